@@ -1,0 +1,109 @@
+package numeric
+
+import (
+	"math"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+)
+
+// Means returns the column means. They are summed as differences from the
+// first row, so a constant column's mean is exact and it centres to exact zeros.
+func Means(x *mat.Dense) []float64 {
+	n, p := x.Dims()
+	first, means := x.RawRowView(0)[:p], make([]float64, p)
+	for i := 1; i < n; i++ {
+		for j, v := range x.RawRowView(i)[:p] {
+			means[j] += v - first[j]
+		}
+	}
+	for j := range means {
+		means[j] = first[j] + means[j]/float64(n)
+	}
+	return means
+}
+
+// Norms returns each column's Euclidean norm about the given means.
+func Norms(x *mat.Dense, means []float64) []float64 {
+	n, p := x.Dims()
+	norms := make([]float64, p)
+	means = means[:p]
+	for i := range n {
+		for j, v := range x.RawRowView(i)[:p] {
+			d := v - means[j]
+			norms[j] += d * d
+		}
+	}
+	for j, squares := range norms {
+		norms[j] = math.Sqrt(squares)
+	}
+	return norms
+}
+
+// Centered returns a copy of x with the given means subtracted from each row.
+func Centered(x *mat.Dense, means []float64) *mat.Dense {
+	n, p := x.Dims()
+	centered := mat.NewDense(n, p, nil)
+	for i := range n {
+		floats.SubTo(centered.RawRowView(i), x.RawRowView(i), means)
+	}
+	return centered
+}
+
+// ScaleColumns multiplies column j of x by factors[j], in place.
+func ScaleColumns(x *mat.Dense, factors []float64) {
+	n, p := x.Dims()
+	factors = factors[:p]
+	for i := range n {
+		row := x.RawRowView(i)[:p]
+		for j := range row {
+			row[j] *= factors[j]
+		}
+	}
+}
+
+// Reciprocals returns scale/v for each value, and 0 for a value of 0.
+func Reciprocals(scale float64, values []float64) []float64 {
+	reciprocals := make([]float64, len(values))
+	for j, v := range values {
+		if v != 0 {
+			reciprocals[j] = scale / v
+		}
+	}
+	return reciprocals
+}
+
+// UnitColumns returns a copy of x whose columns are centred and of length 1,
+// so that their inner products are correlations. Constant columns become 0.
+func UnitColumns(x *mat.Dense) *mat.Dense {
+	means := Means(x)
+	unit := Centered(x, means)
+	ScaleColumns(unit, Reciprocals(1, Norms(x, means)))
+	return unit
+}
+
+// Rows returns a copy of the given rows of x, or x itself if rows is nil.
+func Rows(x *mat.Dense, rows []int) *mat.Dense {
+	if rows == nil {
+		return x
+	}
+	_, p := x.Dims()
+	taken := mat.NewDense(len(rows), p, nil)
+	for i, row := range rows {
+		copy(taken.RawRowView(i), x.RawRowView(row))
+	}
+	return taken
+}
+
+// Finite reports whether x is free of NaNs and infinities.
+func Finite(x *mat.Dense) bool {
+	n, _ := x.Dims()
+	for i := range n {
+		for _, v := range x.RawRowView(i) {
+			if v-v != 0 {
+				return false
+			}
+		}
+	}
+	return true
+}

@@ -1,0 +1,91 @@
+package numeric
+
+import (
+	"math"
+
+	"gonum.org/v1/gonum/mat"
+)
+
+// ColumnCorrelations returns the Pearson correlation of each column of a with
+// the same column of b. A constant column correlates 0.
+func ColumnCorrelations(a, b *mat.Dense) []float64 {
+	n, k := a.Dims()
+	meansA, meansB := Means(a), Means(b)
+	products := make([]float64, k)
+	for i := range n {
+		rowA, rowB := a.RawRowView(i), b.RawRowView(i)
+		for d := range products {
+			products[d] += (rowA[d] - meansA[d]) * (rowB[d] - meansB[d])
+		}
+	}
+	normsA, normsB := Norms(a, meansA), Norms(b, meansB)
+	for d := range products {
+		if normsA[d] == 0 || normsB[d] == 0 {
+			products[d] = 0
+			continue
+		}
+		products[d] = max(-1, min(1, products[d]/normsA[d]/normsB[d]))
+	}
+	return products
+}
+
+// Correlations returns each dimension's correlation between the views'
+// scores, averaged over all pairs of views.
+func Correlations(scores []*mat.Dense) []float64 {
+	_, k := scores[0].Dims()
+	pairs := float64(len(scores) * (len(scores) - 1) / 2)
+	mean := make([]float64, k)
+	for i := range scores {
+		for j := range i {
+			for d, r := range ColumnCorrelations(scores[j], scores[i]) {
+				mean[d] += r / pairs
+			}
+		}
+	}
+	return mean
+}
+
+// Loadings returns the correlation of each column of x (a row of the result)
+// with each column of scores. A constant column correlates 0.
+func Loadings(x, scores *mat.Dense) *mat.Dense {
+	n, p := x.Dims()
+	_, k := scores.Dims()
+	means, unit := Means(x), UnitColumns(scores)
+	loadings := mat.NewDense(p, k, nil)
+	// Centring a block of rows at a time spares a copy of x.
+	var part mat.Dense
+	block := max(16, (1<<16)/p)
+	for from := 0; from < n; from += block {
+		to := min(n, from+block)
+		part.Mul(Centered(x.Slice(from, to, 0, p).(*mat.Dense), means).T(), unit.Slice(from, to, 0, k))
+		loadings.Add(loadings, &part)
+	}
+	for j, factor := range Reciprocals(1, Norms(x, means)) {
+		row := loadings.RawRowView(j)
+		for d := range row {
+			row[d] = max(-1, min(1, row[d]*factor))
+		}
+	}
+	return loadings
+}
+
+// Signs returns, for each column of loadings, the factor 1 or -1 that makes
+// its entry of largest magnitude positive. Of entries that tie to rounding,
+// the first decides.
+func Signs(loadings *mat.Dense) []float64 {
+	p, k := loadings.Dims()
+	signs := make([]float64, k)
+	for d := range signs {
+		var largest float64
+		for j := range p {
+			if v := loadings.At(j, d); math.Abs(v) > math.Abs(largest)*(1+1e-9) {
+				largest = v
+			}
+		}
+		signs[d] = 1
+		if largest < 0 {
+			signs[d] = -1
+		}
+	}
+	return signs
+}

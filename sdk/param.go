@@ -1,0 +1,187 @@
+package sdk
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// Type is a parameter's type.
+type Type string
+
+// The parameter types, with the Go type of their values.
+const (
+	Int     Type = "integer"          // int
+	Float   Type = "number"           // float64
+	Bool    Type = "boolean"          // bool
+	String  Type = "text"             // string
+	IntList Type = "list of integers" // []int
+	// Confounds names columns of the samples table. The runner regresses them
+	// out of every view before the estimator sees it.
+	Confounds Type = "list of columns" // []string
+)
+
+// Param declares one parameter.
+type Param struct {
+	Name string
+	Type Type
+	Help string
+	// Default may be nil: the parameter is then unset unless it is given, and
+	// Help should say what that means.
+	Default        any
+	DefaultsToSeed bool
+	Required       bool
+	// PerView allows one value for each view. Lists cannot be per-view.
+	PerView bool
+	// Range limits a number, or each number of a list.
+	Range Range
+	// Choices limit a String, and match in any letter case.
+	Choices []string
+}
+
+// Resolve checks a value as a user wrote it, nil standing for the default.
+// For a per-view parameter it takes one value or an []any with one for each
+// view, and returns a [PerView]. Its errors read on from the parameter's name.
+func (p Param) Resolve(value any, views int) (any, error) {
+	if !p.PerView {
+		return p.Check(value)
+	}
+	var list []any
+	switch v := value.(type) {
+	case []any:
+		list = v
+	case PerView:
+		list = v
+	default:
+		list = slices.Repeat([]any{value}, views)
+	}
+	if len(list) != views {
+		return nil, fmt.Errorf("has %d values for %d views; give one value, or one for each view", len(list), views)
+	}
+	resolved := make(PerView, views)
+	for i, item := range list {
+		var err error
+		if resolved[i], err = p.Check(item); err != nil {
+			return nil, err
+		}
+	}
+	return resolved, nil
+}
+
+// Check is [Param.Resolve] for a single view's value.
+func (p Param) Check(value any) (any, error) {
+	if value == nil {
+		if p.Required {
+			return nil, errors.New("is required")
+		}
+		if p.Default == nil {
+			return nil, nil
+		}
+		value = p.Default
+	}
+	switch p.Type {
+	case Int:
+		return p.checkInt(value)
+	case Float:
+		return p.checkFloat(value)
+	case Bool:
+		if b, ok := value.(bool); ok {
+			return b, nil
+		}
+		return nil, mustBe("true or false", value)
+	case String:
+		return p.checkString(value)
+	case IntList:
+		return checkList(value, p.checkInt)
+	case Confounds:
+		columns, err := checkList(value, p.checkString)
+		if err == nil && len(columns) == 0 {
+			return nil, errors.New("must name at least one column")
+		}
+		return columns, err
+	}
+	return nil, fmt.Errorf("is declared with the unknown type %q", p.Type)
+}
+
+func (p Param) checkInt(value any) (int, error) {
+	n, ok := value.(int)
+	// 1e3 is a whole number, although YAML reads it as a float.
+	if x, isFloat := value.(float64); isFloat && x == math.Trunc(x) && math.Abs(x) < 1<<53 {
+		n, ok = int(x), true
+	}
+	if !ok {
+		return 0, mustBe("an integer", value)
+	}
+	if !p.Range.Contains(float64(n)) {
+		return 0, mustBe(p.Range.String(), value)
+	}
+	return n, nil
+}
+
+func (p Param) checkFloat(value any) (float64, error) {
+	x, ok := value.(float64)
+	if n, isInt := value.(int); isInt {
+		x, ok = float64(n), true
+	}
+	if !ok || math.IsNaN(x) || math.IsInf(x, 0) {
+		return 0, mustBe("a number", value)
+	}
+	if !p.Range.Contains(x) {
+		return 0, mustBe(p.Range.String(), value)
+	}
+	return x, nil
+}
+
+func (p Param) checkString(value any) (string, error) {
+	s, ok := value.(string)
+	if len(p.Choices) == 0 {
+		if !ok {
+			return "", mustBe("text", value)
+		}
+		return s, nil
+	}
+	for _, choice := range p.Choices {
+		if ok && strings.EqualFold(s, choice) {
+			return choice, nil
+		}
+	}
+	return "", mustBe("one of "+strings.Join(p.Choices, ", "), value)
+}
+
+// checkList takes a lone item as a list of one.
+func checkList[T any](value any, check func(any) (T, error)) ([]T, error) {
+	var items []any
+	switch v := value.(type) {
+	case []any:
+		items = v
+	case []T:
+		for _, item := range v {
+			items = append(items, item)
+		}
+	default:
+		items = []any{value}
+	}
+	list := make([]T, len(items))
+	for i, item := range items {
+		var err error
+		if list[i], err = check(item); err != nil {
+			return nil, err
+		}
+	}
+	return list, nil
+}
+
+func mustBe(want string, got any) error {
+	switch v := got.(type) {
+	case string:
+		got = strconv.Quote(v)
+	case []any:
+		got = "a list"
+	case nil:
+		got = "empty"
+	}
+	return fmt.Errorf("must be %s, not %v", want, got)
+}

@@ -1,0 +1,52 @@
+package sdk
+
+// Params are resolved parameter values by name: nil if unset, a [PerView] if
+// per-view, and otherwise of the Go type listed with [Type].
+//
+// The typed getters panic on a parameter that is unset, undeclared or of
+// another type, which is a mistake in the estimator and not in the workflow.
+type Params map[string]any
+
+// PerView holds a parameter's value for each view.
+type PerView []any
+
+// View returns the parameters with each per-view one replaced by view i's value.
+func (p Params) View(i int) Params {
+	own := make(Params, len(p))
+	for name, value := range p {
+		if values, ok := value.(PerView); ok {
+			value = values[i]
+		}
+		own[name] = value
+	}
+	return own
+}
+
+// Has reports whether a parameter without a default was given.
+func (p Params) Has(name string) bool { return p[name] != nil }
+
+// Int returns an [Int] parameter.
+func (p Params) Int(name string) int { return p[name].(int) }
+
+// Float returns a [Float] parameter.
+func (p Params) Float(name string) float64 { return p[name].(float64) }
+
+// Bool returns a [Bool] parameter.
+func (p Params) Bool(name string) bool { return p[name].(bool) }
+
+// Text returns a [String] parameter.
+func (p Params) Text(name string) string { return p[name].(string) }
+
+// Ints returns an [IntList] parameter.
+func (p Params) Ints(name string) []int { return p[name].([]int) }
+
+// Dimensions returns latent_dimensions.
+func (p Params) Dimensions() int { return p.Int(LatentDimensions) }
+
+// Seed returns random_state if it is set, and otherwise the workflow's seed.
+func (p Params) Seed(workflowSeed uint64) uint64 {
+	if seed, ok := p[RandomState].(int); ok {
+		return uint64(seed)
+	}
+	return workflowSeed
+}

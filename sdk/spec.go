@@ -1,0 +1,101 @@
+package sdk
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+)
+
+// Spec declares an estimator. It feeds validation, help and the docs.
+type Spec struct {
+	Name string
+	// Summary is one sentence on what the estimator does.
+	Summary string
+	// Citation is the paper to cite, as it would stand in a reference list.
+	Citation string
+	// Params are the estimator's own; see [Spec.AllParams].
+	Params []Param
+	// TwoViewsOnly, if set, limits the estimator to two views and names the
+	// one to use for more.
+	TwoViewsOnly string
+	// Linear declares that models are [Weighted].
+	Linear bool
+	// Sparse declares that a zero weight means that a feature was left out.
+	Sparse bool
+	// PrepareUses names the parameters that a [Preparer]'s state depends on.
+	// random_state stands for the seed.
+	PrepareUses []string
+}
+
+// Names of parameters that mean the same to every estimator.
+const (
+	LatentDimensions = "latent_dimensions"
+	Center           = "center"
+	RandomState      = "random_state"
+)
+
+var commonParams = []Param{
+	{Name: LatentDimensions, Type: Int, Default: 1, Range: AtLeast(1), Help: "number of dimensions to find"},
+	{Name: Center, Type: Bool, Default: true, Help: "subtract the training means from each view"},
+}
+
+// SeedParam declares random_state for an estimator that draws random numbers.
+// Its value arrives as the request's Seed.
+var SeedParam = Param{
+	Name: RandomState, Type: Int, Range: AtLeast(0), DefaultsToSeed: true,
+	Help: "seed of the random draws",
+}
+
+// AllParams returns latent_dimensions and center, which every estimator
+// takes, and then the estimator's own parameters.
+func (s Spec) AllParams() []Param {
+	return slices.Concat(commonParams, s.Params)
+}
+
+// Param finds a parameter by name.
+func (s Spec) Param(name string) (Param, bool) {
+	for _, p := range s.AllParams() {
+		if p.Name == name {
+			return p, true
+		}
+	}
+	return Param{}, false
+}
+
+// Resolve checks the given values, fills in defaults and gives each per-view
+// parameter a value for every view.
+func (s Spec) Resolve(given map[string]any, views int, seed uint64) (Params, error) {
+	if s.TwoViewsOnly != "" && views != 2 {
+		return nil, fmt.Errorf("%s takes two views, not %d; use %s", s.Name, views, s.TwoViewsOnly)
+	}
+	for _, name := range slices.Sorted(maps.Keys(given)) {
+		if _, ok := s.Param(name); !ok {
+			return nil, fmt.Errorf("%s has no parameter %q", s.Name, name)
+		}
+	}
+	params := Params{}
+	for _, p := range s.AllParams() {
+		value := given[p.Name]
+		if value == nil && p.DefaultsToSeed {
+			value = int(seed)
+		}
+		resolved, err := p.Resolve(value, views)
+		if err != nil {
+			return nil, fmt.Errorf("%s %w", p.Name, err)
+		}
+		params[p.Name] = resolved
+	}
+	return params, nil
+}
+
+// PrepareInputs returns the parameters and seed that one view's Prepare may see.
+func (s Spec) PrepareInputs(params Params, view int, seed uint64) (Params, uint64) {
+	own, used := params.View(view), Params{}
+	for _, name := range s.PrepareUses {
+		used[name] = own[name]
+	}
+	if !slices.Contains(s.PrepareUses, RandomState) {
+		seed = 0
+	}
+	return used, seed
+}
