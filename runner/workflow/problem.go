@@ -1,0 +1,51 @@
+package workflow
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// Problem is one mistake in a workflow.
+type Problem struct {
+	File string
+	// Line and Column count from 1, and are 0 where they are not known.
+	Line, Column int
+	// Subject is what the mistake lies in, such as `step "tune"`. It may be empty.
+	Subject string
+	Err     error
+}
+
+func (p Problem) Error() string {
+	where := p.File
+	for _, n := range []int{p.Line, p.Column} {
+		if n > 0 {
+			where += fmt.Sprintf(":%d", n)
+		}
+	}
+	if p.Subject != "" {
+		where += ": " + p.Subject
+	}
+	return fmt.Sprintf("%s: %v", where, p.Err)
+}
+
+func (p Problem) Unwrap() error { return p.Err }
+
+// Problems are all the mistakes in a workflow.
+type Problems []Problem
+
+// Error gives one problem a line, in order of position.
+func (ps Problems) Error() string {
+	lines := make([]string, len(ps))
+	for i, p := range ps.sorted() {
+		lines[i] = p.Error()
+	}
+	return strings.Join(lines, "\n")
+}
+
+func (ps Problems) sorted() Problems {
+	return slices.SortedStableFunc(slices.Values(ps), func(a, b Problem) int {
+		return cmp.Or(cmp.Compare(a.Line, b.Line), cmp.Compare(a.Column, b.Column))
+	})
+}
