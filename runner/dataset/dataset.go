@@ -1,0 +1,166 @@
+// Package dataset joins tables into views of the same samples, and sets
+// held-out rows apart.
+package dataset
+
+import (
+	"bufio"
+	"crypto/sha256"
+	"encoding/binary"
+	"fmt"
+	"math"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/ccaflow/ccaflow/runner/table"
+	"github.com/ccaflow/ccaflow/sdk/numeric"
+)
+
+// Spec describes a data set. Its paths are ready to open.
+type Spec struct {
+	Views   []ViewSpec
+	Samples *table.Source
+	// Blocks names the column of Samples that groups related samples.
+	Blocks string
+	// Join is "inner" to keep the samples that all files have. Otherwise a
+	// sample that a file lacks is an error.
+	Join    string
+	Holdout *Holdout
+}
+
+// ViewSpec names a view and says where it is.
+type ViewSpec struct {
+	Name string
+	table.Source
+}
+
+// Holdout chooses the held-out rows in one of three ways: a Fraction, the rows
+// whose Column has Value, or further files.
+type Holdout struct {
+	Fraction      float64
+	Column, Value string
+	Views         []ViewSpec
+	Samples       *table.Source
+}
+
+// Dataset is a loaded data set.
+type Dataset struct {
+	Views []View
+	// Holdout is nil if no rows are held out.
+	Train, Holdout *Rows
+	// Blocks is the name of the column of blocks as the file spells it.
+	Blocks string
+	// Dropped counts the samples that an inner join left out.
+	Dropped int
+	// Notes say how the files were read, for the log. Warnings belong with the results.
+	Notes, Warnings []string
+}
+
+// View describes one view. File is a base name, for messages.
+type View struct {
+	Name, File string
+	Features   []string
+
+	holdoutFile string // If the held-out rows have a file of their own.
+}
+
+// Rows holds samples: a matrix per view, with NaN for missing values.
+type Rows struct {
+	// IDs are "1", "2", ... if the files have none.
+	IDs []string
+	X   []*mat.Dense
+	// Samples is nil if there is no samples table.
+	Samples *table.Frame
+}
+
+// Len returns the number of rows, which is 0 for nil.
+func (r *Rows) Len() int {
+	if r == nil {
+		return 0
+	}
+	return len(r.IDs)
+}
+
+// Take returns a copy of one or more rows, or r itself if rows is nil.
+func (r *Rows) Take(rows []int) *Rows {
+	if r == nil || rows == nil {
+		return r
+	}
+	taken := &Rows{IDs: table.Pick(r.IDs, rows), X: make([]*mat.Dense, len(r.X)), Samples: r.Samples.Take(rows)}
+	for v, x := range r.X {
+		taken.X[v] = numeric.Rows(x, rows)
+	}
+	return taken
+}
+
+// ViewNames returns the views' names in order.
+func (d *Dataset) ViewNames() []string {
+	names := make([]string, len(d.Views))
+	for v, view := range d.Views {
+		names[v] = view.Name
+	}
+	return names
+}
+
+// Hash identifies a view's name, features, ids and values as parsed, so a
+// file that is saved another way hashes the same.
+func (d *Dataset) Hash(rows *Rows, view int) [32]byte {
+	hash := sha256.New()
+	w := bufio.NewWriterSize(hash, 1<<16) // Writing to a hash cannot fail.
+	_, _ = fmt.Fprintf(w, "%q %q", d.Views[view].Name, d.Views[view].Features)
+	var record []byte
+	for i := range rows.Len() {
+		record = binary.LittleEndian.AppendUint64(record[:0], uint64(len(rows.IDs[i])))
+		record = appendValues(append(record, rows.IDs[i]...), rows.X[view].RawRowView(i))
+		_, _ = w.Write(record)
+	}
+	_ = w.Flush()
+	return [32]byte(hash.Sum(nil))
+}
+
+// appendValues encodes values with one spelling of zero and one of NaN.
+func appendValues(record []byte, values []float64) []byte {
+	for _, value := range values {
+		bits := math.Float64bits(value)
+		if value == 0 {
+			bits = 0
+		} else if math.IsNaN(value) {
+			bits = math.MaxUint64
+		}
+		record = binary.LittleEndian.AppendUint64(record, bits)
+	}
+	return record
+}
+
+// Missing counts a view's missing values in training and held-out rows.
+func (d *Dataset) Missing(view int) int {
+	count := 0
+	for _, rows := range []*Rows{d.Train, d.Holdout} {
+		for i := range rows.Len() {
+			for _, value := range rows.X[view].RawRowView(i) {
+				if math.IsNaN(value) {
+					count++
+				}
+			}
+		}
+	}
+	return count
+}
+
+// CheckComplete reports a view's first missing value, if it has any.
+func (d *Dataset) CheckComplete(view int) error {
+	file := d.Views[view].File
+	for _, rows := range []*Rows{d.Train, d.Holdout} {
+		for i := range rows.Len() {
+			for j, value := range rows.X[view].RawRowView(i) {
+				if math.IsNaN(value) {
+					return fmt.Errorf("%s: sample %q has no value in column %q (%d missing in view %q); fill the gaps with `impute` in a preprocess step",
+						file, rows.IDs[i], d.Views[view].Features[j], d.Missing(view), d.Views[view].Name)
+				}
+			}
+		}
+		if other := d.Views[view].holdoutFile; other != "" {
+			file = other
+		}
+	}
+	return nil
+}

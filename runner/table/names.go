@@ -1,0 +1,76 @@
+package table
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+
+	"github.com/ccaflow/ccaflow/runner/suggest"
+)
+
+// Fold returns the form in which names compare regardless of case and spaces.
+func Fold(name string) string {
+	return strings.ToLower(strings.Join(strings.Fields(name), " "))
+}
+
+// nameIndex finds columns by the names that a workflow gives them.
+type nameIndex struct {
+	names         []string
+	exact, folded map[string][]int
+}
+
+func newNameIndex(names []string) nameIndex {
+	index := nameIndex{names, make(map[string][]int, len(names)), make(map[string][]int, len(names))}
+	for j, name := range names {
+		index.exact[name] = append(index.exact[name], j)
+		folded := Fold(name)
+		index.folded[folded] = append(index.folded[folded], j)
+	}
+	return index
+}
+
+// all returns the columns with this very name or, failing that, with one like it.
+func (x nameIndex) all(name string) []int {
+	if found := x.exact[name]; found != nil {
+		return found
+	}
+	return x.folded[Fold(name)]
+}
+
+func (x nameIndex) find(name string) (int, error) {
+	switch found := x.all(name); len(found) {
+	case 0:
+		return 0, fmt.Errorf("no column %q; %s", name, suggest.Hint(name, x.names))
+	case 1:
+		return found[0], nil
+	default:
+		return 0, fmt.Errorf("%q could be column %d (%q) or %d (%q); rename one",
+			name, found[0]+1, x.names[found[0]], found[1]+1, x.names[found[1]])
+	}
+}
+
+// match returns the columns that a name or glob stands for. Only * and ? are
+// special, since names such as "PC(34:1) [M+H]" are common.
+func (x nameIndex) match(pattern string) ([]int, error) {
+	if found := x.exact[pattern]; found != nil {
+		return found, nil
+	}
+	if !strings.ContainsAny(pattern, "*?") || x.all(pattern) != nil {
+		j, err := x.find(pattern)
+		return []int{j}, err
+	}
+	glob, err := regexp.Compile("^" + strings.NewReplacer(`\*`, ".*", `\?`, ".").Replace(regexp.QuoteMeta(Fold(pattern))) + "$")
+	if err != nil {
+		return nil, err
+	}
+	var found []int
+	for j, name := range x.names {
+		if glob.MatchString(Fold(name)) {
+			found = append(found, j)
+		}
+	}
+	if found == nil {
+		return nil, fmt.Errorf("no column matches %q; there are %s", pattern, suggest.List(x.names, 12))
+	}
+	return found, nil
+}

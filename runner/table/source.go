@@ -1,0 +1,73 @@
+// Package table reads tables as researchers save them.
+package table
+
+import (
+	"fmt"
+	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/htmlindex"
+)
+
+// Source says where a table is and how to read it. What is left out is worked
+// out from the file.
+type Source struct {
+	Path      string   `key:"path" help:"the file, relative to the workflow"`
+	ID        string   `key:"id" help:"the column of sample ids, or none; by default a first column that looks like one"`
+	Columns   []string `key:"columns" help:"the columns to use, as names or globs; by default all"`
+	Exclude   []string `key:"exclude" help:"the columns to leave out, as names or globs"`
+	Delimiter string   `key:"delimiter" help:"what separates cells: one character, or comma, semicolon, tab or space"`
+	Decimal   string   `key:"decimal" help:"the decimal mark: \".\" or \",\""`
+	Encoding  string   `key:"encoding" default:"utf-8" help:"the text encoding, such as windows-1252; a byte-order mark overrides it"`
+	Header    *bool    `key:"header" help:"whether the first row names the columns"`
+	Skip      *int     `key:"skip" min:"0" help:"the number of lines above the table; by default titles and comments are found"`
+	Transpose bool     `key:"transpose" help:"features are in rows and samples in columns"`
+}
+
+// noID is the value of Source.ID that says that the file has no ids.
+const noID = "none"
+
+// Check reports the first option whose value makes no sense.
+func (s Source) Check() error {
+	_, err := s.delimiter()
+	if err != nil {
+		return err
+	}
+	if s.Decimal != "" && s.Decimal != "." && s.Decimal != "," {
+		return fmt.Errorf("`decimal` must be \".\" or \",\", not %q", s.Decimal)
+	}
+	if s.Skip != nil && *s.Skip < 0 {
+		return fmt.Errorf("`skip` must be 0 or more, not %d", *s.Skip)
+	}
+	_, err = s.encoding()
+	return err
+}
+
+var delimiterNames = map[string]byte{"comma": ',', "semicolon": ';', "tab": '\t', `\t`: '\t', "space": ' '}
+
+// delimiter returns the stated delimiter, or 0.
+func (s Source) delimiter() (byte, error) {
+	if s.Delimiter == "" {
+		return 0, nil
+	}
+	if named, ok := delimiterNames[strings.ToLower(s.Delimiter)]; ok {
+		return named, nil
+	}
+	if len(s.Delimiter) > 1 || s.Delimiter[0] >= utf8.RuneSelf || strings.ContainsAny(s.Delimiter, "\x00\"\r\n.+-0123456789") {
+		return 0, fmt.Errorf("`delimiter` must be comma, semicolon, tab, space or one character such as \"|\", not %q", s.Delimiter)
+	}
+	return s.Delimiter[0], nil
+}
+
+func (s Source) encoding() (encoding.Encoding, error) {
+	name := s.Encoding
+	if name == "" {
+		name = "utf-8"
+	}
+	found, err := htmlindex.Get(name)
+	if err != nil {
+		return nil, fmt.Errorf("unknown `encoding` %q; common ones are utf-8, windows-1252, macintosh, utf-16le and shift_jis", name)
+	}
+	return found, nil
+}
