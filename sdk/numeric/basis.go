@@ -1,8 +1,17 @@
 package numeric
 
 import (
+	"errors"
+	"math"
+	"sync"
+
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 )
+
+// rankCutoff is the singular value, relative to the largest, at which a
+// direction counts as absent.
+const rankCutoff = 1e-10
 
 // Basis is the thin SVD X - Means = U diag(Values) Q' of a view, without the
 // directions whose singular value is at most 1e-10 of the largest.
@@ -11,29 +20,58 @@ type Basis struct {
 	Means  []float64 // all zero if X is not centred
 	Values []float64 // decreasing; empty at rank 0
 
-	x, u, q *mat.Dense
+	x    *mat.Dense
+	u    func() *mat.Dense
+	q    *mat.Dense    // nil if X'U gives it accurately, as for most wide views
+	gram *mat.SymDense // nil for wide views
+	// gramSuffices says that products of columns lose no direction to rounding.
+	gramSuffices bool
+	// centered gives the basis about the column means; nil if this is that basis.
+	centered func() (*Basis, error)
 }
 
-// NewBasis decomposes x, about its column means if center is set.
+// NewBasis decomposes x, about its column means if center is set. Ordinary data
+// costs one Gram matrix of the shorter side; mixed units and nearly dependent
+// columns cost more, and are as accurate.
 func NewBasis(x *mat.Dense, center bool) (*Basis, error) {
 	n, p := x.Dims()
-	b := &Basis{Means: make([]float64, p), x: x}
+	b := &Basis{x: x}
+	b.u = sync.OnceValue(b.leftVectors)
+	limit := n
 	if center {
-		b.Means = Means(x)
+		b.Means, limit = Means(x), n-1
+	} else {
+		b.Means = make([]float64, p)
+		b.centered = sync.OnceValues(func() (*Basis, error) { return NewBasis(x, true) })
 	}
-	values, u, q, err := TopSVD(Centered(x, b.Means), min(n, p))
+	decompose, gramOf := b.decomposeTall, Gram
+	if p > n {
+		decompose, gramOf = b.decomposeWide, RowGram
+	}
+	gram := gramOf(x, b.Means)
+	var err error
+	switch squares := gram.Trace(); {
+	case squares > 1e-250 && squares < 1e250:
+		err = decompose(gram, limit)
+	case !Finite(x):
+		err = errNotFinite
+	case !b.allAtMeans():
+		err = errors.New("the values are too large or too small to square: change their units")
+	}
 	if err != nil {
 		return nil, err
 	}
-	for _, s := range values {
-		if s > 1e-10*values[0] {
-			b.Values = append(b.Values, s)
+	return b, nil
+}
+
+func (b *Basis) allAtMeans() bool {
+	n, _ := b.x.Dims()
+	for i := range n {
+		if !floats.Equal(b.x.RawRowView(i), b.Means) {
+			return false
 		}
 	}
-	if r := b.Rank(); r > 0 {
-		b.u, b.q = mat.DenseCopyOf(u.Slice(0, n, 0, r)), mat.DenseCopyOf(q.Slice(0, p, 0, r))
-	}
-	return b, nil
+	return true
 }
 
 // Rank returns the number of directions.
@@ -41,14 +79,37 @@ func (b *Basis) Rank() int { return len(b.Values) }
 
 // U returns the left singular vectors (n x rank), or nil at rank 0. They are
 // computed on first use and shared: do not change them.
-func (b *Basis) U() *mat.Dense { return b.u }
+func (b *Basis) U() *mat.Dense { return b.u() }
+
+func (b *Basis) leftVectors() *mat.Dense {
+	if b.Rank() == 0 {
+		return nil
+	}
+	u := CenteredMul(b.x, b.Means, b.q)
+	ScaleColumns(u, Reciprocals(1, b.Values))
+	return u
+}
 
 // Cross returns U'V (rank x other's rank), V being the other basis's U. On
 // tall, well-conditioned views it forms neither.
 func (b *Basis) Cross(other *Basis) *mat.Dense {
-	var cross mat.Dense
-	cross.Mul(b.u.T(), other.u)
-	return &cross
+	if !b.gramSuffices || !other.gramSuffices {
+		return Mul(b.U().T(), other.U())
+	}
+	products := mat.NewDense(len(b.Means), len(other.Means), nil)
+	n, p := other.x.Dims()
+	buffer := mat.NewDense(min(n, basisBlockRows), p, nil)
+	for from := 0; from < n; from += basisBlockRows {
+		to := min(n, from+basisBlockRows)
+		for i := from; i < to; i++ {
+			floats.SubTo(buffer.RawRowView(i-from), other.x.RawRowView(i), other.Means)
+		}
+		products.Add(products, CenteredCross(rowRange(b.x, from, to), b.Means, rowRange(buffer, 0, to-from)))
+	}
+	cross := Mul(Mul(b.q.T(), products), other.q)
+	ScaleColumns(cross, Reciprocals(1, other.Values))
+	scaleEachRow(cross, Reciprocals(1, b.Values))
+	return cross
 }
 
 // Variances returns the variance along each direction, s²/(n-1).
@@ -61,16 +122,55 @@ func (b *Basis) Variances() []float64 {
 	return variances
 }
 
-// Expand returns the weights Q a (p x k) for coordinates a (rank x k).
+// Expand returns the weights Q a (p x k) for coordinates a (rank x k). Columns
+// that centre to zero get exactly 0, and duplicated columns share their weight.
 func (b *Basis) Expand(a *mat.Dense) *mat.Dense {
-	var w mat.Dense
-	w.Mul(b.q, a)
-	return &w
+	if b.q != nil {
+		return Mul(b.q, a)
+	}
+	return CenteredCross(b.x, b.Means, Mul(b.U(), scaleEachRow(mat.DenseCopyOf(a), Reciprocals(1, b.Values))))
 }
 
 // Loadings returns each feature's correlation with the scores (X - Means) Q a.
+// Unless the view is wide, its cost does not depend on the number of rows.
 func (b *Basis) Loadings(a *mat.Dense) *mat.Dense {
-	var scores mat.Dense
-	scores.Mul(Centered(b.x, b.Means), b.Expand(a))
-	return Loadings(b.x, &scores)
+	if b.gram != nil && b.centered == nil {
+		return b.gramLoadings(b.Expand(a), a)
+	}
+	if b.gram != nil {
+		// Correlations are about the means, even where the fit is not.
+		if centered, err := b.centered(); err == nil && centered.Rank() > 0 {
+			weights := b.Expand(a)
+			return centered.gramLoadings(weights, Mul(centered.q.T(), weights))
+		}
+	}
+	return Loadings(b.x, Mul(b.U(), scaleEachRow(mat.DenseCopyOf(a), b.Values)))
+}
+
+// gramLoadings returns the loadings of weights whose coordinates are a.
+func (b *Basis) gramLoadings(weights, a *mat.Dense) *mat.Dense {
+	_, k := a.Dims()
+	scoreNorms := Norms(scaleEachRow(mat.DenseCopyOf(a), b.Values), make([]float64, k))
+	loadings := Mul(b.gram, weights)
+	ScaleColumns(loadings, Reciprocals(1, scoreNorms))
+	scaleEachRow(loadings, Reciprocals(1, diagonalRoots(b.gram)))
+	loadings.Apply(func(_, _ int, r float64) float64 { return max(-1, min(1, r)) }, loadings)
+	return loadings
+}
+
+// scaleEachRow multiplies row i of x by factors[i], in place, and returns x.
+func scaleEachRow(x *mat.Dense, factors []float64) *mat.Dense {
+	for i, factor := range factors {
+		floats.Scale(factor, x.RawRowView(i))
+	}
+	return x
+}
+
+// diagonalRoots returns the lengths of the columns whose Gram matrix is given.
+func diagonalRoots(gram *mat.SymDense) []float64 {
+	roots := make([]float64, gram.SymmetricDim())
+	for j := range roots {
+		roots[j] = math.Sqrt(gram.At(j, j))
+	}
+	return roots
 }
