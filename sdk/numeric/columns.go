@@ -3,20 +3,17 @@ package numeric
 import (
 	"math"
 
-	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
+
+	"github.com/ccaflow/ccaflow/sdk/numeric/internal/kernel"
 )
 
 // Means returns the column means. They are summed as differences from the
 // first row, so a constant column's mean is exact and it centres to exact zeros.
 func Means(x *mat.Dense) []float64 {
-	n, p := x.Dims()
-	first, means := x.RawRowView(0)[:p], make([]float64, p)
-	for i := 1; i < n; i++ {
-		for j, v := range x.RawRowView(i)[:p] {
-			means[j] += v - first[j]
-		}
-	}
+	n, _ := x.Dims()
+	first := x.RawRowView(0)
+	means := kernel.ColumnSums(x.RawMatrix(), first)
 	for j := range means {
 		means[j] = first[j] + means[j]/float64(n)
 	}
@@ -25,15 +22,7 @@ func Means(x *mat.Dense) []float64 {
 
 // Norms returns each column's Euclidean norm about the given means.
 func Norms(x *mat.Dense, means []float64) []float64 {
-	n, p := x.Dims()
-	norms := make([]float64, p)
-	means = means[:p]
-	for i := range n {
-		for j, v := range x.RawRowView(i)[:p] {
-			d := v - means[j]
-			norms[j] += d * d
-		}
-	}
+	norms := kernel.ColumnProducts(x.RawMatrix(), means, x.RawMatrix(), means)
 	for j, squares := range norms {
 		norms[j] = math.Sqrt(squares)
 	}
@@ -44,8 +33,13 @@ func Norms(x *mat.Dense, means []float64) []float64 {
 func Centered(x *mat.Dense, means []float64) *mat.Dense {
 	n, p := x.Dims()
 	centered := mat.NewDense(n, p, nil)
+	requireShape(len(means) == p)
+	from, to := x.RawMatrix(), centered.RawMatrix().Data
 	for i := range n {
-		floats.SubTo(centered.RawRowView(i), x.RawRowView(i), means)
+		row, out := from.Data[i*from.Stride:][:len(means)], to[i*p:][:len(means)]
+		for j, mean := range means {
+			out[j] = row[j] - mean
+		}
 	}
 	return centered
 }

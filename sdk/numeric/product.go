@@ -1,54 +1,120 @@
 package numeric
 
 import (
-	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/blas/blas64"
 	"gonum.org/v1/gonum/mat"
+
+	"github.com/ccaflow/ccaflow/sdk/numeric/internal/kernel"
 )
 
+func init() { blas64.Use(kernel.BLAS{}) }
+
 // Dot returns the inner product of a and b.
-func Dot(a, b []float64) float64 { return floats.Dot(a, b) }
+func Dot(a, b []float64) float64 {
+	requireShape(len(a) == len(b))
+	return kernel.Dot(a, b)
+}
 
 // Axpy adds alpha times x to dst.
-func Axpy(dst []float64, alpha float64, x []float64) { floats.AddScaled(dst, alpha, x) }
+func Axpy(dst []float64, alpha float64, x []float64) {
+	requireShape(len(dst) == len(x))
+	kernel.Axpy(dst, alpha, x)
+}
 
 // Mul returns the product ab.
 func Mul(a, b mat.Matrix) *mat.Dense {
 	var product mat.Dense
-	product.Mul(a, b)
+	product.Mul(denseIfSymmetric(a), denseIfSymmetric(b))
 	return &product
 }
 
-// CrossProduct returns A[orderA]'B[orderB]. A nil order takes the rows as stored.
-func CrossProduct(a *mat.Dense, orderA []int, b *mat.Dense, orderB []int) *mat.Dense {
-	return Mul(Rows(a, orderA).T(), Rows(b, orderB))
-}
-
-// Gram returns (X-means)'(X-means). Nil means leave X as it is.
-func Gram(x *mat.Dense, means []float64) *mat.SymDense {
-	g := CenteredCross(x, means, lessMeans(x, means)).RawMatrix()
-	return mat.NewSymDense(g.Rows, g.Data)
-}
-
-// RowGram returns (X-means)(X-means)'. Nil means leave X as it is.
-func RowGram(x *mat.Dense, means []float64) *mat.SymDense {
-	x = lessMeans(x, means)
-	g := Mul(x, x.T()).RawMatrix()
-	return mat.NewSymDense(g.Rows, g.Data)
-}
-
-// CenteredMul returns (X-means)W. Nil means leave X as it is.
-func CenteredMul(x *mat.Dense, means []float64, w *mat.Dense) *mat.Dense {
-	return Mul(lessMeans(x, means), w)
-}
-
-// CenteredCross returns (X-means)'Z. Nil means leave X as it is.
-func CenteredCross(x *mat.Dense, means []float64, z *mat.Dense) *mat.Dense {
-	return Mul(lessMeans(x, means).T(), z)
-}
-
-func lessMeans(x *mat.Dense, means []float64) *mat.Dense {
-	if means == nil {
-		return x
+// denseIfSymmetric steers a product away from gonum's slow symmetric routine.
+func denseIfSymmetric(x mat.Matrix) mat.Matrix {
+	if symmetric, ok := x.(*mat.SymDense); ok {
+		return mat.DenseCopyOf(symmetric)
 	}
-	return Centered(x, means)
+	return x
+}
+
+// CrossProduct returns A[orderA]'B[orderB] without copying the chosen rows.
+// A nil order takes the rows as stored.
+func CrossProduct(a *mat.Dense, orderA []int, b *mat.Dense, orderB []int) *mat.Dense {
+	return multiplyFactors(kernel.Whole, columnFactor(a, nil, orderA), columnFactor(b, nil, orderB))
+}
+
+// Gram returns (X-means)'(X-means), with both triangles of its storage filled.
+// Nil means leave X as it is. Entries are centred as they are read, so X is not
+// copied and large means cost no accuracy.
+func Gram(x *mat.Dense, means []float64) *mat.SymDense {
+	return selfProduct(columnFactor(x, means, nil))
+}
+
+// RowGram returns (X-means)(X-means)', in the manner of Gram.
+func RowGram(x *mat.Dense, means []float64) *mat.SymDense {
+	return selfProduct(rowFactor(x, means))
+}
+
+// CenteredMul returns (X-means)W, centring as Gram does. A row of X gives the
+// same bits alone as in any batch.
+func CenteredMul(x *mat.Dense, means []float64, w *mat.Dense) *mat.Dense {
+	return multiplyFactors(kernel.Whole, rowFactor(x, means), columnFactor(w, nil, nil))
+}
+
+// CenteredCross returns (X-means)'Z, centring as Gram does.
+func CenteredCross(x *mat.Dense, means []float64, z *mat.Dense) *mat.Dense {
+	return multiplyFactors(kernel.Whole, columnFactor(x, means, nil), columnFactor(z, nil, nil))
+}
+
+// productFactor is a matrix seen as count vectors of one length.
+type productFactor struct {
+	kernel.Operand
+	count, length int
+}
+
+func rowFactor(x *mat.Dense, means []float64) productFactor {
+	raw := x.RawMatrix()
+	requireShape(means == nil || len(means) == raw.Cols)
+	return productFactor{kernel.Operand{Data: raw.Data, Stride: raw.Stride, Means: means}, raw.Rows, raw.Cols}
+}
+
+func columnFactor(x *mat.Dense, means []float64, order []int) productFactor {
+	f := rowFactor(x, means)
+	f.SumRows, f.Order, f.count, f.length = true, order, f.length, f.count
+	if order != nil {
+		for _, row := range order {
+			if row < 0 || row >= f.length {
+				panic(mat.ErrRowAccess)
+			}
+		}
+		f.length = len(order)
+	}
+	return f
+}
+
+// multiplyFactors returns the inner products of a's vectors with b's.
+func multiplyFactors(part kernel.Part, a, b productFactor) *mat.Dense {
+	requireShape(a.length == b.length)
+	product := mat.NewDense(a.count, b.count, nil)
+	kernel.AddProduct(part, a.count, b.count, a.length, 1, a.Operand, b.Operand, product.RawMatrix().Data, b.count)
+	return product
+}
+
+func selfProduct(f productFactor) *mat.SymDense {
+	n, data := f.count, multiplyFactors(kernel.Upper, f, f).RawMatrix().Data
+	// Mirroring a band of rows at a time uses each cache line whole.
+	const band = 8
+	for from := 0; from < n; from += band {
+		for j := from + 1; j < n; j++ {
+			for i := from; i < min(from+band, j); i++ {
+				data[j*n+i] = data[i*n+j]
+			}
+		}
+	}
+	return mat.NewSymDense(n, data)
+}
+
+func requireShape(ok bool) {
+	if !ok {
+		panic(mat.ErrShape)
+	}
 }

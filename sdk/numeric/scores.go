@@ -4,20 +4,15 @@ import (
 	"math"
 
 	"gonum.org/v1/gonum/mat"
+
+	"github.com/ccaflow/ccaflow/sdk/numeric/internal/kernel"
 )
 
 // ColumnCorrelations returns the Pearson correlation of each column of a with
 // the same column of b. A constant column correlates 0.
 func ColumnCorrelations(a, b *mat.Dense) []float64 {
-	n, k := a.Dims()
 	meansA, meansB := Means(a), Means(b)
-	products := make([]float64, k)
-	for i := range n {
-		rowA, rowB := a.RawRowView(i), b.RawRowView(i)
-		for d := range products {
-			products[d] += (rowA[d] - meansA[d]) * (rowB[d] - meansB[d])
-		}
-	}
+	products := kernel.ColumnProducts(a.RawMatrix(), meansA, b.RawMatrix(), meansB)
 	normsA, normsB := Norms(a, meansA), Norms(b, meansB)
 	for d := range products {
 		if normsA[d] == 0 || normsB[d] == 0 {
@@ -48,18 +43,8 @@ func Correlations(scores []*mat.Dense) []float64 {
 // Loadings returns the correlation of each column of x (a row of the result)
 // with each column of scores. A constant column correlates 0.
 func Loadings(x, scores *mat.Dense) *mat.Dense {
-	n, p := x.Dims()
-	_, k := scores.Dims()
-	means, unit := Means(x), UnitColumns(scores)
-	loadings := mat.NewDense(p, k, nil)
-	// Centring a block of rows at a time spares a copy of x.
-	var part mat.Dense
-	block := max(16, (1<<16)/p)
-	for from := 0; from < n; from += block {
-		to := min(n, from+block)
-		part.Mul(Centered(x.Slice(from, to, 0, p).(*mat.Dense), means).T(), unit.Slice(from, to, 0, k))
-		loadings.Add(loadings, &part)
-	}
+	means := Means(x)
+	loadings := CenteredCross(x, means, UnitColumns(scores))
 	for j, factor := range Reciprocals(1, Norms(x, means)) {
 		row := loadings.RawRowView(j)
 		for d := range row {

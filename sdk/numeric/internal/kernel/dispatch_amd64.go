@@ -1,0 +1,96 @@
+package kernel
+
+import "golang.org/x/sys/cpu"
+
+var useAVX2 = cpu.X86.HasAVX2 && cpu.X86.HasFMA
+
+// laneMasks, read from index tileCols-n on, selects the first n lanes.
+var laneMasks = [2 * tileCols]int64{-1, -1, -1, -1, -1, -1, -1, -1} //nolint:unused // The assembly reads it.
+
+func multiplyTile(t *tile) {
+	if useAVX2 {
+		multiplyTileAVX2(t)
+	} else {
+		multiplyTileGo(t)
+	}
+}
+
+func packAcross(dst, src []float64, offsets []int, means []float64, width, size int) {
+	if useAVX2 {
+		packAcrossAVX2(dst, src, offsets, means, width, size)
+	} else {
+		packAcrossGo(dst, src, offsets, means, width, size)
+	}
+}
+
+func packAlong(dst, src []float64, stride, rows int, means []float64) {
+	done := 0
+	if useAVX2 && rows == tileCols {
+		done = len(means) &^ 3
+		packAlongAVX2(dst, src, stride, means[:done])
+	}
+	packAlongGo(dst[done*tileCols:], src[done:], stride, rows, means[done:])
+}
+
+func dot(x, y []float64) float64 {
+	if useAVX2 {
+		return dotAVX2(x, y)
+	}
+	return dotGo(x, y)
+}
+
+func axpy(dst []float64, alpha float64, x []float64) {
+	if useAVX2 {
+		axpyAVX2(dst, alpha, x)
+	} else {
+		axpyGo(dst, alpha, x)
+	}
+}
+
+func rotate(x, y []float64, c, s float64) {
+	if useAVX2 {
+		rotateAVX2(x, y, c, s)
+	} else {
+		rotateGo(x, y, c, s)
+	}
+}
+
+func stripSums(sums *[tileCols]float64, rows int, x []float64, stride int, origin []float64) {
+	if useAVX2 {
+		stripSumsAVX2(sums, rows, x, stride, origin)
+	} else {
+		stripSumsGo(sums, rows, x, stride, origin)
+	}
+}
+
+func stripProducts(sums *[tileCols]float64, rows int, a []float64, strideA int, meansA, b []float64, strideB int, meansB []float64) {
+	if useAVX2 {
+		stripProductsAVX2(sums, rows, a, strideA, meansA, b, strideB, meansB)
+	} else {
+		stripProductsGo(sums, rows, a, strideA, meansA, b, strideB, meansB)
+	}
+}
+
+//go:noescape
+func multiplyTileAVX2(t *tile)
+
+//go:noescape
+func packAcrossAVX2(dst, src []float64, offsets []int, means []float64, width, size int)
+
+//go:noescape
+func packAlongAVX2(dst, src []float64, stride int, means []float64)
+
+//go:noescape
+func dotAVX2(x, y []float64) float64
+
+//go:noescape
+func axpyAVX2(dst []float64, alpha float64, x []float64)
+
+//go:noescape
+func rotateAVX2(x, y []float64, c, s float64)
+
+//go:noescape
+func stripSumsAVX2(sums *[tileCols]float64, rows int, x []float64, stride int, origin []float64)
+
+//go:noescape
+func stripProductsAVX2(sums *[tileCols]float64, rows int, a []float64, strideA int, meansA, b []float64, strideB int, meansB []float64)

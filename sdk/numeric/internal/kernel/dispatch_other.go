@@ -1,0 +1,35 @@
+//go:build !amd64
+
+package kernel
+
+func multiplyTile(t *tile) {
+	multiplyTileGo(t)
+}
+
+func packAcross(dst, src []float64, offsets []int, means []float64, width, size int) {
+	packAcrossGo(dst, src, offsets, means, width, size)
+}
+
+func packAlong(dst, src []float64, stride, rows int, means []float64) {
+	packAlongGo(dst, src, stride, rows, means)
+}
+
+func dot(x, y []float64) float64 {
+	return dotGo(x, y)
+}
+
+func axpy(dst []float64, alpha float64, x []float64) {
+	axpyGo(dst, alpha, x)
+}
+
+func rotate(x, y []float64, c, s float64) {
+	rotateGo(x, y, c, s)
+}
+
+func stripSums(sums *[tileCols]float64, rows int, x []float64, stride int, origin []float64) {
+	stripSumsGo(sums, rows, x, stride, origin)
+}
+
+func stripProducts(sums *[tileCols]float64, rows int, a []float64, strideA int, meansA, b []float64, strideB int, meansB []float64) {
+	stripProductsGo(sums, rows, a, strideA, meansA, b, strideB, meansB)
+}

@@ -1,0 +1,70 @@
+package kernel
+
+// rowsAhead is how far ahead of its reading packAcross may prefetch.
+const rowsAhead = 4
+
+// noMeans stands in for absent means: subtracting zero changes no bit.
+var noMeans [blockRows]float64
+
+// panelSize is the distance between packed panels. The padding keeps them out
+// of each other's cache sets, and lets packAcross write whole vectors.
+func panelSize(depth, width int) int { return depth*width + tileCols }
+
+// pack gathers and centres a block of o into panels of width lines, term after
+// term, with zeros for missing lines. It returns dst, grown if need be.
+func (p *product) pack(dst []float64, o *Operand, lines, terms span, width int) []float64 {
+	depth := terms.len()
+	size := panelSize(depth, width)
+	if need := (lines.len() + width - 1) / width * size; len(dst) < need {
+		dst = make([]float64, need)
+	}
+	if !o.SumRows {
+		means := o.meansOf(terms)
+		for i, at := lines.from, 0; i < lines.to; i, at = i+width, at+size {
+			packAlong(dst[at:], o.Data[i*o.Stride+terms.from:], o.Stride, min(width, lines.to-i), means)
+		}
+		return dst
+	}
+	offsets := p.offsets[:depth]
+	for l := range offsets {
+		row := terms.from + l
+		if o.Order != nil {
+			row = o.Order[row]
+		}
+		offsets[l] = row * o.Stride
+	}
+	packAcross(dst, o.Data[lines.from:], offsets, o.meansOf(lines), width, size)
+	return dst
+}
+
+func (o *Operand) meansOf(cols span) []float64 {
+	if o.Means == nil {
+		return noMeans[:cols.len()]
+	}
+	return o.Means[cols.from:cols.to]
+}
+
+// packAcrossGo packs len(means) stored columns of the rows that start at offsets.
+func packAcrossGo(dst, src []float64, offsets []int, means []float64, width, size int) {
+	for l, offset := range offsets {
+		for j, at := 0, l*width; j < len(means); j, at = j+width, at+size {
+			out, count := dst[at:at+width], min(width, len(means)-j)
+			for r, v := range src[offset+j:][:count] {
+				out[r] = v - means[j+r]
+			}
+			clear(out[count:])
+		}
+	}
+}
+
+// packAlongGo transposes len(means) columns of stored rows into a panel of B.
+func packAlongGo(dst, src []float64, stride, rows int, means []float64) {
+	if rows < tileCols {
+		clear(dst[:len(means)*tileCols])
+	}
+	for r := range rows {
+		for l, v := range src[r*stride:][:len(means)] {
+			dst[l*tileCols+r] = v - means[l]
+		}
+	}
+}
