@@ -1,4 +1,135 @@
 package sdk
 
-// Serve is the whole main function of a plugin.
-func Serve(family Family) { panic("sdk: not served: " + family.Name) }
+import (
+	"context"
+	"fmt"
+	"os"
+	"sync"
+
+	"github.com/hashicorp/go-hclog"
+	"github.com/hashicorp/go-plugin"
+
+	"github.com/ccaflow/ccaflow/sdk/internal/inputs"
+	"github.com/ccaflow/ccaflow/sdk/internal/lifeline"
+	"github.com/ccaflow/ccaflow/sdk/wire"
+)
+
+// Serve is the whole main function of a plugin. It answers the runner until the
+// run ends. Nothing may be printed to standard output before it is called;
+// what estimators print goes to the runner's debug log.
+func Serve(family Family) {
+	lifeline.Watch()
+	stderr := os.Stderr
+	s := &server{
+		family:        family,
+		restoreOutput: sync.OnceFunc(func() { os.Stdout, os.Stderr = stderr, stderr }),
+	}
+	plugin.Serve(&plugin.ServeConfig{
+		HandshakeConfig: wire.Handshake,
+		Plugins:         wire.Plugins(s),
+		GRPCServer:      wire.NewServer,
+		Logger:          hclog.New(&hclog.LoggerOptions{Level: hclog.Error, Output: stderr, DisableTime: true}),
+	})
+}
+
+type server struct {
+	wire.UnimplementedPluginServer
+	family Family
+	store  inputs.Store
+	// restoreOutput undoes go-plugin's sending of output through gRPC, which
+	// loses the last words of a plugin that crashes.
+	restoreOutput func()
+}
+
+func (s *server) estimator(name string) (Estimator, error) {
+	s.restoreOutput()
+	for _, e := range s.family.Estimators {
+		if e.Spec().Name == name {
+			return e, nil
+		}
+	}
+	return nil, fmt.Errorf("it has no estimator %q", name)
+}
+
+func (s *server) Describe(context.Context, *wire.DescribeRequest) (*wire.Family, error) {
+	s.restoreOutput()
+	family := &wire.Family{Name: s.family.Name}
+	for _, e := range s.family.Estimators {
+		spec, err := encodeSpec(e.Spec())
+		if err != nil {
+			return nil, err
+		}
+		family.Estimators = append(family.Estimators, spec)
+	}
+	return family, nil
+}
+
+func encodeSpec(s Spec) (*wire.Spec, error) {
+	spec := &wire.Spec{
+		Name: s.Name, Summary: s.Summary, Citation: s.Citation, TwoViewsOnly: s.TwoViewsOnly,
+		Linear: s.Linear, Sparse: s.Sparse, PrepareUses: s.PrepareUses,
+	}
+	for _, p := range s.Params {
+		value, err := encodeDefault(p)
+		if err != nil {
+			return nil, fmt.Errorf("the default of %s's %s %w", s.Name, p.Name, err)
+		}
+		spec.Params = append(spec.Params, &wire.Param{
+			Name: p.Name, Type: string(p.Type), Help: p.Help, DefaultValue: value,
+			DefaultsToSeed: p.DefaultsToSeed, Required: p.Required, PerView: p.PerView, Choices: p.Choices,
+			Min: p.Range.Min, Max: p.Range.Max, OpenMin: p.Range.OpenMin, OpenMax: p.Range.OpenMax,
+		})
+	}
+	return spec, nil
+}
+
+func encodeDefault(p Param) (*wire.Value, error) {
+	if p.Default == nil {
+		return &wire.Value{}, nil
+	}
+	value, err := p.Check(p.Default)
+	if err != nil {
+		return nil, err
+	}
+	return wire.EncodeValue[PerView](value)
+}
+
+func (s *server) Release(_ context.Context, req *wire.ReleaseRequest) (*wire.ReleaseReply, error) {
+	s.store.Release(req.Path)
+	return &wire.ReleaseReply{}, nil
+}
+
+func (s *server) Transform(_ context.Context, req *wire.TransformRequest) (*wire.TransformReply, error) {
+	reply := &wire.TransformReply{}
+	reply.Fault = guard(func() (err error) {
+		reply.Failure, err = splitFailure(s.transform(req, reply))
+		return err
+	})
+	return reply, nil
+}
+
+func (s *server) transform(req *wire.TransformRequest, reply *wire.TransformReply) error {
+	e, err := s.estimator(req.Estimator)
+	if err != nil {
+		return err
+	}
+	loader, ok := e.(Loader)
+	if !ok {
+		return failure{fmt.Errorf("%s cannot load saved models", req.Estimator)}
+	}
+	model, err := loader.Load(req.State)
+	if err != nil {
+		return failure{err}
+	}
+	matrices, done, err := s.store.Open([]*wire.Input{req.X})
+	if err != nil {
+		return err
+	}
+	defer done()
+	var out encoder
+	if reply.Scores, err = out.scores(model, int(req.View), matrices[0].X); err != nil {
+		return err
+	}
+	reply.Deviation, err = out.deviation(model, int(req.View), matrices[0].X)
+	return err
+}

@@ -1,55 +1,136 @@
-// Package host starts plugin processes and sends them work.
+// Package host starts plugin processes, sends them work and checks their
+// answers. docs/protocol.md describes what passes between them.
 package host
 
 import (
 	"context"
 	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
 
 	"github.com/rs/zerolog"
-	"gonum.org/v1/gonum/mat"
 
 	"github.com/ccaflow/ccaflow/runner/catalog"
-	"github.com/ccaflow/ccaflow/sdk"
 )
 
-// Options configure a Host.
+// Options configure a [Host].
 type Options struct {
+	// Jobs is the most calls that will be under way at once. Each uses one core.
 	Jobs int
-	Log  zerolog.Logger
+	// Log receives plugins' output and stack traces, at debug level.
+	Log zerolog.Logger
 }
 
-// Host runs plugins.
-type Host struct{ opts Options }
+// Host runs one process for each family in use. It is safe for concurrent use.
+type Host struct {
+	opts    Options
+	scratch scratch
 
-// Matrix is a matrix that plugins can read.
-type Matrix struct{ x *mat.Dense }
-
-// New starts nothing until it is needed.
-func New(opts Options) *Host { return &Host{opts} }
-
-// Close stops the plugins.
-func (h *Host) Close() error { return nil }
-
-// Share makes a matrix available to many batches.
-func (h *Host) Share(x *mat.Dense) (*Matrix, error) { return &Matrix{x}, nil }
-
-// Release ends a Share.
-func (m *Matrix) Release() {}
-
-// Transient is a matrix that travels with its batch.
-func Transient(x *mat.Dense) *Matrix { return &Matrix{x} }
-
-// Run streams a batch's results to each, in task order.
-func (h *Host) Run(ctx context.Context, batch Batch, each func(task int, result Result) error) error {
-	return errors.ErrUnsupported
+	mu     sync.Mutex
+	closed bool
+	// serving has the process that takes each family's new calls.
+	serving map[string]*process
+	// running also has those that are retrying a call.
+	running map[*process]bool
 }
 
-// Transform scores rows with a saved model.
-func (h *Host) Transform(ctx context.Context, e *catalog.Estimator, state []byte, view int, x *mat.Dense) (scores *mat.Dense, deviation []float64, err error) {
-	return nil, nil, errors.ErrUnsupported
+var errClosed = errors.New("the plugin host is closed")
+
+// New returns a host. It starts and creates nothing until that is needed.
+func New(opts Options) *Host {
+	opts.Jobs = max(opts.Jobs, 1)
+	return &Host{
+		opts:    opts,
+		scratch: scratch{log: opts.Log, shared: map[string]*sharedFile{}},
+		serving: map[string]*process{},
+		running: map[*process]bool{},
+	}
 }
 
-// Describe asks a plugin what it serves.
-func (h *Host) Describe(ctx context.Context, family *catalog.Family) (name string, specs []sdk.Spec, err error) {
-	return "", nil, errors.ErrUnsupported
+// Close kills the plugins and removes the scratch files. Calls under way fail.
+func (h *Host) Close() error {
+	h.mu.Lock()
+	h.closed = true
+	running := slices.Collect(maps.Keys(h.running))
+	h.mu.Unlock()
+	var wg sync.WaitGroup
+	for _, p := range running {
+		wg.Go(p.stop)
+	}
+	wg.Wait()
+	return h.scratch.close()
+}
+
+// call runs attempt on the family's process, and once more if that crashes.
+// The retry has a process to itself, so that a batch that crashes every time
+// does not bring down its neighbours twice.
+func (h *Host) call(ctx context.Context, family *catalog.Family, attempt func(*process) error) error {
+	err := h.try(ctx, family, false, attempt)
+	if fault, ok := errors.AsType[*faultError](err); ok && fault.crashed {
+		h.opts.Log.Debug().Err(err).Msg("retrying in a new process")
+		err = h.try(ctx, family, true, attempt)
+	}
+	return err
+}
+
+func (h *Host) try(ctx context.Context, family *catalog.Family, alone bool, attempt func(*process) error) error {
+	if err := ctx.Err(); err != nil {
+		return interrupted(family, err)
+	}
+	p, err := h.process(family, alone)
+	if err != nil {
+		return err
+	}
+	if alone {
+		defer p.stop()
+	}
+	select {
+	case <-p.ready:
+		if err = p.startErr; err == nil {
+			err = attempt(p)
+		}
+	case <-ctx.Done():
+		return interrupted(family, ctx.Err())
+	}
+	if _, ok := errors.AsType[*faultError](err); ok && h.isClosed() {
+		return interrupted(family, errClosed)
+	}
+	return err
+}
+
+func (h *Host) isClosed() bool {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return h.closed
+}
+
+// process returns a process that is running or starting.
+func (h *Host) process(family *catalog.Family, alone bool) (*process, error) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if h.closed {
+		return nil, errClosed
+	}
+	key := fmt.Sprintf("%q %q", family.Name, family.Command)
+	if p := h.serving[key]; p != nil && !alone && p.alive.Err() == nil {
+		return p, nil
+	}
+	data, sockets, err := h.scratch.folders()
+	if err != nil {
+		return nil, err
+	}
+	p := startProcess(family, environment(h.opts.Jobs, data, sockets), sockets, h.opts.Log)
+	h.running[p] = true
+	if !alone {
+		h.serving[key] = p
+	}
+	go func() {
+		<-p.gone
+		h.mu.Lock()
+		defer h.mu.Unlock()
+		delete(h.running, p)
+	}()
+	return p, nil
 }

@@ -1,0 +1,117 @@
+package host
+
+import (
+	"errors"
+	"fmt"
+	"math"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/ccaflow/ccaflow/sdk"
+	"github.com/ccaflow/ccaflow/sdk/numeric"
+	"github.com/ccaflow/ccaflow/sdk/wire"
+)
+
+// decodeResult checks a plugin's answer to a task, and keeps what was wanted.
+func decodeResult(answer *wire.Result, batch *Batch, task Task) (Result, error) {
+	if answer.Failure != "" {
+		return Result{Failure: answer.Failure}, nil
+	}
+	if len(answer.Views) != len(task.Views) {
+		return Result{}, fmt.Errorf("results for %d views, not %d", len(answer.Views), len(task.Views))
+	}
+	if objective := answer.GetObjective(); math.IsNaN(objective) || math.IsInf(objective, 0) {
+		return Result{}, fmt.Errorf("an objective of %v", objective)
+	}
+	result := Result{
+		Views: make([]ViewResult, len(task.Views)),
+		Diagnostics: sdk.Diagnostics{
+			Objective: answer.Objective, Unconverged: answer.Unconverged,
+			Iterations: int(answer.Iterations), Warnings: answer.Warnings,
+		},
+	}
+	if batch.Want.Details && len(answer.State) > 0 {
+		result.State = answer.State
+	}
+	var d decoder
+	d.dimensions, _ = task.Params[sdk.LatentDimensions].(int)
+	for i, view := range task.Views {
+		if result.Views[i] = d.view(answer.Views[i], batch, view); d.err != nil {
+			return Result{}, fmt.Errorf("%w for view %s", d.err, batch.ViewNames[i])
+		}
+	}
+	return result, nil
+}
+
+// decoder checks matrices, and keeps the first problem.
+type decoder struct {
+	// dimensions, if 0, is taken from the first matrix.
+	dimensions int
+	err        error
+}
+
+func (d *decoder) view(answer *wire.ViewResult, batch *Batch, view View) (r ViewResult) {
+	samples, features := view.Train.rows, view.Train.columns
+	if batch.Want.TrainScores {
+		r.Train = d.required("training scores", answer.Train, samples)
+	}
+	if view.Test != nil {
+		r.Test = d.required("test scores", answer.Test, view.Test.rows)
+	}
+	if batch.Want.Weights && (batch.Estimator.Linear || answer.Weights != nil) {
+		r.Weights = d.required("weights", answer.Weights, features)
+	}
+	if !batch.Want.Details {
+		return r
+	}
+	r.Directions = d.optional("directions", answer.Directions, features)
+	r.Importance = d.optional("importances", answer.Importance, features)
+	r.TrainDeviation = d.deviation(answer.TrainDeviation, samples)
+	if view.Test != nil {
+		r.TestDeviation = d.deviation(answer.TestDeviation, view.Test.rows)
+	}
+	if view.Grid != nil {
+		r.Shapes = d.optional("shapes", answer.Shapes, features*view.Grid.rows)
+	}
+	return r
+}
+
+func (d *decoder) required(what string, m *wire.Matrix, rows int) *mat.Dense {
+	if m == nil && d.err == nil {
+		d.err = errors.New("no " + what)
+	}
+	return d.optional(what, m, rows)
+}
+
+func (d *decoder) optional(what string, m *wire.Matrix, rows int) *mat.Dense {
+	if m != nil && d.dimensions == 0 {
+		d.dimensions = max(int(m.Columns), 1)
+	}
+	values := d.values(what, m, rows, d.dimensions)
+	if values == nil {
+		return nil
+	}
+	return mat.NewDense(rows, d.dimensions, values)
+}
+
+func (d *decoder) deviation(m *wire.Matrix, rows int) []float64 {
+	return d.values("deviations", m, rows, 1)
+}
+
+func (d *decoder) values(what string, m *wire.Matrix, rows, columns int) []float64 {
+	switch {
+	case m == nil || d.err != nil:
+	case int(m.Rows) != rows || int(m.Columns) != columns:
+		d.err = fmt.Errorf("%d x %d %s in place of %d x %d", m.Rows, m.Columns, what, rows, columns)
+	case len(m.Data) != 8*rows*columns:
+		d.err = fmt.Errorf("%d bytes as %d x %d %s", len(m.Data), rows, columns, what)
+	default:
+		values := wire.Floats(m.Data)
+		// As one long row, narrow scores are checked several times faster.
+		if numeric.Finite(mat.NewDense(1, len(values), values)) {
+			return values
+		}
+		d.err = errors.New("NaN or infinite " + what)
+	}
+	return nil
+}

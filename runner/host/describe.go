@@ -1,0 +1,40 @@
+package host
+
+import (
+	"context"
+
+	"github.com/ccaflow/ccaflow/runner/catalog"
+	"github.com/ccaflow/ccaflow/sdk"
+	"github.com/ccaflow/ccaflow/sdk/wire"
+)
+
+// Describe asks a family's program for its own name and its estimators.
+func (h *Host) Describe(ctx context.Context, family *catalog.Family) (name string, specs []sdk.Spec, err error) {
+	err = h.call(ctx, family, func(p *process) error {
+		reply, err := p.client.Describe(ctx, &wire.DescribeRequest{})
+		if err != nil {
+			return p.broken(ctx, err)
+		}
+		name = reply.Name
+		for _, spec := range reply.Estimators {
+			specs = append(specs, decodeSpec(spec))
+		}
+		return nil
+	})
+	return name, specs, err
+}
+
+func decodeSpec(s *wire.Spec) sdk.Spec {
+	spec := sdk.Spec{
+		Name: s.Name, Summary: s.Summary, Citation: s.Citation, TwoViewsOnly: s.TwoViewsOnly,
+		Linear: s.Linear, Sparse: s.Sparse, PrepareUses: s.PrepareUses,
+	}
+	for _, p := range s.Params {
+		spec.Params = append(spec.Params, sdk.Param{
+			Name: p.Name, Type: sdk.Type(p.Type), Help: p.Help, Default: wire.DecodeValue[sdk.PerView](p.DefaultValue),
+			DefaultsToSeed: p.DefaultsToSeed, Required: p.Required, PerView: p.PerView, Choices: p.Choices,
+			Range: sdk.Range{Min: p.Min, Max: p.Max, OpenMin: p.OpenMin, OpenMax: p.OpenMax},
+		})
+	}
+	return spec
+}

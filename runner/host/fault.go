@@ -1,0 +1,77 @@
+package host
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+
+	"github.com/ccaflow/ccaflow/runner/catalog"
+	"github.com/ccaflow/ccaflow/sdk/wire"
+)
+
+// exitGrace is how long a broken call waits to learn whether the process died.
+const exitGrace = 500 * time.Millisecond
+
+// faultError blames a plugin.
+type faultError struct {
+	plugin, problem string
+	output          []string
+	crashed         bool
+}
+
+func (e *faultError) Error() string {
+	message := fmt.Sprintf("plugin %q is at fault: %s", e.plugin, e.problem)
+	if len(e.output) > 0 {
+		message += "\nits last output:\n  " + strings.Join(e.output, "\n  ")
+	}
+	return message
+}
+
+func (p *process) fault(format string, args ...any) *faultError {
+	return &faultError{plugin: p.family.Name, problem: fmt.Sprintf(format, args...), output: p.output.tail()}
+}
+
+// confessed explains a fault that the plugin itself reported.
+func (p *process) confessed(estimator string, fault *wire.Fault) error {
+	if fault.Trace != "" {
+		p.log.Debug().Msg(fault.Trace)
+	}
+	return p.fault("%s: %s", estimator, fault.Message)
+}
+
+// broken explains an error from gRPC.
+func (p *process) broken(ctx context.Context, err error) error {
+	select {
+	case <-ctx.Done():
+	case <-p.alive.Done():
+	case <-time.After(exitGrace):
+	}
+	if ctx.Err() != nil {
+		return interrupted(p.family, ctx.Err())
+	}
+	if p.alive.Err() == nil && status.Code(err) != codes.Unavailable {
+		return p.fault("%s", status.Convert(err).Message())
+	}
+	p.log.Debug().Err(err).Msg("lost the connection")
+	p.stop()
+	how := "its connection broke"
+	select {
+	case <-p.child.exited:
+		how = p.child.cmd.ProcessState.String()
+	default:
+	}
+	if how == "signal: killed" {
+		how += "; if memory ran out, try fewer --jobs"
+	}
+	fault := p.fault("it crashed (%s)", how)
+	fault.crashed = true
+	return fault
+}
+
+func interrupted(family *catalog.Family, cause error) error {
+	return fmt.Errorf("plugin %q was interrupted: %w", family.Name, cause)
+}

@@ -1,0 +1,131 @@
+package host
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/ccaflow/ccaflow/runner/catalog"
+	"github.com/ccaflow/ccaflow/sdk/wire"
+)
+
+// Run fits a batch, and calls each once per task, in order, on the caller's
+// goroutine. Results are the caller's to keep. An error from each stops the
+// batch and is returned as it is. After a crash, the tasks that remain are
+// tried once more; any other misbehaviour of the plugin is an error at once.
+func (h *Host) Run(ctx context.Context, batch Batch, each func(task int, result Result) error) (err error) {
+	if len(batch.Tasks) == 0 {
+		return nil
+	}
+	parcel := h.newParcel()
+	defer func() { parcel.close(err == nil) }()
+	req, err := encodeBatch(batch, parcel)
+	if err != nil {
+		return err
+	}
+	r := &batchRun{batch: batch, req: req, each: each}
+	err = h.call(ctx, batch.Estimator.Family, func(p *process) error { return r.attempt(ctx, p) })
+	if r.stopped != nil {
+		return r.stopped
+	}
+	return err
+}
+
+// batchRun is a batch's progress, which outlasts a crash.
+type batchRun struct {
+	batch Batch
+	req   *wire.Batch
+	each  func(task int, result Result) error
+	next  int
+	// stopped is the error from each, kept apart so that it is never retried.
+	stopped error
+}
+
+func (r *batchRun) attempt(ctx context.Context, p *process) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	remaining := len(r.batch.Tasks) - r.next
+	r.req.Tasks = r.req.Tasks[len(r.req.Tasks)-remaining:]
+	stream, err := p.client.Run(ctx, r.req)
+	for err == nil && r.stopped == nil {
+		var message *wire.Results
+		if message, err = stream.Recv(); err == nil {
+			if err := r.deliver(ctx, p, message); err != nil {
+				return err
+			}
+		}
+	}
+	switch {
+	case r.stopped != nil:
+		return nil
+	case !errors.Is(err, io.EOF):
+		return p.broken(ctx, err)
+	case r.next < len(r.batch.Tasks):
+		return p.fault("%s answered %d of %d tasks", r.req.Estimator, r.next, len(r.batch.Tasks))
+	}
+	return nil
+}
+
+func (r *batchRun) deliver(ctx context.Context, p *process, message *wire.Results) error {
+	for _, answer := range message.Results {
+		if err := ctx.Err(); err != nil {
+			return interrupted(p.family, err)
+		}
+		if r.next == len(r.batch.Tasks) {
+			return p.fault("%s gave more results than there were tasks", r.req.Estimator)
+		}
+		result, err := decodeResult(answer, &r.batch, r.batch.Tasks[r.next])
+		if err != nil {
+			return p.fault("%s returned %v", r.req.Estimator, err)
+		}
+		if r.stopped = r.each(r.next, result); r.stopped != nil {
+			return nil
+		}
+		r.next++
+	}
+	if message.Fault == nil {
+		return nil
+	}
+	if err := ctx.Err(); err != nil {
+		return interrupted(p.family, err)
+	}
+	return p.confessed(r.req.Estimator, message.Fault)
+}
+
+// Transform scores rows of one view with a saved model. The deviation is nil
+// if the model gives none.
+func (h *Host) Transform(ctx context.Context, e *catalog.Estimator, state []byte, view int, x *mat.Dense) (scores *mat.Dense, deviation []float64, err error) {
+	parcel, input := h.newParcel(), Transient(x)
+	defer func() { parcel.close(err == nil) }()
+	if _, err := parcel.add(input); err != nil {
+		return nil, nil, err
+	}
+	if err := parcel.write(); err != nil {
+		return nil, nil, err
+	}
+	req := &wire.TransformRequest{Estimator: e.Name, State: state, View: uint32(view), X: parcel.inputs[0]}
+	err = h.call(ctx, e.Family, func(p *process) error {
+		reply, err := p.client.Transform(ctx, req)
+		switch {
+		case err != nil:
+			return p.broken(ctx, err)
+		case reply.Fault != nil:
+			return p.confessed(e.Name, reply.Fault)
+		case reply.Failure != "":
+			return fmt.Errorf("%s: %s", e.Name, reply.Failure)
+		}
+		var d decoder
+		scores, deviation = d.required("scores", reply.Scores, input.rows), d.deviation(reply.Deviation, input.rows)
+		if d.err != nil {
+			return p.fault("%s returned %v", e.Name, d.err)
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, nil, err
+	}
+	return scores, deviation, nil
+}

@@ -1,0 +1,126 @@
+package sdk
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/ccaflow/ccaflow/sdk/internal/inputs"
+	"github.com/ccaflow/ccaflow/sdk/numeric"
+	"github.com/ccaflow/ccaflow/sdk/wire"
+)
+
+func (s *server) Run(batch *wire.Batch, stream wire.Plugin_RunServer) error {
+	out := &outbox{send: stream.Send}
+	return out.close(guard(func() error { return s.run(stream.Context(), batch, out) }))
+}
+
+// batchRun is a batch with its inputs opened.
+type batchRun struct {
+	*wire.Batch
+	estimator Estimator
+	spec      Spec
+	matrices  []inputs.Matrix
+	params    []Params
+	encoder   encoder
+}
+
+func (s *server) run(ctx context.Context, batch *wire.Batch, out *outbox) error {
+	e, err := s.estimator(batch.Estimator)
+	if err != nil {
+		return err
+	}
+	matrices, done, err := s.store.Open(batch.Inputs)
+	if err != nil {
+		return err
+	}
+	defer done()
+	b := &batchRun{Batch: batch, estimator: e, spec: e.Spec(), matrices: matrices, params: decodeParams(batch.Params)}
+	lastTask := make([]int, len(matrices))
+	for i, task := range batch.Tasks {
+		for _, view := range task.Views {
+			lastTask[view.Train] = i
+		}
+	}
+	for i, task := range batch.Tasks {
+		if out.empty() {
+			b.encoder.reset()
+		}
+		result, err := b.runTask(ctx, task)
+		if err != nil {
+			return err
+		}
+		if err := out.add(result); err != nil {
+			return err
+		}
+		// A long batch of short-lived matrices must not pile up their states.
+		for _, view := range task.Views {
+			if lastTask[view.Train] == i {
+				matrices[view.Train].States = nil
+			}
+		}
+	}
+	return nil
+}
+
+func decodeParams(sets []*wire.Params) []Params {
+	decoded := make([]Params, len(sets))
+	for i, set := range sets {
+		decoded[i] = make(Params, len(set.Values))
+		for name, value := range set.Values {
+			decoded[i][name] = wire.DecodeValue[PerView](value)
+		}
+	}
+	return decoded
+}
+
+func (b *batchRun) runTask(ctx context.Context, task *wire.Task) (*wire.Result, error) {
+	var result *wire.Result
+	model, err := b.fit(ctx, task)
+	switch {
+	case ctx.Err() != nil:
+		return nil, ctx.Err()
+	case err != nil:
+		err = failure{err}
+	case model == nil:
+		err = errors.New("a fit returned neither a model nor an error")
+	default:
+		result, err = b.result(model, task)
+	}
+	if message, err := splitFailure(err); message != "" || err != nil {
+		return &wire.Result{Failure: message}, err
+	}
+	return result, nil
+}
+
+func (b *batchRun) fit(ctx context.Context, task *wire.Task) (Model, error) {
+	params, views := b.params[task.Params], make([]*mat.Dense, len(task.Views))
+	for i, view := range task.Views {
+		views[i] = b.matrices[view.Train].X
+	}
+	if err := checkShapes(views, b.ViewNames); err != nil {
+		return nil, err
+	}
+	preparer, ok := b.estimator.(Preparer)
+	if !ok {
+		for i, view := range task.Views {
+			views[i] = numeric.Rows(views[i], wire.DecodeOrder(view.Order))
+		}
+		return b.estimator.Fit(ctx, FitRequest{Views: views, Names: b.ViewNames, Params: params, Seed: task.Seed})
+	}
+	prepared := make([]PreparedView, len(views))
+	for i, view := range task.Views {
+		used, seed := b.spec.PrepareInputs(params, i, task.Seed)
+		key := fmt.Sprintf("%q %d %#v", b.Estimator, seed, used) // fmt sorts a map's keys
+		state, err := b.matrices[view.Train].States.Get(ctx, key, func() (any, error) {
+			return preparer.Prepare(ctx, PrepareRequest{View: views[i], Params: used, Seed: seed})
+		})
+		if err != nil {
+			return nil, fmt.Errorf("view %s: %w", b.ViewNames[i], err)
+		}
+		prepared[i] = PreparedView{X: views[i], State: state, Order: wire.DecodeOrder(view.Order)}
+	}
+	return preparer.FitPrepared(ctx, PreparedRequest{Views: prepared, Names: b.ViewNames, Params: params, Seed: task.Seed})
+}
