@@ -169,7 +169,7 @@ func (p *product) selectA(i, height int, packed, terms span) {
 // selectB points the tile at the columns of B from j on.
 func (p *product) selectB(j int, packed, terms span) {
 	t, b := &p.tile, &p.b
-	t.bMeans = nil
+	t.bMeans, t.narrow = nil, packed.to-j <= tileCols/2
 	if j >= packed.from {
 		t.b, t.bStep = p.packedB[(j-packed.from)/tileCols*panelSize(t.depth, tileCols):], tileCols
 		return

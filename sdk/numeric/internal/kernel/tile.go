@@ -11,6 +11,7 @@ type tile struct {
 	aStep, bStep int           // from one term to the next
 	aMeans       []float64     // optional, one per term
 	bMeans       []float64     // optional, one per line; never with aMeans
+	narrow       bool          // only the left half of the sums is wanted; never with bMeans
 	alpha        float64
 	c            []float64 // gains alpha times the sums; if nil, they are left in sums
 	cStep        int
@@ -20,8 +21,12 @@ type tile struct {
 func multiplyTileGo(t *tile) {
 	var means [tileCols]float64
 	copy(means[:], t.bMeans)
+	width := tileCols
+	if t.narrow {
+		width /= 2
+	}
 	for r := 0; r < tileRows; r += 2 {
-		for j := 0; j < tileCols; j += 4 {
+		for j := 0; j < width; j += 4 {
 			t.sumEight(r, j, (*[4]float64)(means[j:]))
 		}
 	}

@@ -15,6 +15,15 @@
 	VFMADD231PD  Y12, Y14, left; \
 	VFMADD231PD  Y13, Y14, right
 
+#define LEFT(at, left, right) \
+	VBROADCASTSD at, Y14; \
+	VFMADD231PD  Y12, Y14, left
+
+#define CENTRED_LEFT(at, left, right) \
+	VBROADCASTSD at, Y14;       \
+	VSUBPD       Y15, Y14, Y14; \
+	VFMADD231PD  Y12, Y14, left
+
 // Where B is read in place, the prefetch serves the tile after next.
 #define LOAD_B \
 	VMOVUPD    (DI), Y12;   \
@@ -78,7 +87,9 @@ TEXT ·multiplyTileAVX2(SB), NOSPLIT, $0-8
 	MOVQ  (tile_aRows+40)(AX), R12
 	MOVQ  tile_aMeans(AX), R13
 	TESTQ R13, R13
-	JNZ   centreA
+	JNZ   chooseCentreA
+	CMPB  tile_narrow(AX), $0
+	JNE   narrow
 	MOVQ  tile_bMeans(AX), R13
 	TESTQ R13, R13
 	JNZ   centreB
@@ -89,6 +100,26 @@ plain:
 	TERM(LINE)
 	JNZ plain
 	JMP finish
+	PCALIGN $64
+
+narrow:
+	VMOVUPD (DI), Y12
+	TERM(LEFT)
+	JNZ     narrow
+	JMP     finish
+	PCALIGN $64
+
+narrowCentreA:
+	VMOVUPD      (DI), Y12
+	VBROADCASTSD (R13), Y15
+	ADDQ         $8, R13
+	TERM(CENTRED_LEFT)
+	JNZ          narrowCentreA
+	JMP          finish
+
+chooseCentreA:
+	CMPB    tile_narrow(AX), $0
+	JNE     narrowCentreA
 	PCALIGN $64
 
 centreA:
