@@ -2,27 +2,138 @@ package workflow
 
 import (
 	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
 
 	"github.com/ccaflow/ccaflow/runner/catalog"
 )
 
-// Load reads and checks a workflow. Its error is a [Problems].
-func Load(path string, _ catalog.Catalog) (*Workflow, error) {
-	return nil, Problems{{File: path, Err: errors.ErrUnsupported}}
+// version is that of the workflow format.
+const version = 1
+
+// document declares the top-level keys.
+type document struct {
+	Version int    `key:"version" required:"true" help:"the format's version, which is 1"`
+	Seed    uint64 `key:"seed" help:"seed of every random draw, unless a random_state overrides it"`
+	Data    any    `key:"data" custom:"true" required:"true" help:"the data sets, by name"`
+	Steps   any    `key:"steps" custom:"true" required:"true" help:"the steps, by name"`
 }
 
-// Problem reports a mistake at a dotted path inside the step.
-func (s *Step) Problem(_ string, err error) Problem { return Problem{Subject: s.Name, Err: err} }
+// loader builds one workflow, carrying on past mistakes.
+type loader struct {
+	reporter
+	estimators catalog.Catalog
+	flow       *Workflow
+	names      namespace
+}
 
-// Problem reports a mistake at a dotted path inside the data set.
-func (d *Data) Problem(_ string, err error) Problem { return Problem{Subject: d.Name, Err: err} }
-
-// Step returns the step with a name, or nil if there is none.
-func (w *Workflow) Step(name string) *Step {
-	for _, step := range w.Steps {
-		if step.Name == name {
-			return step
-		}
+// Load reads and checks a workflow. It looks for the data files but does not
+// open them. Its error is a [Problems].
+func Load(path string, estimators catalog.Catalog) (*Workflow, error) {
+	source, err := readFile(path)
+	if err != nil {
+		return nil, Problems{{File: path, Err: err}}
 	}
-	return nil
+	return load(path, source, estimators)
+}
+
+func readFile(path string) ([]byte, error) {
+	if err := checkFile(path); err != nil {
+		return nil, err
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, withoutPath(err)
+	}
+	defer func() { _ = file.Close() }()
+	source, err := io.ReadAll(io.LimitReader(file, maxFileBytes+1))
+	if len(source) > maxFileBytes {
+		return nil, fmt.Errorf("the file is over the limit of %d MiB for a workflow", maxFileBytes>>20)
+	}
+	return source, withoutPath(err)
+}
+
+func withoutPath(err error) error {
+	if pathError, ok := errors.AsType[*fs.PathError](err); ok {
+		return pathError.Err
+	}
+	return err
+}
+
+func load(path string, source []byte, estimators catalog.Catalog) (flow *Workflow, err error) {
+	l := loader{
+		reporter:   reporter{file: path, problems: new(Problems)},
+		estimators: estimators,
+		flow:       &Workflow{Path: path, Name: nameOf(path)},
+		names:      namespace{},
+	}
+	defer func() {
+		if cause := recover(); cause != nil && cause != (stop{}) {
+			*l.problems = append(*l.problems, l.problem(nil, fmt.Errorf("%w: %v", errInternal, cause)))
+		}
+		if len(*l.problems) > 0 {
+			flow, err = nil, l.found()
+		}
+	}()
+	l.readDocument(l.parse(source))
+	return l.flow, nil
+}
+
+// nameOf keeps the extension of a file such as "...yaml", since the name
+// becomes a folder's.
+func nameOf(path string) string {
+	base := filepath.Base(path)
+	if name := strings.TrimSuffix(base, filepath.Ext(base)); strings.Trim(name, ".") != "" {
+		return name
+	}
+	return base
+}
+
+var errInternal = errors.New("ccaflow failed while reading this workflow")
+
+func (l *loader) readDocument(root *node) {
+	if root.kind != mapNode {
+		l.fatalf(root, "a workflow is a map with the keys version, data and steps, not %s", root.describe())
+	}
+	doc := document{Version: version}
+	l.decode(entry{root, root}, &doc)
+	if doc.Version != version {
+		l.errorf(root.get("version"), "this ccaflow reads workflows of version %d, not %d", version, doc.Version)
+	}
+	l.flow.Seed = doc.Seed
+
+	for _, e := range l.section(root, "data", "data set", maxDataSets) {
+		l.flow.Data = append(l.flow.Data, l.readData(e))
+	}
+	var steps []*Step
+	for _, e := range l.section(root, "steps", "step", maxSteps) {
+		steps = append(steps, l.readStep(e))
+	}
+	g := link(l.flow.Data, steps)
+	l.flow.Steps = g.order
+	for _, step := range g.order {
+		l.complete(step, g)
+	}
+}
+
+// section returns the data sets or the steps, having checked their names.
+func (l *loader) section(root *node, key, noun string, limit int) []entry {
+	n := root.get(key)
+	if n == nil || !l.isMap(key, n) {
+		return nil
+	}
+	switch count := len(n.entries); {
+	case count == 0:
+		l.errorf(n, "%s needs at least one %s", key, noun)
+	case count > limit:
+		l.fatalf(root.find(key).key, "%s are over the limit of %d", plural(count, noun), limit)
+	}
+	for _, e := range n.entries {
+		l.names.claim(l.reporter, e.key)
+	}
+	return n.entries
 }

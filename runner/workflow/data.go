@@ -1,0 +1,217 @@
+package workflow
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/ccaflow/ccaflow/runner/dataset"
+	"github.com/ccaflow/ccaflow/runner/suggest"
+	"github.com/ccaflow/ccaflow/runner/table"
+)
+
+type dataKeys struct {
+	Views   []dataset.ViewSpec `key:"views" custom:"true" required:"true" help:"two or more tables of the same samples, by name"`
+	Samples *table.Source      `key:"samples" custom:"true" help:"a table of confounds, groups and labels"`
+	Blocks  string             `key:"blocks" help:"the column of samples that groups related samples"`
+	Join    string             `key:"join" default:"strict" choices:"strict,inner" help:"inner drops the samples that some file lacks"`
+	Holdout *holdoutKeys       `key:"holdout" help:"the rows to set apart for testing"`
+}
+
+type holdoutKeys struct {
+	Fraction float64            `key:"fraction" above:"0" below:"1" help:"the share of rows to draw at random"`
+	Column   string             `key:"column" help:"the column of samples that marks the rows"`
+	Value    string             `key:"value" help:"the value that marks them"`
+	Views    []dataset.ViewSpec `key:"views" custom:"true" help:"further files, one for each view"`
+	Samples  *table.Source      `key:"samples" custom:"true" help:"the samples table of those files"`
+}
+
+func (l *loader) readData(e entry) *Data {
+	r := l.about("data set", e.key.text)
+	data := &Data{Name: e.key.text, origin: origin{r, e}}
+	if !r.isMap("a data set", e.value) {
+		return data
+	}
+	var keys dataKeys
+	r.decode(e, &keys)
+	data.Spec = dataset.Spec{
+		Views:   r.readViews(e.value.find("views")),
+		Samples: r.readSamples(e.value),
+		Blocks:  keys.Blocks,
+		Join:    keys.Join,
+	}
+	if keys.Blocks != "" {
+		r.needSamples(data, e.locate("blocks"), "blocks")
+	}
+	if keys.Holdout != nil {
+		data.Spec.Holdout = r.readHoldout(data, e.value.find("holdout"), keys.Holdout)
+	}
+	return data
+}
+
+// viewNames returns nil if a mistake has left the views unknown.
+func (d *Data) viewNames() []string {
+	if d == nil {
+		return nil
+	}
+	var names []string
+	for _, view := range d.Spec.Views {
+		names = append(names, view.Name)
+	}
+	return names
+}
+
+// needSamples reports the use of a samples table that the data set does not have.
+func (r reporter) needSamples(data *Data, at *node, what string) {
+	if data != nil && data.origin.value.kind == mapNode && data.origin.value.lacks("samples") {
+		r.errorf(at, `%s needs a table of samples; add "samples" to data set %q`, what, data.Name)
+	}
+}
+
+// readViews returns nil unless the views are of a usable number.
+func (r reporter) readViews(e entry) []dataset.ViewSpec {
+	if e.value == nil || e.value.kind == nullNode || !r.isViewMap(e.value) {
+		return nil
+	}
+	count := len(e.value.entries)
+	if count > maxViews {
+		r.errorf(e.key, "%d views are over the limit of %d", count, maxViews)
+		return nil
+	}
+	var views []dataset.ViewSpec
+	names := namespace{}
+	for _, view := range e.value.entries {
+		names.claim(r, view.key)
+		views = append(views, dataset.ViewSpec{Name: view.key.text, Source: r.readSource(view)})
+	}
+	if count < 2 {
+		r.errorf(e.key, "a data set needs at least two views, not %d", count)
+		return nil
+	}
+	return views
+}
+
+func (r reporter) isViewMap(n *node) bool {
+	if n.kind != mapNode {
+		r.errorf(n, "views must be a map from names to files, such as {gene: gene.csv}, not %s", n.describe())
+	}
+	return n.kind == mapNode
+}
+
+func (r reporter) readSamples(parent *node) *table.Source {
+	if parent.get("samples") == nil {
+		return nil
+	}
+	return new(r.readSource(parent.find("samples")))
+}
+
+// readSource reads a path, or a map with one, and finds the file.
+func (r reporter) readSource(e entry) table.Source {
+	var source table.Source
+	r.decodeShort(e, &source)
+	r.refuseEmptyList(e.value, "columns")
+	at := e.value
+	if at.kind == mapNode {
+		at = at.get("path")
+	}
+	if source.Path == "" {
+		// A path of the wrong type has been reported, as has a misspelt key.
+		if at == nil && e.value.lacks("path") || at != nil && at.kind <= scalarNode {
+			r.errorf(e.key, "%q needs the path of a file", e.key.text)
+		}
+		return source
+	}
+	written := source.Path
+	if !filepath.IsAbs(written) {
+		source.Path = filepath.Join(filepath.Dir(r.file), written)
+	}
+	if err := checkFile(source.Path); err != nil {
+		r.errorf(at, "%q: %w", written, err)
+	}
+	return source
+}
+
+// checkFile says why a path is not that of a file, without repeating the path.
+func checkFile(path string) error {
+	info, err := os.Stat(path)
+	switch {
+	case err == nil && info.IsDir():
+		return errors.New("this is a folder, not a file")
+	case !errors.Is(err, fs.ErrNotExist):
+		return withoutPath(err)
+	}
+	folder := filepath.Dir(path)
+	siblings, err := os.ReadDir(folder)
+	if errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("there is no folder %q", folder)
+	}
+	var names []string
+	for _, sibling := range siblings {
+		names = append(names, sibling.Name())
+	}
+	if near, ok := suggest.Closest(filepath.Base(path), names); ok {
+		return fmt.Errorf("no such file; did you mean %q?", near)
+	}
+	return errors.New("no such file")
+}
+
+func (r reporter) readHoldout(data *Data, e entry, keys *holdoutKeys) *dataset.Holdout {
+	holdout := &dataset.Holdout{Fraction: keys.Fraction, Column: keys.Column, Value: keys.Value}
+	n := e.value
+	if n.kind != mapNode {
+		return holdout // A lone fraction.
+	}
+	var forms [][]string
+	for _, form := range [][]string{{"fraction"}, {"column", "value"}, {"views", "samples"}} {
+		if slices.ContainsFunc(form, func(key string) bool { return !n.lacks(key) }) {
+			forms = append(forms, form)
+		}
+	}
+	switch {
+	case len(forms) != 1:
+		r.errorf(e.key, "holdout takes exactly one of: fraction; column and value; views")
+	case forms[0][0] == "column":
+		if n.lacks("column") || n.lacks("value") {
+			r.errorf(e.key, "holdout needs both column and value")
+		} else if column := n.get("column"); column != nil && column.kind == scalarNode && column.text == "" {
+			r.errorf(column, "column is empty")
+		}
+		r.needSamples(data, e.locate("column"), "a holdout by column")
+	case forms[0][0] == "views":
+		holdout.Views, holdout.Samples = r.readHoldoutViews(data, e), r.readSamples(n)
+		if holdout.Samples != nil {
+			r.needSamples(data, e.locate("samples"), "a holdout with samples")
+		}
+	}
+	return holdout
+}
+
+// readHoldoutViews returns the held-out files in the order of the data set's views.
+func (r reporter) readHoldoutViews(data *Data, holdout entry) []dataset.ViewSpec {
+	if holdout.value.lacks("views") {
+		r.errorf(holdout.key, "holdout needs views to go with its samples")
+	}
+	n, names := holdout.value.get("views"), data.viewNames()
+	if n == nil || !r.isViewMap(n) {
+		return nil
+	}
+	views := make([]dataset.ViewSpec, len(names))
+	for _, e := range n.entries {
+		name, source := e.key.text, r.readSource(e)
+		if i := slices.Index(names, name); i >= 0 {
+			views[i] = dataset.ViewSpec{Name: name, Source: source}
+		} else if names != nil {
+			r.errorf(e.key, "unknown view %q; %s", name, suggest.Hint(name, names))
+			n.noteMisspelling(name, names)
+		}
+	}
+	for _, name := range names {
+		if n.find(name).key == nil && n.lacks(name) {
+			r.errorf(holdout.locate("views"), "holdout has no file for the view %q", name)
+		}
+	}
+	return views
+}
