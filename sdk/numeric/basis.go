@@ -23,11 +23,9 @@ type Basis struct {
 	x    *mat.Dense
 	u    func() *mat.Dense
 	q    *mat.Dense    // nil if X'U gives it accurately, as for most wide views
-	gram *mat.SymDense // nil for wide views
+	gram *mat.SymDense // of the centred columns; nil for wide or uncentred views
 	// gramSuffices says that products of columns lose no direction to rounding.
 	gramSuffices bool
-	// centered gives the basis about the column means; nil if this is that basis.
-	centered func() (*Basis, error)
 }
 
 // NewBasis decomposes x, about its column means if center is set. Ordinary data
@@ -35,14 +33,11 @@ type Basis struct {
 // columns cost more, and are as accurate.
 func NewBasis(x *mat.Dense, center bool) (*Basis, error) {
 	n, p := x.Dims()
-	b := &Basis{x: x}
+	b := &Basis{Means: make([]float64, p), x: x}
 	b.u = sync.OnceValue(b.leftVectors)
 	limit := n
 	if center {
 		b.Means, limit = Means(x), n-1
-	} else {
-		b.Means = make([]float64, p)
-		b.centered = sync.OnceValues(func() (*Basis, error) { return NewBasis(x, true) })
 	}
 	decompose, gramOf := b.decomposeTall, Gram
 	if p > n {
@@ -60,6 +55,9 @@ func NewBasis(x *mat.Dense, center bool) (*Basis, error) {
 	}
 	if err != nil {
 		return nil, err
+	}
+	if !center {
+		b.gram = nil // correlations need products about the means
 	}
 	return b, nil
 }
@@ -132,26 +130,15 @@ func (b *Basis) Expand(a *mat.Dense) *mat.Dense {
 }
 
 // Loadings returns each feature's correlation with the scores (X - Means) Q a.
-// Unless the view is wide, its cost does not depend on the number of rows.
+// On a tall, centred view its cost does not depend on the number of rows.
 func (b *Basis) Loadings(a *mat.Dense) *mat.Dense {
-	if b.gram != nil && b.centered == nil {
-		return b.gramLoadings(b.Expand(a), a)
+	scores := scaleEachRow(mat.DenseCopyOf(a), b.Values) // in the coordinates of U
+	if b.gram == nil {
+		return Loadings(b.x, Mul(b.U(), scores))
 	}
-	if b.gram != nil {
-		// Correlations are about the means, even where the fit is not.
-		if centered, err := b.centered(); err == nil && centered.Rank() > 0 {
-			weights := b.Expand(a)
-			return centered.gramLoadings(weights, Mul(centered.q.T(), weights))
-		}
-	}
-	return Loadings(b.x, Mul(b.U(), scaleEachRow(mat.DenseCopyOf(a), b.Values)))
-}
-
-// gramLoadings returns the loadings of weights whose coordinates are a.
-func (b *Basis) gramLoadings(weights, a *mat.Dense) *mat.Dense {
 	_, k := a.Dims()
-	scoreNorms := Norms(scaleEachRow(mat.DenseCopyOf(a), b.Values), make([]float64, k))
-	loadings := Mul(b.gram, weights)
+	scoreNorms := Norms(scores, make([]float64, k))
+	loadings := Mul(b.gram, b.Expand(a))
 	ScaleColumns(loadings, Reciprocals(1, scoreNorms))
 	scaleEachRow(loadings, Reciprocals(1, diagonalRoots(b.gram)))
 	loadings.Apply(func(_, _ int, r float64) float64 { return max(-1, min(1, r)) }, loadings)

@@ -27,7 +27,7 @@ func (b *Basis) decomposeWide(gram *mat.SymDense, limit int) error {
 		b.Values, b.u = squareRoots(values[:rank]), func() *mat.Dense { return u }
 		return nil
 	}
-	b.Values, b.q, err = jacobiSVD(Mul(rows, Centered(b.x, b.Means)), limit)
+	b.Values, b.q, err = jacobiSVD(Centered(b.x, b.Means), limit)
 	return err
 }
 
@@ -64,11 +64,7 @@ func (b *Basis) decomposeTall(gram *mat.SymDense, limit int) error {
 	if err != nil {
 		return err
 	}
-	count, _ := factor.Dims()
-	if _, rows, err = eigenRows(RowGram(factor, nil), count); err != nil {
-		return err
-	}
-	b.Values, b.q, err = jacobiSVD(Mul(rows, factor), limit)
+	b.Values, b.q, err = jacobiSVD(factor, limit)
 	return err
 }
 

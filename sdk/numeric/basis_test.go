@@ -123,6 +123,19 @@ func TestBasisOnHardViews(t *testing.T) {
 	}
 }
 
+func TestBasisWithUnitsAcrossTheCutoff(t *testing.T) {
+	for seed := range 60 {
+		r := NewRand(1, "units", seed)
+		n, p := 3+r.IntN(50), 3+r.IntN(50)
+		x, units := normalDraws(r, n, p), make([]float64, p)
+		for j := range units {
+			units[j] = math.Pow(10, 12*r.Float64()-6)
+		}
+		ScaleColumns(x, units)
+		checkBasis(t, x, seed%2 == 0, 1e-9) // roundoff over gramRange, with slack
+	}
+}
+
 func TestBasisOnRealViews(t *testing.T) {
 	for _, name := range []string{"wdbc/mean", "wdbc/error", "wdbc/worst", "digits/left", "digits/right"} {
 		t.Run(name, func(t *testing.T) {

@@ -18,10 +18,12 @@ type jacobiRow struct {
 // jacobiSVD returns at most limit singular values of f above rankCutoff, and
 // their right vectors in columns. It overwrites f, which must not be zero, by
 // rotating pairs of rows until all are orthogonal. That never mixes columns, so
-// it is accurate whatever their units (Demmel and Veselić, 1992). It is quick
-// only if the rows start nearly orthogonal.
+// it is accurate whatever their units (Demmel and Veselić, 1992).
 func jacobiSVD(f *mat.Dense, limit int) (values []float64, q *mat.Dense, err error) {
 	const maxSweeps = 60
+	if err := nearlyOrthogonalize(f); err != nil {
+		return nil, nil, err
+	}
 	count, p := f.Dims()
 	rows := make([]jacobiRow, count)
 	for i := range rows {
@@ -51,6 +53,24 @@ func jacobiSVD(f *mat.Dense, limit int) (values []float64, q *mat.Dense, err err
 		}
 	}
 	return values, q, nil
+}
+
+// nearlyOrthogonalize does most of the rotating at the speed of matrix products,
+// in place. Each Gram matrix settles the rows within gramRange of its longest.
+func nearlyOrthogonalize(f *mat.Dense) error {
+	count, _ := f.Dims()
+	var floor float64
+	for from := 0; from < count-1; {
+		rest := rowRange(f, from, count)
+		values, rotation, err := eigenRows(RowGram(rest, nil), count-from)
+		if err != nil || values[0] <= floor {
+			return err
+		}
+		floor = max(floor, roundoff*roundoff*values[0])
+		rest.Copy(Mul(rotation, rest))
+		from += trusted(values)
+	}
+	return nil
 }
 
 // longestRows measures the rows, sorts them by decreasing length and drops
