@@ -141,7 +141,7 @@ func (g *graph) place(step *Step, path []string) {
 	}
 	if i := slices.Index(path, step.Name); i >= 0 {
 		o := step.origin
-		o.errorf(o.locate("input"), "the inputs form a cycle: %s takes %s", strings.Join(path[i:], " takes "), step.Name)
+		o.errorf(o.locate("input"), "the inputs form a cycle: %s -> %s", strings.Join(path[i:], " -> "), step.Name)
 		return
 	}
 	for _, name := range step.Inputs {
