@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"runtime"
 	"sync"
 
 	"github.com/hashicorp/go-hclog"
@@ -19,6 +20,9 @@ import (
 // what estimators print goes to the runner's debug log.
 func Serve(family Family) {
 	lifeline.Watch()
+	// Inputs are mapped, so the heap is tiny and would be collected every few
+	// fits. These untouched bytes space the collections out.
+	defer runtime.KeepAlive(make([]byte, 16<<20))
 	stderr := os.Stderr
 	s := &server{
 		family:        family,

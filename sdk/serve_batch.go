@@ -38,6 +38,8 @@ func (s *server) run(ctx context.Context, batch *wire.Batch, out *outbox) error 
 	}
 	defer done()
 	b := &batchRun{Batch: batch, estimator: e, spec: e.Spec(), matrices: matrices, params: decodeParams(batch.Params)}
+	b.encoder = openSpool(batch.Spool)
+	defer b.encoder.close()
 	lastTask := make([]int, len(matrices))
 	for i, task := range batch.Tasks {
 		for _, view := range task.Views {
@@ -45,9 +47,6 @@ func (s *server) run(ctx context.Context, batch *wire.Batch, out *outbox) error 
 		}
 	}
 	for i, task := range batch.Tasks {
-		if out.empty() {
-			b.encoder.reset()
-		}
 		result, err := b.runTask(ctx, task)
 		if err != nil {
 			return err
@@ -68,9 +67,9 @@ func (s *server) run(ctx context.Context, batch *wire.Batch, out *outbox) error 
 func decodeParams(sets []*wire.Params) []Params {
 	decoded := make([]Params, len(sets))
 	for i, set := range sets {
-		decoded[i] = make(Params, len(set.Values))
-		for name, value := range set.Values {
-			decoded[i][name] = wire.DecodeValue[PerView](value)
+		decoded[i] = make(Params, len(set.Settings))
+		for _, setting := range set.Settings {
+			decoded[i][setting.Name] = wire.DecodeValue[PerView](setting.Value)
 		}
 	}
 	return decoded

@@ -44,13 +44,6 @@ func (o *outbox) add(result *wire.Result) error {
 	return o.err
 }
 
-// empty reports whether all results so far are sent, so that their memory is free.
-func (o *outbox) empty() bool {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	return len(o.pending) == 0
-}
-
 // close sends what is left, and the fault if there is one.
 func (o *outbox) close(fault *wire.Fault) error {
 	o.mu.Lock()

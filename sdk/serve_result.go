@@ -3,6 +3,7 @@ package sdk
 import (
 	"encoding"
 	"fmt"
+	"os"
 
 	"gonum.org/v1/gonum/mat"
 
@@ -77,33 +78,47 @@ func (b *batchRun) optional(index *uint32) *mat.Dense {
 	return b.matrices[*index].X
 }
 
+// spoolBytes is the size from which a matrix goes faster through a file.
+const spoolBytes = 8 << 10
+
 // encoder copies a model's answers, which may point into an input or be
-// overwritten by the next fit, into a buffer that is reused once they are sent.
-// Its methods return nil for a nil matrix or a part that the model lacks.
-type encoder struct{ buffer []byte }
+// overwritten by the next fit. Its methods return nil for a nil matrix or a
+// part that the model lacks. Its zero value puts everything in the message.
+type encoder struct {
+	spool     *os.File
+	next, end uint64
+}
 
-func (e *encoder) reset() { e.buffer = e.buffer[:0] }
+// openSpool gives an encoder that uses the spool if it can.
+func openSpool(spool *wire.Spool) encoder {
+	file, err := os.OpenFile(spool.GetPath(), os.O_WRONLY, 0)
+	if err != nil {
+		return encoder{}
+	}
+	return encoder{spool: file, next: spool.Start, end: spool.End}
+}
 
-// take returns an empty slice with room for some numbers.
-func (e *encoder) take(numbers int) []byte {
-	size := 8 * numbers
-	if size > flushBytes {
-		return make([]byte, 0, size)
+func (e *encoder) close() {
+	if e.spool != nil {
+		_ = e.spool.Close() // the runner has read, or will read, from the page cache
 	}
-	if size > cap(e.buffer)-len(e.buffer) {
-		e.buffer = make([]byte, 0, 2*cap(e.buffer)+size)
-	}
-	start := len(e.buffer)
-	e.buffer = e.buffer[:start+size]
-	return e.buffer[start : start : start+size]
 }
 
 func (e *encoder) matrix(x *mat.Dense) *wire.Matrix {
 	if x == nil {
 		return nil
 	}
-	rows, columns := x.Dims()
-	return &wire.Matrix{Rows: uint32(rows), Columns: uint32(columns), Data: appendRows(e.take(rows*columns), x)}
+	raw := x.RawMatrix()
+	m, size := &wire.Matrix{Rows: uint32(raw.Rows), Columns: uint32(raw.Cols)}, uint64(8*raw.Rows*raw.Cols)
+	if size >= spoolBytes && e.next+size <= e.end && raw.Stride == raw.Cols {
+		// On a full disk the message still serves.
+		if _, err := e.spool.WriteAt(wire.Bytes(raw.Data[:size/8]), int64(e.next)); err == nil {
+			m.SpooledAt, e.next = new(e.next), e.next+size
+			return m
+		}
+	}
+	m.Data = appendRows(make([]byte, 0, size), x)
+	return m
 }
 
 func appendRows(data []byte, x *mat.Dense) []byte {

@@ -3,6 +3,7 @@ package host
 import (
 	"errors"
 	"fmt"
+	"io"
 	"math"
 
 	"gonum.org/v1/gonum/mat"
@@ -13,7 +14,7 @@ import (
 )
 
 // decodeResult checks a plugin's answer to a task, and keeps what was wanted.
-func decodeResult(answer *wire.Result, batch *Batch, task Task) (Result, error) {
+func decodeResult(answer *wire.Result, spool io.ReaderAt, batch *Batch, task Task) (Result, error) {
 	if answer.Failure != "" {
 		return Result{Failure: answer.Failure}, nil
 	}
@@ -33,7 +34,7 @@ func decodeResult(answer *wire.Result, batch *Batch, task Task) (Result, error) 
 	if batch.Want.Details && len(answer.State) > 0 {
 		result.State = answer.State
 	}
-	var d decoder
+	d := decoder{spool: spool}
 	d.dimensions, _ = task.Params[sdk.LatentDimensions].(int)
 	for i, view := range task.Views {
 		if result.Views[i] = d.view(answer.Views[i], batch, view); d.err != nil {
@@ -45,6 +46,7 @@ func decodeResult(answer *wire.Result, batch *Batch, task Task) (Result, error) 
 
 // decoder checks matrices, and keeps the first problem.
 type decoder struct {
+	spool io.ReaderAt
 	// dimensions, if 0, is taken from the first matrix.
 	dimensions int
 	err        error
@@ -103,15 +105,29 @@ func (d *decoder) values(what string, m *wire.Matrix, rows, columns int) []float
 	case m == nil || d.err != nil:
 	case int(m.Rows) != rows || int(m.Columns) != columns:
 		d.err = fmt.Errorf("%d x %d %s in place of %d x %d", m.Rows, m.Columns, what, rows, columns)
-	case len(m.Data) != 8*rows*columns:
-		d.err = fmt.Errorf("%d bytes as %d x %d %s", len(m.Data), rows, columns, what)
 	default:
-		values := wire.Floats(m.Data)
-		// As one long row, narrow scores are checked several times faster.
+		values, err := d.read(m, rows*columns)
+		if err != nil {
+			d.err = fmt.Errorf("unreadable %s (%w)", what, err)
+			return nil
+		}
+		// One long row spares narrow scores the cost of many short ones.
 		if numeric.Finite(mat.NewDense(1, len(values), values)) {
 			return values
 		}
 		d.err = errors.New("NaN or infinite " + what)
 	}
 	return nil
+}
+
+func (d *decoder) read(m *wire.Matrix, count int) ([]float64, error) {
+	if m.SpooledAt != nil && d.spool != nil {
+		values := make([]float64, count)
+		_, err := d.spool.ReadAt(wire.Bytes(values), int64(*m.SpooledAt))
+		return values, err
+	}
+	if len(m.Data) != 8*count {
+		return nil, fmt.Errorf("%d bytes for %d numbers", len(m.Data), count)
+	}
+	return wire.Floats(m.Data), nil
 }

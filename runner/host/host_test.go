@@ -240,6 +240,27 @@ func TestConcurrentBatchesKeepTheirOwnRows(t *testing.T) {
 	}
 }
 
+func TestResultsThatOverflowTheSpool(t *testing.T) {
+	const rows = 1 << 19 // 8 MiB of scores a task
+	b, h := batch(toy{}), newHost(t)
+	x := []*mat.Dense{counting(rows, 1, 0), counting(rows, 1, 0.5)}
+	inputs := []*Matrix{Transient(x[0]), Transient(x[1])}
+	for i := range spoolBytes/(16*rows) + 1 {
+		b.Tasks = append(b.Tasks, task(inputs[i%2], nil))
+	}
+	check(t, h.Run(t.Context(), b, func(i int, r Result) error {
+		if !slices.Equal(r.Views[1].Train.RawMatrix().Data, x[i%2].RawMatrix().Data) {
+			t.Errorf("the scores of task %d changed on their way", i)
+		}
+		return nil
+	}))
+	info, err := os.Stat(scratchFiles(t, "buffer-*")[0])
+	check(t, err)
+	if want := int64(16*rows + spoolBytes); info.Size() != want {
+		t.Errorf("the buffer has %d bytes, want %d", info.Size(), want)
+	}
+}
+
 func TestMessagesPastTheDefaultLimit(t *testing.T) {
 	const rows = 1<<20 + 1 // the order alone passes gRPC's 4 MiB
 	x := counting(rows, 1, 0)

@@ -79,7 +79,7 @@ func (h *Host) Share(x *mat.Dense) (*Matrix, error) {
 	f.write.Do(func() {
 		file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o400)
 		if err == nil {
-			err = writeMatrices(file, x)
+			err = errors.Join(writeMatrices(file, x), file.Close())
 		}
 		f.err = scratchError(err)
 	})
@@ -161,8 +161,8 @@ func checkInput(x *mat.Dense) error {
 	return nil
 }
 
-// writeMatrices writes matrices end to end and closes the file. It does not
-// map the file, because a full disk would then be a fatal signal.
+// writeMatrices writes matrices end to end. It does not map the file, because
+// a full disk would then be a fatal signal.
 func writeMatrices(file *os.File, matrices ...*mat.Dense) error {
 	w := bufio.NewWriterSize(file, 64<<10)
 	for _, x := range matrices {
@@ -170,5 +170,5 @@ func writeMatrices(file *os.File, matrices ...*mat.Dense) error {
 			_, _ = w.Write(run) // Flush reports the first error
 		}
 	}
-	return errors.Join(w.Flush(), file.Close())
+	return w.Flush()
 }

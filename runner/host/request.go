@@ -3,6 +3,7 @@ package host
 import (
 	"errors"
 	"fmt"
+	"os"
 	"reflect"
 	"unsafe"
 
@@ -11,6 +12,10 @@ import (
 	"github.com/ccaflow/ccaflow/sdk"
 	"github.com/ccaflow/ccaflow/sdk/wire"
 )
+
+// spoolBytes bounds the results that come back through a batch's buffer, after
+// its transient matrices. The rest come in messages.
+const spoolBytes = 64 << 20
 
 // parcel gathers the matrices of one call, each once.
 type parcel struct {
@@ -21,7 +26,7 @@ type parcel struct {
 	// transients lie end to end in buffer, and take size bytes.
 	transients []*mat.Dense
 	size       uint64
-	buffer     string
+	buffer     *os.File
 }
 
 func (h *Host) newParcel() *parcel {
@@ -56,25 +61,20 @@ func (p *parcel) add(m *Matrix) (*uint32, error) {
 }
 
 // write puts the transient matrices where a plugin can read them.
-func (p *parcel) write() error {
-	if len(p.transients) == 0 {
-		return nil
-	}
-	file, err := p.scratch.takeBuffer()
-	if err != nil {
+func (p *parcel) write() (err error) {
+	if p.buffer, err = p.scratch.takeBuffer(); err != nil {
 		return err
 	}
-	p.buffer = file.Name()
 	for _, input := range p.inputs {
 		if !input.Shared {
-			input.Path = p.buffer
+			input.Path = p.buffer.Name()
 		}
 	}
-	return scratchError(writeMatrices(file, p.transients...))
+	return scratchError(writeMatrices(p.buffer, p.transients...))
 }
 
 func (p *parcel) close(finished bool) {
-	if p.buffer != "" {
+	if p.buffer != nil {
 		p.scratch.returnBuffer(p.buffer, finished)
 	}
 	for _, f := range p.held {
@@ -109,19 +109,23 @@ func encodeBatch(batch Batch, p *parcel) (*wire.Batch, error) {
 			}
 		}
 	}
-	req.Inputs = p.inputs
-	return req, p.write()
+	if err := p.write(); err != nil {
+		return nil, err
+	}
+	req.Inputs, req.Spool = p.inputs, &wire.Spool{Path: p.buffer.Name(), Start: p.size, End: p.size + spoolBytes}
+	return req, nil
 }
 
 func encodeParams(params sdk.Params) (*wire.Params, error) {
-	values := make(map[string]*wire.Value, len(params))
+	settings := make([]*wire.Setting, 0, len(params))
 	for name, value := range params {
-		var err error
-		if values[name], err = wire.EncodeValue[sdk.PerView](value); err != nil {
+		encoded, err := wire.EncodeValue[sdk.PerView](value)
+		if err != nil {
 			return nil, fmt.Errorf("parameter %s %w", name, err)
 		}
+		settings = append(settings, &wire.Setting{Name: name, Value: encoded})
 	}
-	return &wire.Params{Values: values}, nil
+	return &wire.Params{Settings: settings}, nil
 }
 
 func encodeView(view View, p *parcel) (*wire.View, error) {

@@ -26,7 +26,7 @@ func (h *Host) Run(ctx context.Context, batch Batch, each func(task int, result 
 	if err != nil {
 		return err
 	}
-	r := &batchRun{batch: batch, req: req, each: each}
+	r := &batchRun{batch: batch, req: req, spool: parcel.buffer, each: each}
 	err = h.call(ctx, batch.Estimator.Family, func(p *process) error { return r.attempt(ctx, p) })
 	if r.stopped != nil {
 		return r.stopped
@@ -38,6 +38,7 @@ func (h *Host) Run(ctx context.Context, batch Batch, each func(task int, result 
 type batchRun struct {
 	batch Batch
 	req   *wire.Batch
+	spool io.ReaderAt
 	each  func(task int, result Result) error
 	next  int
 	// stopped is the error from each, kept apart so that it is never retried.
@@ -77,7 +78,7 @@ func (r *batchRun) deliver(ctx context.Context, p *process, message *wire.Result
 		if r.next == len(r.batch.Tasks) {
 			return p.fault("%s gave more results than there were tasks", r.req.Estimator)
 		}
-		result, err := decodeResult(answer, &r.batch, r.batch.Tasks[r.next])
+		result, err := decodeResult(answer, r.spool, &r.batch, r.batch.Tasks[r.next])
 		if err != nil {
 			return p.fault("%s returned %v", r.req.Estimator, err)
 		}

@@ -94,8 +94,8 @@ func (s *scratch) close() error {
 	return err
 }
 
-// takeBuffer opens a file for one call's transient matrices. Writing over an
-// earlier call's bytes spares the system from finding new pages.
+// takeBuffer opens a file for one call's transient matrices and results. Writing
+// over an earlier call's bytes spares the system from finding new pages.
 func (s *scratch) takeBuffer() (*os.File, error) {
 	folder, _, err := s.folders()
 	if err != nil {
@@ -105,7 +105,7 @@ func (s *scratch) takeBuffer() (*os.File, error) {
 	defer s.mu.Unlock()
 	var file *os.File
 	if last := len(s.idle) - 1; last >= 0 {
-		file, err = os.OpenFile(s.idle[last], os.O_WRONLY|os.O_CREATE, 0o600)
+		file, err = os.OpenFile(s.idle[last], os.O_RDWR|os.O_CREATE, 0o600)
 		s.idle = s.idle[:last]
 	} else {
 		file, err = os.CreateTemp(folder, "buffer-")
@@ -114,9 +114,10 @@ func (s *scratch) takeBuffer() (*os.File, error) {
 }
 
 // returnBuffer takes a buffer back. After a call that did not finish, the
-// plugin may still be reading it, so it must not be written again.
-func (s *scratch) returnBuffer(path string, finished bool) {
-	if !finished {
+// plugin may still be using it, so it must not be written again.
+func (s *scratch) returnBuffer(file *os.File, finished bool) {
+	path := file.Name()
+	if err := file.Close(); err != nil || !finished {
 		_ = os.Remove(path) // or else it goes with the folder
 		return
 	}

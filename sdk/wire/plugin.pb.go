@@ -650,7 +650,7 @@ func (x *Values) GetItems() []*Value {
 // Params are checked, with defaults filled in.
 type Params struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
-	Values        map[string]*Value      `protobuf:"bytes,1,rep,name=values,proto3" json:"values,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	Settings      []*Setting             `protobuf:"bytes,1,rep,name=settings,proto3" json:"settings,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -685,9 +685,61 @@ func (*Params) Descriptor() ([]byte, []int) {
 	return file_plugin_proto_rawDescGZIP(), []int{8}
 }
 
-func (x *Params) GetValues() map[string]*Value {
+func (x *Params) GetSettings() []*Setting {
 	if x != nil {
-		return x.Values
+		return x.Settings
+	}
+	return nil
+}
+
+type Setting struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Name          string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	Value         *Value                 `protobuf:"bytes,2,opt,name=value,proto3" json:"value,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Setting) Reset() {
+	*x = Setting{}
+	mi := &file_plugin_proto_msgTypes[9]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Setting) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Setting) ProtoMessage() {}
+
+func (x *Setting) ProtoReflect() protoreflect.Message {
+	mi := &file_plugin_proto_msgTypes[9]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Setting.ProtoReflect.Descriptor instead.
+func (*Setting) Descriptor() ([]byte, []int) {
+	return file_plugin_proto_rawDescGZIP(), []int{9}
+}
+
+func (x *Setting) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *Setting) GetValue() *Value {
+	if x != nil {
+		return x.Value
 	}
 	return nil
 }
@@ -709,7 +761,7 @@ type Input struct {
 
 func (x *Input) Reset() {
 	*x = Input{}
-	mi := &file_plugin_proto_msgTypes[9]
+	mi := &file_plugin_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -721,7 +773,7 @@ func (x *Input) String() string {
 func (*Input) ProtoMessage() {}
 
 func (x *Input) ProtoReflect() protoreflect.Message {
-	mi := &file_plugin_proto_msgTypes[9]
+	mi := &file_plugin_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -734,7 +786,7 @@ func (x *Input) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Input.ProtoReflect.Descriptor instead.
 func (*Input) Descriptor() ([]byte, []int) {
-	return file_plugin_proto_rawDescGZIP(), []int{9}
+	return file_plugin_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *Input) GetPath() string {
@@ -774,17 +826,19 @@ func (x *Input) GetShared() bool {
 
 // Matrix is a matrix in a message: little-endian float64, row after row.
 type Matrix struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Rows          uint32                 `protobuf:"varint,1,opt,name=rows,proto3" json:"rows,omitempty"`
-	Columns       uint32                 `protobuf:"varint,2,opt,name=columns,proto3" json:"columns,omitempty"`
-	Data          []byte                 `protobuf:"bytes,3,opt,name=data,proto3" json:"data,omitempty"`
+	state   protoimpl.MessageState `protogen:"open.v1"`
+	Rows    uint32                 `protobuf:"varint,1,opt,name=rows,proto3" json:"rows,omitempty"`
+	Columns uint32                 `protobuf:"varint,2,opt,name=columns,proto3" json:"columns,omitempty"`
+	Data    []byte                 `protobuf:"bytes,3,opt,name=data,proto3" json:"data,omitempty"`
+	// If set, the numbers are at this offset of the batch's spool, and not in data.
+	SpooledAt     *uint64 `protobuf:"varint,4,opt,name=spooled_at,json=spooledAt,proto3,oneof" json:"spooled_at,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Matrix) Reset() {
 	*x = Matrix{}
-	mi := &file_plugin_proto_msgTypes[10]
+	mi := &file_plugin_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -796,7 +850,7 @@ func (x *Matrix) String() string {
 func (*Matrix) ProtoMessage() {}
 
 func (x *Matrix) ProtoReflect() protoreflect.Message {
-	mi := &file_plugin_proto_msgTypes[10]
+	mi := &file_plugin_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -809,7 +863,7 @@ func (x *Matrix) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Matrix.ProtoReflect.Descriptor instead.
 func (*Matrix) Descriptor() ([]byte, []int) {
-	return file_plugin_proto_rawDescGZIP(), []int{10}
+	return file_plugin_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *Matrix) GetRows() uint32 {
@@ -833,6 +887,75 @@ func (x *Matrix) GetData() []byte {
 	return nil
 }
 
+func (x *Matrix) GetSpooledAt() uint64 {
+	if x != nil && x.SpooledAt != nil {
+		return *x.SpooledAt
+	}
+	return 0
+}
+
+// Spool is a part of a file in which a plugin may put large results, since a
+// file is several times faster than gRPC. Each byte may be written once.
+type Spool struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Path          string                 `protobuf:"bytes,1,opt,name=path,proto3" json:"path,omitempty"`
+	Start         uint64                 `protobuf:"varint,2,opt,name=start,proto3" json:"start,omitempty"`
+	End           uint64                 `protobuf:"varint,3,opt,name=end,proto3" json:"end,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Spool) Reset() {
+	*x = Spool{}
+	mi := &file_plugin_proto_msgTypes[12]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Spool) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Spool) ProtoMessage() {}
+
+func (x *Spool) ProtoReflect() protoreflect.Message {
+	mi := &file_plugin_proto_msgTypes[12]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Spool.ProtoReflect.Descriptor instead.
+func (*Spool) Descriptor() ([]byte, []int) {
+	return file_plugin_proto_rawDescGZIP(), []int{12}
+}
+
+func (x *Spool) GetPath() string {
+	if x != nil {
+		return x.Path
+	}
+	return ""
+}
+
+func (x *Spool) GetStart() uint64 {
+	if x != nil {
+		return x.Start
+	}
+	return 0
+}
+
+func (x *Spool) GetEnd() uint64 {
+	if x != nil {
+		return x.End
+	}
+	return 0
+}
+
 type Batch struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Estimator     string                 `protobuf:"bytes,1,opt,name=estimator,proto3" json:"estimator,omitempty"`
@@ -841,13 +964,14 @@ type Batch struct {
 	Inputs        []*Input               `protobuf:"bytes,4,rep,name=inputs,proto3" json:"inputs,omitempty"`
 	Params        []*Params              `protobuf:"bytes,5,rep,name=params,proto3" json:"params,omitempty"`
 	Tasks         []*Task                `protobuf:"bytes,6,rep,name=tasks,proto3" json:"tasks,omitempty"`
+	Spool         *Spool                 `protobuf:"bytes,7,opt,name=spool,proto3" json:"spool,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Batch) Reset() {
 	*x = Batch{}
-	mi := &file_plugin_proto_msgTypes[11]
+	mi := &file_plugin_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -859,7 +983,7 @@ func (x *Batch) String() string {
 func (*Batch) ProtoMessage() {}
 
 func (x *Batch) ProtoReflect() protoreflect.Message {
-	mi := &file_plugin_proto_msgTypes[11]
+	mi := &file_plugin_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -872,7 +996,7 @@ func (x *Batch) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Batch.ProtoReflect.Descriptor instead.
 func (*Batch) Descriptor() ([]byte, []int) {
-	return file_plugin_proto_rawDescGZIP(), []int{11}
+	return file_plugin_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *Batch) GetEstimator() string {
@@ -917,6 +1041,13 @@ func (x *Batch) GetTasks() []*Task {
 	return nil
 }
 
+func (x *Batch) GetSpool() *Spool {
+	if x != nil {
+		return x.Spool
+	}
+	return nil
+}
+
 // Want says what results hold besides diagnostics and test scores.
 type Want struct {
 	state       protoimpl.MessageState `protogen:"open.v1"`
@@ -930,7 +1061,7 @@ type Want struct {
 
 func (x *Want) Reset() {
 	*x = Want{}
-	mi := &file_plugin_proto_msgTypes[12]
+	mi := &file_plugin_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -942,7 +1073,7 @@ func (x *Want) String() string {
 func (*Want) ProtoMessage() {}
 
 func (x *Want) ProtoReflect() protoreflect.Message {
-	mi := &file_plugin_proto_msgTypes[12]
+	mi := &file_plugin_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -955,7 +1086,7 @@ func (x *Want) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Want.ProtoReflect.Descriptor instead.
 func (*Want) Descriptor() ([]byte, []int) {
-	return file_plugin_proto_rawDescGZIP(), []int{12}
+	return file_plugin_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *Want) GetTrainScores() bool {
@@ -991,7 +1122,7 @@ type Task struct {
 
 func (x *Task) Reset() {
 	*x = Task{}
-	mi := &file_plugin_proto_msgTypes[13]
+	mi := &file_plugin_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1003,7 +1134,7 @@ func (x *Task) String() string {
 func (*Task) ProtoMessage() {}
 
 func (x *Task) ProtoReflect() protoreflect.Message {
-	mi := &file_plugin_proto_msgTypes[13]
+	mi := &file_plugin_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1016,7 +1147,7 @@ func (x *Task) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Task.ProtoReflect.Descriptor instead.
 func (*Task) Descriptor() ([]byte, []int) {
-	return file_plugin_proto_rawDescGZIP(), []int{13}
+	return file_plugin_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *Task) GetViews() []*View {
@@ -1056,7 +1187,7 @@ type View struct {
 
 func (x *View) Reset() {
 	*x = View{}
-	mi := &file_plugin_proto_msgTypes[14]
+	mi := &file_plugin_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1068,7 +1199,7 @@ func (x *View) String() string {
 func (*View) ProtoMessage() {}
 
 func (x *View) ProtoReflect() protoreflect.Message {
-	mi := &file_plugin_proto_msgTypes[14]
+	mi := &file_plugin_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1081,7 +1212,7 @@ func (x *View) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use View.ProtoReflect.Descriptor instead.
 func (*View) Descriptor() ([]byte, []int) {
-	return file_plugin_proto_rawDescGZIP(), []int{14}
+	return file_plugin_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *View) GetTrain() uint32 {
@@ -1124,7 +1255,7 @@ type Results struct {
 
 func (x *Results) Reset() {
 	*x = Results{}
-	mi := &file_plugin_proto_msgTypes[15]
+	mi := &file_plugin_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1136,7 +1267,7 @@ func (x *Results) String() string {
 func (*Results) ProtoMessage() {}
 
 func (x *Results) ProtoReflect() protoreflect.Message {
-	mi := &file_plugin_proto_msgTypes[15]
+	mi := &file_plugin_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1149,7 +1280,7 @@ func (x *Results) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Results.ProtoReflect.Descriptor instead.
 func (*Results) Descriptor() ([]byte, []int) {
-	return file_plugin_proto_rawDescGZIP(), []int{15}
+	return file_plugin_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *Results) GetResults() []*Result {
@@ -1179,7 +1310,7 @@ type Fault struct {
 
 func (x *Fault) Reset() {
 	*x = Fault{}
-	mi := &file_plugin_proto_msgTypes[16]
+	mi := &file_plugin_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1191,7 +1322,7 @@ func (x *Fault) String() string {
 func (*Fault) ProtoMessage() {}
 
 func (x *Fault) ProtoReflect() protoreflect.Message {
-	mi := &file_plugin_proto_msgTypes[16]
+	mi := &file_plugin_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1204,7 +1335,7 @@ func (x *Fault) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Fault.ProtoReflect.Descriptor instead.
 func (*Fault) Descriptor() ([]byte, []int) {
-	return file_plugin_proto_rawDescGZIP(), []int{16}
+	return file_plugin_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *Fault) GetMessage() string {
@@ -1238,7 +1369,7 @@ type Result struct {
 
 func (x *Result) Reset() {
 	*x = Result{}
-	mi := &file_plugin_proto_msgTypes[17]
+	mi := &file_plugin_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1250,7 +1381,7 @@ func (x *Result) String() string {
 func (*Result) ProtoMessage() {}
 
 func (x *Result) ProtoReflect() protoreflect.Message {
-	mi := &file_plugin_proto_msgTypes[17]
+	mi := &file_plugin_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1263,7 +1394,7 @@ func (x *Result) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Result.ProtoReflect.Descriptor instead.
 func (*Result) Descriptor() ([]byte, []int) {
-	return file_plugin_proto_rawDescGZIP(), []int{17}
+	return file_plugin_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *Result) GetFailure() string {
@@ -1335,7 +1466,7 @@ type ViewResult struct {
 
 func (x *ViewResult) Reset() {
 	*x = ViewResult{}
-	mi := &file_plugin_proto_msgTypes[18]
+	mi := &file_plugin_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1347,7 +1478,7 @@ func (x *ViewResult) String() string {
 func (*ViewResult) ProtoMessage() {}
 
 func (x *ViewResult) ProtoReflect() protoreflect.Message {
-	mi := &file_plugin_proto_msgTypes[18]
+	mi := &file_plugin_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1360,7 +1491,7 @@ func (x *ViewResult) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ViewResult.ProtoReflect.Descriptor instead.
 func (*ViewResult) Descriptor() ([]byte, []int) {
-	return file_plugin_proto_rawDescGZIP(), []int{18}
+	return file_plugin_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *ViewResult) GetTrain() *Matrix {
@@ -1428,7 +1559,7 @@ type ReleaseRequest struct {
 
 func (x *ReleaseRequest) Reset() {
 	*x = ReleaseRequest{}
-	mi := &file_plugin_proto_msgTypes[19]
+	mi := &file_plugin_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1440,7 +1571,7 @@ func (x *ReleaseRequest) String() string {
 func (*ReleaseRequest) ProtoMessage() {}
 
 func (x *ReleaseRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_plugin_proto_msgTypes[19]
+	mi := &file_plugin_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1453,7 +1584,7 @@ func (x *ReleaseRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReleaseRequest.ProtoReflect.Descriptor instead.
 func (*ReleaseRequest) Descriptor() ([]byte, []int) {
-	return file_plugin_proto_rawDescGZIP(), []int{19}
+	return file_plugin_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *ReleaseRequest) GetPath() string {
@@ -1471,7 +1602,7 @@ type ReleaseReply struct {
 
 func (x *ReleaseReply) Reset() {
 	*x = ReleaseReply{}
-	mi := &file_plugin_proto_msgTypes[20]
+	mi := &file_plugin_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1483,7 +1614,7 @@ func (x *ReleaseReply) String() string {
 func (*ReleaseReply) ProtoMessage() {}
 
 func (x *ReleaseReply) ProtoReflect() protoreflect.Message {
-	mi := &file_plugin_proto_msgTypes[20]
+	mi := &file_plugin_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1496,7 +1627,7 @@ func (x *ReleaseReply) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReleaseReply.ProtoReflect.Descriptor instead.
 func (*ReleaseReply) Descriptor() ([]byte, []int) {
-	return file_plugin_proto_rawDescGZIP(), []int{20}
+	return file_plugin_proto_rawDescGZIP(), []int{22}
 }
 
 type TransformRequest struct {
@@ -1511,7 +1642,7 @@ type TransformRequest struct {
 
 func (x *TransformRequest) Reset() {
 	*x = TransformRequest{}
-	mi := &file_plugin_proto_msgTypes[21]
+	mi := &file_plugin_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1523,7 +1654,7 @@ func (x *TransformRequest) String() string {
 func (*TransformRequest) ProtoMessage() {}
 
 func (x *TransformRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_plugin_proto_msgTypes[21]
+	mi := &file_plugin_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1536,7 +1667,7 @@ func (x *TransformRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TransformRequest.ProtoReflect.Descriptor instead.
 func (*TransformRequest) Descriptor() ([]byte, []int) {
-	return file_plugin_proto_rawDescGZIP(), []int{21}
+	return file_plugin_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *TransformRequest) GetEstimator() string {
@@ -1580,7 +1711,7 @@ type TransformReply struct {
 
 func (x *TransformReply) Reset() {
 	*x = TransformReply{}
-	mi := &file_plugin_proto_msgTypes[22]
+	mi := &file_plugin_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1592,7 +1723,7 @@ func (x *TransformReply) String() string {
 func (*TransformReply) ProtoMessage() {}
 
 func (x *TransformReply) ProtoReflect() protoreflect.Message {
-	mi := &file_plugin_proto_msgTypes[22]
+	mi := &file_plugin_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1605,7 +1736,7 @@ func (x *TransformReply) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TransformReply.ProtoReflect.Descriptor instead.
 func (*TransformReply) Descriptor() ([]byte, []int) {
-	return file_plugin_proto_rawDescGZIP(), []int{22}
+	return file_plugin_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *TransformReply) GetFailure() string {
@@ -1686,22 +1817,29 @@ const file_plugin_proto_rawDesc = "" +
 	"\x05Texts\x12\x14\n" +
 	"\x05items\x18\x01 \x03(\tR\x05items\"8\n" +
 	"\x06Values\x12.\n" +
-	"\x05items\x18\x01 \x03(\v2\x18.ccaflow.plugin.v1.ValueR\x05items\"\x9c\x01\n" +
-	"\x06Params\x12=\n" +
-	"\x06values\x18\x01 \x03(\v2%.ccaflow.plugin.v1.Params.ValuesEntryR\x06values\x1aS\n" +
-	"\vValuesEntry\x12\x10\n" +
-	"\x03key\x18\x01 \x01(\tR\x03key\x12.\n" +
-	"\x05value\x18\x02 \x01(\v2\x18.ccaflow.plugin.v1.ValueR\x05value:\x028\x01\"y\n" +
+	"\x05items\x18\x01 \x03(\v2\x18.ccaflow.plugin.v1.ValueR\x05items\"@\n" +
+	"\x06Params\x126\n" +
+	"\bsettings\x18\x01 \x03(\v2\x1a.ccaflow.plugin.v1.SettingR\bsettings\"M\n" +
+	"\aSetting\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12.\n" +
+	"\x05value\x18\x02 \x01(\v2\x18.ccaflow.plugin.v1.ValueR\x05value\"y\n" +
 	"\x05Input\x12\x12\n" +
 	"\x04path\x18\x01 \x01(\tR\x04path\x12\x16\n" +
 	"\x06offset\x18\x02 \x01(\x04R\x06offset\x12\x12\n" +
 	"\x04rows\x18\x03 \x01(\rR\x04rows\x12\x18\n" +
 	"\acolumns\x18\x04 \x01(\rR\acolumns\x12\x16\n" +
-	"\x06shared\x18\x05 \x01(\bR\x06shared\"J\n" +
+	"\x06shared\x18\x05 \x01(\bR\x06shared\"}\n" +
 	"\x06Matrix\x12\x12\n" +
 	"\x04rows\x18\x01 \x01(\rR\x04rows\x12\x18\n" +
 	"\acolumns\x18\x02 \x01(\rR\acolumns\x12\x12\n" +
-	"\x04data\x18\x03 \x01(\fR\x04data\"\x85\x02\n" +
+	"\x04data\x18\x03 \x01(\fR\x04data\x12\"\n" +
+	"\n" +
+	"spooled_at\x18\x04 \x01(\x04H\x00R\tspooledAt\x88\x01\x01B\r\n" +
+	"\v_spooled_at\"C\n" +
+	"\x05Spool\x12\x12\n" +
+	"\x04path\x18\x01 \x01(\tR\x04path\x12\x14\n" +
+	"\x05start\x18\x02 \x01(\x04R\x05start\x12\x10\n" +
+	"\x03end\x18\x03 \x01(\x04R\x03end\"\xb5\x02\n" +
 	"\x05Batch\x12\x1c\n" +
 	"\testimator\x18\x01 \x01(\tR\testimator\x12\x1d\n" +
 	"\n" +
@@ -1709,7 +1847,8 @@ const file_plugin_proto_rawDesc = "" +
 	"\x04want\x18\x03 \x01(\v2\x17.ccaflow.plugin.v1.WantR\x04want\x120\n" +
 	"\x06inputs\x18\x04 \x03(\v2\x18.ccaflow.plugin.v1.InputR\x06inputs\x121\n" +
 	"\x06params\x18\x05 \x03(\v2\x19.ccaflow.plugin.v1.ParamsR\x06params\x12-\n" +
-	"\x05tasks\x18\x06 \x03(\v2\x17.ccaflow.plugin.v1.TaskR\x05tasks\"]\n" +
+	"\x05tasks\x18\x06 \x03(\v2\x17.ccaflow.plugin.v1.TaskR\x05tasks\x12.\n" +
+	"\x05spool\x18\a \x01(\v2\x18.ccaflow.plugin.v1.SpoolR\x05spool\"]\n" +
 	"\x04Want\x12!\n" +
 	"\ftrain_scores\x18\x01 \x01(\bR\vtrainScores\x12\x18\n" +
 	"\aweights\x18\x02 \x01(\bR\aweights\x12\x18\n" +
@@ -1788,7 +1927,7 @@ func file_plugin_proto_rawDescGZIP() []byte {
 	return file_plugin_proto_rawDescData
 }
 
-var file_plugin_proto_msgTypes = make([]protoimpl.MessageInfo, 24)
+var file_plugin_proto_msgTypes = make([]protoimpl.MessageInfo, 25)
 var file_plugin_proto_goTypes = []any{
 	(*DescribeRequest)(nil),  // 0: ccaflow.plugin.v1.DescribeRequest
 	(*Family)(nil),           // 1: ccaflow.plugin.v1.Family
@@ -1799,21 +1938,22 @@ var file_plugin_proto_goTypes = []any{
 	(*Texts)(nil),            // 6: ccaflow.plugin.v1.Texts
 	(*Values)(nil),           // 7: ccaflow.plugin.v1.Values
 	(*Params)(nil),           // 8: ccaflow.plugin.v1.Params
-	(*Input)(nil),            // 9: ccaflow.plugin.v1.Input
-	(*Matrix)(nil),           // 10: ccaflow.plugin.v1.Matrix
-	(*Batch)(nil),            // 11: ccaflow.plugin.v1.Batch
-	(*Want)(nil),             // 12: ccaflow.plugin.v1.Want
-	(*Task)(nil),             // 13: ccaflow.plugin.v1.Task
-	(*View)(nil),             // 14: ccaflow.plugin.v1.View
-	(*Results)(nil),          // 15: ccaflow.plugin.v1.Results
-	(*Fault)(nil),            // 16: ccaflow.plugin.v1.Fault
-	(*Result)(nil),           // 17: ccaflow.plugin.v1.Result
-	(*ViewResult)(nil),       // 18: ccaflow.plugin.v1.ViewResult
-	(*ReleaseRequest)(nil),   // 19: ccaflow.plugin.v1.ReleaseRequest
-	(*ReleaseReply)(nil),     // 20: ccaflow.plugin.v1.ReleaseReply
-	(*TransformRequest)(nil), // 21: ccaflow.plugin.v1.TransformRequest
-	(*TransformReply)(nil),   // 22: ccaflow.plugin.v1.TransformReply
-	nil,                      // 23: ccaflow.plugin.v1.Params.ValuesEntry
+	(*Setting)(nil),          // 9: ccaflow.plugin.v1.Setting
+	(*Input)(nil),            // 10: ccaflow.plugin.v1.Input
+	(*Matrix)(nil),           // 11: ccaflow.plugin.v1.Matrix
+	(*Spool)(nil),            // 12: ccaflow.plugin.v1.Spool
+	(*Batch)(nil),            // 13: ccaflow.plugin.v1.Batch
+	(*Want)(nil),             // 14: ccaflow.plugin.v1.Want
+	(*Task)(nil),             // 15: ccaflow.plugin.v1.Task
+	(*View)(nil),             // 16: ccaflow.plugin.v1.View
+	(*Results)(nil),          // 17: ccaflow.plugin.v1.Results
+	(*Fault)(nil),            // 18: ccaflow.plugin.v1.Fault
+	(*Result)(nil),           // 19: ccaflow.plugin.v1.Result
+	(*ViewResult)(nil),       // 20: ccaflow.plugin.v1.ViewResult
+	(*ReleaseRequest)(nil),   // 21: ccaflow.plugin.v1.ReleaseRequest
+	(*ReleaseReply)(nil),     // 22: ccaflow.plugin.v1.ReleaseReply
+	(*TransformRequest)(nil), // 23: ccaflow.plugin.v1.TransformRequest
+	(*TransformReply)(nil),   // 24: ccaflow.plugin.v1.TransformReply
 }
 var file_plugin_proto_depIdxs = []int32{
 	2,  // 0: ccaflow.plugin.v1.Family.estimators:type_name -> ccaflow.plugin.v1.Spec
@@ -1823,41 +1963,42 @@ var file_plugin_proto_depIdxs = []int32{
 	6,  // 4: ccaflow.plugin.v1.Value.texts:type_name -> ccaflow.plugin.v1.Texts
 	7,  // 5: ccaflow.plugin.v1.Value.per_view:type_name -> ccaflow.plugin.v1.Values
 	4,  // 6: ccaflow.plugin.v1.Values.items:type_name -> ccaflow.plugin.v1.Value
-	23, // 7: ccaflow.plugin.v1.Params.values:type_name -> ccaflow.plugin.v1.Params.ValuesEntry
-	12, // 8: ccaflow.plugin.v1.Batch.want:type_name -> ccaflow.plugin.v1.Want
-	9,  // 9: ccaflow.plugin.v1.Batch.inputs:type_name -> ccaflow.plugin.v1.Input
-	8,  // 10: ccaflow.plugin.v1.Batch.params:type_name -> ccaflow.plugin.v1.Params
-	13, // 11: ccaflow.plugin.v1.Batch.tasks:type_name -> ccaflow.plugin.v1.Task
-	14, // 12: ccaflow.plugin.v1.Task.views:type_name -> ccaflow.plugin.v1.View
-	17, // 13: ccaflow.plugin.v1.Results.results:type_name -> ccaflow.plugin.v1.Result
-	16, // 14: ccaflow.plugin.v1.Results.fault:type_name -> ccaflow.plugin.v1.Fault
-	18, // 15: ccaflow.plugin.v1.Result.views:type_name -> ccaflow.plugin.v1.ViewResult
-	10, // 16: ccaflow.plugin.v1.ViewResult.train:type_name -> ccaflow.plugin.v1.Matrix
-	10, // 17: ccaflow.plugin.v1.ViewResult.test:type_name -> ccaflow.plugin.v1.Matrix
-	10, // 18: ccaflow.plugin.v1.ViewResult.weights:type_name -> ccaflow.plugin.v1.Matrix
-	10, // 19: ccaflow.plugin.v1.ViewResult.directions:type_name -> ccaflow.plugin.v1.Matrix
-	10, // 20: ccaflow.plugin.v1.ViewResult.importance:type_name -> ccaflow.plugin.v1.Matrix
-	10, // 21: ccaflow.plugin.v1.ViewResult.shapes:type_name -> ccaflow.plugin.v1.Matrix
-	10, // 22: ccaflow.plugin.v1.ViewResult.train_deviation:type_name -> ccaflow.plugin.v1.Matrix
-	10, // 23: ccaflow.plugin.v1.ViewResult.test_deviation:type_name -> ccaflow.plugin.v1.Matrix
-	9,  // 24: ccaflow.plugin.v1.TransformRequest.x:type_name -> ccaflow.plugin.v1.Input
-	16, // 25: ccaflow.plugin.v1.TransformReply.fault:type_name -> ccaflow.plugin.v1.Fault
-	10, // 26: ccaflow.plugin.v1.TransformReply.scores:type_name -> ccaflow.plugin.v1.Matrix
-	10, // 27: ccaflow.plugin.v1.TransformReply.deviation:type_name -> ccaflow.plugin.v1.Matrix
-	4,  // 28: ccaflow.plugin.v1.Params.ValuesEntry.value:type_name -> ccaflow.plugin.v1.Value
-	0,  // 29: ccaflow.plugin.v1.Plugin.Describe:input_type -> ccaflow.plugin.v1.DescribeRequest
-	11, // 30: ccaflow.plugin.v1.Plugin.Run:input_type -> ccaflow.plugin.v1.Batch
-	19, // 31: ccaflow.plugin.v1.Plugin.Release:input_type -> ccaflow.plugin.v1.ReleaseRequest
-	21, // 32: ccaflow.plugin.v1.Plugin.Transform:input_type -> ccaflow.plugin.v1.TransformRequest
-	1,  // 33: ccaflow.plugin.v1.Plugin.Describe:output_type -> ccaflow.plugin.v1.Family
-	15, // 34: ccaflow.plugin.v1.Plugin.Run:output_type -> ccaflow.plugin.v1.Results
-	20, // 35: ccaflow.plugin.v1.Plugin.Release:output_type -> ccaflow.plugin.v1.ReleaseReply
-	22, // 36: ccaflow.plugin.v1.Plugin.Transform:output_type -> ccaflow.plugin.v1.TransformReply
-	33, // [33:37] is the sub-list for method output_type
-	29, // [29:33] is the sub-list for method input_type
-	29, // [29:29] is the sub-list for extension type_name
-	29, // [29:29] is the sub-list for extension extendee
-	0,  // [0:29] is the sub-list for field type_name
+	9,  // 7: ccaflow.plugin.v1.Params.settings:type_name -> ccaflow.plugin.v1.Setting
+	4,  // 8: ccaflow.plugin.v1.Setting.value:type_name -> ccaflow.plugin.v1.Value
+	14, // 9: ccaflow.plugin.v1.Batch.want:type_name -> ccaflow.plugin.v1.Want
+	10, // 10: ccaflow.plugin.v1.Batch.inputs:type_name -> ccaflow.plugin.v1.Input
+	8,  // 11: ccaflow.plugin.v1.Batch.params:type_name -> ccaflow.plugin.v1.Params
+	15, // 12: ccaflow.plugin.v1.Batch.tasks:type_name -> ccaflow.plugin.v1.Task
+	12, // 13: ccaflow.plugin.v1.Batch.spool:type_name -> ccaflow.plugin.v1.Spool
+	16, // 14: ccaflow.plugin.v1.Task.views:type_name -> ccaflow.plugin.v1.View
+	19, // 15: ccaflow.plugin.v1.Results.results:type_name -> ccaflow.plugin.v1.Result
+	18, // 16: ccaflow.plugin.v1.Results.fault:type_name -> ccaflow.plugin.v1.Fault
+	20, // 17: ccaflow.plugin.v1.Result.views:type_name -> ccaflow.plugin.v1.ViewResult
+	11, // 18: ccaflow.plugin.v1.ViewResult.train:type_name -> ccaflow.plugin.v1.Matrix
+	11, // 19: ccaflow.plugin.v1.ViewResult.test:type_name -> ccaflow.plugin.v1.Matrix
+	11, // 20: ccaflow.plugin.v1.ViewResult.weights:type_name -> ccaflow.plugin.v1.Matrix
+	11, // 21: ccaflow.plugin.v1.ViewResult.directions:type_name -> ccaflow.plugin.v1.Matrix
+	11, // 22: ccaflow.plugin.v1.ViewResult.importance:type_name -> ccaflow.plugin.v1.Matrix
+	11, // 23: ccaflow.plugin.v1.ViewResult.shapes:type_name -> ccaflow.plugin.v1.Matrix
+	11, // 24: ccaflow.plugin.v1.ViewResult.train_deviation:type_name -> ccaflow.plugin.v1.Matrix
+	11, // 25: ccaflow.plugin.v1.ViewResult.test_deviation:type_name -> ccaflow.plugin.v1.Matrix
+	10, // 26: ccaflow.plugin.v1.TransformRequest.x:type_name -> ccaflow.plugin.v1.Input
+	18, // 27: ccaflow.plugin.v1.TransformReply.fault:type_name -> ccaflow.plugin.v1.Fault
+	11, // 28: ccaflow.plugin.v1.TransformReply.scores:type_name -> ccaflow.plugin.v1.Matrix
+	11, // 29: ccaflow.plugin.v1.TransformReply.deviation:type_name -> ccaflow.plugin.v1.Matrix
+	0,  // 30: ccaflow.plugin.v1.Plugin.Describe:input_type -> ccaflow.plugin.v1.DescribeRequest
+	13, // 31: ccaflow.plugin.v1.Plugin.Run:input_type -> ccaflow.plugin.v1.Batch
+	21, // 32: ccaflow.plugin.v1.Plugin.Release:input_type -> ccaflow.plugin.v1.ReleaseRequest
+	23, // 33: ccaflow.plugin.v1.Plugin.Transform:input_type -> ccaflow.plugin.v1.TransformRequest
+	1,  // 34: ccaflow.plugin.v1.Plugin.Describe:output_type -> ccaflow.plugin.v1.Family
+	17, // 35: ccaflow.plugin.v1.Plugin.Run:output_type -> ccaflow.plugin.v1.Results
+	22, // 36: ccaflow.plugin.v1.Plugin.Release:output_type -> ccaflow.plugin.v1.ReleaseReply
+	24, // 37: ccaflow.plugin.v1.Plugin.Transform:output_type -> ccaflow.plugin.v1.TransformReply
+	34, // [34:38] is the sub-list for method output_type
+	30, // [30:34] is the sub-list for method input_type
+	30, // [30:30] is the sub-list for extension type_name
+	30, // [30:30] is the sub-list for extension extendee
+	0,  // [0:30] is the sub-list for field type_name
 }
 
 func init() { file_plugin_proto_init() }
@@ -1875,15 +2016,16 @@ func file_plugin_proto_init() {
 		(*Value_Texts)(nil),
 		(*Value_PerView)(nil),
 	}
-	file_plugin_proto_msgTypes[14].OneofWrappers = []any{}
-	file_plugin_proto_msgTypes[17].OneofWrappers = []any{}
+	file_plugin_proto_msgTypes[11].OneofWrappers = []any{}
+	file_plugin_proto_msgTypes[16].OneofWrappers = []any{}
+	file_plugin_proto_msgTypes[19].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_plugin_proto_rawDesc), len(file_plugin_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   24,
+			NumMessages:   25,
 			NumExtensions: 0,
 			NumServices:   1,
 		},
