@@ -158,7 +158,7 @@ func (p *product) selectA(i, height int, packed, terms span) {
 	default:
 		t.a, t.aStep, lineStep = a.Data[i*a.Stride+terms.from:], 1, a.Stride
 		if a.Means != nil {
-			t.aMeans = a.Means[terms.from:]
+			t.aMeans, t.aNext = a.Means[terms.from:], tileRows*a.Stride
 		}
 	}
 	for r := range t.aRows {

@@ -8,6 +8,7 @@ type tile struct {
 	depth        int // at least 1
 	a, b         []float64
 	aRows        [tileRows]int // where each line starts in a; at an edge the last repeats
+	aNext        int           // from a to the next tile's, for prefetching
 	aStep, bStep int           // from one term to the next
 	aMeans       []float64     // optional, one per term
 	bMeans       []float64     // optional, one per line; never with aMeans

@@ -41,6 +41,20 @@
 	ADDQ DX, DI;                 \
 	DECQ CX
 
+// Every eighth term fetches a cache line of each of the next tile's lines of A.
+// Read in place they are too short for the processor's own prefetcher.
+#define FETCH_A \
+	TESTB      $7, CX;                \
+	JNZ        9(PC);                 \
+	MOVQ       tile_aNext(AX), R14;   \
+	LEAQ       (SI)(R14*8), R14;      \
+	PREFETCHT0 (R14);                 \
+	PREFETCHT0 (R14)(R8*8);           \
+	PREFETCHT0 (R14)(R9*8);           \
+	PREFETCHT0 (R14)(R10*8);          \
+	PREFETCHT0 (R14)(R11*8);          \
+	PREFETCHT0 (R14)(R12*8)
+
 #define START_ROW(left, right) \
 	VXORPD     left, left, left;    \
 	VXORPD     right, right, right; \
@@ -110,6 +124,7 @@ narrow:
 	PCALIGN $64
 
 narrowCentreA:
+	FETCH_A
 	VMOVUPD      (DI), Y12
 	VBROADCASTSD (R13), Y15
 	ADDQ         $8, R13
@@ -123,7 +138,9 @@ chooseCentreA:
 	PCALIGN $64
 
 centreA:
-	LOAD_B
+	FETCH_A
+	VMOVUPD      (DI), Y12
+	VMOVUPD      32(DI), Y13
 	VBROADCASTSD (R13), Y15
 	ADDQ         $8, R13
 	TERM(CENTRED_LINE)
