@@ -75,8 +75,7 @@ func (f *folder) needSpace(size int64) error {
 		return fmt.Errorf("checking free space: %w", err)
 	}
 	if need := uint64(size) + spaceReserve; free < need {
-		return fmt.Errorf("the disk is full (%s free, %s needed); free some space or choose another folder with --cache",
-			humanize.IBytes(free), humanize.IBytes(need))
+		return fmt.Errorf("the disk is full; free at least %s, or choose another folder with --cache", humanize.IBytes(need-free))
 	}
 	return nil
 }
