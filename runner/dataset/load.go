@@ -3,16 +3,119 @@ package dataset
 import (
 	"context"
 	"errors"
+	"fmt"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/ccaflow/ccaflow/runner/table"
 )
 
-// Load reads a data set's files, up to jobs at a time.
+// Load reads a data set's files, up to jobs at a time, joins them, and sets the
+// held-out rows apart. The problems of all files are reported together.
 func Load(ctx context.Context, spec Spec, seed uint64, jobs int) (*Dataset, error) {
-	return nil, errors.ErrUnsupported
+	files, err := readFiles(ctx, spec.Views, make([]table.Want, len(spec.Views)), spec.Samples, "", jobs)
+	if err != nil {
+		return nil, err
+	}
+	all, err := join(files, len(spec.Views), spec.Join == "inner")
+	if err != nil {
+		return nil, err
+	}
+	d := &Dataset{}
+	d.record(all)
+	for v, view := range spec.Views {
+		d.Views = append(d.Views, View{Name: view.Name, File: files[v].File, Features: files[v].Names})
+	}
+	var blocks *table.Column
+	if spec.Blocks != "" {
+		if blocks, err = completeLabels(all.frame(), spec.Blocks, all.ids); err != nil {
+			return nil, fmt.Errorf("`blocks`: %w", err)
+		}
+		d.Blocks = blocks.Name
+	}
+	if spec.Holdout == nil {
+		d.Train = all.split(sequence(len(all.ids)))[0]
+	} else if err := d.holdOut(ctx, spec, all, blocks, seed, jobs); err != nil {
+		return nil, fmt.Errorf("`holdout`: %w", err)
+	}
+	if d.Train.Len() < fewestRows {
+		return nil, fmt.Errorf("%s gives %d samples, and at least %d are needed", files[0].File, d.Train.Len(), fewestRows)
+	}
+	return d, nil
 }
 
-// ReadNew reads further rows of views whose features are known.
+// record keeps what a join has to tell.
+func (d *Dataset) record(j *joined) {
+	d.Dropped += j.dropped
+	for _, note := range j.notes {
+		if !slices.Contains(d.Notes, note) {
+			d.Notes = append(d.Notes, note)
+		}
+	}
+	d.Warnings = append(d.Warnings, j.warnings...)
+}
+
+// ReadNew reads and joins further rows of known views. Columns are matched to
+// the features by name, in any order, and others are ignored.
 func ReadNew(ctx context.Context, views []ViewSpec, features [][]string, samples *table.Source, jobs int) (*Rows, error) {
-	return nil, errors.ErrUnsupported
+	if len(features) != len(views) {
+		return nil, fmt.Errorf("got %d files for %d views", len(views), len(features))
+	}
+	wants := make([]table.Want, len(views))
+	for v := range wants {
+		wants[v].Features = features[v]
+	}
+	files, err := readFiles(ctx, views, wants, samples, "", jobs)
+	if err != nil {
+		return nil, err
+	}
+	// With no other file to compare, a distinct first column that is no feature holds the ids.
+	if only := files[0]; len(files) == 1 && only.Candidate != nil && only.Candidate.Distinct == only.Len() {
+		only.AdoptCandidate()
+	}
+	all, err := join(files, len(views), false)
+	if err != nil {
+		return nil, err
+	}
+	return all.split(sequence(len(all.ids)))[0], nil
+}
+
+// readFiles reads the views, then the samples table if there is one.
+func readFiles(ctx context.Context, views []ViewSpec, wants []table.Want, samples *table.Source, samplesID string, jobs int) ([]file, error) {
+	if len(views) == 0 {
+		return nil, errors.New("the data set has no views")
+	}
+	var files []file
+	for _, view := range views {
+		files = append(files, file{source: view.Source})
+	}
+	if samples != nil {
+		files, wants = append(files, file{source: *samples}), append(wants, table.Want{Frame: true, ID: samplesID})
+	}
+	problems := make([]error, len(files))
+	var group errgroup.Group
+	group.SetLimit(max(jobs, 1))
+	for k := range files {
+		group.Go(func() error {
+			files[k].Table, problems[k] = table.Read(ctx, files[k].source, wants[k])
+			return ctx.Err()
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return nil, err
+	}
+	return files, joinDistinct(problems)
+}
+
+// completeLabels returns a column of labels in which every sample has one.
+func completeLabels(frame *table.Frame, name string, ids []string) (*table.Column, error) {
+	column, err := frame.Labels(name)
+	if err != nil {
+		return nil, err
+	}
+	if i := slices.Index(column.Text, ""); i >= 0 {
+		return nil, fmt.Errorf("%s: sample %q has no label in column %q; every sample needs one", frame.File, ids[i], column.Name)
+	}
+	return column, nil
 }

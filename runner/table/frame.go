@@ -23,15 +23,28 @@ type Column struct {
 	// every cell is a number or missing.
 	Numbers []float64
 
-	// doubt says why the column cannot be trusted as read. It is raised only
+	// These say why the column cannot be trusted as read. They are raised only
 	// when the column is used, so that a column of notes stops nothing.
-	doubt error
+	numberDoubt, labelDoubt error
 }
 
 // Column finds a column by its exact name or, if that is unambiguous,
 // regardless of case and spaces. It refuses a column that may be misread:
 // numbers with a stray word, or labels that differ only in letter case.
 func (f *Frame) Column(name string) (*Column, error) {
+	column, err := f.Labels(name)
+	if err != nil {
+		return nil, err
+	}
+	if column.numberDoubt != nil {
+		return nil, column.numberDoubt
+	}
+	return column, nil
+}
+
+// Labels is [Frame.Column] for a column that only groups samples, and may
+// therefore mix numbers and words, as in 101, 102, 102b.
+func (f *Frame) Labels(name string) (*Column, error) {
 	if f == nil {
 		return nil, fmt.Errorf("column %q is needed, but the data set has no `samples`", name)
 	}
@@ -43,7 +56,7 @@ func (f *Frame) Column(name string) (*Column, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", f.File, err)
 	}
-	if doubt := f.Columns[j].doubt; doubt != nil {
+	if doubt := f.Columns[j].labelDoubt; doubt != nil {
 		return nil, doubt
 	}
 	return f.Columns[j], nil
@@ -56,7 +69,9 @@ func (f *Frame) Take(rows []int) *Frame {
 	}
 	taken := &Frame{File: f.File, Columns: make([]*Column, len(f.Columns))}
 	for j, c := range f.Columns {
-		taken.Columns[j] = &Column{Name: c.Name, Text: Pick(c.Text, rows), Numbers: Pick(c.Numbers, rows), doubt: c.doubt}
+		column := *c
+		column.Text, column.Numbers = Pick(c.Text, rows), Pick(c.Numbers, rows)
+		taken.Columns[j] = &column
 	}
 	return taken
 }

@@ -2,12 +2,14 @@
 package table
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/htmlindex"
+	"golang.org/x/text/encoding/unicode"
 )
 
 // Source says where a table is and how to read it. What is left out is worked
@@ -25,8 +27,8 @@ type Source struct {
 	Transpose bool     `key:"transpose" help:"features are in rows and samples in columns"`
 }
 
-// noID is the value of Source.ID that says that the file has no ids.
-const noID = "none"
+// DeclinesID reports whether the source says `id: none`.
+func (s Source) DeclinesID() bool { return strings.EqualFold(s.ID, "none") }
 
 // Check reports the first option whose value makes no sense.
 func (s Source) Check() error {
@@ -61,13 +63,13 @@ func (s Source) delimiter() (byte, error) {
 }
 
 func (s Source) encoding() (encoding.Encoding, error) {
-	name := s.Encoding
-	if name == "" {
-		name = "utf-8"
-	}
+	name := cmp.Or(s.Encoding, "utf-8")
 	found, err := htmlindex.Get(name)
 	if err != nil {
 		return nil, fmt.Errorf("unknown `encoding` %q; common ones are utf-8, windows-1252, macintosh, utf-16le and shift_jis", name)
+	}
+	if found == unicode.UTF8 {
+		return encoding.Nop, nil // Its decoder would hide invalid bytes.
 	}
 	return found, nil
 }

@@ -1,0 +1,226 @@
+package dataset
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+
+	"github.com/ccaflow/ccaflow/runner/suggest"
+	"github.com/ccaflow/ccaflow/runner/table"
+	"github.com/ccaflow/ccaflow/sdk/numeric"
+)
+
+// fewestRows is the least for which a correlation is not always ±1.
+const fewestRows = 3
+
+// holdOut sets d's training and held-out rows. blocks may be nil.
+func (d *Dataset) holdOut(ctx context.Context, spec Spec, all *joined, blocks *table.Column, seed uint64, jobs int) error {
+	h := spec.Holdout
+	var held []bool
+	var err error
+	switch {
+	case len(h.Views) > 0:
+		return d.holdOutFiles(ctx, spec, all, jobs)
+	case h.Column != "":
+		held, err = rowsWithValue(all, h.Column, h.Value)
+	case h.Fraction > 0 && h.Fraction < 1:
+		codes := sequence(len(all.ids))
+		if blocks != nil {
+			codes, _ = blocks.Groups()
+		}
+		held = drawBlocks(codes, h.Fraction, seed)
+	default:
+		err = errors.New("give a `fraction` between 0 and 1, a `column` and `value`, or `views`")
+	}
+	if err != nil {
+		return err
+	}
+	var train, test []int
+	for i, out := range held {
+		if out {
+			test = append(test, i)
+		} else {
+			train = append(train, i)
+		}
+	}
+	if err := checkSizes(len(train), len(test)); err != nil {
+		return err
+	}
+	parts := all.split(train, test)
+	d.Train, d.Holdout = parts[0], parts[1]
+	if h.Column == "" {
+		return nil
+	}
+	return d.checkApart(all.byPosition)
+}
+
+func checkSizes(train, held int) error {
+	if min(train, held) < fewestRows {
+		return fmt.Errorf("it leaves %d training and %d held-out samples, and at least %d of each are needed", train, held, fewestRows)
+	}
+	return nil
+}
+
+// drawBlocks takes blocks in random order, passing over any that would leave
+// the number of rows further from the target.
+func drawBlocks(codes []int, fraction float64, seed uint64) []bool {
+	sizes := make([]int, slices.Max(codes)+1)
+	for _, code := range codes {
+		sizes[code]++
+	}
+	target := int(math.Round(fraction * float64(len(codes))))
+	drawn, rows := make([]bool, len(sizes)), 0
+	for _, block := range numeric.NewRand(seed, "holdout", 0).Perm(len(sizes)) {
+		if rows < target && (rows < fewestRows || sizes[block] < 2*(target-rows)) {
+			drawn[block], rows = true, rows+sizes[block]
+		}
+	}
+	return table.Pick(drawn, codes)
+}
+
+// label returns the form in which labels compare across files and with a
+// workflow's value: regardless of case, and of how a number is spelt.
+func label(text string) string {
+	if value, err := strconv.ParseFloat(text, 64); err == nil && math.Abs(value) < 1<<53 {
+		return strconv.FormatFloat(value, 'f', -1, 64)
+	}
+	return table.Fold(text)
+}
+
+func rowsWithValue(all *joined, name, value string) ([]bool, error) {
+	frame := all.frame()
+	column, err := completeLabels(frame, name, all.ids)
+	if err != nil {
+		return nil, err
+	}
+	held, wanted := make([]bool, len(all.ids)), label(value)
+	for i, text := range column.Text {
+		held[i] = text == value || label(column.Level(i)) == wanted
+	}
+	if !slices.Contains(held, true) {
+		_, levels := column.Groups()
+		return nil, fmt.Errorf("%s: no sample has %q in column %q; %s", frame.File, value, column.Name, suggest.Hint(value, levels))
+	}
+	return held, nil
+}
+
+// holdOutFiles reads held-out rows from files of their own.
+func (d *Dataset) holdOutFiles(ctx context.Context, spec Spec, all *joined, jobs int) error {
+	views, err := d.inViewOrder(spec.Holdout.Views)
+	if err != nil {
+		return err
+	}
+	wants := make([]table.Want, len(views))
+	for v := range wants {
+		wants[v] = table.Want{Features: d.Views[v].Features, ID: all.files[v].IDName}
+	}
+	samplesID := all.files[len(all.files)-1].IDName
+	files, err := readFiles(ctx, views, wants, spec.Holdout.Samples, samplesID, jobs)
+	if err != nil {
+		return err
+	}
+	if spec.Holdout.Samples == nil && spec.Samples != nil {
+		samples := all.files[len(views)]
+		if samples.source.DeclinesID() || !samples.hasIDs() || !slices.ContainsFunc(files, file.hasIDs) {
+			return fmt.Errorf("without ids, its samples cannot be looked up in %s; give it `samples` of its own", samples.File)
+		}
+		files = append(files, samples)
+	}
+	held, err := join(files, len(views), spec.Join == "inner")
+	if err != nil {
+		return err
+	}
+	if err := checkSizes(len(all.ids), len(held.ids)); err != nil {
+		return err
+	}
+	d.record(held)
+	for v := range views {
+		d.Views[v].holdoutFile = files[v].File
+	}
+	d.Train, d.Holdout = all.split(sequence(len(all.ids)))[0], held.split(sequence(len(held.ids)))[0]
+	if all.byPosition || held.byPosition {
+		return d.checkApart(true)
+	}
+	training := positions(d.Train.IDs)
+	repeated := slices.DeleteFunc(slices.Clone(d.Holdout.IDs), func(id string) bool { _, ok := training[id]; return !ok })
+	if len(repeated) > 0 {
+		return fmt.Errorf("%s repeats training samples (%s); remove them from one side or, if they are other samples, give them other ids",
+			files[0].File, suggest.List(repeated, 5))
+	}
+	return d.checkApart(false)
+}
+
+func (d *Dataset) inViewOrder(views []ViewSpec) ([]ViewSpec, error) {
+	names := d.ViewNames()
+	ordered := make([]ViewSpec, len(names))
+	for _, view := range views {
+		v := slices.Index(names, view.Name)
+		if v < 0 {
+			return nil, fmt.Errorf("the data set has no view %q; %s", view.Name, suggest.Hint(view.Name, names))
+		}
+		ordered[v] = view
+	}
+	for v, view := range ordered {
+		if view.Path == "" {
+			return nil, fmt.Errorf("view %q has no file of held-out rows", names[v])
+		}
+	}
+	return ordered, nil
+}
+
+// checkApart refuses a stated holdout that shares a block with the training
+// rows or, where there are no ids to go by, a whole row.
+func (d *Dataset) checkApart(compareRows bool) error {
+	if compareRows {
+		if held, train := firstShared(d.Train.Len(), d.Holdout.Len(), d.Train.digest, d.Holdout.digest); held >= 0 {
+			return fmt.Errorf("held-out row %s is identical to training row %s in every view; remove one or, if they are different samples, give the files ids",
+				d.Holdout.IDs[held], d.Train.IDs[train])
+		}
+	}
+	if d.Blocks == "" {
+		return nil
+	}
+	trainBlocks, err := d.Train.Samples.Labels(d.Blocks)
+	if err != nil {
+		return err
+	}
+	heldBlocks, err := completeLabels(d.Holdout.Samples, d.Blocks, d.Holdout.IDs)
+	if err != nil {
+		return err
+	}
+	held, train := firstShared(d.Train.Len(), d.Holdout.Len(),
+		func(i int) string { return label(trainBlocks.Level(i)) }, func(i int) string { return label(heldBlocks.Level(i)) })
+	if held >= 0 {
+		return fmt.Errorf("held-out sample %q and training sample %q share the block %q in column %q; hold out whole blocks",
+			d.Holdout.IDs[held], d.Train.IDs[train], heldBlocks.Text[held], d.Blocks)
+	}
+	return nil
+}
+
+// firstShared returns the first held-out row with the key of a training row, and that row; or -1.
+func firstShared(trainRows, heldRows int, trainKey, heldKey func(int) string) (held, train int) {
+	known := make(map[string]int, trainRows)
+	for i := range trainRows {
+		known[trainKey(i)] = i
+	}
+	for i := range heldRows {
+		if train, ok := known[heldKey(i)]; ok {
+			return i, train
+		}
+	}
+	return -1, -1
+}
+
+// digest identifies row i's values in all views.
+func (r *Rows) digest(i int) string {
+	var record []byte
+	for _, x := range r.X {
+		record = appendValues(record, x.RawRowView(i))
+	}
+	sum := sha256.Sum256(record)
+	return string(sum[:])
+}

@@ -1,0 +1,227 @@
+package dataset
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/ccaflow/ccaflow/runner/suggest"
+	"github.com/ccaflow/ccaflow/runner/table"
+)
+
+// joined is a set of files whose rows have been matched, but not yet moved.
+type joined struct {
+	// files holds the views, then the samples table if there is one.
+	files []file
+	views int
+	ids   []string
+	// rows[f][i] is the row of file f that holds sample i.
+	rows            [][]int
+	byPosition      bool
+	dropped         int
+	notes, warnings []string
+}
+
+func join(files []file, views int, inner bool) (*joined, error) {
+	if err := settleIDs(files); err != nil {
+		return nil, err
+	}
+	j := &joined{files: files, views: views}
+	var problems []error
+	for _, f := range files {
+		problems = append(problems, checkIDs(f))
+		j.notes = append(j.notes, f.Notes...)
+	}
+	if err := joinDistinct(problems); err != nil {
+		return nil, err
+	}
+	// Row numbers say no more than position does.
+	anchor := slices.IndexFunc(files, file.hasIDs)
+	if anchor < 0 {
+		return j, j.pairByPosition()
+	}
+	if err := j.lendIDs(files[anchor]); err != nil {
+		return nil, err
+	}
+	return j, j.pairByID(inner)
+}
+
+func sequence(n int) []int {
+	values := make([]int, n)
+	for i := range values {
+		values[i] = i
+	}
+	return values
+}
+
+func (j *joined) pairByPosition() error {
+	first := j.files[0]
+	var gapped *file
+	for _, f := range j.files {
+		if f.Len() != first.Len() {
+			return fmt.Errorf("%s has %d rows and %s has %d, and there are no ids to match them by; add ids, name their column with `id`, or check `header`%s",
+				first.File, first.Len(), f.File, f.Len(), transposeHint(first, f))
+		}
+		if f.Gaps != nil {
+			if gapped != nil && !slices.Equal(gapped.Gaps, f.Gaps) {
+				return fmt.Errorf("%s and %s have empty rows in different places and no ids, so their rows may not line up; add ids, or write NA in the rows of samples without values",
+					gapped.File, f.File)
+			}
+			gapped = &f
+		}
+		if c := f.Candidate; c != nil && c.Used() && f.Frame == nil && c.Distinct == f.Len() {
+			j.warnings = append(j.warnings, fmt.Sprintf("%s: column %q has a different whole number in each row, and is used as a feature; set `id` to it if it holds ids, or else to none", f.File, c.Name))
+		}
+		j.rows = append(j.rows, sequence(f.Len()))
+	}
+	j.byPosition, j.ids = true, first.IDs
+	for i := len(j.ids); i < first.Len(); i++ {
+		j.ids = append(j.ids, strconv.Itoa(i+1))
+	}
+	j.notes = append(j.notes, "no file has ids, so rows are paired by position")
+	return nil
+}
+
+// lendIDs gives the anchor's ids to files that say `id: none`, provided that
+// there is only one order for their rows to be in.
+func (j *joined) lendIDs(anchor file) error {
+	var problems []error
+	for _, f := range j.files {
+		switch {
+		case f.IDs != nil:
+		case !f.source.DeclinesID():
+			problems = append(problems, fmt.Errorf("%s has ids in %s, but %s seems to have none; name its id column with `id` or, if its rows are in the same order, set `id: none`%s",
+				anchor.File, anchor.idColumn(), f.File, transposeHint(anchor, f)))
+		case f.Len() != anchor.Len():
+			problems = append(problems, fmt.Errorf("%s has %d rows and no ids, but %s has %d rows", f.File, f.Len(), anchor.File, anchor.Len()))
+		case slices.ContainsFunc(j.files[:j.views], func(other file) bool { return other.IDs != nil && !slices.Equal(other.IDs, anchor.IDs) }):
+			problems = append(problems, fmt.Errorf("%s has no ids, and the other files differ in their order of rows; add ids to it", f.File))
+		default:
+			f.IDs = anchor.IDs
+			j.notes = append(j.notes, fmt.Sprintf("the rows of %s are paired by position with those of %s", f.File, anchor.File))
+		}
+	}
+	return joinDistinct(problems)
+}
+
+func (j *joined) pairByID(inner bool) error {
+	first := j.files[0]
+	indexes := make([]map[string]int, len(j.files))
+	var problems []error
+	for k, f := range j.files {
+		indexes[k] = positions(f.IDs)
+		if inner && shared(first.IDs, f.IDs) > 0 {
+			continue
+		}
+		problems = append(problems, checkCovers(f, indexes[k], first))
+		if k < j.views && (problems[len(problems)-1] == nil || shared(first.IDs, f.IDs) > 0) {
+			problems = append(problems, checkCovers(first, indexes[0], f))
+		}
+	}
+	if err := joinDistinct(problems); err != nil {
+		return err
+	}
+	j.rows = make([][]int, len(j.files))
+	for _, id := range first.IDs {
+		if slices.ContainsFunc(indexes, func(index map[string]int) bool { _, ok := index[id]; return !ok }) {
+			continue
+		}
+		j.ids = append(j.ids, id)
+		for k, index := range indexes {
+			j.rows[k] = append(j.rows[k], index[id])
+		}
+	}
+	if len(j.ids) == 0 {
+		return fmt.Errorf("no sample of %s is in all the other files", first.File)
+	}
+	everyone := indexes[0]
+	for _, f := range j.files[1:j.views] {
+		for _, id := range f.IDs {
+			everyone[id] = 0
+		}
+	}
+	if j.dropped = len(everyone) - len(j.ids); j.dropped > 0 {
+		j.warnings = append(j.warnings, fmt.Sprintf("`join: inner` kept the %d samples that all files have, and dropped %d", len(j.ids), j.dropped))
+	}
+	return nil
+}
+
+// checkCovers reports the ids of other that f lacks.
+func checkCovers(f file, index map[string]int, other file) error {
+	var lacking []string
+	for _, id := range other.IDs {
+		if _, ok := index[id]; !ok {
+			lacking = append(lacking, id)
+		}
+	}
+	if lacking == nil {
+		return nil
+	}
+	advice := "; add them, or keep the common samples with `join: inner`"
+	loose := func(id string) string { return strings.TrimSuffix(strings.TrimLeft(table.Fold(id), "0"), ".0") }
+	wanted := loose(lacking[0])
+	if hint := transposeHint(f, other); hint != "" {
+		advice = hint
+	} else if i := slices.IndexFunc(f.IDs, func(id string) bool { return loose(id) == wanted }); i >= 0 {
+		advice = fmt.Sprintf("; it has %q on %s, but ids are text and must be spelt alike", f.IDs[i], f.Place(i))
+	} else if len(lacking) == other.Len() {
+		advice = fmt.Sprintf("; its own, in %s, are %s; if those are not the ids, set `id`", f.idColumn(), suggest.List(f.IDs, 3))
+	}
+	return fmt.Errorf("%s lacks %d of the ids in %s (%s)%s", f.File, len(lacking), other.File, suggest.List(lacking, 5), advice)
+}
+
+// transposeHint suggests `transpose` if one file's ids head the other's columns.
+func transposeHint(a, b file) string {
+	for _, pair := range [][2]file{{a, b}, {b, a}} {
+		if sideways, upright := pair[0], pair[1]; 2*shared(sideways.Names, upright.IDs) > upright.Len() {
+			return fmt.Sprintf("; the columns of %s are named like the samples of %s, so it may need `transpose: %t`", sideways.File, upright.File, !sideways.source.Transpose)
+		}
+	}
+	return ""
+}
+
+// frame returns the samples table in the samples' order, or nil.
+func (j *joined) frame() *table.Frame {
+	if len(j.files) == j.views {
+		return nil
+	}
+	return j.files[j.views].Frame.Take(j.rows[j.views])
+}
+
+// split hands out the given groups of samples. It reorders each view's values
+// in place, so that no matrix is copied, and may be called only once.
+func (j *joined) split(groups ...[]int) []*Rows {
+	parts, frame := make([]*Rows, len(groups)), j.frame()
+	for g, samples := range groups {
+		parts[g] = &Rows{IDs: table.Pick(j.ids, samples), Samples: frame.Take(samples)}
+	}
+	order := slices.Concat(groups...)
+	for v, f := range j.files[:j.views] {
+		values, width := f.Values, len(f.Names)
+		moveToFront(values, width, table.Pick(j.rows[v], order))
+		for _, part := range parts {
+			size := part.Len() * width
+			part.X, values = append(part.X, mat.NewDense(part.Len(), width, values[:size:size])), values[size:]
+		}
+	}
+	return parts
+}
+
+// moveToFront swaps rows until row i holds what row order[i] held.
+func moveToFront(values []float64, width int, order []int) {
+	placeOf, rowAt := sequence(len(values)/width), sequence(len(values)/width)
+	for i, row := range order {
+		from := placeOf[row]
+		if from == i {
+			continue
+		}
+		a, b := values[i*width:][:width], values[from*width:][:width]
+		for k := range a {
+			a[k], b[k] = b[k], a[k]
+		}
+		rowAt[from], placeOf[rowAt[i]] = rowAt[i], from
+	}
+}

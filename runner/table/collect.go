@@ -1,0 +1,180 @@
+package table
+
+import (
+	"errors"
+	"fmt"
+)
+
+// numberCollector parses a view's cells straight into its matrix.
+type numberCollector struct {
+	*grid
+	*layout
+	values []float64
+	// consumed is the size of the rows so far.
+	consumed int64
+	// unsure places the first number whose decimal mark was guessed.
+	unsure error
+}
+
+func (c *numberCollector) add(r row) error {
+	c.consumed += int64(r.size())
+	start := len(c.values)
+	if start+len(c.used) > cap(c.values) {
+		c.grow()
+	}
+	c.values = c.values[:start+len(c.used)]
+	values := c.values[start:]
+	for k, j := range c.used {
+		value, ok := parseDecimal(r.cells[j], c.notation.mark)
+		if !ok {
+			var err error
+			if value, err = c.parseUnusual(r, j); err != nil {
+				return err
+			}
+		}
+		values[k] = value
+	}
+	return nil
+}
+
+// grow makes room for the whole file at the rate so far, once enough of it has
+// been seen. Doubling alone would leave up to four times the matrix in memory.
+func (c *numberCollector) grow() {
+	needed := len(c.values) + len(c.used)
+	room := 2 * needed
+	if share := float64(c.consumed) / float64(max(c.size, 1)); share > 0.02 && share <= 1 {
+		room = int(1.1 * float64(needed) / share)
+	}
+	c.values = append(make([]float64, 0, room), c.values...)
+}
+
+func (c *numberCollector) parseUnusual(r row, j int) (float64, error) {
+	value, err := c.notation.parse(r.cells[j])
+	if errors.Is(err, errWord) {
+		advice := "mend the cell, or leave the column out with `exclude`"
+		if c.id < 0 || c.id == c.index {
+			advice += ", or name it as `id`"
+		}
+		if len(c.values) == len(c.used) && !isNumber(r.cells[c.used[len(c.used)-1]]) && !isNumber(r.cells[c.used[0]]) {
+			advice += "; if the header is on this line or below, set `skip`"
+		}
+		err = fmt.Errorf("%w; %s", err, advice)
+	}
+	if err != nil {
+		return 0, c.errorAt(r.number, j, c.names[j], err)
+	}
+	if c.unsure == nil {
+		if err := c.notation.settled(); err != nil {
+			c.unsure = c.errorAt(r.number, j, c.names[j], err)
+		}
+	}
+	return value, nil
+}
+
+func (c *numberCollector) finish(t *Table) error {
+	if c.notation.mark == 0 && c.unsure != nil {
+		return c.unsure
+	}
+	t.Values = c.values
+	return nil
+}
+
+// frameCollector keeps cells as text, and at the end finds the columns of numbers.
+type frameCollector struct {
+	*grid
+	*layout
+	text [][]string
+}
+
+func (c *frameCollector) add(r row) error {
+	for k, j := range c.used {
+		cell := string(r.cells[j])
+		if isMissingLabel(cell) {
+			cell = ""
+		}
+		c.text[k] = append(c.text[k], cell)
+	}
+	return nil
+}
+
+func (c *frameCollector) finish(t *Table) error {
+	t.Frame = &Frame{File: t.File}
+	// Each column has its own notation, since labels such as 1.2 may sit beside
+	// decimal commas. One that cannot settle its mark takes its neighbours'.
+	marks := map[byte]bool{}
+	var unsettled []int
+	for k := range c.used {
+		numbers := c.notation
+		column := c.column(k, t.Lines, &numbers)
+		t.Frame.Columns = append(t.Frame.Columns, column)
+		if numbers.settled() != nil {
+			unsettled = append(unsettled, k)
+		} else if column.Numbers != nil && numbers.mark != 0 {
+			marks[numbers.mark] = true
+		}
+	}
+	for mark := range marks {
+		for _, k := range unsettled {
+			if len(marks) == 1 {
+				t.Frame.Columns[k] = c.column(k, t.Lines, &notation{mark: mark})
+			}
+		}
+	}
+	return nil
+}
+
+func (c *frameCollector) column(k int, lines []int, numbers *notation) *Column {
+	j := c.used[k]
+	column := &Column{Name: c.names[j], Text: c.text[k]}
+	values := make([]float64, len(lines))
+	var stray, unsure error
+	numeric, other := 0, 0
+	for i, cell := range column.Text {
+		var err error
+		if values[i], err = numbers.parse([]byte(cell)); err != nil {
+			if other++; stray == nil {
+				stray = c.errorAt(lines[i], j, column.Name,
+					fmt.Errorf("%w, though the column holds numbers; mend the cell or, if they are labels, start each with a letter", err))
+			}
+		} else if !isMissingNumber([]byte(cell)) {
+			numeric++
+		}
+		if unsure == nil && numbers.settled() != nil {
+			unsure = c.errorAt(lines[i], j, column.Name, numbers.settled())
+		}
+	}
+	switch {
+	case other > 0 || numeric == 0:
+		column.labelDoubt = c.checkSpelling(j, column, lines)
+		if 4*numeric > other {
+			column.numberDoubt = stray
+		}
+	case numbers.settled() != nil:
+		column.numberDoubt = unsure
+	default:
+		column.Numbers = values
+		for i, cell := range column.Text {
+			if isMissingNumber([]byte(cell)) {
+				column.Text[i] = ""
+			}
+		}
+	}
+	return column
+}
+
+// checkSpelling reports labels that differ only in case or spacing, which may be
+// one group (Male, male) or two (Aa, aa).
+func (c *frameCollector) checkSpelling(j int, column *Column, lines []int) error {
+	firstRow := map[string]int{}
+	for i, label := range column.Text {
+		folded := Fold(label)
+		if first, ok := firstRow[folded]; !ok {
+			firstRow[folded] = i
+		} else if column.Text[first] != label {
+			return c.errorAt(lines[i], j, column.Name, fmt.Errorf(
+				"%q differs from %q on %s only in case or spacing; spell them alike if they are one group, or rename one",
+				label, column.Text[first], c.place(lines[first])))
+		}
+	}
+	return nil
+}

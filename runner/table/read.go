@@ -1,0 +1,160 @@
+package table
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// Want says what a table is read for. Its zero value asks for a view's numbers.
+type Want struct {
+	// Frame asks for sample descriptions, which may be text.
+	Frame bool
+	// Features, if known, are the columns to read, in place of the source's choice.
+	Features []string
+	// ID names the id column of a like file, which is used if this file has it too.
+	ID string
+}
+
+// Table is a file as read.
+type Table struct {
+	// File is the base name, for messages.
+	File string
+	// Lines holds each row's line in the file, or its column if transposed.
+	Lines []int
+	// Gaps lists the rows that follow a row of empty cells.
+	Gaps []int
+	// IDs is nil if the file has none. IDName is "" if their column has no name.
+	IDs    []string
+	IDName string
+	// Candidate is a column that may hold the ids; only other files can tell.
+	Candidate *Candidate
+	// Names are the names of the columns, without the ids'.
+	Names []string
+	// Values holds a view's numbers row by row, with NaN where missing.
+	Values []float64
+	// Frame holds sample descriptions, in place of Values.
+	Frame *Frame
+	Notes []string
+
+	place func(number int) string
+}
+
+// Read reads a table. Errors name the file, the place, and the key that would help.
+func Read(ctx context.Context, source Source, want Want) (*Table, error) {
+	name := filepath.Base(source.Path)
+	if err := source.Check(); err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	file, err := os.Open(source.Path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("%s: no such file", source.Path)
+	} else if err != nil {
+		return nil, err
+	}
+	defer func() { _ = file.Close() }()
+	info, err := file.Stat()
+	if err != nil {
+		return nil, err
+	}
+	if info.IsDir() {
+		return nil, fmt.Errorf("%s is a folder, not a table", source.Path)
+	}
+	g, err := open(name, cancellable{ctx, file}, source)
+	if err != nil {
+		return nil, err
+	}
+	g.size = info.Size()
+	return readGrid(g, source, want)
+}
+
+// open chooses a file's format.
+func open(name string, r io.Reader, source Source) (*grid, error) {
+	switch extension := strings.ToLower(filepath.Ext(name)); extension {
+	case ".gz", ".zip", ".xlsx", ".xls", ".ods", ".parquet", ".npy", ".npz", ".mat", ".rds", ".sav":
+		return nil, fmt.Errorf("%s: cannot read %s files; save the table as CSV", name, extension)
+	default:
+		return openText(name, r, source)
+	}
+}
+
+type cancellable struct {
+	ctx context.Context
+	io.Reader
+}
+
+func (c cancellable) Read(p []byte) (int, error) {
+	if err := c.ctx.Err(); err != nil {
+		return 0, err
+	}
+	return c.Reader.Read(p)
+}
+
+// collector gathers the used cells of each row.
+type collector interface {
+	add(r row) error
+	finish(t *Table) error
+}
+
+func readGrid(g *grid, source Source, want Want) (*Table, error) {
+	if source.Decimal != "" {
+		g.notation.mark = source.Decimal[0]
+	}
+	if source.Transpose {
+		if err := g.transpose(); err != nil {
+			return nil, err
+		}
+	}
+	l, err := readLayout(g, source, want)
+	if err != nil {
+		return nil, err
+	}
+	var cells collector = &numberCollector{grid: g, layout: l}
+	if want.Frame {
+		cells = &frameCollector{grid: g, layout: l, text: make([][]string, len(l.used))}
+	} else if len(l.used) == 0 {
+		return nil, fmt.Errorf("%s has no columns besides its ids; check `columns`, `exclude` and `delimiter`", g.file)
+	}
+	t := &Table{File: g.file, Names: Pick(l.names, l.used), Notes: g.notes, place: (&grid{lines: g.lines}).place}
+	var candidates []string
+	for {
+		r, err := g.next()
+		if errors.Is(err, io.EOF) {
+			break
+		} else if err != nil {
+			return nil, err
+		}
+		if err := cells.add(r); err != nil {
+			return nil, err
+		}
+		if r.afterGap {
+			t.Gaps = append(t.Gaps, len(t.Lines))
+		}
+		t.Lines = append(t.Lines, r.number)
+		if l.id >= 0 {
+			t.IDs = append(t.IDs, string(r.cells[l.id]))
+		}
+		if l.candidate >= 0 {
+			candidates = append(candidates, string(r.cells[l.candidate]))
+		}
+	}
+	if l.id >= 0 && l.id != l.index {
+		t.IDName = l.names[l.id]
+	}
+	if l.candidate >= 0 {
+		t.Candidate = newCandidate(l.names[l.candidate], l.named, candidates, slices.Index(l.used, l.candidate))
+	}
+	return t, cells.finish(t)
+}
+
+// Len returns the number of rows.
+func (t *Table) Len() int { return len(t.Lines) }
+
+// Place says where row i is in the file, as in "line 12".
+func (t *Table) Place(i int) string { return t.place(t.Lines[i]) }

@@ -1,0 +1,157 @@
+package table
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"slices"
+)
+
+var (
+	errOpenQuote  = errors.New("a quote opens here and is never closed")
+	errAfterQuote = errors.New("text follows a closing quote; double the quotes inside a quoted cell, or set `delimiter`")
+)
+
+// splitter cuts lines into trimmed cells without copying them, which makes it
+// several times as fast as encoding/csv. The delimiter ' ' stands for any run
+// of spaces, and 0 for a table of one column.
+type splitter struct {
+	delimiter byte
+	// more returns the next line, for a quoted cell that spans several.
+	more  func() ([]byte, error)
+	cells [][]byte
+}
+
+// split returns cells that are valid until the next call.
+func (s *splitter) split(line []byte) ([][]byte, error) {
+	delimiter, cells, owned := s.delimiter, s.cells[:0], 0
+	if delimiter == ' ' {
+		line = bytes.Trim(line, " ")
+	}
+	for i := 0; ; i++ {
+		for i < len(line) && line[i] == ' ' {
+			i++
+		}
+		var cell []byte
+		quoted := i < len(line) && line[i] == '"'
+		if quoted {
+			var closed bool
+			if cell, line, closed = unquote(line[i+1:]); !closed {
+				for ; owned < len(cells); owned++ { // The next line overwrites this one.
+					cells[owned] = bytes.Clone(cells[owned])
+				}
+				var err error
+				if cell, line, err = s.continueQuote(bytes.Clone(cell)); err != nil {
+					return nil, err
+				}
+			}
+			i = 0
+		}
+		start := i
+		for i < len(line) && line[i] != delimiter {
+			i++
+		}
+		if !quoted {
+			cell = line[start:i]
+		} else if len(bytes.TrimSpace(line[start:i])) > 0 {
+			return nil, errAfterQuote
+		}
+		// Only a byte outside printable ASCII can belong to a space.
+		if n := len(cell); n > 0 && (cell[0]-'!' > '~'-'!' || cell[n-1]-'!' > '~'-'!') {
+			cell = bytes.TrimSpace(cell)
+		}
+		cells = append(cells, cell)
+		if i >= len(line) {
+			s.cells = cells
+			return cells, nil
+		}
+	}
+}
+
+// unquote cuts text at its closing quote.
+func unquote(text []byte) (cell, rest []byte, closed bool) {
+	end, doubled := 0, false
+	for ; end < len(text); end++ {
+		if text[end] != '"' {
+			continue
+		}
+		if end+1 == len(text) || text[end+1] != '"' {
+			rest, closed = text[end+1:], true
+			break
+		}
+		end, doubled = end+1, true
+	}
+	if doubled {
+		return bytes.ReplaceAll(text[:end], []byte(`""`), []byte(`"`)), rest, closed
+	}
+	return text[:end], rest, closed
+}
+
+func (s *splitter) continueQuote(start []byte) (cell, rest []byte, err error) {
+	for cell = start; s.more != nil && len(cell) < longestLine; {
+		line, err := s.more()
+		if errors.Is(err, io.EOF) {
+			break
+		} else if err != nil {
+			return nil, nil, err
+		}
+		part, rest, closed := unquote(line)
+		if cell = append(append(cell, '\n'), part...); closed {
+			return cell, rest, nil
+		}
+	}
+	return nil, nil, errOpenQuote
+}
+
+// findDelimiter returns the delimiter that gives the most lines the same number
+// of cells and, among equals, the most numbers; 0 if there is one column.
+func findDelimiter(head [][]byte) byte {
+	var best byte
+	bestScore := []int{0, 0}
+	for _, delimiter := range []byte("\t;,| ") {
+		s := splitter{delimiter: delimiter}
+		widths, numbers := make([]int, len(head)), make([]int, len(head))
+		for i, line := range head {
+			cells, _ := s.split(line) // A line that cannot be split counts for nothing.
+			widths[i], numbers[i] = len(cells), count(cells, isNumber)
+		}
+		width := commonest(slices.DeleteFunc(slices.Clone(widths), func(w int) bool { return w < 2 }))
+		if width == 0 {
+			continue
+		}
+		score, uncut := []int{0, 0}, 0
+		for i := slices.Index(widths, width); i < len(widths); i++ {
+			if widths[i] == width {
+				score[0]++
+				score[1] += numbers[i]
+			} else if widths[i] == 1 {
+				uncut++
+			}
+		}
+		if score[0] > uncut && slices.Compare(score, bestScore) > 0 {
+			best, bestScore = delimiter, score
+		}
+	}
+	return best
+}
+
+// commonest returns the most frequent value, the later among equals; 0 if there is none.
+func commonest(values []int) int {
+	counts, best := map[int]int{}, 0
+	for _, value := range values {
+		if counts[value]++; counts[value] >= counts[best] {
+			best = value
+		}
+	}
+	return best
+}
+
+func count[T any](values []T, holds func(T) bool) int {
+	n := 0
+	for _, value := range values {
+		if holds(value) {
+			n++
+		}
+	}
+	return n
+}
