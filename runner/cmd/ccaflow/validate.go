@@ -1,0 +1,40 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"runtime"
+
+	"github.com/spf13/cobra"
+
+	"github.com/ccaflow/ccaflow/runner"
+	"github.com/ccaflow/ccaflow/runner/workflow"
+)
+
+func (a *app) validateCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "validate FLOW",
+		Short: "Check a workflow and its data, and fit nothing",
+		Args:  exactly(1, "one workflow file"),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			study, err := a.load(cmd.Context(), args[0], runtime.GOMAXPROCS(0))
+			if err != nil {
+				return err
+			}
+			_, err = fmt.Fprintf(cmd.OutOrStdout(), "%s is valid\n", study.Flow.Path)
+			return err
+		},
+	}
+}
+
+func (a *app) load(ctx context.Context, path string, jobs int) (*runner.Study, error) {
+	estimators, err := builtins()
+	if err != nil {
+		return nil, err
+	}
+	flow, err := workflow.Load(path, estimators)
+	if err != nil {
+		return nil, err
+	}
+	return runner.Load(ctx, flow, version, jobs, a.console.Log)
+}

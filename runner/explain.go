@@ -1,0 +1,52 @@
+package runner
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/ccaflow/ccaflow/cache"
+	"github.com/ccaflow/ccaflow/runner/steps"
+	"github.com/ccaflow/ccaflow/runner/suggest"
+)
+
+// history keeps each step's last description, only to explain the next miss.
+// No result depends on it.
+type history struct {
+	cache    *cache.Cache
+	workflow string
+}
+
+func (h history) key(node *steps.Node) cache.Key {
+	return cache.Description{}.With("last run of workflow", h.workflow).With("step", node.Name).Key()
+}
+
+func (h history) remember(node *steps.Node, description cache.Description) error {
+	text, err := description.MarshalText()
+	if err != nil {
+		return err
+	}
+	return h.cache.Put(h.key(node), text)
+}
+
+// explain says why the cache has no result for this description.
+func (h history) explain(node *steps.Node, description cache.Description) string {
+	if h.cache == nil {
+		return "the cache is off"
+	}
+	var last cache.Description
+	if text, ok := h.cache.Get(h.key(node)); !ok || last.UnmarshalText(text) != nil {
+		return "no earlier run"
+	}
+	labels := description.Changes(last)
+	switch {
+	case len(labels) == 0:
+		return "its result is no longer in the cache"
+	case slices.Contains(labels, "ccaflow"):
+		// The built-in plugins are part of the same program.
+		labels = slices.DeleteFunc(labels, func(label string) bool { return strings.HasPrefix(label, "plugin ") })
+	}
+	for i, label := range labels {
+		labels[i] = node.Subject(label)
+	}
+	return suggest.List(slices.Compact(labels), 4) + " changed"
+}

@@ -1,0 +1,174 @@
+package runner
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/gofrs/flock"
+	"github.com/rs/zerolog"
+
+	"github.com/ccaflow/ccaflow/runner/results"
+)
+
+const (
+	recordFile = "run.json"
+	lockFile   = ".lock"
+	// partFile is where each file is written before it takes its name.
+	partFile = ".part"
+)
+
+// folder is the results folder, locked for one run. run.json names a file
+// before that file is written, so even a killed run leaves nothing untracked.
+type folder struct {
+	// root confines all changes to the folder, whatever run.json says.
+	root *os.Root
+	lock *flock.Flock
+	// inputs are the study's own files, which are never replaced or removed.
+	inputs []fs.FileInfo
+
+	mutex  sync.Mutex
+	record Record
+}
+
+func openFolder(ctx context.Context, dir string, study *Study, log zerolog.Logger) (*folder, error) {
+	if err := os.MkdirAll(dir, 0o777); err != nil {
+		return nil, err
+	}
+	f := &folder{lock: flock.New(filepath.Join(dir, lockFile), flock.SetPermissions(0o666)), record: newRecord(study)}
+	locked, err := f.lock.TryLock()
+	if err == nil && !locked {
+		log.Info().Msgf("waiting for another run that is writing to %s", dir)
+		_, err = f.lock.TryLockContext(ctx, 20*time.Millisecond)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if f.root, err = os.OpenRoot(dir); err == nil {
+		err = f.takeOver(study)
+	}
+	if err != nil {
+		return nil, errors.Join(err, f.close())
+	}
+	return f, nil
+}
+
+// takeOver learns what earlier runs wrote, and removes the steps that are gone from the workflow.
+func (f *folder) takeOver(study *Study) error {
+	for _, input := range study.Flow.Files() {
+		if info, err := os.Stat(input); err == nil {
+			f.inputs = append(f.inputs, info)
+		}
+	}
+	var earlier Record
+	if content, err := f.root.ReadFile(recordFile); err == nil && json.Unmarshal(content, &earlier) == nil && earlier.Folders != nil {
+		f.record.Folders = earlier.Folders
+	}
+	for step := range f.record.Folders {
+		if _, ok := f.record.Steps[step]; !ok {
+			f.keepOnly(step, nil)
+		}
+	}
+	return f.save()
+}
+
+func (f *folder) close() error {
+	if f.root != nil {
+		_ = f.root.Close()
+	}
+	return f.lock.Unlock()
+}
+
+// publish replaces a step's files. If they are not those of the last run, its
+// dependants' files go first, so that old and new results never stand together.
+func (f *folder) publish(step, key string, files []results.File, dependants []string) error {
+	f.mutex.Lock()
+	defer f.mutex.Unlock()
+	if f.record.Folders[step].Key != key {
+		for _, stale := range append(dependants, step) {
+			f.keepOnly(stale, nil)
+		}
+	}
+	var names []string
+	for _, file := range files {
+		if name := path.Join(step, file.Name); f.isInput(name) {
+			return fmt.Errorf("%s is an input of the workflow and would be overwritten; rename the step or choose another --out", filepath.Join(f.root.Name(), name))
+		}
+		names = append(names, file.Name)
+	}
+	f.keepOnly(step, names)
+	f.record.Folders[step] = FolderRecord{Key: key, Files: names}
+	if err := f.save(); err != nil {
+		return err
+	}
+	for _, file := range files {
+		if err := f.write(path.Join(step, file.Name), file.Write); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// finish records how a step ended. With discard it removes the step's files.
+func (f *folder) finish(step string, record StepRecord, discard bool) error {
+	f.mutex.Lock()
+	defer f.mutex.Unlock()
+	if discard {
+		f.keepOnly(step, nil)
+	}
+	f.record.Steps[step] = record
+	return f.save()
+}
+
+// keepOnly removes the other files that runs wrote for a step, and the folders that this empties.
+func (f *folder) keepOnly(step string, keep []string) {
+	for _, file := range f.record.Folders[step].Files {
+		name := path.Join(step, file)
+		if slices.Contains(keep, file) || !filepath.IsLocal(name) || f.isInput(name) {
+			continue
+		}
+		for ; name != "."; name = path.Dir(name) {
+			if err := f.root.Remove(name); err != nil && !errors.Is(err, fs.ErrNotExist) {
+				break
+			}
+		}
+	}
+	delete(f.record.Folders, step)
+}
+
+func (f *folder) isInput(name string) bool {
+	info, err := f.root.Stat(name)
+	return err == nil && slices.ContainsFunc(f.inputs, func(input fs.FileInfo) bool { return os.SameFile(info, input) })
+}
+
+func (f *folder) save() error {
+	return f.write(recordFile, func(w io.Writer) error { return results.WriteJSON(w, f.record) })
+}
+
+// write lets no reader see half a file.
+func (f *folder) write(name string, fill func(io.Writer) error) error {
+	part, err := f.root.Create(partFile)
+	if err == nil {
+		err = errors.Join(fill(part), part.Close())
+	}
+	if err == nil {
+		err = f.root.MkdirAll(path.Dir(name), 0o777)
+	}
+	if err == nil {
+		err = f.root.Rename(partFile, name)
+	}
+	if err != nil {
+		_ = f.root.Remove(partFile)
+		return fmt.Errorf("writing %s: %w", filepath.Join(f.root.Name(), name), err)
+	}
+	return nil
+}

@@ -1,0 +1,70 @@
+// Package model reads and writes model.ccaflow, which holds all that is needed
+// to score new rows.
+package model
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"encoding/binary"
+	"errors"
+	"fmt"
+
+	"github.com/ccaflow/ccaflow/runner/prep"
+	"github.com/ccaflow/ccaflow/runner/results"
+)
+
+// Model is the content of a model file. It names its estimator and never a command.
+type Model struct {
+	Family    string         `cbor:"family"`
+	Estimator string         `cbor:"estimator"`
+	Params    map[string]any `cbor:"params"`
+	Views     []View         `cbor:"views"`
+	// State is what the estimator saved.
+	State []byte `cbor:"state"`
+}
+
+// View is one view's columns and learnt recipe.
+type View struct {
+	Name     string      `cbor:"name"`
+	Features []string    `cbor:"features"`
+	Recipe   prep.Fitted `cbor:"recipe"`
+}
+
+const (
+	magic   = "ccaflow model\n"
+	version = 1
+	header  = len(magic) + 2
+)
+
+// Encode returns the file: the magic line, the version, the model as CBOR and
+// the SHA-256 of all that.
+func (m *Model) Encode() ([]byte, error) {
+	body, err := results.Encode(m)
+	if err != nil {
+		return nil, err
+	}
+	file := append(binary.BigEndian.AppendUint16([]byte(magic), version), body...)
+	sum := sha256.Sum256(file)
+	return append(file, sum[:]...), nil
+}
+
+var errDamaged = errors.New("the model file is damaged; copy it again, or run its workflow to write it anew")
+
+// Decode reads a model file.
+func Decode(file []byte) (*Model, error) {
+	if !bytes.HasPrefix(file, []byte(magic)) {
+		return nil, errors.New("this is not a ccaflow model; give the model.ccaflow of a fit or search step")
+	}
+	end := len(file) - sha256.Size
+	if end < header {
+		return nil, errDamaged
+	}
+	if found := binary.BigEndian.Uint16(file[len(magic):]); found > version {
+		return nil, fmt.Errorf("the model has format %d, and this ccaflow reads up to %d; use a newer ccaflow", found, version)
+	}
+	var m Model
+	if sha256.Sum256(file[:end]) != [sha256.Size]byte(file[end:]) || results.Decode(file[header:end], &m) != nil {
+		return nil, errDamaged
+	}
+	return &m, nil
+}

@@ -1,0 +1,136 @@
+package prep
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/ccaflow/ccaflow/runner/table"
+	"github.com/ccaflow/ccaflow/sdk/numeric"
+)
+
+// Confounds turn columns of a samples table into a design matrix.
+type Confounds []Confound
+
+// Confound is the coding of one column, learnt on training rows. A number
+// gives one design column, (x - Means[0]) * Factor, so that its units cannot
+// hide another confound. A label gives one per level, in sorted order: its
+// indicator minus that level's entry of Means.
+type Confound struct {
+	Name   string    `cbor:"name"`
+	Levels []string  `cbor:"levels,omitempty"`
+	Means  []float64 `cbor:"means"`
+	Factor float64   `cbor:"factor,omitempty"`
+}
+
+func learnConfound(column *table.Column, categorical bool) Confound {
+	n := len(column.Text)
+	if column.Numbers != nil && !categorical {
+		scaling := standardScaling(mat.NewDense(n, 1, column.Numbers))
+		return Confound{Name: column.Name, Means: scaling.Shift, Factor: scaling.Factor[0]}
+	}
+	confound := Confound{Name: column.Name}
+	codes, labels := column.Groups()
+	for _, label := range labels {
+		confound.Levels = append(confound.Levels, canonical(label))
+	}
+	slices.Sort(confound.Levels)
+	confound.Levels = slices.Compact(confound.Levels)
+	confound.Means = make([]float64, len(confound.Levels))
+	known := confound.indices(labels)
+	for _, code := range codes {
+		if code >= 0 {
+			confound.Means[known[code]]++
+		}
+	}
+	for i := range confound.Means {
+		confound.Means[i] /= float64(n)
+	}
+	return confound
+}
+
+// canonical spells a label one way, so that site 1 is site 1.0 in another file.
+// Longer numbers stay as written, since a float64 cannot tell them apart.
+func canonical(label string) string {
+	if v, err := strconv.ParseFloat(label, 64); err == nil && math.Abs(v) < 1e15 {
+		return strconv.FormatFloat(v, 'f', -1, 64)
+	}
+	return label
+}
+
+func (c Confounds) design(samples *table.Frame) (*mat.Dense, error) {
+	var design *mat.Dense
+	width := 0
+	for _, confound := range c {
+		width += len(confound.Means)
+	}
+	at := 0
+	for _, confound := range c {
+		column, err := samples.Column(confound.Name)
+		if err != nil {
+			return nil, err
+		}
+		if slices.Contains(column.Text, "") {
+			return nil, fmt.Errorf("%s: the confound %q has missing values; fill them in or leave those samples out", samples.File, column.Name)
+		}
+		if confound.Levels == nil && column.Numbers == nil {
+			return nil, fmt.Errorf("%s: the confound %q has text, but had only numbers in training", samples.File, column.Name)
+		}
+		n := len(column.Text)
+		if design == nil {
+			design = mat.NewDense(n, width, nil)
+		}
+		confound.encode(design.Slice(0, n, at, at+len(confound.Means)).(*mat.Dense), column)
+		at += len(confound.Means)
+	}
+	return design, nil
+}
+
+// encode leaves the row of an unseen level at zero, the training average.
+func (c Confound) encode(dst *mat.Dense, column *table.Column) {
+	if c.Levels == nil {
+		for i, v := range column.Numbers {
+			dst.Set(i, 0, (v-c.Means[0])*c.Factor)
+		}
+		return
+	}
+	codes, levels := column.Groups()
+	known := c.indices(levels)
+	for i, code := range codes {
+		if level := known[code]; level >= 0 {
+			row := dst.RawRowView(i)
+			numeric.Axpy(row, -1, c.Means)
+			row[level]++
+		}
+	}
+}
+
+// indices finds each label among the training levels; -1 if it is not there.
+func (c Confound) indices(labels []string) []int {
+	indices := make([]int, len(labels))
+	for i, label := range labels {
+		var found bool
+		if indices[i], found = slices.BinarySearch(c.Levels, canonical(label)); !found {
+			indices[i] = -1
+		}
+	}
+	return indices
+}
+
+func (c Confound) unseen(samples *table.Frame) []string {
+	column, err := samples.Column(c.Name)
+	if err != nil || c.Levels == nil {
+		return nil
+	}
+	var unseen []string
+	_, levels := column.Groups()
+	for i, index := range c.indices(levels) {
+		if index < 0 {
+			unseen = append(unseen, strconv.Quote(levels[i]))
+		}
+	}
+	return unseen
+}

@@ -1,0 +1,81 @@
+package runner
+
+import (
+	"runtime"
+
+	"github.com/ccaflow/ccaflow/runner/steps"
+)
+
+// Status is how a step ended.
+type Status string
+
+// The statuses.
+const (
+	Ran     Status = "ran"
+	Cached  Status = "cached"
+	Failed  Status = "failed"
+	Skipped Status = "skipped"
+)
+
+// Record is the content of run.json.
+type Record struct {
+	Format   int               `json:"format"`
+	Versions map[string]string `json:"versions"`
+	// Inputs holds each view's hash, by data set and view.
+	Inputs map[string]map[string]string `json:"inputs"`
+	Steps  map[string]StepRecord        `json:"steps"`
+	// Folders lists what runs have written, and so what a later run may remove.
+	Folders map[string]FolderRecord `json:"folders"`
+}
+
+// StepRecord is one step's part of run.json.
+type StepRecord struct {
+	Status     Status  `json:"status"`
+	Reason     string  `json:"reason"`
+	Key        string  `json:"key"`
+	Seconds    float64 `json:"seconds"`
+	FitsRun    int64   `json:"fits_run"`
+	FitsReused int64   `json:"fits_reused"`
+}
+
+// FolderRecord says which result a step's folder holds.
+type FolderRecord struct {
+	Key   string   `json:"key"`
+	Files []string `json:"files"`
+}
+
+const recordFormat = 1
+
+func newRecord(study *Study) Record {
+	identity, _ := Identity() // Load has checked it.
+	record := Record{
+		Format: recordFormat,
+		Versions: map[string]string{
+			"ccaflow": study.Version, "build": identity,
+			"go": runtime.Version(), "platform": runtime.GOOS + "/" + runtime.GOARCH,
+		},
+		Inputs:  map[string]map[string]string{},
+		Steps:   map[string]StepRecord{},
+		Folders: map[string]FolderRecord{},
+	}
+	for name, data := range study.Data {
+		record.Inputs[name] = inputHashes(data)
+	}
+	for _, node := range study.Nodes {
+		record.Steps[node.Name] = StepRecord{Status: Skipped, Reason: interrupted}
+	}
+	return record
+}
+
+const interrupted = "the run stopped before this step was done"
+
+func inputHashes(data *steps.Data) map[string]string {
+	hashes := map[string]string{}
+	for i, view := range data.Views {
+		hashes[view.Name] = data.TrainHashes[i].String()
+		if data.Holdout != nil {
+			hashes["holdout/"+view.Name] = data.HoldoutHashes[i].String()
+		}
+	}
+	return hashes
+}

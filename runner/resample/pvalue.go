@@ -1,0 +1,33 @@
+package resample
+
+import "sort"
+
+// tie is the slack within which a null value counts as reaching the observed one.
+const tie = 1e-12
+
+// Reaches reports whether a null value counts against the observed one.
+// NaN, which stands for a failed refit, does.
+func Reaches(null, observed float64) bool { return !(null < observed-tie) }
+
+// PValue counts the observed data as one of the permutations, and so is never 0.
+func PValue(reached, permutations int) float64 {
+	return float64(1+reached) / float64(1+permutations)
+}
+
+// PValueAmong compares an observed value with its null values.
+func PValueAmong(null []float64, observed float64) float64 {
+	reached := 0
+	for _, v := range null {
+		if Reaches(v, observed) {
+			reached++
+		}
+	}
+	return PValue(reached, len(null))
+}
+
+// PValueAmongSorted is [PValueAmong] for increasing null values without NaNs,
+// and quick enough for millions of observed values.
+func PValueAmongSorted(null []float64, observed float64) float64 {
+	below := sort.Search(len(null), func(i int) bool { return Reaches(null[i], observed) })
+	return PValue(len(null)-below, len(null))
+}

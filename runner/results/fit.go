@@ -1,0 +1,95 @@
+package results
+
+import (
+	"fmt"
+	"slices"
+
+	"gonum.org/v1/gonum/mat"
+)
+
+// Fit is a model fitted to all training rows.
+type Fit struct {
+	Estimator string
+	// Params are resolved: every parameter is there, with a list if it is per-view.
+	Params map[string]any
+	// IDs label the rows of the scores, and HoldoutIDs those of the held-out scores.
+	IDs, HoldoutIDs []string
+	Views           []FitView
+	// Correlations have one value per dimension, averaged over pairs of views.
+	// HoldoutCorrelations is nil without a holdout.
+	Correlations, HoldoutCorrelations []float64
+	Pairs                             []Pair
+	// Objective is nil if the estimator has none.
+	Objective  *float64
+	Converged  bool
+	Iterations int
+	// Model is the content of model.ccaflow, or nil if the estimator cannot save.
+	Model []byte
+	Warnings
+}
+
+// FitView is one view's part of a [Fit]. Matrices have a column per dimension,
+// and are nil where the model has no such thing.
+type FitView struct {
+	Name string
+	// Features are the user's own, and label the rows of Loadings.
+	Features []string
+	// Inputs are what the recipe gave the estimator, and label the rows of Weights.
+	Inputs []string
+
+	Scores, HoldoutScores *mat.Dense
+	Loadings, Weights     *mat.Dense
+}
+
+// Pair holds the training correlations of two views.
+type Pair struct {
+	Views        [2]string `json:"views"`
+	Correlations []float64 `json:"correlations"`
+}
+
+// Files implements [Result].
+func (f *Fit) Files() []File {
+	return append(f.tables(), resultFile(f.object(), f.Warnings))
+}
+
+func (f *Fit) object() object {
+	return object{
+		"estimator":             f.Estimator,
+		"params":                f.Params,
+		"n_samples":             len(f.IDs),
+		"correlations":          f.Correlations,
+		"pairwise_correlations": f.Pairs,
+		"holdout_correlations":  f.HoldoutCorrelations,
+		"objective":             f.Objective,
+		"converged":             f.Converged,
+		"n_iter":                f.Iterations,
+	}
+}
+
+func (f *Fit) tables() []File {
+	var files []File
+	for _, v := range f.Views {
+		files = slices.Concat(files,
+			ViewTable("scores", v.Name, "id", f.IDs, v.Scores),
+			ViewTable("holdout_scores", v.Name, "id", f.HoldoutIDs, v.HoldoutScores),
+			ViewTable("loadings", v.Name, "feature", v.Features, v.Loadings),
+			ViewTable("weights", v.Name, "feature", v.Inputs, v.Weights),
+		)
+	}
+	if f.Model != nil {
+		files = append(files, bytesFile("model.ccaflow", f.Model))
+	}
+	return files
+}
+
+// Summary implements [Result].
+func (f *Fit) Summary() []string {
+	lines := []string{
+		fmt.Sprintf("%s on %d samples", f.Estimator, len(f.IDs)),
+		line("training correlations", "%.4f", f.Correlations),
+	}
+	if f.HoldoutCorrelations != nil {
+		lines = append(lines, line("held-out correlations", "%.4f", f.HoldoutCorrelations))
+	}
+	return lines
+}

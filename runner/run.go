@@ -1,0 +1,172 @@
+package runner
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/ccaflow/ccaflow/cache"
+	"github.com/ccaflow/ccaflow/runner/console"
+	"github.com/ccaflow/ccaflow/runner/host"
+	"github.com/ccaflow/ccaflow/runner/steps"
+)
+
+// Options say where and how a study runs. None of them changes a result.
+type Options struct {
+	// Out is the results folder.
+	Out string
+	// Cache is nil for a run without one.
+	Cache   *cache.Cache
+	Jobs    int
+	Console *console.Console
+}
+
+// run is one pass over the graph.
+type run struct {
+	Options
+	study   *Study
+	budget  *steps.Budget
+	host    *host.Host
+	folder  *folder
+	history history
+	ends    map[*steps.Node]*end
+}
+
+// end is how a step ended, once done is closed.
+type end struct {
+	done chan struct{}
+	// failed is the step at the root of a failure: this one, an ancestor or nil.
+	failed *steps.Node
+	// err is a failure to keep the run's own record.
+	err error
+}
+
+// Run brings the results folder up to date. Each step starts when its inputs
+// are done, and a failure skips only its dependants. The record says how each
+// step ended; the error is about the run as a whole.
+func Run(ctx context.Context, study *Study, opts Options) (Record, error) {
+	folder, err := openFolder(ctx, opts.Out, study, opts.Console.Log)
+	if err != nil {
+		return Record{}, fmt.Errorf("cannot use the results folder; choose another with --out: %w", err)
+	}
+	r := &run{
+		Options: opts, study: study, folder: folder,
+		budget:  steps.NewBudget(opts.Jobs),
+		host:    host.New(host.Options{Jobs: opts.Jobs, Log: opts.Console.Log}),
+		history: history{opts.Cache, study.Flow.Name},
+		ends:    map[*steps.Node]*end{},
+	}
+	for _, node := range study.Nodes {
+		r.ends[node] = &end{done: make(chan struct{})}
+	}
+	var running sync.WaitGroup
+	for node, end := range r.ends {
+		running.Go(func() {
+			defer close(end.done)
+			end.failed, end.err = r.schedule(ctx, node)
+		})
+	}
+	running.Wait()
+
+	for _, end := range r.ends {
+		if end.err != nil {
+			err = end.err
+		}
+	}
+	return folder.record, errors.Join(ctx.Err(), err, r.host.Close(), folder.close())
+}
+
+// schedule waits for a step's inputs, and then runs or skips it.
+func (r *run) schedule(ctx context.Context, node *steps.Node) (failed *steps.Node, err error) {
+	log := r.Console.Log.With().Str("step", node.Name).Logger()
+	for _, parent := range node.Parents {
+		<-r.ends[parent].done
+		if cause := r.ends[parent].failed; cause != nil {
+			reason := fmt.Sprintf("step %q failed", cause.Name)
+			log.Warn().Msg("skipped: " + reason)
+			return cause, r.folder.finish(node.Name, StepRecord{Status: Skipped, Reason: reason}, true)
+		}
+	}
+	if ctx.Err() != nil {
+		return nil, nil
+	}
+
+	start, bar := time.Now(), r.Console.Start(node.Name)
+	work := &steps.Work{Budget: r.budget, Host: r.host, Cache: r.Cache, Progress: bar, Log: log}
+	var record StepRecord
+	err = steps.Guarded(func() error { return r.update(ctx, node, work, &record) })
+	bar.Finish()
+	record.Seconds = time.Since(start).Round(100 * time.Microsecond).Seconds()
+	record.FitsRun, record.FitsReused = work.FitsRun.Load(), work.FitsReused.Load()
+
+	switch {
+	case err == nil:
+		logSuccess(work, node, record)
+	case ctx.Err() != nil:
+		record.Status, record.Reason = Skipped, interrupted
+	default:
+		failed, record.Status, record.Reason = node, Failed, err.Error()
+		log.Error().Msg(record.Reason)
+		if bug, ok := errors.AsType[*steps.Bug](err); ok {
+			log.Debug().Msg(string(bug.Stack))
+		}
+	}
+	return failed, r.folder.finish(node.Name, record, failed != nil)
+}
+
+// update takes a step's result from the cache or computes it, and writes its files.
+func (r *run) update(ctx context.Context, node *steps.Node, work *steps.Work, record *StepRecord) error {
+	description, err := node.Describe()
+	if err != nil {
+		return err
+	}
+	key := description.Key()
+	record.Key = key.String()
+	work.Log.Debug().Msgf("key %s is the hash of:\n%s", key, description)
+
+	if encoded, ok := r.Cache.Get(key); ok && node.Restore(encoded) == nil {
+		record.Status, record.Reason = Cached, "nothing changed"
+	} else {
+		record.Status, record.Reason = Ran, r.history.explain(node, description)
+		work.Log.Info().Msg("running: " + record.Reason)
+		if encoded, err = node.Run(ctx, work); err != nil {
+			return err
+		}
+		if err = errors.Join(node.Restore(encoded), r.Cache.Put(key, encoded)); err != nil {
+			return err
+		}
+	}
+	if err = r.history.remember(node, description); err != nil {
+		return err
+	}
+	return r.folder.publish(node.Name, record.Key, node.Files(), r.dependants(node))
+}
+
+func logSuccess(work *steps.Work, node *steps.Node, record StepRecord) {
+	for _, warning := range node.Result.Warned() {
+		work.Log.Warn().Msg(warning)
+	}
+	switch {
+	case record.Status == Cached:
+		work.Log.Info().Msg("cached")
+	case record.FitsRun+record.FitsReused == 0:
+		work.Log.Info().Msgf("done in %.2f s", record.Seconds)
+	default:
+		work.Log.Info().Msgf("done in %.2f s; fits: %d run, %d reused", record.Seconds, record.FitsRun, record.FitsReused)
+	}
+}
+
+// dependants names the steps that descend from a step.
+func (r *run) dependants(node *steps.Node) []string {
+	var names []string
+	below := map[*steps.Node]bool{node: true}
+	for _, other := range r.study.Nodes {
+		if slices.ContainsFunc(other.Parents, func(parent *steps.Node) bool { return below[parent] }) {
+			below[other], names = true, append(names, other.Name)
+		}
+	}
+	return names
+}

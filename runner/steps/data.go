@@ -1,0 +1,68 @@
+package steps
+
+import (
+	"strings"
+
+	"github.com/ccaflow/ccaflow/cache"
+	"github.com/ccaflow/ccaflow/runner/dataset"
+	"github.com/ccaflow/ccaflow/runner/prep"
+	"github.com/ccaflow/ccaflow/runner/table"
+)
+
+// Data is a loaded data set with its content hashes.
+type Data struct {
+	*dataset.Dataset
+	// TrainHashes and HoldoutHashes have an entry per view.
+	TrainHashes, HoldoutHashes []cache.Digest
+
+	raw *source
+}
+
+// NewData hashes a data set.
+func NewData(set *dataset.Dataset) *Data {
+	d := &Data{Dataset: set}
+	for view := range set.Views {
+		d.TrainHashes = append(d.TrainHashes, set.Hash(set.Train, view))
+		if set.Holdout != nil {
+			d.HoldoutHashes = append(d.HoldoutHashes, set.Hash(set.Holdout, view))
+		}
+	}
+	d.raw = newSource(d, make([]prep.Recipe, len(set.Views)))
+	return d
+}
+
+// blocks returns each row's block, or nil if the data set has none.
+func (d *Data) blocks(rows *dataset.Rows) []int {
+	if d.Blocks == "" {
+		return nil
+	}
+	column, _ := rows.Samples.Column(d.Blocks) // Loading checked it.
+	codes, _ := column.Groups()
+	return codes
+}
+
+// describeColumn adds the content of a samples column, if name is one. Only
+// the columns in use enter a key, so relabelling another refits nothing.
+func describeColumn(d cache.Description, label string, samples *table.Frame, name string) cache.Description {
+	column, err := samples.Column(name)
+	if name == "" || err != nil {
+		return d
+	}
+	return d.With(label, cache.Digest(column.Hash()))
+}
+
+const viewLabel = "view "
+
+// Subject says what a line of the step's description is about, in the user's
+// terms. File names are no part of a key, but they explain one best.
+func (n *Node) Subject(label string) string {
+	if name, ok := strings.CutPrefix(label, viewLabel); ok {
+		for _, view := range n.source.data.Views {
+			if view.Name == name {
+				return view.File
+			}
+		}
+	}
+	return label
+}
+

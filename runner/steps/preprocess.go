@@ -1,0 +1,63 @@
+package steps
+
+import (
+	"context"
+	"fmt"
+	"io"
+
+	"github.com/ccaflow/ccaflow/cache"
+	"github.com/ccaflow/ccaflow/runner/prep"
+	"github.com/ccaflow/ccaflow/runner/results"
+	"github.com/ccaflow/ccaflow/runner/workflow"
+)
+
+// preprocess adds operations to the recipe, and shows what they learn on all training rows.
+type preprocess struct {
+	*workflow.Preprocess
+	node *Node
+}
+
+func newPreprocess(n *Node, settings *workflow.Preprocess, problems *problems) *preprocess {
+	n.source = n.source.then(settings.Ops)
+	for i, op := range settings.Ops {
+		problems.add(fmt.Sprint("ops.", i), n.source.checkConfounds(prep.Recipe{op.Operation}))
+	}
+	n.source.checkComplete(problems)
+	return &preprocess{settings, n}
+}
+
+func (p *preprocess) blank() results.Result { return &results.Preprocess{} }
+
+func (p *preprocess) describe(d cache.Description) (cache.Description, error) {
+	return p.node.source.describe(d), nil
+}
+
+func (p *preprocess) run(ctx context.Context, work *Work) (results.Result, error) {
+	data := p.node.source.data
+	result := &results.Preprocess{Samples: data.Train.Len()}
+	return result, work.onOneCore(ctx, func() error {
+		views, err := p.node.source.whole()
+		for i, view := range views {
+			_, features := view.x.Dims()
+			result.Views = append(result.Views, results.PreprocessView{Name: data.Views[i].Name, Features: features, Recipe: view.recipe})
+		}
+		return err
+	})
+}
+
+// exports are made afresh from the learnt recipe, so that no table is copied into the cache.
+func (p *preprocess) exports() []results.File {
+	source := p.node.source
+	var files []results.File
+	for i, view := range p.node.Result.(*results.Preprocess).Views {
+		name := view.Name + ".csv"
+		files = append(files, results.File{Name: name, Write: func(w io.Writer) error {
+			x, err := source.apply(i, view.Recipe, source.data.Train, nil)
+			if err != nil {
+				return err
+			}
+			return results.Table(name, "id", source.data.Train.IDs, source.data.Views[i].Features, x).Write(w)
+		}})
+	}
+	return files
+}

@@ -1,0 +1,142 @@
+package steps
+
+import (
+	"fmt"
+	"slices"
+	"sync"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/ccaflow/ccaflow/cache"
+	"github.com/ccaflow/ccaflow/runner/dataset"
+	"github.com/ccaflow/ccaflow/runner/prep"
+	"github.com/ccaflow/ccaflow/runner/table"
+	"github.com/ccaflow/ccaflow/sdk/numeric"
+)
+
+// source is a data set with a recipe for each view. The recipe is not applied
+// once and for all: every fold learns it again on its own training rows.
+type source struct {
+	data    *Data
+	recipes []prep.Recipe
+	// whole is the recipe learnt on all training rows.
+	whole func() ([]learntView, error)
+}
+
+// learntView is a view after its recipe was learnt on some rows.
+type learntView struct {
+	recipe prep.Fitted
+	x      *mat.Dense
+}
+
+func newSource(data *Data, recipes []prep.Recipe) *source {
+	s := &source{data: data, recipes: recipes}
+	s.whole = sync.OnceValues(func() ([]learntView, error) {
+		views := make([]learntView, len(recipes))
+		for i := range views {
+			var err error
+			if views[i], err = s.learn(i, data.Train, nil); err != nil {
+				return nil, err
+			}
+		}
+		return views, nil
+	})
+	return s
+}
+
+// then returns the source with more operations after its own.
+func (s *source) then(ops []prep.Op) *source {
+	recipes := make([]prep.Recipe, len(s.recipes))
+	for i, view := range s.data.Views {
+		recipes[i] = slices.Concat(s.recipes[i], prep.RecipeFor(view.Name, ops))
+	}
+	return newSource(s.data, recipes)
+}
+
+// learn fits one view's recipe to the chosen rows; nil chooses all.
+func (s *source) learn(view int, rows *dataset.Rows, chosen []int) (learntView, error) {
+	recipe, x, err := s.recipes[view].Learn(numeric.Rows(rows.X[view], chosen), s.samples(view, rows, chosen))
+	return learntView{recipe, x}, s.inView(view, err)
+}
+
+// apply preprocesses the chosen rows with what was learnt on others.
+func (s *source) apply(view int, recipe prep.Fitted, rows *dataset.Rows, chosen []int) (*mat.Dense, error) {
+	x, err := recipe.Apply(numeric.Rows(rows.X[view], chosen), s.samples(view, rows, chosen))
+	return x, s.inView(view, err)
+}
+
+// samples spares a view without confounds the copy of a table that may be wide.
+func (s *source) samples(view int, rows *dataset.Rows, chosen []int) *table.Frame {
+	if s.recipes[view].Confounds() == nil {
+		return nil
+	}
+	return rows.Samples.Take(chosen)
+}
+
+func (s *source) inView(view int, err error) error {
+	if err != nil {
+		return fmt.Errorf("view %s: %w", s.data.Views[view].Name, err)
+	}
+	return nil
+}
+
+// confounds returns the regress_out operations of all views, each once.
+func (s *source) confounds() []*prep.RegressOut {
+	var all []*prep.RegressOut
+	for _, recipe := range s.recipes {
+		for _, op := range recipe.Confounds() {
+			if !slices.Contains(all, op) {
+				all = append(all, op)
+			}
+		}
+	}
+	return all
+}
+
+// describe adds the training rows and the recipe.
+func (s *source) describe(d cache.Description) cache.Description {
+	d = d.With("views", fmt.Sprintf("%q", s.data.ViewNames()))
+	for i, view := range s.data.Views {
+		d = d.With(viewLabel+view.Name, s.data.TrainHashes[i]).With("recipe of "+view.Name, s.recipes[i])
+	}
+	return s.describeConfounds(d, "confound ", s.data.Train)
+}
+
+// describeHoldout adds the held-out rows, for the few results that see them.
+func (s *source) describeHoldout(d cache.Description) cache.Description {
+	if s.data.Holdout == nil {
+		return d
+	}
+	return s.describeConfounds(d.With("holdout", s.data.HoldoutHashes), "held-out confound ", s.data.Holdout)
+}
+
+func (s *source) describeConfounds(d cache.Description, prefix string, rows *dataset.Rows) cache.Description {
+	for _, op := range s.confounds() {
+		for _, name := range op.Columns {
+			d = describeColumn(d, prefix+name, rows.Samples, name)
+		}
+	}
+	return d
+}
+
+// checkConfounds reports confounds that the samples table cannot supply.
+func (s *source) checkConfounds(recipe prep.Recipe) error {
+	for _, op := range recipe.Confounds() {
+		for _, rows := range []*dataset.Rows{s.data.Train, s.data.Holdout} {
+			if rows == nil {
+				continue
+			}
+			if err := op.CheckSamples(rows.Samples, rows.IDs); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// checkComplete reports missing values that would reach an estimator.
+func (s *source) checkComplete(problems *problems) {
+	for view := range s.recipes {
+		problems.add("input", s.data.CheckComplete(view))
+	}
+}

@@ -1,0 +1,92 @@
+// Package runner loads a study, runs the steps that are out of date, and
+// writes the results folder.
+package runner
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"io"
+	"os"
+	"sync"
+
+	"github.com/rs/zerolog"
+
+	"github.com/ccaflow/ccaflow/runner/dataset"
+	"github.com/ccaflow/ccaflow/runner/steps"
+	"github.com/ccaflow/ccaflow/runner/workflow"
+)
+
+// Study is a workflow bound to its data, and checked as far as it can be
+// without fitting.
+type Study struct {
+	Flow    *workflow.Workflow
+	Data    map[string]*steps.Data
+	Nodes   []*steps.Node
+	Version string
+}
+
+// Identity is the SHA-256 of the running program.
+var Identity = sync.OnceValues(func() (string, error) {
+	path, err := os.Executable()
+	if err != nil {
+		return "", err
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return "", err
+	}
+	defer file.Close()
+	hash := sha256.New()
+	_, err = io.Copy(hash, file)
+	return fmt.Sprintf("%x", hash.Sum(nil)), err
+})
+
+// Load reads the workflow's data and checks the steps against it.
+func Load(ctx context.Context, flow *workflow.Workflow, version string, jobs int, log zerolog.Logger) (*Study, error) {
+	go Identity() //nolint:errcheck // Started early to overlap with reading; checked below.
+
+	study := &Study{Flow: flow, Data: map[string]*steps.Data{}, Version: version}
+	var problems workflow.Problems
+	for _, data := range flow.Data {
+		set, err := dataset.Load(ctx, data.Spec, flow.Seed, jobs)
+		if ctx.Err() != nil {
+			return nil, ctx.Err()
+		}
+		if err != nil {
+			for _, cause := range causes(err) {
+				problems = append(problems, data.Problem("", cause))
+			}
+			continue
+		}
+		for _, note := range set.Notes {
+			log.Info().Str("step", data.Name).Msg(note)
+		}
+		for _, warning := range set.Warnings {
+			log.Warn().Str("step", data.Name).Msg(warning)
+		}
+		study.Data[data.Name] = steps.NewData(set)
+	}
+	if problems != nil {
+		return nil, problems
+	}
+	identity, err := Identity()
+	if err != nil {
+		return nil, fmt.Errorf("reading ccaflow's own program file: %w", err)
+	}
+	study.Nodes, err = steps.Graph(flow, study.Data, steps.Build{Version: version, Identity: identity})
+	return study, err
+}
+
+// causes takes a joined error apart.
+func causes(err error) []error {
+	joined, ok := err.(interface{ Unwrap() []error })
+	if !ok {
+		return []error{err}
+	}
+	var all []error
+	for _, cause := range joined.Unwrap() {
+		all = append(all, causes(cause)...)
+	}
+	return all
+}
