@@ -1,0 +1,89 @@
+package prep
+
+import (
+	"math"
+	"strconv"
+	"strings"
+	"testing"
+
+	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/ccaflow/ccaflow/runner/table"
+	"github.com/ccaflow/ccaflow/sdk/numeric"
+)
+
+func numericColumn(name string, values []float64) *table.Column {
+	column := &table.Column{Name: name, Numbers: values}
+	for _, v := range values {
+		column.Text = append(column.Text, strconv.FormatFloat(v, 'g', -1, 64))
+	}
+	return column
+}
+
+func mustLearn(t *testing.T, recipe Recipe, x *mat.Dense, samples *table.Frame) (Fitted, *mat.Dense) {
+	t.Helper()
+	fitted, out, err := recipe.Learn(x, samples)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return fitted, out
+}
+
+func TestStandardizeUsesTrainingFiguresAndSparesConstants(t *testing.T) {
+	x := mat.NewDense(3, 3, []float64{1, 0.1, 0.3, 2, 0.1, math.Nextafter(0.3, 1), 3, 0.1, 0.3})
+	fitted, out := mustLearn(t, Recipe{&Standardize{}}, x, nil)
+	if want := mat.NewDense(3, 3, []float64{-1, 0, 0, 0, 0, 0, 1, 0, 0}); !mat.Equal(out, want) {
+		t.Errorf("got %v", mat.Formatted(out))
+	}
+	if got, _ := fitted.Apply(mat.NewDense(1, 3, []float64{5, 9, 9}), nil); !mat.Equal(got, mat.NewDense(1, 3, []float64{3, 0, 0})) {
+		t.Errorf("a new row gave %v", mat.Formatted(got))
+	}
+}
+
+func TestRegressOutLeavesNothingOfTheConfounds(t *testing.T) {
+	const n = 40
+	random := numeric.NewRand(0, "test", 0)
+	x, age, dose := mat.NewDense(n, 2, nil), make([]float64, n), make([]float64, n)
+	site := &table.Column{Name: "site"}
+	inB := make([]float64, n)
+	for i := range n {
+		age[i], dose[i], inB[i] = 1e9+1e7*random.Float64(), 1e-9*random.Float64(), float64(i%2)
+		site.Text = append(site.Text, string(rune('A'+i%2)))
+		explainedPart := age[i]/1e7 + dose[i]*1e9 + 3*inB[i]
+		x.SetRow(i, []float64{explainedPart + random.NormFloat64(), explainedPart})
+	}
+	samples := &table.Frame{Columns: []*table.Column{numericColumn("age", age), numericColumn("dose", dose), numericColumn("copy", dose), site}}
+	_, out := mustLearn(t, Recipe{&RegressOut{Columns: []string{"age", "dose", "copy", "site"}}, &Standardize{}}, x, samples)
+	for _, confound := range [][]float64{age, dose, inB} {
+		if r := stat.Correlation(mat.Col(nil, 0, out), confound, nil); !(math.Abs(r) < 1e-10) {
+			t.Errorf("a residual correlates %g with a confound", r)
+		}
+	}
+	if norm := mat.Norm(out.ColView(1), 2); norm != 0 {
+		t.Errorf("rounding noise was scaled up to a norm of %g", norm)
+	}
+}
+
+func TestUnseenLevelIsTheTrainingAverage(t *testing.T) {
+	sites := func(codes ...float64) *table.Frame {
+		return &table.Frame{Columns: []*table.Column{numericColumn("site", codes)}}
+	}
+	op := &RegressOut{Columns: []string{"site"}, Categorical: []string{"site"}}
+	fitted, _ := mustLearn(t, Recipe{op}, mat.NewDense(6, 1, []float64{1, 3, 20, 22, 6, 8}), sites(1, 1, 2, 2, 3, 3))
+	got, err := fitted.Apply(mat.NewDense(2, 1, []float64{25, 25}), sites(2, 9))
+	if err != nil || !mat.EqualApprox(got, mat.NewDense(2, 1, []float64{25 - 21, 25 - 10}), 1e-12) {
+		t.Errorf("got %v, %v", got, err)
+	}
+	if surprises := fitted.Surprises(sites(2, 9)); len(surprises) != 1 || !strings.Contains(surprises[0], `site "9"`) {
+		t.Errorf("reported %q", surprises)
+	}
+}
+
+func TestConfoundWithALevelPerSampleIsRefused(t *testing.T) {
+	samples := &table.Frame{Columns: []*table.Column{{Name: "day", Text: strings.Fields("a b c d")}}}
+	_, _, err := Recipe{&RegressOut{Columns: []string{"day"}}}.Learn(mat.NewDense(4, 1, []float64{1, 2, 4, 8}), samples)
+	if err == nil || !strings.Contains(err.Error(), "leave nothing") {
+		t.Errorf("got %v", err)
+	}
+}

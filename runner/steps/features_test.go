@@ -1,0 +1,44 @@
+package steps
+
+import (
+	"math"
+	"testing"
+
+	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/ccaflow/ccaflow/sdk/numeric"
+)
+
+func TestLoadingsOfShuffledViewsMatchTheirDefinition(t *testing.T) {
+	const n, p, k = 30, 4, 2
+	random := numeric.NewRand(0, "test", 0)
+	noise := func(columns int) *mat.Dense {
+		x := mat.NewDense(n, columns, nil)
+		x.Apply(func(_, j int, _ float64) float64 { return float64(j+1)*random.NormFloat64() + 5 }, x)
+		return x
+	}
+	features, scores := []*mat.Dense{noise(p), noise(p), noise(p)}, []*mat.Dense{noise(k), noise(k), noise(k)}
+	orders := [][]int{nil, random.Perm(n), random.Perm(n)}
+	loadings, cross := newFeatureTest(features, scores).correlate(scores, orders)
+
+	for view := range features {
+		for d := range k {
+			others := make([]float64, n)
+			for other := range scores {
+				z := mat.Col(nil, d, numeric.Rows(scores[other], orders[other]))
+				for i := 0; i < n && other != view; i++ {
+					others[i] += z[i] / stat.StdDev(z, nil)
+				}
+			}
+			for j := range p {
+				wantLoading := stat.Correlation(mat.Col(nil, j, features[view]), mat.Col(nil, d, scores[view]), nil)
+				wantCross := stat.Correlation(mat.Col(nil, j, numeric.Rows(features[view], orders[view])), others, nil)
+				if math.Abs(loadings.At(view*p+j, d)-wantLoading) > 1e-12 || math.Abs(cross.At(view*p+j, d)-wantCross) > 1e-12 {
+					t.Errorf("view %d, feature %d, dimension %d: got %v and %v, want %v and %v",
+						view, j, d, loadings.At(view*p+j, d), cross.At(view*p+j, d), wantLoading, wantCross)
+				}
+			}
+		}
+	}
+}
