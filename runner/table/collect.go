@@ -3,6 +3,7 @@ package table
 import (
 	"errors"
 	"fmt"
+	"strings"
 )
 
 // numberCollector parses a view's cells straight into its matrix.
@@ -88,7 +89,7 @@ type frameCollector struct {
 
 func (c *frameCollector) add(r row) error {
 	for k, j := range c.used {
-		cell := string(r.cells[j])
+		cell := textOf(r.cells[j])
 		if isMissingLabel(cell) {
 			cell = ""
 		}
@@ -162,17 +163,17 @@ func (c *frameCollector) column(k int, lines []int, numbers *notation) *Column {
 	return column
 }
 
-// checkSpelling reports labels that differ only in case or spacing, which may be
+// checkSpelling reports labels that differ only in such things as case, which may be
 // one group (Male, male) or two (Aa, aa).
 func (c *frameCollector) checkSpelling(j int, column *Column, lines []int) error {
 	firstRow := map[string]int{}
 	for i, label := range column.Text {
-		folded := Fold(label)
+		folded := strings.TrimSuffix(Fold(label), ".")
 		if first, ok := firstRow[folded]; !ok {
 			firstRow[folded] = i
 		} else if column.Text[first] != label {
 			return c.errorAt(lines[i], j, column.Name, fmt.Errorf(
-				"%q differs from %q on %s only in case or spacing; spell them alike if they are one group, or rename one",
+				"%q differs from %q on %s only in case, spacing or a full stop; spell them alike if they are one group, or rename one",
 				label, column.Text[first], c.place(lines[first])))
 		}
 	}

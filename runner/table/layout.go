@@ -46,7 +46,7 @@ func readLayout(g *grid, source Source, want Want) (*layout, error) {
 	}
 	l.names = make([]string, len(first.cells))
 	for j, cell := range first.cells {
-		if l.names[j] = string(cell); !l.named || len(cell) == 0 {
+		if l.names[j] = textOf(cell); !l.named || len(cell) == 0 {
 			l.names[j] = "V" + strconv.Itoa(j+1)
 		}
 	}

@@ -5,13 +5,19 @@ import (
 	"regexp"
 	"strings"
 
+	"golang.org/x/text/unicode/norm"
+
 	"github.com/ccaflow/ccaflow/runner/suggest"
 )
 
 // Fold returns the form in which names compare regardless of case and spaces.
 func Fold(name string) string {
-	return strings.ToLower(strings.Join(strings.Fields(name), " "))
+	return strings.ToLower(strings.Join(strings.Fields(norm.NFKC.String(name)), " "))
 }
+
+// textOf returns a cell's text with accents composed, since systems differ in
+// how they store the same letter.
+func textOf(cell []byte) string { return string(norm.NFC.Bytes(cell)) }
 
 // nameIndex finds columns by the names that a workflow gives them.
 type nameIndex struct {

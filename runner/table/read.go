@@ -138,10 +138,10 @@ func readGrid(g *grid, source Source, want Want) (*Table, error) {
 		}
 		t.Lines = append(t.Lines, r.number)
 		if l.id >= 0 {
-			t.IDs = append(t.IDs, string(r.cells[l.id]))
+			t.IDs = append(t.IDs, textOf(r.cells[l.id]))
 		}
 		if l.candidate >= 0 {
-			candidates = append(candidates, string(r.cells[l.candidate]))
+			candidates = append(candidates, textOf(r.cells[l.candidate]))
 		}
 	}
 	if l.id >= 0 && l.id != l.index {

@@ -1,0 +1,55 @@
+package table
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+)
+
+func frameOf(t *testing.T, text string) *Frame {
+	t.Helper()
+	table, err := read(t, text, Source{}, Want{Frame: true})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return table.Frame
+}
+
+func TestFrameColumns(t *testing.T) {
+	frame := frameOf(t, "id,Drug,dose,sex,age,barcode\n"+
+		"s1,None,1,Male,30,9007199254740992\ns2,A,1.0,male,forty,9007199254740993\ns3,NA,None,Male,50,1\ns4,A,2,Male,60,1\n").Take([]int{0, 1, 2, 3})
+	for name, want := range map[string]string{
+		" drug":   "[0 1 -1 1] [None A]",
+		"dose":    "[0 0 -1 1] [1 2]",
+		"barcode": "[0 1 2 2] [9007199254740992 9007199254740993 1]",
+		"sex":     `line 3, column "sex": "male" differs from "Male" on line 2`,
+		"age":     `line 3, column "age": "forty" is not a number`,
+		"doze":    `did you mean "dose"`,
+	} {
+		column, err := frame.Column(name)
+		got := fmt.Sprint(err)
+		if err == nil {
+			got = fmt.Sprint(column.Groups())
+		}
+		if !strings.Contains(got, want) {
+			t.Errorf("%s: got %s, want %s", name, got, want)
+		}
+	}
+	if column, err := frame.Labels("age"); err != nil || column.Numbers != nil {
+		t.Errorf("as labels: got %v, %v", column, err)
+	}
+	if _, err := (*Frame)(nil).Take([]int{0}).Column("age"); !strings.Contains(fmt.Sprint(err), "no `samples`") {
+		t.Errorf("without a frame: got %v", err)
+	}
+}
+
+func TestColumnHashIsOfParsedValues(t *testing.T) {
+	hash := func(text string) [32]byte { return frameOf(t, text).Columns[0].Hash() }
+	original := hash("id,age,z\ns1,1.234,0.5\ns2,2,1\ns3,NA,1\n")
+	if hash("id;age;z\ns1;1,234;0,5\ns2;2;1\ns3;;1\n") != original {
+		t.Error("saving the file another way changed the hash")
+	}
+	if hash("id,age,z\ns1,1.234,0.5\ns2,3,1\ns3,NA,1\n") == original {
+		t.Error("another value gave the same hash")
+	}
+}
