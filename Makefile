@@ -1,0 +1,51 @@
+GO ?= go
+LINT_VERSION := 2.12.2
+
+# Paths and version-control stamps would change the binary's identity, which is part of every cache key.
+BUILD_FLAGS := -trimpath -buildvcs=false -ldflags='-s -w'
+
+# The race detector needs a C compiler.
+RACE ?= $(if $(shell command -v $(firstword $(shell $(GO) env CC))),1,0)
+GO_TEST = $(if $(filter 0,$(RACE)),CGO_ENABLED=0 $(GO) test,CGO_ENABLED=1 $(GO) test -race)
+
+# conda-forge's build calls its version "(devel)", so there the package's record is read instead.
+LINT_ON_PATH = $(realpath $(shell command -v golangci-lint))
+LINT_IS_PINNED = $(and $(LINT_ON_PATH),$(or \
+	$(filter $(LINT_VERSION) v$(LINT_VERSION),$(shell golangci-lint version --short)), \
+	$(wildcard $(dir $(LINT_ON_PATH))../conda-meta/golangci-lint-$(LINT_VERSION)-*.json)))
+LINT_BUILT := bin/tools/$(LINT_VERSION)/golangci-lint
+
+.PHONY: build install demo test test-integration lint lint-version bench generate
+
+build:
+	CGO_ENABLED=0 $(GO) build $(BUILD_FLAGS) -o bin/ccaflow ./runner/cmd/ccaflow
+
+# Installs into PREFIX/bin if PREFIX is given, and otherwise where go install does.
+install:
+	$(if $(PREFIX),GOBIN="$(if $(filter /% ~%,$(firstword $(PREFIX))),,$(CURDIR)/)$(patsubst ~/%,$(HOME)/%,$(PREFIX))/bin") \
+	CGO_ENABLED=0 $(GO) install $(BUILD_FLAGS) ./runner/cmd/ccaflow
+
+demo: build
+	bin/ccaflow run workflows/quickstart.yaml
+
+test:
+	$(GO_TEST) ./...
+
+test-integration:
+	CGO_ENABLED=0 $(GO) test -tags integration -run '^TestIntegration' ./...
+
+lint:
+	$(if $(LINT_IS_PINNED),golangci-lint,$(MAKE) -s $(LINT_BUILT) && $(LINT_BUILT)) run ./...
+
+lint-version:
+	@echo $(LINT_VERSION)
+
+$(LINT_BUILT):
+	GOBIN="$(CURDIR)/$(@D)" $(GO) install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$(LINT_VERSION)
+
+BENCH ?= .
+bench:
+	CGO_ENABLED=0 $(GO) test -p 1 -cpu 1 -run '^$$' -bench '$(BENCH)' -benchmem ./...
+
+generate:
+	$(GO) generate ./...

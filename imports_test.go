@@ -1,0 +1,141 @@
+package ccaflow_test
+
+import (
+	"go/parser"
+	"go/token"
+	"io/fs"
+	"os"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+)
+
+const module = "github.com/ccaflow/ccaflow/"
+
+// Our packages go by their folders, and others by their import paths.
+var (
+	storage  = []string{"cache", "github.com/dgraph-io"}
+	plotting = []string{"gonum.org/v1/plot"}
+	rpc      = []string{"runner/host", "sdk/wire", "google.golang.org/grpc", "github.com/hashicorp/go-plugin"}
+
+	// statistics are the packages that know nothing of the cache or of plugin processes.
+	statistics = []string{
+		"runner/table", "runner/prep", "runner/resample", "runner/tune",
+		"runner/dataset", "runner/results", "runner/report",
+	}
+)
+
+// graph holds each of our packages' imports, for all platforms and without tests.
+type graph map[string][]string
+
+func readGraph(t *testing.T) graph {
+	t.Helper()
+	g := graph{}
+	err := fs.WalkDir(os.DirFS("."), ".", func(name string, entry fs.DirEntry, err error) error {
+		switch {
+		case err != nil:
+			return err
+		case entry.IsDir() && name != "." && (name == "bin" || entry.Name() == "testdata" || entry.Name()[0] == '.'):
+			return fs.SkipDir
+		case path.Ext(name) != ".go" || strings.HasSuffix(name, "_test.go"):
+			return nil
+		}
+		file, err := parser.ParseFile(token.NewFileSet(), name, nil, parser.ImportsOnly)
+		if err != nil {
+			return err
+		}
+		for _, spec := range file.Imports {
+			imported, _ := strconv.Unquote(spec.Path.Value) // The parser has checked it.
+			g[path.Dir(name)] = append(g[path.Dir(name)], strings.TrimPrefix(imported, module))
+		}
+		return nil
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return g
+}
+
+func within(pkg string, roots ...string) bool {
+	return slices.ContainsFunc(roots, func(root string) bool { return strings.HasPrefix(pkg+"/", root+"/") })
+}
+
+// forbids says whether pkg must not depend on other, even indirectly.
+func (g graph) forbids(pkg, other string) bool {
+	_, ours := g[other]
+	switch {
+	case within(pkg, "cache"):
+		return ours && !within(other, "cache")
+	case within(pkg, "sdk"):
+		return ours && !within(other, "sdk") || within(other, storage...) || within(other, plotting...)
+	case within(pkg, "plugins"):
+		family, _, _ := strings.Cut(strings.TrimPrefix(pkg, "plugins/"), "/")
+		return ours && !within(other, "sdk", "plugins/"+family)
+	case within(pkg, statistics...) && (within(other, storage...) || within(other, rpc...)):
+		return true
+	}
+	return within(other, "plugins") && !within(pkg, "runner/cmd/ccaflow")
+}
+
+// violations returns the forbidden chains of imports.
+func (g graph) violations() []string {
+	var found []string
+	for start := range g {
+		seen := map[string]bool{}
+		var visit func(pkg, chain string)
+		visit = func(pkg, chain string) {
+			for _, next := range g[pkg] {
+				if seen[next] {
+					continue
+				}
+				seen[next] = true
+				if g.forbids(start, next) {
+					found = append(found, chain+" > "+next)
+				} else {
+					visit(next, chain+" > "+next)
+				}
+			}
+		}
+		visit(start, start)
+	}
+	slices.Sort(found)
+	return found
+}
+
+func TestImportDirection(t *testing.T) {
+	g := readGraph(t)
+	for _, pkg := range append([]string{"cache", "sdk", "plugins/linear"}, statistics...) {
+		if g[pkg] == nil {
+			t.Errorf("the rules name %s, which does not exist", pkg)
+		}
+	}
+	for _, chain := range g.violations() {
+		t.Errorf("forbidden import: %s", chain)
+	}
+}
+
+func TestImportRulesCatchViolations(t *testing.T) {
+	for _, chain := range []string{
+		"cache > sdk/numeric",
+		"sdk > runner/table",
+		"sdk/numeric > gonum.org/v1/plot/vg",
+		"sdk > github.com/dgraph-io/badger/v4",
+		"plugins/sparse > plugins/linear",
+		"plugins/linear > runner/prep",
+		"runner/steps > plugins/linear",
+		"runner/prep > cache",
+		"runner/report > sdk > sdk/wire",
+	} {
+		g, packages := graph{}, strings.Split(chain, " > ")
+		for i, pkg := range packages {
+			if !strings.Contains(pkg, ".") {
+				g[pkg] = packages[i+1 : min(i+2, len(packages))]
+			}
+		}
+		if got := g.violations(); !slices.Equal(got, []string{chain}) {
+			t.Errorf("%s: got %q", chain, got)
+		}
+	}
+}
