@@ -4,9 +4,8 @@ LINT_VERSION := 2.12.2
 # Paths and version-control stamps would change the binary's identity, which is part of every cache key.
 BUILD_FLAGS := -trimpath -buildvcs=false -ldflags='-s -w'
 
-# The race detector needs a C compiler.
-RACE ?= $(if $(shell command -v $(firstword $(shell $(GO) env CC))),1,0)
-GO_TEST = $(if $(filter 0,$(RACE)),CGO_ENABLED=0 $(GO) test,CGO_ENABLED=1 $(GO) test -race)
+# RACE=1 tests with the race detector, which needs a C compiler and several times as long.
+GO_TEST = $(if $(RACE),CGO_ENABLED=1 $(GO) test -race -timeout 40m,CGO_ENABLED=0 $(GO) test) -trimpath
 
 # conda-forge's build calls its version "(devel)", so there the package's record is read instead.
 LINT_ON_PATH = $(realpath $(shell command -v golangci-lint))
@@ -32,7 +31,7 @@ test:
 	$(GO_TEST) ./...
 
 test-integration:
-	CGO_ENABLED=0 $(GO) test -tags integration -run '^TestIntegration' ./...
+	CGO_ENABLED=0 $(GO) test -trimpath -tags integration -run '^TestIntegration' ./...
 
 lint:
 	$(if $(LINT_IS_PINNED),golangci-lint,$(MAKE) -s $(LINT_BUILT) && $(LINT_BUILT)) run ./...
@@ -45,7 +44,7 @@ $(LINT_BUILT):
 
 BENCH ?= .
 bench:
-	CGO_ENABLED=0 $(GO) test -p 1 -cpu 1 -run '^$$' -bench '$(BENCH)' -benchmem ./...
+	CGO_ENABLED=0 $(GO) test -trimpath -p 1 -cpu 1 -run '^$$' -bench '$(BENCH)' -benchmem ./...
 
 generate:
 	$(GO) generate ./...

@@ -22,8 +22,7 @@ var (
 
 	// statistics are the packages that know nothing of the cache or of plugin processes.
 	statistics = []string{
-		"runner/table", "runner/prep", "runner/resample", "runner/tune",
-		"runner/dataset", "runner/results", "runner/report",
+		"runner/table", "runner/prep", "runner/resample", "runner/dataset", "runner/results", "runner/report",
 	}
 )
 

@@ -102,7 +102,7 @@ func (b *Bar) show() {
 		return
 	}
 	if c.screen == nil {
-		c.screen = mpb.New(mpb.WithOutput(c.stderr), mpb.ForceTTY())
+		c.screen = mpb.New(mpb.WithOutput(c.stderr), mpb.ForceTTY(), mpb.WithAutoRefresh())
 	}
 	// mpb is given no total: it would end the bar on reaching one, and ours can still grow.
 	style := mpb.BarStyle().Build()

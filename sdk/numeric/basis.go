@@ -138,7 +138,8 @@ func (b *Basis) Loadings(a *mat.Dense) *mat.Dense {
 	}
 	_, k := a.Dims()
 	scoreNorms := Norms(scores, make([]float64, k))
-	loadings := Mul(b.gram, b.Expand(a))
+	p := b.gram.SymmetricDim()
+	loadings := Mul(mat.NewDense(p, p, b.gram.RawSymmetric().Data), b.Expand(a)) // Gram filled both triangles.
 	ScaleColumns(loadings, Reciprocals(1, scoreNorms))
 	scaleEachRow(loadings, Reciprocals(1, diagonalRoots(b.gram)))
 	loadings.Apply(func(_, _ int, r float64) float64 { return max(-1, min(1, r)) }, loadings)

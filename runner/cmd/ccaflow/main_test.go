@@ -72,11 +72,11 @@ func exitCode(err error) int {
 
 // project is a folder in which a test works as a user would.
 type project struct {
-	*testing.T
+	testing.TB
 	dir string
 }
 
-func newProject(t *testing.T) project {
+func newProject(t testing.TB) project {
 	t.Helper()
 	return project{t, t.TempDir()}
 }

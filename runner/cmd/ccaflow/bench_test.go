@@ -1,0 +1,60 @@
+package main
+
+import (
+	"fmt"
+	"strconv"
+	"testing"
+
+	"github.com/ccaflow/ccaflow/sdk/numeric"
+)
+
+// simulate writes views a.csv, b.csv, ... whose first five features share a factor.
+func (p project) simulate(rows int, widths ...int) {
+	for view, width := range widths {
+		factor, noise := numeric.NewRand(0, "factor", 0), numeric.NewRand(0, "noise", view)
+		text := []byte("id")
+		for j := range width {
+			text = fmt.Appendf(text, ",f%d", j)
+		}
+		for i := range rows {
+			text = fmt.Appendf(text, "\ns%d", i)
+			shared := factor.NormFloat64()
+			for j := range width {
+				value := noise.NormFloat64()
+				if j < 5 {
+					value += shared
+				}
+				text = strconv.AppendFloat(append(text, ','), value, 'f', 5, 64)
+			}
+		}
+		p.write(string(rune('a'+view))+".csv", string(text))
+	}
+}
+
+// BenchmarkRun times whole processes on one core, without a cache.
+func BenchmarkRun(b *testing.B) {
+	for _, c := range []struct {
+		name       string
+		rows, p, q int
+		steps      string
+	}{
+		{"permutations", 2000, 240, 76, `
+  model: {type: fit, estimator: rCCA, params: {latent_dimensions: 5, c: 0.1}}
+  test: {type: permtest, input: model, method: simple}`},
+		{"grid", 2000, 240, 76, `
+  tuned:
+    type: search
+    estimator: rCCA
+    params: {latent_dimensions: 5}
+    param_grid: {c__0: &c [0, .1, .2, .3, .4, .5, .6, .7, .8, .9], c__1: *c}`},
+	} {
+		b.Run(c.name, func(b *testing.B) {
+			p := newProject(b)
+			p.simulate(c.rows, c.p, c.q)
+			p.write("flow.yaml", "version: 1\ndata: {study: {views: {a: a.csv, b: b.csv}}}\nsteps:"+c.steps)
+			for b.Loop() {
+				p.run("out", "--jobs", "1", "--no-cache")
+			}
+		})
+	}
+}
