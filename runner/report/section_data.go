@@ -1,0 +1,55 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/ccaflow/ccaflow/runner/results"
+)
+
+func dataSection(study Study) section {
+	s := section{Title: "Data"}
+	for _, data := range study.Data {
+		b := block{Title: data.Name, Paragraphs: []string{describeSamples(data)}, Tables: []table{viewTable(data)}}
+		for _, step := range study.Steps {
+			if result, ok := step.Result.(*results.Preprocess); ok && step.Data == data.Name {
+				b.Tables = append(b.Tables, recipeTable(step, result))
+			}
+		}
+		s.Blocks = append(s.Blocks, b)
+	}
+	return s
+}
+
+func describeSamples(data Data) string {
+	text := counted(data.Samples, "training sample")
+	if data.HeldOut > 0 {
+		text += fmt.Sprintf(" and %s held out", integer(data.HeldOut))
+	}
+	text += "."
+	if data.Dropped > 0 {
+		text += fmt.Sprintf(" Left out for lack of a view: %s.", counted(data.Dropped, "sample"))
+	}
+	if data.Blocks != "" {
+		text += fmt.Sprintf(" Related samples are grouped by the column “%s”.", data.Blocks)
+	}
+	return text
+}
+
+func viewTable(data Data) table {
+	return table{"Views. The hash starts the SHA-256 of the training rows as parsed.", []column{
+		textColumn("View", data.Views, func(v View) string { return v.Name }),
+		numberColumn("Features", data.Views, func(v View) string { return integer(v.Features) }),
+		numberColumn("Missing values", data.Views, func(v View) string { return integer(v.Missing) }),
+		textColumn("Hash", data.Views, func(v View) string { return fmt.Sprintf("%.12s", v.Hash) }),
+	}}
+}
+
+func recipeTable(step Step, result *results.Preprocess) table {
+	return table{fmt.Sprintf("Recipe after step %s, learnt on training rows only.", step.Name), []column{
+		textColumn("View", result.Views, func(v results.PreprocessView) string { return v.Name }),
+		textColumn("Operations", step.Recipes, func(ops []string) string { return cmp.Or(strings.Join(ops, ", then "), "none") }),
+		numberColumn("Features out", result.Views, func(v results.PreprocessView) string { return integer(v.Features) }),
+	}}
+}
