@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
@@ -24,8 +25,11 @@ type descent struct {
 }
 
 type descentView struct {
-	x        *mat.Dense
-	means    []float64
+	x     *mat.Dense
+	means []float64
+	// scale is diag(B)^-1/2. Steps are taken in these units, so that features
+	// in mixed units move together.
+	scale    []float64
 	stepSize float64
 
 	batch, gradient mat.Dense
@@ -41,7 +45,7 @@ func newDescent(req sdk.FitRequest) (*descent, error) {
 	}
 	ranks := make([]int, len(req.Views))
 	for i, x := range req.Views {
-		view := &descentView{x: x, means: numeric.Means(x)}
+		view := newDescentView(x, d.c)
 		start, rank, err := view.randomDirections(numeric.NewRand(req.Seed, "start", i), k)
 		if err != nil {
 			return nil, fmt.Errorf("view %s: %w", req.Names[i], err)
@@ -59,6 +63,18 @@ func newDescent(req sdk.FitRequest) (*descent, error) {
 	return d, d.chooseSteps(req.Params.Float(learningRate))
 }
 
+func newDescentView(x *mat.Dense, c float64) *descentView {
+	n, _ := x.Dims()
+	means := numeric.Means(x)
+	roots := numeric.Norms(x, means)
+	for j, norm := range roots {
+		if norm > 0 {
+			roots[j] = math.Sqrt((1-c)*norm*norm/float64(n-1) + c)
+		}
+	}
+	return &descentView{x: x, means: means, scale: numeric.Reciprocals(1, roots)}
+}
+
 // randomDirections returns k orthogonal random combinations of the centred
 // rows, or fewer if that is the view's rank. No gradient would remove weight
 // from outside their span, where it would add noise to the scores of new rows.
@@ -70,20 +86,20 @@ func (v *descentView) randomDirections(rng *rand.Rand, k int) (directions *mat.D
 		mixture[i] = rng.NormFloat64()
 	}
 	sketch := numeric.CenteredCross(v.x, v.means, mat.NewDense(n, k, mixture))
-	basis, err := numeric.NewBasis(sketch, false)
+	basis, err := numeric.NewBasis(numeric.ScaleRows(sketch, v.scale), false)
 	if err != nil || basis.Rank() == 0 {
 		return nil, 0, err
 	}
-	return mat.DenseCopyOf(basis.U()), basis.Rank(), nil
+	return scaledRows(basis.U(), v.scale), basis.Rank(), nil
 }
 
-// normalize scales each column of w, of length 1, so that w'Bw = 1.
+// normalize scales each column of w so that w'Bw = 1.
 func (v *descentView) normalize(w *mat.Dense, c float64) {
 	scores := numeric.CenteredMul(v.x, v.means, w)
 	n, k := scores.Dims()
 	factors := numeric.Norms(scores, make([]float64, k))
-	for d, norm := range factors {
-		factors[d] = 1 / math.Sqrt((1-c)*norm*norm/float64(n-1)+c)
+	for d, length := range numeric.Norms(w, make([]float64, k)) {
+		factors[d] = 1 / math.Sqrt((1-c)*factors[d]*factors[d]/float64(n-1)+c*length*length)
 	}
 	numeric.ScaleColumns(w, factors)
 }
@@ -95,14 +111,14 @@ func (d *descent) chooseSteps(rate float64) error {
 	batch := numeric.Batches(numeric.NewRand(d.seed, "curvature", 0), d.rows, d.batchSize)[0]
 	var largestRatio float64
 	for _, view := range d.views {
-		variance, err := largestVariance(numeric.Rows(view.x, batch))
+		variance, err := view.largestVariance(batch)
 		if err == nil && variance == 0 {
-			variance, err = largestVariance(view.x)
+			variance, err = view.largestVariance(nil)
 		}
 		if err != nil {
 			return err
 		}
-		shrunk := (1-d.c)*variance + d.c
+		shrunk := (1-d.c)*variance + d.c*math.Pow(slices.Max(view.scale), 2)
 		view.stepSize = rate / shrunk
 		largestRatio = max(largestRatio, variance/shrunk)
 	}
@@ -112,9 +128,12 @@ func (d *descent) chooseSteps(rate float64) error {
 	return nil
 }
 
-func largestVariance(x *mat.Dense) (float64, error) {
+func (v *descentView) largestVariance(rows []int) (float64, error) {
+	x := numeric.Rows(v.x, rows)
+	x = numeric.Centered(x, numeric.Means(x))
+	numeric.ScaleColumns(x, v.scale)
 	n, _ := x.Dims()
-	values, _, _, err := numeric.TopSVD(numeric.Centered(x, numeric.Means(x)), 1)
+	values, _, _, err := numeric.TopSVD(x, 1)
 	if err != nil {
 		return 0, err
 	}
@@ -132,6 +151,7 @@ func (d *descent) step(rows []int) {
 	d.loss.SetRidge(d.scores, d.weights, d.c)
 	for i, view := range d.views {
 		d.loss.WeightGradient(&view.gradient, &view.batch, d.scores[i], d.weights[i])
+		numeric.ScaleRows(numeric.ScaleRows(&view.gradient, view.scale), view.scale)
 		floats.Scale(d.momentum, view.velocity)
 		numeric.Axpy(view.velocity, -view.stepSize, view.gradient.RawMatrix().Data)
 		floats.Add(d.weights[i].RawMatrix().Data, view.velocity)

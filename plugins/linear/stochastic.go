@@ -17,8 +17,8 @@ import (
 // n p k operations an epoch (Chapman, Wells and Lawry Aguila, 2024).
 type stochasticEY struct{ sdk.LinearLoader }
 
-// The steps are cut after patience epochs without progress, and the fit ends
-// at the last cut.
+// The steps are cut after patience epochs without progress, and the descent
+// ends at the last cut.
 const (
 	patience = 10
 	stepCut  = 4
@@ -50,13 +50,21 @@ func (stochasticEY) Fit(ctx context.Context, req sdk.FitRequest) (sdk.Model, err
 	if err != nil {
 		return nil, err
 	}
-	epochs, converged, err := d.run(ctx, req.Params.Int(maxIter), req.Params.Float(tol))
+	// A quarter of the passes is kept for the polish.
+	budget, tolerance := req.Params.Int(maxIter), req.Params.Float(tol)
+	epochs, err := d.run(ctx, budget-budget/4, tolerance)
+	var converged bool
+	if err == nil && epochs < budget {
+		var passes int
+		passes, converged, err = d.polish(ctx, budget-epochs, tolerance)
+		epochs += passes
+	}
 	if err != nil {
 		return nil, err
 	}
 	rotation, mu, err := d.loss.Rotation()
 	if err != nil {
-		return nil, fmt.Errorf("%w; lower latent_dimensions or learning_rate, or standardize the views", err)
+		return nil, fmt.Errorf("%w; lower latent_dimensions or learning_rate", err)
 	}
 	firstScores := numeric.CenteredMul(d.views[0].x, d.views[0].means, numeric.Mul(d.weights[0], rotation))
 	numeric.ScaleColumns(rotation, numeric.Signs(numeric.Loadings(d.views[0].x, firstScores)))
@@ -75,25 +83,25 @@ func (stochasticEY) Fit(ctx context.Context, req sdk.FitRequest) (sdk.Model, err
 	model.Outcome.Warnings = overfitWarnings(req.Names, ranks, c, d.rows, 0, raiseShrinkage)
 	if !converged {
 		model.Outcome.Warnings = append(model.Outcome.Warnings, fmt.Sprintf(
-			"the loss had not settled after %d epochs; raise max_iter, standardize the views or use CCAEY", epochs))
+			"the loss had not settled after %d epochs; raise max_iter or use CCAEY", epochs))
 	}
 	return model, nil
 }
 
 // run descends until the loss settles, and leaves d.loss set on all rows.
-func (d *descent) run(ctx context.Context, maxEpochs int, tolerance float64) (epochs int, converged bool, err error) {
+func (d *descent) run(ctx context.Context, maxEpochs int, tolerance float64) (epochs int, err error) {
 	var best float64
 	var stalled, cuts int
 	for epoch := range maxEpochs {
 		for _, batch := range numeric.Batches(numeric.NewRand(d.seed, "batches", epoch), d.rows, d.batchSize) {
 			if err := ctx.Err(); err != nil {
-				return 0, false, err
+				return 0, err
 			}
 			d.step(batch)
 		}
 		loss := d.evaluate()
 		if math.IsNaN(loss) || math.IsInf(loss, 0) {
-			return 0, false, errDiverged
+			return 0, errDiverged
 		}
 		if epoch == 0 || loss < best-tolerance*math.Abs(best) {
 			best, stalled = loss, 0
@@ -103,14 +111,14 @@ func (d *descent) run(ctx context.Context, maxEpochs int, tolerance float64) (ep
 			continue
 		}
 		if cuts++; cuts == lastCut {
-			return epoch + 1, true, nil
+			return epoch + 1, nil
 		}
 		stalled = 0
 		for _, view := range d.views {
 			view.stepSize /= stepCut
 		}
 	}
-	return maxEpochs, false, nil
+	return maxEpochs, nil
 }
 
 // rankBound stands in for the rank, which would take the decomposition that

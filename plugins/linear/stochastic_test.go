@@ -49,3 +49,15 @@ func TestStochasticEYReportsTrouble(t *testing.T) {
 		t.Errorf("with huge steps: %v", err)
 	}
 }
+
+func TestStochasticEYHandlesMixedUnitsAndNearCopies(t *testing.T) {
+	views := planted(4, 300, 6, 5)
+	for row := range 300 {
+		x := views[0].RawRowView(row)
+		x[0], x[1], x[2] = 1e4*x[0], x[2]+0.03*x[1], 1e-3*x[2]
+	}
+	got, best := fit(t, stochasticEY{}, views, given{}).Outcome, *fit(t, ccaEY, views, given{}).Outcome.Objective
+	if *got.Objective > 0.9999*best || got.Unconverged {
+		t.Errorf("objective %v, optimum %v, after %d passes", *got.Objective, best, got.Iterations)
+	}
+}

@@ -151,7 +151,18 @@ func (d *Dataset) holdOutFiles(ctx context.Context, spec Spec, all *joined, jobs
 		return fmt.Errorf("%s repeats training samples (%s); remove them from one side or, if they are other samples, give them other ids",
 			files[0].File, suggest.List(repeated, 5))
 	}
-	return d.checkApart(false)
+	return d.checkApart(d.Train.Len() >= manyRows && d.Train.allDistinct())
+}
+
+// Among this many training rows that all differ, a held-out twin is no coincidence.
+const manyRows = 20
+
+func (r *Rows) allDistinct() bool {
+	seen := make(map[string]bool, r.Len())
+	for i := range r.Len() {
+		seen[r.digest(i)] = true
+	}
+	return len(seen) == r.Len()
 }
 
 func (d *Dataset) inViewOrder(views []ViewSpec) ([]ViewSpec, error) {
@@ -173,11 +184,11 @@ func (d *Dataset) inViewOrder(views []ViewSpec) ([]ViewSpec, error) {
 }
 
 // checkApart refuses a stated holdout that shares a block with the training
-// rows or, where there are no ids to go by, a whole row.
+// rows or, with compareRows, a whole row.
 func (d *Dataset) checkApart(compareRows bool) error {
 	if compareRows {
 		if held, train := firstShared(d.Train.Len(), d.Holdout.Len(), d.Train.digest, d.Holdout.digest); held >= 0 {
-			return fmt.Errorf("held-out row %s is identical to training row %s in every view; remove one or, if they are different samples, give the files ids",
+			return fmt.Errorf("held-out row %s is identical to training row %s in every view; remove one of them",
 				d.Holdout.IDs[held], d.Train.IDs[train])
 		}
 	}

@@ -134,3 +134,30 @@ func (c Confound) unseen(samples *table.Frame) []string {
 	}
 	return unseen
 }
+
+// unseenIndicators is nil if every level is known.
+func (c Confound) unseenIndicators(samples *table.Frame) *mat.Dense {
+	unseen := c.unseen(samples)
+	if unseen == nil {
+		return nil
+	}
+	column, _ := samples.Column(c.Name)
+	codes, levels := column.Groups()
+	indicators := mat.NewDense(len(codes), len(unseen), nil)
+	for row, code := range codes {
+		if j := slices.Index(unseen, strconv.Quote(levels[code])); j >= 0 {
+			indicators.Set(row, j, 1)
+		}
+	}
+	return indicators
+}
+
+// looksLikeCodes reports repeated whole numbers that count up from about 0, with few gaps.
+func looksLikeCodes(numbers []float64) bool {
+	distinct := slices.Compact(slices.Sorted(slices.Values(numbers)))
+	levels := len(distinct)
+	if levels < 3 || levels > len(numbers)/3 || slices.ContainsFunc(distinct, func(v float64) bool { return v != math.Trunc(v) }) {
+		return false
+	}
+	return distinct[0] >= 0 && distinct[0] <= 3 && distinct[levels-1] <= float64(2*levels)
+}

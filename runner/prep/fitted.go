@@ -39,6 +39,20 @@ func (f Fitted) Surprises(samples *table.Frame) []string {
 	return found
 }
 
+// Unseen has an indicator column for each level of a confound that these
+// samples have and the training rows lacked. Apply cannot remove their effects.
+func (f Fitted) Unseen(samples *table.Frame) []*mat.Dense {
+	var indicators []*mat.Dense
+	for _, stage := range f {
+		if stage.Residual != nil {
+			for _, confound := range stage.Residual.Confounds {
+				indicators = append(indicators, confound.unseenIndicators(samples))
+			}
+		}
+	}
+	return indicators
+}
+
 func (s Stage) apply(x *mat.Dense, samples *table.Frame) (*mat.Dense, error) {
 	switch {
 	case s.Affine != nil:

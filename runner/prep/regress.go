@@ -83,6 +83,19 @@ func (r *RegressOut) CheckSamples(samples *table.Frame, ids []string) error {
 	return nil
 }
 
+// Doubts names the confounds that are taken as quantities but may be labels.
+func (r *RegressOut) Doubts(samples *table.Frame) []string {
+	var doubts []string
+	columns, _ := findColumns(samples, r.Columns) // CheckSamples has passed.
+	for _, column := range columns {
+		if r.Categorical == nil && looksLikeCodes(column.Numbers) {
+			doubts = append(doubts, fmt.Sprintf("the confound %q is taken as a quantity with one slope; if its numbers are labels, "+
+				"such as sites, use regress_out with categorical: [%[1]q]", column.Name))
+		}
+	}
+	return doubts
+}
+
 // Design returns the centred confounds as numbers, one row per sample.
 func (r *RegressOut) Design(samples *table.Frame) (*mat.Dense, error) {
 	confounds, err := r.coding(samples)
@@ -160,7 +173,8 @@ func (r *Residual) unseenLevels(samples *table.Frame) []string {
 	var found []string
 	for _, confound := range r.Confounds {
 		if levels := confound.unseen(samples); levels != nil {
-			found = append(found, fmt.Sprintf("regress_out: the training rows have no %s %s, so such rows are treated as an average of the known levels",
+			found = append(found, fmt.Sprintf("regress_out: the training rows have no %s %s, so such rows are scored as an average of the known levels, "+
+				"and correlations are adjusted for the new levels",
 				confound.Name, suggest.List(levels, 5)))
 		}
 	}

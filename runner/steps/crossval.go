@@ -28,6 +28,8 @@ type foldScore struct {
 type foldView struct {
 	train, test *mat.Dense
 	surprises   []string
+	// unseen marks the test rows' confound levels that the training rows lack.
+	unseen []*mat.Dense
 }
 
 func (s *source) foldView(view int, rows *dataset.Rows, fold resample.Fold) (foldView, error) {
@@ -36,25 +38,28 @@ func (s *source) foldView(view int, rows *dataset.Rows, fold resample.Fold) (fol
 		return foldView{}, err
 	}
 	test, err := s.apply(view, learnt.recipe, rows, fold.Test)
-	return foldView{learnt.x, test, learnt.recipe.Surprises(s.samples(view, rows, fold.Test))}, err
+	samples := s.samples(view, rows, fold.Test)
+	return foldView{learnt.x, test, learnt.recipe.Surprises(samples), learnt.recipe.Unseen(samples)}, err
 }
 
 // sharedFold hands a fold to the plugin when a batch first needs it.
 type sharedFold struct {
 	views     []host.View
 	surprises []string
+	unseen    resample.Confounds
 	open      func() error
 }
 
 func (s *source) newSharedFold(work *Work, fold resample.Fold) *sharedFold {
 	f := &sharedFold{views: make([]host.View, len(s.recipes))}
-	f.open = sync.OnceValue(func() error {
+	f.open = sync.OnceValue(func() (err error) {
+		var unseen []*mat.Dense
 		for i := range f.views {
 			view, err := s.foldView(i, s.data.Train, fold)
 			if err != nil {
 				return err
 			}
-			f.surprises = appendNew(f.surprises, view.surprises...)
+			f.surprises, unseen = appendNew(f.surprises, view.surprises...), append(unseen, view.unseen...)
 			if f.views[i].Train, err = work.Host.Share(view.train); err != nil {
 				return err
 			}
@@ -62,7 +67,8 @@ func (s *source) newSharedFold(work *Work, fold resample.Fold) *sharedFold {
 				return err
 			}
 		}
-		return nil
+		f.unseen, err = resample.NewConfounds(unseen...)
+		return err
 	})
 	return f
 }
@@ -92,7 +98,7 @@ func (l *learner) crossValidate(ctx context.Context, work *Work, folds []resampl
 				}
 				tasks := mapped(which, func(c int) host.Task { return l.task(candidates[c], shared.views) })
 				return l.fitAll(ctx, work, host.Want{TrainScores: withTrain}, tasks, func(i int, outcome host.Result) error {
-					score := scoreFold(outcome)
+					score := scoreFold(outcome, shared.unseen)
 					score.Warnings = appendNew(score.Warnings, shared.surprises...)
 					return emit(which[i], &score)
 				})
@@ -104,11 +110,11 @@ func (l *learner) crossValidate(ctx context.Context, work *Work, folds []resampl
 	return scores, runSeries(ctx, work, all...)
 }
 
-func scoreFold(outcome host.Result) foldScore {
+func scoreFold(outcome host.Result, unseen resample.Confounds) foldScore {
 	if outcome.Failure != "" {
 		return foldScore{Failure: outcome.Failure}
 	}
-	score := foldScore{Test: numeric.Correlations(testScores(outcome)), Warnings: outcome.Diagnostics.Warnings}
+	score := foldScore{Test: unseen.Correlations(testScores(outcome)), Warnings: outcome.Diagnostics.Warnings}
 	if outcome.Views[0].Train != nil {
 		score.Train = numeric.Correlations(trainScores(outcome))
 	}

@@ -65,4 +65,3 @@ func (n *Node) Subject(label string) string {
 	}
 	return label
 }
-

@@ -10,6 +10,7 @@ import (
 	"github.com/ccaflow/ccaflow/cache"
 	"github.com/ccaflow/ccaflow/runner/host"
 	"github.com/ccaflow/ccaflow/runner/model"
+	"github.com/ccaflow/ccaflow/runner/resample"
 	"github.com/ccaflow/ccaflow/runner/results"
 	"github.com/ccaflow/ccaflow/runner/workflow"
 	"github.com/ccaflow/ccaflow/sdk"
@@ -95,7 +96,7 @@ func (l *learner) summarise(params sdk.Params, learnt []learntView, outcome host
 		Objective:    outcome.Diagnostics.Objective,
 		Converged:    !outcome.Diagnostics.Unconverged,
 		Iterations:   outcome.Diagnostics.Iterations,
-		Warnings:     outcome.Diagnostics.Warnings,
+		Warnings:     append(l.doubts(), outcome.Diagnostics.Warnings...),
 	}
 	for i, view := range l.data.Views {
 		got := outcome.Views[i]
@@ -112,10 +113,16 @@ func (l *learner) summarise(params sdk.Params, learnt []learntView, outcome host
 		}
 	}
 	if holdout := l.data.Holdout; holdout != nil {
-		fit.HoldoutIDs, fit.HoldoutCorrelations = holdout.IDs, numeric.Correlations(testScores(outcome))
+		var unseen []*mat.Dense
 		for _, view := range learnt {
 			fit.Warnings = appendNew(fit.Warnings, view.recipe.Surprises(holdout.Samples)...)
+			unseen = append(unseen, view.recipe.Unseen(holdout.Samples)...)
 		}
+		levels, err := resample.NewConfounds(unseen...)
+		if err != nil {
+			return nil, err
+		}
+		fit.HoldoutIDs, fit.HoldoutCorrelations = holdout.IDs, levels.Correlations(testScores(outcome))
 	}
 	var err error
 	fit.Model, err = l.saved(params, learnt, outcome.State)

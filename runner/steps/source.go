@@ -93,6 +93,15 @@ func (s *source) confounds() []*prep.RegressOut {
 	return all
 }
 
+// doubts are warnings about how the confounds are read.
+func (s *source) doubts() []string {
+	var doubts []string
+	for _, op := range s.confounds() {
+		doubts = appendNew(doubts, op.Doubts(s.data.Train.Samples)...)
+	}
+	return doubts
+}
+
 // describe adds the training rows and the recipe.
 func (s *source) describe(d cache.Description) cache.Description {
 	d = d.With("views", fmt.Sprintf("%q", s.data.ViewNames()))

@@ -83,10 +83,14 @@ func runSeries[T any](ctx context.Context, w *Work, all ...series[T]) error {
 	pending := make([]atomic.Int64, len(all))
 	for i, s := range all {
 		w.Progress.Expect(s.units * s.fits)
-		for _, units := range w.Budget.divide(s.takeCached(w), s.batch) {
+		for _, units := range w.Budget.divide(s.takeCached(ctx, w), s.batch) {
 			batches[i] = append(batches[i], batch{i, units})
 		}
 		pending[i].Store(int64(len(batches[i])))
+	}
+
+	if err := ctx.Err(); err != nil {
+		return err
 	}
 
 	var taking sync.Mutex
@@ -127,9 +131,9 @@ func runSeries[T any](ctx context.Context, w *Work, all ...series[T]) error {
 }
 
 // takeCached takes the units that the cache holds, and returns the others.
-func (s series[T]) takeCached(w *Work) (missing []int) {
+func (s series[T]) takeCached(ctx context.Context, w *Work) (missing []int) {
 	const lookup = 256 // Bounds the cached values in memory at once.
-	for from := 0; from < s.units; from += lookup {
+	for from := 0; from < s.units && ctx.Err() == nil; from += lookup {
 		keys := make([]cache.Key, min(lookup, s.units-from))
 		for i := range keys {
 			keys[i] = s.key(from + i)

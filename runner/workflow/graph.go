@@ -37,7 +37,25 @@ func link(data []*Data, steps []*Step) *graph {
 	for _, step := range steps {
 		g.place(step, nil)
 	}
+	g.checkForgottenInputs()
 	return g
+}
+
+// checkForgottenInputs refuses a model that falls back on the raw data while
+// a preprocess step leads nowhere: its confounds would silently stay in.
+func (g *graph) checkForgottenInputs() {
+	unused := slices.IndexFunc(g.order, func(step *Step) bool {
+		return step.Type == "preprocess" && !slices.ContainsFunc(g.order, func(other *Step) bool {
+			return other.Type != "report" && slices.Contains(other.Inputs, step.Name)
+		})
+	})
+	for _, step := range g.order {
+		o := step.origin
+		if unused >= 0 && (step.Type == "fit" || step.Type == "search") && step.Data != nil && o.value.get("input") == nil {
+			o.errorf(o.locate("input"), `missing "input"; write "input: %s" for the preprocessed data, or "input: %s" for the raw data`,
+				g.order[unused].Name, step.Data.Name)
+		}
+	}
 }
 
 // typeOf returns "" for a name that is unknown or used twice, and for a step of

@@ -106,7 +106,7 @@ func (b *Basis) Cross(other *Basis) *mat.Dense {
 	}
 	cross := Mul(Mul(b.q.T(), products), other.q)
 	ScaleColumns(cross, Reciprocals(1, other.Values))
-	scaleEachRow(cross, Reciprocals(1, b.Values))
+	ScaleRows(cross, Reciprocals(1, b.Values))
 	return cross
 }
 
@@ -126,13 +126,13 @@ func (b *Basis) Expand(a *mat.Dense) *mat.Dense {
 	if b.q != nil {
 		return Mul(b.q, a)
 	}
-	return CenteredCross(b.x, b.Means, Mul(b.U(), scaleEachRow(mat.DenseCopyOf(a), Reciprocals(1, b.Values))))
+	return CenteredCross(b.x, b.Means, Mul(b.U(), ScaleRows(mat.DenseCopyOf(a), Reciprocals(1, b.Values))))
 }
 
 // Loadings returns each feature's correlation with the scores (X - Means) Q a.
 // On a tall, centred view its cost does not depend on the number of rows.
 func (b *Basis) Loadings(a *mat.Dense) *mat.Dense {
-	scores := scaleEachRow(mat.DenseCopyOf(a), b.Values) // in the coordinates of U
+	scores := ScaleRows(mat.DenseCopyOf(a), b.Values) // in the coordinates of U
 	if b.gram == nil {
 		return Loadings(b.x, Mul(b.U(), scores))
 	}
@@ -141,17 +141,9 @@ func (b *Basis) Loadings(a *mat.Dense) *mat.Dense {
 	p := b.gram.SymmetricDim()
 	loadings := Mul(mat.NewDense(p, p, b.gram.RawSymmetric().Data), b.Expand(a)) // Gram filled both triangles.
 	ScaleColumns(loadings, Reciprocals(1, scoreNorms))
-	scaleEachRow(loadings, Reciprocals(1, diagonalRoots(b.gram)))
+	ScaleRows(loadings, Reciprocals(1, diagonalRoots(b.gram)))
 	loadings.Apply(func(_, _ int, r float64) float64 { return max(-1, min(1, r)) }, loadings)
 	return loadings
-}
-
-// scaleEachRow multiplies row i of x by factors[i], in place, and returns x.
-func scaleEachRow(x *mat.Dense, factors []float64) *mat.Dense {
-	for i, factor := range factors {
-		floats.Scale(factor, x.RawRowView(i))
-	}
-	return x
 }
 
 // diagonalRoots returns the lengths of the columns whose Gram matrix is given.

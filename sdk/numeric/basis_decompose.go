@@ -78,7 +78,7 @@ func (b *Basis) smallFactor(norms []float64) (*mat.Dense, error) {
 	}
 	if trusted(values) == len(values) {
 		ScaleColumns(rows, norms)
-		return scaleEachRow(rows, squareRoots(values)), nil
+		return ScaleRows(rows, squareRoots(values)), nil
 	}
 	// Along these eigenvectors the data is nearly uncorrelated, so a second Gram
 	// matrix resolves the small directions that the first rounded away.

@@ -158,7 +158,7 @@ func TestBasisWeightsOfConstantAndDuplicatedColumns(t *testing.T) {
 				row[3], row[19] = 0.1, row[8]
 			}
 			b := checkBasis(t, x, true, 1e-9)
-			weights := b.Expand(scaleEachRow(normalDraws(r, b.Rank(), 1), Reciprocals(1, b.Values)))
+			weights := b.Expand(ScaleRows(normalDraws(r, b.Rank(), 1), Reciprocals(1, b.Values)))
 			if weights.At(3, 0) != 0 {
 				t.Errorf("%d rows: the constant column has weight %g", n, weights.At(3, 0))
 			}

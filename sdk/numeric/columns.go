@@ -3,6 +3,7 @@ package numeric
 import (
 	"math"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/ccaflow/ccaflow/sdk/numeric/internal/kernel"
@@ -100,4 +101,12 @@ func Finite(x *mat.Dense) bool {
 		}
 	}
 	return true
+}
+
+// ScaleRows multiplies row i of x by factors[i], in place, and returns x.
+func ScaleRows(x *mat.Dense, factors []float64) *mat.Dense {
+	for i, factor := range factors {
+		floats.Scale(factor, x.RawRowView(i))
+	}
+	return x
 }

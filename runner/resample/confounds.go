@@ -1,0 +1,80 @@
+package resample
+
+import (
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/ccaflow/ccaflow/sdk/numeric"
+)
+
+// Confounds is the span of some columns and an intercept.
+type Confounds struct {
+	// basis is orthonormal and centred, or nil if no column varies.
+	basis *mat.Dense
+}
+
+// NewConfounds spans the columns of the designs, of which any may be nil.
+func NewConfounds(designs ...*mat.Dense) (Confounds, error) {
+	joined := SideBySide(designs...)
+	if joined == nil {
+		return Confounds{}, nil
+	}
+	basis, err := numeric.NewBasis(numeric.UnitColumns(joined), true)
+	if err != nil {
+		return Confounds{}, err
+	}
+	return Confounds{basis.U()}, nil
+}
+
+// Count is the number of independent columns besides the intercept.
+func (c Confounds) Count() int {
+	if c.basis == nil {
+		return 0
+	}
+	return c.basis.RawMatrix().Cols
+}
+
+// Remove returns the residuals of x, or x itself if there are no confounds.
+// A column that is left with only rounding noise becomes zero.
+func (c Confounds) Remove(x *mat.Dense) *mat.Dense {
+	if c.basis == nil {
+		return x
+	}
+	means := numeric.Means(x)
+	residuals := numeric.Centered(x, means)
+	residuals.Sub(residuals, numeric.Mul(c.basis, numeric.Mul(c.basis.T(), residuals)))
+	keep := numeric.Norms(residuals, make([]float64, len(means)))
+	for j, before := range numeric.Norms(x, means) {
+		if keep[j] > 1e-10*before {
+			keep[j] = 1
+		} else {
+			keep[j] = 0
+		}
+	}
+	numeric.ScaleColumns(residuals, keep)
+	return residuals
+}
+
+// Correlations are the partial correlations of the views' scores.
+func (c Confounds) Correlations(scores []*mat.Dense) []float64 {
+	residuals := make([]*mat.Dense, len(scores))
+	for i, z := range scores {
+		residuals[i] = c.Remove(z)
+	}
+	return numeric.Correlations(residuals)
+}
+
+// SideBySide joins the columns of the matrices that are not nil.
+func SideBySide(parts ...*mat.Dense) *mat.Dense {
+	var joined *mat.Dense
+	for _, part := range parts {
+		switch {
+		case joined == nil:
+			joined = part
+		case part != nil:
+			wider := &mat.Dense{}
+			wider.Augment(joined, part)
+			joined = wider
+		}
+	}
+	return joined
+}
