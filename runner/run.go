@@ -91,7 +91,7 @@ func (r *run) schedule(ctx context.Context, node *steps.Node) (failed *steps.Nod
 		}
 	}
 	if ctx.Err() != nil {
-		return nil, nil
+		return nil, nil //nolint:nilerr // The record already says that the run stopped.
 	}
 
 	start, bar := time.Now(), r.Console.Start(node.Name)

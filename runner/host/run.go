@@ -83,7 +83,7 @@ func (r *batchRun) deliver(ctx context.Context, p *process, message *wire.Result
 			return p.fault("%s returned %v", r.req.Estimator, err)
 		}
 		if r.stopped = r.each(r.next, result); r.stopped != nil {
-			return nil
+			return nil //nolint:nilerr // Run returns it, untouched and never retried.
 		}
 		r.next++
 	}

@@ -19,7 +19,7 @@ func TestFrameColumns(t *testing.T) {
 	frame := frameOf(t, "id,Drug,dose,sex,age,barcode\n"+
 		"s1,None,1,Male,30,9007199254740992\ns2,A,1.0,male,forty,9007199254740993\ns3,NA,None,Male,50,1\ns4,A,2,Male,60,1\n").Take([]int{0, 1, 2, 3})
 	for name, want := range map[string]string{
-		" drug":   "[0 1 -1 1] [None A]",
+		" drug":   "[0 1 -1 1] [None A]", //nolint:gocritic // The space is the case.
 		"dose":    "[0 0 -1 1] [1 2]",
 		"barcode": "[0 1 2 2] [9007199254740992 9007199254740993 1]",
 		"sex":     `line 3, column "sex": "male" differs from "Male" on line 2`,

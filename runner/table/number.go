@@ -24,9 +24,10 @@ func parseDecimal(cell []byte, mark byte) (float64, bool) {
 	}
 	i := 0
 	var sign, mantissa uint64
-	if cell[0] == '-' {
+	switch cell[0] {
+	case '-':
 		i, sign = 1, 1<<63
-	} else if cell[0] == '+' {
+	case '+':
 		i = 1
 	}
 	start := i

@@ -121,10 +121,11 @@ func findDelimiter(head [][]byte) byte {
 		}
 		score, uncut := []int{0, 0}, 0
 		for i := slices.Index(widths, width); i < len(widths); i++ {
-			if widths[i] == width {
+			switch widths[i] {
+			case width:
 				score[0]++
 				score[1] += numbers[i]
-			} else if widths[i] == 1 {
+			case 1:
 				uncut++
 			}
 		}

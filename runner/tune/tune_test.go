@@ -17,10 +17,14 @@ func TestGridOrder(t *testing.T) {
 		{},
 	})
 	want := []Candidate{
-		{"c": 0.5, "latent_dimensions": 2}, {"c": 0.5, "latent_dimensions": 1},
-		{"c": 0.0, "latent_dimensions": 2}, {"c": 0.0, "latent_dimensions": 1},
-		{"Z": true, "c__10": 0.2, "c__2": 0.1}, {"Z": true, "c__10": 0.2, "c__2": 0.1},
-		{"Z": true, "c__10": 0.3, "c__2": 0.1}, {"Z": true, "c__10": 0.3, "c__2": 0.1},
+		{"c": 0.5, "latent_dimensions": 2},
+		{"c": 0.5, "latent_dimensions": 1},
+		{"c": 0.0, "latent_dimensions": 2},
+		{"c": 0.0, "latent_dimensions": 1},
+		{"Z": true, "c__10": 0.2, "c__2": 0.1},
+		{"Z": true, "c__10": 0.2, "c__2": 0.1},
+		{"Z": true, "c__10": 0.3, "c__2": 0.1},
+		{"Z": true, "c__10": 0.3, "c__2": 0.1},
 		{},
 	}
 	if !reflect.DeepEqual(got, want) {

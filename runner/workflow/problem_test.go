@@ -101,13 +101,13 @@ var badWorkflows = []struct {
 		`11:53: step "f": save_null_loadings must be true or false, not 1`,
 		`12:47: step "g": random_state must be an integer, not a map`,
 	}},
-	{"inputs", head + `  m: {type: fit, estimator: MCCA, input: studdy}
+	{"inputs", head + `  m: {type: fit, estimator: MCCA, input: stuudy}
   a: {type: permtest, input: study}
   b: {type: fit, input: m}
   c: {type: permtest}
   d: {type: permtest, input: [m, b]}
   e: {type: report, input: [m, m, e]}`, []string{
-		`5:42: step "m": unknown input "studdy"; did you mean "study"?`,
+		`5:42: step "m": unknown input "stuudy"; did you mean "study"?`,
 		`6:30: step "a": "study" is a data set, but a permtest step takes a fit step or a search step`,
 		`7:25: step "b": "m" is a fit step, but a fit step takes a data set, a preprocess step or a search step`,
 		`8:3: step "c": missing "input"; choose from m, b`,
