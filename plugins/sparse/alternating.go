@@ -1,5 +1,260 @@
 package sparse
 
-import "github.com/ccaflow/ccaflow/sdk"
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
 
-func alternatingEstimators() []sdk.Estimator { return nil }
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/ccaflow/ccaflow/sdk"
+	"github.com/ccaflow/ccaflow/sdk/numeric"
+)
+
+// alternating finds one dimension at a time. It updates each view's direction
+// from the sum of the other views' scores until none moves, and then deflates
+// each view by its own score.
+type alternating struct {
+	sdk.LinearLoader
+	spec    sdk.Spec
+	start   startKind
+	newRule func(ctx context.Context, in ruleInput) (rule, error)
+	// remedy says how to make an emptied view keep features.
+	remedy string
+	// standardizes divides the columns by their standard deviations first.
+	standardizes bool
+	// perSample divides the objective by n, for rules that scale their target.
+	perSample bool
+
+	// caution, if set, returns a warning about one view's parameters, or "".
+	caution func(in ruleInput) string
+	// penalty, if set, is what a direction costs in the objective.
+	penalty func(own sdk.Params, w []float64) float64
+	// reexpress, if set, gives the weights of a later dimension from its score.
+	reexpress func(ctx context.Context, original ruleInput, weights, z []float64) error
+}
+
+// ruleInput is one view, as deflated so far, with its own parameters.
+type ruleInput struct {
+	x      design
+	n      int
+	params sdk.Params
+}
+
+// rule updates one view's direction w within one dimension. Both methods leave Xw in z.
+type rule interface {
+	// scale sizes w, at the start and at the end.
+	scale(w, z []float64)
+	// update may change the target t. It reports whether its own solver has settled.
+	update(ctx context.Context, w, z, t []float64) bool
+}
+
+func (a alternating) Spec() sdk.Spec {
+	spec := a.spec
+	spec.Linear, spec.Sparse, spec.PrepareUses = true, true, []string{sdk.Center}
+	spec.Params = slices.Concat(spec.Params, []sdk.Param{
+		maxIterParam(500, "most sweeps over the views for each dimension"),
+		tolParam("relative change in the directions at which the sweeps stop"),
+		{Name: sdk.RandomState, Type: sdk.Int, Range: sdk.AtLeast(0), Help: "has no effect: the start is not random"},
+	})
+	return spec
+}
+
+func (a alternating) Prepare(_ context.Context, req sdk.PrepareRequest) (any, error) {
+	return prepare(req, a.standardizes), nil
+}
+
+func (a alternating) Fit(ctx context.Context, req sdk.FitRequest) (sdk.Model, error) {
+	return sdk.PrepareAndFit(ctx, a, req)
+}
+
+func (a alternating) FitPrepared(ctx context.Context, req sdk.PreparedRequest) (sdk.Model, error) {
+	pr, err := newProblem(req)
+	if err != nil {
+		return nil, err
+	}
+	f := newAlternation(a, pr, req.Params)
+	for d := range pr.k {
+		if err := f.findDimension(ctx, d); err != nil {
+			return nil, err
+		}
+	}
+	return pr.finish(&f.solution), nil
+}
+
+// alternation is one fit in progress.
+type alternation struct {
+	alternating
+	solution
+	pr     *problem
+	params sdk.Params
+	inputs []ruleInput
+	// removed holds each view's P_d, a row per deflation.
+	removed []*mat.Dense
+	scores  [][]float64
+}
+
+func newAlternation(a alternating, pr *problem, params sdk.Params) *alternation {
+	f := &alternation{alternating: a, pr: pr, params: params, scores: newVectors(len(pr.views), pr.views[0].length())}
+	f.solution.remedy, f.Objective = a.remedy, new(float64)
+	for i, x := range pr.views {
+		f.inputs = append(f.inputs, ruleInput{x, pr.n, params.View(i)})
+		f.weights = append(f.weights, mat.NewDense(pr.k, x.features(), nil))
+		f.directions = append(f.directions, mat.NewDense(pr.k, x.features(), nil))
+		f.removed = append(f.removed, mat.NewDense(pr.k, x.features(), nil))
+		if a.caution == nil {
+			continue
+		}
+		if warning := a.caution(f.inputs[i]); warning != "" {
+			f.warnf("view %s %s", pr.names[i], warning)
+		}
+	}
+	return f
+}
+
+func (f *alternation) findDimension(ctx context.Context, d int) error {
+	starts, err := f.startAt(ctx, d)
+	if err != nil {
+		return err
+	}
+	rules := make([]rule, len(starts))
+	for i, start := range starts {
+		if rules[i], err = f.newRule(ctx, f.inputs[i]); err != nil {
+			return err
+		}
+		f.directions[i].SetRow(d, start.RawRowView(0))
+		rules[i].scale(f.directions[i].RawRowView(d), f.scores[i])
+	}
+	if err := f.converge(ctx, rules, d); err != nil {
+		return err
+	}
+	for i, r := range rules {
+		r.scale(f.directions[i].RawRowView(d), f.scores[i])
+		*f.Objective += f.gain(i, d)
+		if err := f.setWeights(ctx, i, d); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// startAt deflates by the dimension before d, and returns the leading start.
+func (f *alternation) startAt(ctx context.Context, d int) ([]*mat.Dense, error) {
+	if d == 0 {
+		return f.pr.start(ctx, f.start, 1)
+	}
+	views := make([]design, len(f.inputs))
+	for i := range f.inputs {
+		x := &f.inputs[i].x
+		if d == 1 {
+			x.columns = mat.DenseCopyOf(x.columns)
+		}
+		x.deflate(f.removed[i].RawRowView(d-1), f.scores[i])
+		views[i] = *x
+	}
+	return startOf(ctx, views, f.start, 1)
+}
+
+func (f *alternation) converge(ctx context.Context, rules []rule, d int) error {
+	limit, tolerance := f.params.Int(maxIter), f.params.Float(tol)
+	target := make([]float64, len(f.scores[0]))
+	var old []float64
+	var moving []string
+	for range limit {
+		f.Iterations++
+		moving = moving[:0]
+		for i, r := range rules {
+			w := f.directions[i].RawRowView(d)
+			old = append(old[:0], w...)
+			sumOthers(target, f.scores, i)
+			if settled := r.update(ctx, w, f.scores[i], target); !settled || !unmoved(old, w, tolerance) {
+				moving = append(moving, f.pr.names[i])
+			}
+		}
+		if err := ctx.Err(); err != nil || len(moving) == 0 {
+			return err
+		}
+	}
+	f.stoppedEarly(fmt.Sprintf("dimension %d of view %s", d+1, strings.Join(moving, " and view ")), limit)
+	return nil
+}
+
+// unmoved compares w with its old value, which it overwrites.
+func unmoved(old, w []float64, tolerance float64) bool {
+	size := max(norm(old), norm(w))
+	floats.Sub(old, w)
+	return size == 0 || norm(old) < tolerance*size
+}
+
+// gain is view i's share of the objective: the products of its score with the
+// earlier views', less its penalty.
+func (f *alternation) gain(i, d int) float64 {
+	var gain float64
+	for _, z := range f.scores[:i] {
+		gain += numeric.Dot(z, f.scores[i])
+	}
+	if f.perSample {
+		gain /= float64(f.pr.n)
+	}
+	if f.penalty != nil {
+		gain -= f.penalty(f.inputs[i].params, f.directions[i].RawRowView(d))
+	}
+	return gain
+}
+
+// setWeights finds the weights that give a direction's score on the original view.
+func (f *alternation) setWeights(ctx context.Context, i, d int) error {
+	weights, w := f.weights[i].RawRowView(d), f.directions[i].RawRowView(d)
+	if d > 0 && f.reexpress != nil {
+		return f.reexpress(ctx, ruleInput{f.pr.views[i], f.pr.n, f.inputs[i].params}, weights, f.scores[i])
+	}
+	copy(weights, w)
+	for e := range d {
+		numeric.Axpy(weights, -numeric.Dot(f.removed[i].RawRowView(e), w), f.weights[i].RawRowView(e))
+	}
+	return nil
+}
+
+// deflate regresses z out of the columns, in place, and stores the slopes. A
+// column left with only rounding becomes zero, so that no rule can choose it.
+func (x design) deflate(slopes, z []float64) {
+	size := numeric.Dot(z, z)
+	if size == 0 {
+		return
+	}
+	for j := range slopes {
+		column := x.column(j)
+		slopes[j] = numeric.Dot(column, z) / size
+		numeric.Axpy(column, -slopes[j], z)
+		if norm(column) < 1e-6*x.norms[j] {
+			clear(column)
+		}
+	}
+}
+
+// currentNorms returns the columns' lengths as deflated so far.
+func (x design) currentNorms() []float64 {
+	norms := make([]float64, x.features())
+	for j := range norms {
+		norms[j] = norm(x.column(j))
+	}
+	return norms
+}
+
+// resize scales v to the given length, unless it is zero, and returns the factor.
+func resize(v []float64, length float64) float64 {
+	size := norm(v)
+	if size == 0 {
+		return 0
+	}
+	floats.Scale(length/size, v)
+	return length / size
+}
+
+// resizeScore scales w so that z = Xw has the given length.
+func (x design) resizeScore(w, z []float64, length float64) {
+	x.score(z, w)
+	floats.Scale(resize(z, length), w)
+}

@@ -7,13 +7,14 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ccaflow/ccaflow/plugins/linear"
+	"github.com/ccaflow/ccaflow/plugins/sparse"
 	"github.com/ccaflow/ccaflow/runner"
 	"github.com/ccaflow/ccaflow/runner/catalog"
 	"github.com/ccaflow/ccaflow/sdk"
 )
 
 func builtinFamilies() []sdk.Family {
-	return []sdk.Family{linear.Family()}
+	return []sdk.Family{linear.Family(), sparse.Family()}
 }
 
 const serveName = "serve-family"
