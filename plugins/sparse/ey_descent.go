@@ -55,16 +55,18 @@ type eyView struct {
 func descend(ctx context.Context, pr *problem, params sdk.Params, start []*mat.Dense, penalty eyPenalty) (*solution, error) {
 	d := newEYDescent(pr, params, start, penalty)
 	s := &solution{keepSigns: wantsPositive(params), remedy: "lower alpha"}
-	var settled bool
+	settled, allSettled := false, true
 	for _, d.stage = range penaltyStages {
 		sweeps, done, err := d.settle(ctx, params.Int(maxIter), params.Float(tol))
 		if err != nil {
 			return nil, err
 		}
-		s.Iterations, settled = s.Iterations+sweeps, done
+		s.Iterations, settled, allSettled = s.Iterations+sweeps, done, allSettled && done
 	}
 	if !settled {
 		s.stoppedEarly("the fit", params.Int(maxIter))
+	} else if !allSettled {
+		s.warnf("the fit converged, but a warm-up at a weaker penalty stopped at max_iter = %d; raise max_iter to see if that matters", params.Int(maxIter))
 	}
 	if err := d.arrange(); err != nil {
 		return nil, err
