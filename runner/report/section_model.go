@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/plot/plotter"
 
 	"github.com/ccaflow/ccaflow/runner/results"
+	"github.com/ccaflow/ccaflow/runner/suggest"
 )
 
 const (
@@ -41,6 +42,13 @@ func describeModel(m *model) []string {
 	text := []string{"Settings: " + results.FormatParams(m.fit.Params) + "."}
 	if m.citation != "" {
 		text = append(text, "Method: "+m.citation)
+	}
+	if m.fit.Sparse {
+		for _, view := range m.fit.Views {
+			names, _ := view.Selected()
+			text = append(text, fmt.Sprintf("Of %s, %s of %s have a weight: %s.",
+				view.Name, integer(len(names)), counted(len(view.Inputs), "feature"), cmp.Or(suggest.List(names, 50), "none")))
+		}
 	}
 	loadings := "A loading is the correlation of a feature with its own view's score."
 	if m.tests != nil {

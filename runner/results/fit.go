@@ -19,6 +19,8 @@ type Fit struct {
 	// HoldoutCorrelations is nil without a holdout.
 	Correlations, HoldoutCorrelations []float64
 	Pairs                             []Pair
+	// Sparse is set if a zero weight means that a feature was left out.
+	Sparse bool
 	// Objective is nil if the estimator has none.
 	Objective  *float64
 	Converged  bool
@@ -34,11 +36,12 @@ type FitView struct {
 	Name string
 	// Features are the user's own, and label the rows of Loadings.
 	Features []string
-	// Inputs are what the recipe gave the estimator, and label the rows of Weights.
+	// Inputs are what the recipe gave the estimator, and label the rows of Weights and Directions.
 	Inputs []string
 
 	Scores, HoldoutScores *mat.Dense
 	Loadings, Weights     *mat.Dense
+	Directions            *mat.Dense
 }
 
 // Pair holds the training correlations of two views.
@@ -53,7 +56,7 @@ func (f *Fit) Files() []File {
 }
 
 func (f *Fit) object() object {
-	return object{
+	content := object{
 		"estimator":             f.Estimator,
 		"params":                f.Params,
 		"n_samples":             len(f.IDs),
@@ -64,6 +67,10 @@ func (f *Fit) object() object {
 		"converged":             f.Converged,
 		"n_iter":                f.Iterations,
 	}
+	if f.Sparse {
+		content["n_nonzero"] = f.keptByView()
+	}
+	return content
 }
 
 func (f *Fit) tables() []File {
@@ -74,7 +81,11 @@ func (f *Fit) tables() []File {
 			ViewTable("holdout_scores", v.Name, "id", f.HoldoutIDs, v.HoldoutScores),
 			ViewTable("loadings", v.Name, "feature", v.Features, v.Loadings),
 			ViewTable("weights", v.Name, "feature", v.Inputs, v.Weights),
+			ViewTable("directions", v.Name, "feature", v.Inputs, v.Directions),
 		)
+		if f.Sparse {
+			files = append(files, v.selectedTable()...)
+		}
 	}
 	if f.Model != nil {
 		files = append(files, bytesFile("model.ccaflow", f.Model))
@@ -90,6 +101,11 @@ func (f *Fit) Summary() []string {
 	}
 	if f.HoldoutCorrelations != nil {
 		lines = append(lines, line("held-out correlations", "%.4f", f.HoldoutCorrelations))
+	}
+	if f.Sparse {
+		for _, v := range f.Views {
+			lines = append(lines, v.selectionSummary())
+		}
 	}
 	return lines
 }

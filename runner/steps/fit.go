@@ -93,6 +93,7 @@ func (l *learner) summarise(params sdk.Params, learnt []learntView, outcome host
 		Params:       params,
 		IDs:          l.data.Train.IDs,
 		Correlations: numeric.Correlations(trainScores(outcome)),
+		Sparse:       l.estimator.Sparse && l.estimator.Linear,
 		Objective:    outcome.Diagnostics.Objective,
 		Converged:    !outcome.Diagnostics.Unconverged,
 		Iterations:   outcome.Diagnostics.Iterations,
@@ -103,7 +104,7 @@ func (l *learner) summarise(params sdk.Params, learnt []learntView, outcome host
 		fit.Views = append(fit.Views, results.FitView{
 			Name: view.Name, Features: view.Features, Inputs: view.Features,
 			Scores: got.Train, HoldoutScores: got.Test,
-			Loadings: numeric.Loadings(learnt[i].x, got.Train), Weights: got.Weights,
+			Loadings: numeric.Loadings(learnt[i].x, got.Train), Weights: got.Weights, Directions: got.Directions,
 		})
 		for j := i + 1; j < len(learnt); j++ {
 			fit.Pairs = append(fit.Pairs, results.Pair{
