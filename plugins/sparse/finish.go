@@ -66,11 +66,14 @@ func (pr *problem) finish(s *solution) sdk.Model {
 	return &model
 }
 
+// advice allows for the other causes: an emptied view leaves the others
+// nothing to match, and deflation can use up a view.
 func (s *solution) advice(d int) string {
-	if d == 0 {
-		return s.remedy
+	advice := s.remedy + " (one view's value can empty them all)"
+	if d > 0 {
+		return "lower latent_dimensions, or " + advice
 	}
-	return s.remedy + ", or lower latent_dimensions"
+	return advice
 }
 
 // sign makes the largest loading of view i's score z = Xw positive.
