@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/ccaflow/ccaflow/plugins/deep"
 	"github.com/ccaflow/ccaflow/plugins/linear"
 	"github.com/ccaflow/ccaflow/plugins/sparse"
 	"github.com/ccaflow/ccaflow/runner"
@@ -14,7 +15,7 @@ import (
 )
 
 func builtinFamilies() []sdk.Family {
-	return []sdk.Family{linear.Family(), sparse.Family()}
+	return []sdk.Family{linear.Family(), sparse.Family(), deep.Family()}
 }
 
 const serveName = "serve-family"
