@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ccaflow/ccaflow/plugins/deep"
+	"github.com/ccaflow/ccaflow/plugins/kernel"
 	"github.com/ccaflow/ccaflow/plugins/linear"
 	"github.com/ccaflow/ccaflow/plugins/sparse"
 	"github.com/ccaflow/ccaflow/runner"
@@ -15,7 +16,7 @@ import (
 )
 
 func builtinFamilies() []sdk.Family {
-	return []sdk.Family{linear.Family(), sparse.Family(), deep.Family()}
+	return []sdk.Family{linear.Family(), sparse.Family(), kernel.Family(), deep.Family()}
 }
 
 const serveName = "serve-family"

@@ -1,0 +1,77 @@
+package kernel
+
+import (
+	"context"
+	"fmt"
+	"math"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/ccaflow/ccaflow/sdk"
+	"github.com/ccaflow/ccaflow/sdk/numeric"
+)
+
+// manyLandmarks is where the cubic cost of a fit earns a warning.
+const manyLandmarks = 2000
+
+// problem is one fit on the views' kernel features.
+type problem struct {
+	sdk.PreparedRequest
+	features []*features
+}
+
+// newProblem refuses more dimensions than a view has kernel features.
+func newProblem(ctx context.Context, req sdk.PreparedRequest) (problem, error) {
+	p := problem{PreparedRequest: req}
+	for i, view := range req.Views {
+		f := view.State.(*features)
+		switch rank, k := len(f.variances), req.Params.Dimensions(); {
+		case f.Landmarks == nil:
+			return p, fmt.Errorf("every feature of view %s is constant on the training rows; leave the view out or check its preprocessing", req.Names[i])
+		case rank == 0:
+			return p, fmt.Errorf("the kernel tells no training rows of view %s apart; return its parameters to their defaults", req.Names[i])
+		case rank < k:
+			return p, fmt.Errorf("latent_dimensions is %d, but view %s has %d independent kernel features; "+
+				"lower latent_dimensions to %d, or use more landmarks (n_inducing) or a more flexible kernel", k, req.Names[i], rank, rank)
+		}
+		p.features = append(p.features, f)
+	}
+	return p, ctx.Err()
+}
+
+func (p problem) multiview() numeric.Multiview {
+	views := numeric.Multiview{Cross: func(i, j int) *mat.Dense {
+		return numeric.CrossProduct(p.features[i].unit, p.Views[i].Order, p.features[j].unit, p.Views[j].Order)
+	}}
+	for _, f := range p.features {
+		views.Variances = append(views.Variances, f.variances)
+	}
+	return views
+}
+
+// model signs the components and folds each view's maps into one.
+func (p problem) model(components numeric.Components) *model {
+	first := p.features[0]
+	deviations := make([]float64, len(first.variances))
+	for d, variance := range first.variances {
+		deviations[d] = math.Sqrt(variance)
+	}
+	scores := numeric.Mul(first.unit, numeric.ScaleRows(mat.DenseCopyOf(components.Coordinates[0]), deviations))
+	signs := numeric.Signs(numeric.Loadings(p.Views[0].X, scores))
+
+	m := &model{}
+	for i, f := range p.features {
+		coordinates := components.Coordinates[i]
+		numeric.ScaleColumns(coordinates, signs)
+		m.Views = append(m.Views, encoder{
+			expansion:    f.expansion,
+			Coefficients: numeric.Mul(f.toDirections, coordinates),
+			Offset:       numeric.Mul(f.means, coordinates).RawRowView(0),
+		})
+		if count, _ := f.Landmarks.Dims(); count >= manyLandmarks {
+			m.Outcome.Warnings = append(m.Outcome.Warnings, fmt.Sprintf(
+				"view %s has %d landmarks, and a fit's time grows with the cube of that number; lower n_inducing for speed", p.Names[i], count))
+		}
+	}
+	return m
+}
