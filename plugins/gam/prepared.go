@@ -1,0 +1,174 @@
+package gam
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"slices"
+	"sync"
+	"weak"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/ccaflow/ccaflow/sdk/numeric"
+)
+
+const (
+	// varianceCutoff is the variance, relative to the largest, at which a direction counts as absent.
+	varianceCutoff = 1e-12
+	// smallBasis is the most entries of a tall basis that is held whole, for quick permutations.
+	smallBasis = 1 << 18
+	// largestMatrix is the most entries (4 GiB) of the matrix that a view decomposes.
+	largestMatrix = 1 << 29
+)
+
+// prepared is the thin SVD U diag(s) Q' of a view's centred basis F. It serves
+// every alpha and row order.
+type prepared struct {
+	x         *mat.Dense
+	basis     basis
+	means     []float64
+	variances []float64 // s²/(n-1), decreasing
+	// whitening is Q diag(1/s), or nil if F has more columns than rows.
+	whitening *mat.Dense
+	// u returns U, which is made only for small or wide problems.
+	u func() *mat.Dense
+	// weights turns coordinates on the directions into spline coefficients.
+	weights func(coordinates *mat.Dense) *mat.Dense
+
+	mu sync.Mutex
+	// latest holds the last cross-product with each earlier view, which the
+	// candidates of a search over alpha share.
+	latest map[int]remembered
+}
+
+type remembered struct {
+	partner             weak.Pointer[prepared]
+	partnerOrder, order []int
+	cross               *mat.Dense
+}
+
+func prepare(ctx context.Context, x *mat.Dense, knotsPerFeature int) (*prepared, error) {
+	n, features := x.Dims()
+	knots, column := make([][]float64, features), make([]float64, n)
+	var columns int
+	for j := range knots {
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+		if knots[j] = quantileKnots(mat.Col(column, j, x), knotsPerFeature); len(knots[j]) > 1 {
+			columns += len(knots[j]) + 1
+		}
+		if min(n, columns)*columns > largestMatrix {
+			return nil, fmt.Errorf("%d features with %d knots on %d rows need a matrix of over 4 GiB; lower n_knots or use fewer features",
+				features, knotsPerFeature, n)
+		}
+	}
+	splines, err := newBasis(knots)
+	if err != nil {
+		return nil, err
+	}
+	p := &prepared{x: x, basis: splines, latest: map[int]remembered{}}
+	switch {
+	case columns > n:
+		err = p.decomposeWide()
+	case columns > 0:
+		err = p.decomposeTall(ctx)
+	}
+	return p, err
+}
+
+func (p *prepared) wholeBasis() *mat.Dense {
+	n, _ := p.x.Dims()
+	return ordered{prepared: p}.expand(mat.NewDense(n, p.basis.columns, nil), 0, n)
+}
+
+func (p *prepared) decomposeTall(ctx context.Context) error {
+	n, _ := p.x.Dims()
+	d := p.basis.columns
+	p.means = make([]float64, d)
+	for s := range n {
+		p.basis.addRow(p.means, p.x.RawRowView(s))
+	}
+	floats.Scale(1/float64(n), p.means)
+	products, err := gram(ctx, p)
+	if err != nil {
+		return err
+	}
+	squares, vectors, err := numeric.TopEigen(products, d)
+	if err != nil {
+		return err
+	}
+	squares = significant(squares[:min(d, n-1)])
+	directions := vectors.Slice(0, d, 0, len(squares)).(*mat.Dense)
+	factors := make([]float64, len(squares))
+	for c, square := range squares {
+		p.variances = append(p.variances, square/float64(n-1))
+		factors[c] = 1 / math.Sqrt(square)
+	}
+	p.whitening = mat.DenseCopyOf(directions)
+	numeric.ScaleColumns(p.whitening, factors)
+	p.u = sync.OnceValue(func() *mat.Dense { return numeric.CenteredMul(p.wholeBasis(), p.means, p.whitening) })
+	p.weights = func(coordinates *mat.Dense) *mat.Dense { return numeric.Mul(directions, coordinates) }
+	return nil
+}
+
+func (p *prepared) decomposeWide() error {
+	svd, err := numeric.NewBasis(p.wholeBasis(), true)
+	if err != nil {
+		return err
+	}
+	n, _ := p.x.Dims()
+	p.means, p.variances = svd.Means, significant(svd.Variances())
+	p.u = func() *mat.Dense { return svd.U().Slice(0, n, 0, len(p.variances)).(*mat.Dense) }
+	p.weights = func(coordinates *mat.Dense) *mat.Dense {
+		_, k := coordinates.Dims()
+		padded := mat.NewDense(svd.Rank(), k, nil)
+		padded.Copy(coordinates)
+		return svd.Expand(padded)
+	}
+	return nil
+}
+
+// significant cuts decreasing eigenvalues off where rounding takes over.
+func significant(values []float64) []float64 {
+	if end := slices.IndexFunc(values, func(v float64) bool { return v <= varianceCutoff*values[0] }); end >= 0 {
+		return values[:end]
+	}
+	return values
+}
+
+// crossWith returns the correlations of the directions of the earlier view with
+// the given index (rows) with this view's.
+func (p *prepared) crossWith(ctx context.Context, index int, partner ordered, order []int) (*mat.Dense, error) {
+	identity := weak.Make(partner.prepared)
+	p.mu.Lock()
+	last := p.latest[index]
+	p.mu.Unlock()
+	if last.partner == identity && slices.Equal(last.partnerOrder, partner.order) && slices.Equal(last.order, order) {
+		return last.cross, nil
+	}
+	cross, err := correlate(ctx, partner, ordered{p, order})
+	if err != nil {
+		return nil, err
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	// The orders belong to the request, whose buffers may be reused.
+	p.latest[index] = remembered{identity, slices.Clone(partner.order), slices.Clone(order), cross}
+	return cross, nil
+}
+
+// correlate returns U_a'U_b.
+func correlate(ctx context.Context, a, b ordered) (*mat.Dense, error) {
+	n, _ := a.x.Dims()
+	if a.whitening == nil || b.whitening == nil || n*max(a.basis.columns, b.basis.columns) <= smallBasis {
+		return numeric.CrossProduct(a.u(), a.order, b.u(), b.order), nil
+	}
+	products, err := crossProduct(ctx, a, b)
+	if err != nil {
+		return nil, err
+	}
+	return numeric.Mul(numeric.Mul(a.whitening.T(), products), b.whitening), nil
+}
