@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ccaflow/ccaflow/plugins/deep"
+	"github.com/ccaflow/ccaflow/plugins/gam"
 	"github.com/ccaflow/ccaflow/plugins/kernel"
 	"github.com/ccaflow/ccaflow/plugins/linear"
 	"github.com/ccaflow/ccaflow/plugins/sparse"
@@ -16,7 +17,7 @@ import (
 )
 
 func builtinFamilies() []sdk.Family {
-	return []sdk.Family{linear.Family(), sparse.Family(), kernel.Family(), deep.Family()}
+	return []sdk.Family{linear.Family(), sparse.Family(), gam.Family(), kernel.Family(), deep.Family()}
 }
 
 const serveName = "serve-family"
