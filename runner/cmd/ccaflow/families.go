@@ -11,13 +11,14 @@ import (
 	"github.com/ccaflow/ccaflow/plugins/kernel"
 	"github.com/ccaflow/ccaflow/plugins/linear"
 	"github.com/ccaflow/ccaflow/plugins/sparse"
+	"github.com/ccaflow/ccaflow/plugins/tree"
 	"github.com/ccaflow/ccaflow/runner"
 	"github.com/ccaflow/ccaflow/runner/catalog"
 	"github.com/ccaflow/ccaflow/sdk"
 )
 
 func builtinFamilies() []sdk.Family {
-	return []sdk.Family{linear.Family(), sparse.Family(), gam.Family(), kernel.Family(), deep.Family()}
+	return []sdk.Family{linear.Family(), sparse.Family(), gam.Family(), tree.Family(), kernel.Family(), deep.Family()}
 }
 
 const serveName = "serve-family"
