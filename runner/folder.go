@@ -23,18 +23,13 @@ import (
 const (
 	recordFile = "run.json"
 	lockFile   = ".lock"
-	// partFile is where each file is written before it takes its name.
-	partFile = ".part"
 )
 
 // folder is the results folder, locked for one run. run.json names a file
 // before that file is written, so even a killed run leaves nothing untracked.
 type folder struct {
-	// root confines all changes to the folder, whatever run.json says.
-	root *os.Root
+	output
 	lock *flock.Flock
-	// inputs are the study's own files, which are never replaced or removed.
-	inputs []fs.FileInfo
 
 	mutex  sync.Mutex
 	record Record
@@ -54,7 +49,8 @@ func openFolder(ctx context.Context, dir string, study *Study, log zerolog.Logge
 		return nil, err
 	}
 	if f.root, err = os.OpenRoot(dir); err == nil {
-		err = f.takeOver(study)
+		f.output = newOutput(f.root, study.Flow.Files())
+		err = f.takeOver()
 	}
 	if err != nil {
 		return nil, errors.Join(err, f.close())
@@ -63,12 +59,7 @@ func openFolder(ctx context.Context, dir string, study *Study, log zerolog.Logge
 }
 
 // takeOver learns what earlier runs wrote, and removes the steps that are gone from the workflow.
-func (f *folder) takeOver(study *Study) error {
-	for _, input := range study.Flow.Files() {
-		if info, err := os.Stat(input); err == nil {
-			f.inputs = append(f.inputs, info)
-		}
-	}
+func (f *folder) takeOver() error {
 	var earlier Record
 	if content, err := f.root.ReadFile(recordFile); err == nil && json.Unmarshal(content, &earlier) == nil && earlier.Folders != nil {
 		f.record.Folders = earlier.Folders
@@ -145,30 +136,6 @@ func (f *folder) keepOnly(step string, keep []string) {
 	delete(f.record.Folders, step)
 }
 
-func (f *folder) isInput(name string) bool {
-	info, err := f.root.Stat(name)
-	return err == nil && slices.ContainsFunc(f.inputs, func(input fs.FileInfo) bool { return os.SameFile(info, input) })
-}
-
 func (f *folder) save() error {
 	return f.write(recordFile, func(w io.Writer) error { return results.WriteJSON(w, f.record) })
-}
-
-// write lets no reader see half a file.
-func (f *folder) write(name string, fill func(io.Writer) error) error {
-	part, err := f.root.Create(partFile)
-	if err == nil {
-		err = errors.Join(fill(part), part.Close())
-	}
-	if err == nil {
-		err = f.root.MkdirAll(path.Dir(name), 0o777)
-	}
-	if err == nil {
-		err = f.root.Rename(partFile, name)
-	}
-	if err != nil {
-		_ = f.root.Remove(partFile)
-		return fmt.Errorf("writing %s: %w", filepath.Join(f.root.Name(), name), err)
-	}
-	return nil
 }

@@ -59,12 +59,7 @@ func Load(ctx context.Context, flow *workflow.Workflow, version string, jobs int
 			}
 			continue
 		}
-		for _, note := range set.Notes {
-			log.Info().Str("step", data.Name).Msg(note)
-		}
-		for _, warning := range set.Warnings {
-			log.Warn().Str("step", data.Name).Msg(warning)
-		}
+		logReading(log.With().Str("step", data.Name).Logger(), set)
 		study.Data[data.Name] = steps.NewData(set)
 	}
 	if problems != nil {
@@ -89,4 +84,13 @@ func causes(err error) []error {
 		all = append(all, causes(cause)...)
 	}
 	return all
+}
+
+func logReading(log zerolog.Logger, set *dataset.Dataset) {
+	for _, note := range set.Notes {
+		log.Info().Msg(note)
+	}
+	for _, warning := range set.Warnings {
+		log.Warn().Msg(warning)
+	}
 }

@@ -22,11 +22,7 @@ func Load(ctx context.Context, spec Spec, seed uint64, jobs int) (*Dataset, erro
 	if err != nil {
 		return nil, err
 	}
-	d := &Dataset{}
-	d.record(all)
-	for v, view := range spec.Views {
-		d.Views = append(d.Views, View{Name: view.Name, File: files[v].File, Features: files[v].Names})
-	}
+	d := newDataset(spec.Views, files, all)
 	var blocks *table.Column
 	if spec.Blocks != "" {
 		if blocks, err = completeLabels(all.frame(), spec.Blocks, all.ids); err != nil {
@@ -45,6 +41,15 @@ func Load(ctx context.Context, spec Spec, seed uint64, jobs int) (*Dataset, erro
 	return d, nil
 }
 
+func newDataset(views []ViewSpec, files []file, all *joined) *Dataset {
+	d := &Dataset{}
+	d.record(all)
+	for v, view := range views {
+		d.Views = append(d.Views, View{Name: view.Name, File: files[v].File, Features: files[v].Names})
+	}
+	return d
+}
+
 // record keeps what a join has to tell.
 func (d *Dataset) record(j *joined) {
 	d.Dropped += j.dropped
@@ -57,8 +62,8 @@ func (d *Dataset) record(j *joined) {
 }
 
 // ReadNew reads and joins further rows of known views. Columns are matched to
-// the features by name, in any order, and others are ignored.
-func ReadNew(ctx context.Context, views []ViewSpec, features [][]string, samples *table.Source, jobs int) (*Rows, error) {
+// the features by name, in any order, and others are ignored. The rows are in Train.
+func ReadNew(ctx context.Context, views []ViewSpec, features [][]string, samples *table.Source, jobs int) (*Dataset, error) {
 	if len(features) != len(views) {
 		return nil, fmt.Errorf("got %d files for %d views", len(views), len(features))
 	}
@@ -78,7 +83,9 @@ func ReadNew(ctx context.Context, views []ViewSpec, features [][]string, samples
 	if err != nil {
 		return nil, err
 	}
-	return all.split(sequence(len(all.ids)))[0], nil
+	d := newDataset(views, files, all)
+	d.Train = all.split(sequence(len(all.ids)))[0]
+	return d, nil
 }
 
 // readFiles reads the views, then the samples table if there is one.

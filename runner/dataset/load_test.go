@@ -198,11 +198,11 @@ func TestHashAndMissingValues(t *testing.T) {
 
 func TestReadNewMatchesColumnsByName(t *testing.T) {
 	views := []ViewSpec{{"x", source(t, "x", "eid,B,note,a 11,2,x,1 12,4,y,3")}}
-	rows, err := ReadNew(t.Context(), views, [][]string{{"a", "b"}}, nil, 1)
+	d, err := ReadNew(t.Context(), views, [][]string{{"a", "b"}}, nil, 1)
 	if err != nil {
 		t.Fatal(err)
 	}
-	if got := describe(rows.Take([]int{1, 0})); got != "[12 11][3 4 1 2]" {
+	if got := describe(d.Train.Take([]int{1, 0})); got != "[12 11][3 4 1 2]" {
 		t.Errorf("got %s", got)
 	}
 }

@@ -63,7 +63,7 @@ func Decode(file []byte) (*Model, error) {
 		return nil, fmt.Errorf("the model has format %d, and this ccaflow reads up to %d; use a newer ccaflow", found, version)
 	}
 	var m Model
-	if sha256.Sum256(file[:end]) != [sha256.Size]byte(file[end:]) || results.Decode(file[header:end], &m) != nil {
+	if sha256.Sum256(file[:end]) != [sha256.Size]byte(file[end:]) || results.Decode(file[header:end], &m) != nil || len(m.Views) < 2 {
 		return nil, errDamaged
 	}
 	return &m, nil

@@ -2,6 +2,7 @@ package prep
 
 import (
 	"errors"
+	"slices"
 
 	"gonum.org/v1/gonum/mat"
 
@@ -26,6 +27,24 @@ func (f Fitted) Apply(x *mat.Dense, samples *table.Frame) (*mat.Dense, error) {
 		}
 	}
 	return x, nil
+}
+
+// Elementwise reports whether each value that comes out depends on one value
+// of one feature alone.
+func (f Fitted) Elementwise() bool {
+	return !slices.ContainsFunc(f, func(s Stage) bool { return s.Residual != nil })
+}
+
+// Confounds names the columns of the samples table that Apply needs.
+func (f Fitted) Confounds() (names []string) {
+	for _, stage := range f {
+		if stage.Residual != nil {
+			for _, confound := range stage.Residual.Confounds {
+				names = append(names, confound.Name)
+			}
+		}
+	}
+	return names
 }
 
 // Surprises describes what Apply has to make do with in these samples.

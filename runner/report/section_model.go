@@ -43,6 +43,9 @@ func describeModel(m *model) []string {
 	if m.citation != "" {
 		text = append(text, "Method: "+m.citation)
 	}
+	if m.fit.Views[0].Weights == nil {
+		text = append(text, results.NoWeights)
+	}
 	if m.fit.Sparse {
 		for _, view := range m.fit.Views {
 			names, _ := view.Selected()

@@ -96,6 +96,14 @@ func ViewTable(kind, view, labelHeader string, labels []string, x *mat.Dense) []
 	return []File{Table(kind+"_"+view+".csv", labelHeader, labels, numbered("dim", 1, k), x)}
 }
 
+// DeviationTable is the file kind_view.csv, or nothing if there are no deviations.
+func DeviationTable(kind, view string, ids []string, deviation []float64) []File {
+	if deviation == nil {
+		return nil
+	}
+	return []File{Table(kind+"_"+view+".csv", "id", ids, []string{"deviation"}, mat.NewDense(len(deviation), 1, deviation))}
+}
+
 // numbered returns prefix+first, prefix+(first+1), and so on.
 func numbered(prefix string, first, count int) []string {
 	names := make([]string, count)

@@ -36,13 +36,19 @@ type FitView struct {
 	Name string
 	// Features are the user's own, and label the rows of Loadings.
 	Features []string
-	// Inputs are what the recipe gave the estimator, and label the rows of Weights and Directions.
+	// Inputs are what the recipe gave the estimator, and label the rows of Weights, Directions and Importance.
 	Inputs []string
 
-	Scores, HoldoutScores *mat.Dense
-	Loadings, Weights     *mat.Dense
-	Directions            *mat.Dense
+	Scores, HoldoutScores  *mat.Dense
+	Loadings, Weights      *mat.Dense
+	Directions, Importance *mat.Dense
+	Shapes                 *Shapes
+	// Deviation and HoldoutDeviation go with the scores.
+	Deviation, HoldoutDeviation []float64
 }
+
+// NoWeights answers whoever looks for a nonlinear model's weights.
+const NoWeights = "A nonlinear model has no weights. Read shape_<view>.csv (additive models), importance_<view>.csv (trees) or loadings_<view>.csv."
 
 // Pair holds the training correlations of two views.
 type Pair struct {
@@ -70,6 +76,18 @@ func (f *Fit) object() object {
 	if f.Sparse {
 		content["n_nonzero"] = f.keptByView()
 	}
+	if f.Views[0].Weights == nil {
+		content["weights"] = NoWeights
+	}
+	if f.Views[0].Shapes != nil {
+		units := object{}
+		for _, v := range f.Views {
+			if v.Shapes != nil {
+				units[v.Name] = v.Shapes.Units()
+			}
+		}
+		content["shape_units"] = units
+	}
 	return content
 }
 
@@ -82,6 +100,10 @@ func (f *Fit) tables() []File {
 			ViewTable("loadings", v.Name, "feature", v.Features, v.Loadings),
 			ViewTable("weights", v.Name, "feature", v.Inputs, v.Weights),
 			ViewTable("directions", v.Name, "feature", v.Inputs, v.Directions),
+			ViewTable("importance", v.Name, "feature", v.Inputs, v.Importance),
+			v.shapeTable(),
+			DeviationTable("deviation", v.Name, f.IDs, v.Deviation),
+			DeviationTable("holdout_deviation", v.Name, f.HoldoutIDs, v.HoldoutDeviation),
 		)
 		if f.Sparse {
 			files = append(files, v.selectedTable()...)

@@ -63,9 +63,16 @@ func (l *learner) fitWhole(ctx context.Context, work *Work, params sdk.Params) (
 		if err != nil {
 			return nil, err
 		}
-		views := make([]host.View, len(learnt))
+		views, shapes := make([]host.View, len(learnt)), make([]*results.Shapes, len(learnt))
 		for i, view := range learnt {
 			views[i].Train = host.Transient(view.x)
+			if !l.estimator.Linear {
+				var grid *mat.Dense
+				if shapes[i], grid, err = shapeGrid(l.data.Train.X[i], view); err != nil {
+					return nil, err
+				}
+				views[i].Grid = host.Transient(grid)
+			}
 			if l.data.Holdout != nil {
 				x, err := l.apply(i, view.recipe, l.data.Holdout, nil)
 				if err != nil {
@@ -77,14 +84,14 @@ func (l *learner) fitWhole(ctx context.Context, work *Work, params sdk.Params) (
 		var fit *results.Fit
 		want := host.Want{TrainScores: true, Weights: true, Details: true}
 		err = l.fitAll(ctx, work, want, []host.Task{l.task(params, views)}, func(_ int, outcome host.Result) error {
-			fit, err = l.summarise(params, learnt, outcome)
+			fit, err = l.summarise(params, learnt, shapes, outcome)
 			return err
 		})
 		return fit, err
 	})
 }
 
-func (l *learner) summarise(params sdk.Params, learnt []learntView, outcome host.Result) (*results.Fit, error) {
+func (l *learner) summarise(params sdk.Params, learnt []learntView, shapes []*results.Shapes, outcome host.Result) (*results.Fit, error) {
 	if outcome.Failure != "" {
 		return nil, fmt.Errorf("%s: %s", l.estimator.Name, outcome.Failure)
 	}
@@ -105,7 +112,12 @@ func (l *learner) summarise(params sdk.Params, learnt []learntView, outcome host
 			Name: view.Name, Features: view.Features, Inputs: view.Features,
 			Scores: got.Train, HoldoutScores: got.Test,
 			Loadings: numeric.Loadings(learnt[i].x, got.Train), Weights: got.Weights, Directions: got.Directions,
+			Importance: got.Importance, Deviation: got.TrainDeviation, HoldoutDeviation: got.TestDeviation,
 		})
+		if got.Shapes != nil {
+			shapes[i].Values = got.Shapes
+			fit.Views[i].Shapes = shapes[i]
+		}
 		for j := i + 1; j < len(learnt); j++ {
 			fit.Pairs = append(fit.Pairs, results.Pair{
 				Views:        [2]string{view.Name, l.data.Views[j].Name},

@@ -64,23 +64,31 @@ func withoutPath(err error) error {
 	return err
 }
 
-func load(path string, source []byte, estimators catalog.Catalog) (flow *Workflow, err error) {
+func load(path string, source []byte, estimators catalog.Catalog) (*Workflow, error) {
 	l := loader{
 		reporter:   reporter{file: path, problems: new(Problems)},
 		estimators: estimators,
 		flow:       &Workflow{Path: path, Name: nameOf(path)},
 		names:      namespace{},
 	}
+	if err := l.collect(func() { l.readDocument(l.parse(source)) }); err != nil {
+		return nil, err
+	}
+	return l.flow, nil
+}
+
+// collect returns the problems that read reports, even if one stops it.
+func (l *loader) collect(read func()) (err error) {
 	defer func() {
 		if cause := recover(); cause != nil && cause != (stop{}) {
 			*l.problems = append(*l.problems, l.problem(nil, fmt.Errorf("%w: %v", errInternal, cause)))
 		}
 		if len(*l.problems) > 0 {
-			flow, err = nil, l.found()
+			err = l.found()
 		}
 	}()
-	l.readDocument(l.parse(source))
-	return l.flow, nil
+	read()
+	return nil
 }
 
 // nameOf keeps the extension of a file such as "...yaml", since the name

@@ -114,6 +114,9 @@ func showEstimator(out io.Writer, info estimatorInfo) error {
 	if _, err := fmt.Fprintf(out, "%s (family %s, %s views)\n%s\n%s\n\n", info.Name, info.Family, info.Views, info.Summary, info.Citation); err != nil {
 		return err
 	}
+	if !info.Weights {
+		_, _ = fmt.Fprintf(out, "%s\n\n", results.NoWeights) // A broken output fails the table below.
+	}
 	rows := [][]string{{"PARAMETER", "DEFAULT", "VALUES", "MEANING"}}
 	for _, p := range info.Params {
 		rows = append(rows, p.cells())

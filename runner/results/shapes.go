@@ -1,0 +1,50 @@
+package results
+
+import "gonum.org/v1/gonum/mat"
+
+// Shapes are an additive model's curves for one view.
+type Shapes struct {
+	// X has the points of input j's curve in column j.
+	X *mat.Dense
+	// Values has the first input's points, then the second's, with a column per dimension.
+	Values *mat.Dense
+	// OriginalUnits is set if X is in the file's units, and not the recipe's.
+	OriginalUnits bool
+}
+
+// Curve returns one input's curve in one dimension.
+func (s *Shapes) Curve(input, dimension int) (x, y []float64) {
+	x = mat.Col(nil, input, s.X)
+	for i := range x {
+		y = append(y, s.Values.At(input*len(x)+i, dimension))
+	}
+	return x, y
+}
+
+// Units names the units of X.
+func (s *Shapes) Units() string {
+	if s.OriginalUnits {
+		return "original"
+	}
+	return "preprocessed"
+}
+
+func (v FitView) shapeTable() []File {
+	if v.Shapes == nil {
+		return nil
+	}
+	return []File{csvFile("shape_"+v.Name+".csv", func(w *csvWriter) {
+		points, _ := v.Shapes.X.Dims()
+		w.text("feature", "x")
+		w.text(numbered("dim", 1, v.Shapes.Values.RawMatrix().Cols)...)
+		w.endRow()
+		for j, name := range v.Inputs {
+			for i := range points {
+				w.text(name)
+				w.numbers(v.Shapes.X.At(i, j))
+				w.numbers(v.Shapes.Values.RawRowView(j*points + i)...)
+				w.endRow()
+			}
+		}
+	})}
+}
