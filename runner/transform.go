@@ -29,8 +29,10 @@ type Scoring struct {
 	// Views are any of the model's, by name or index.
 	Views   []dataset.ViewSpec
 	Samples *table.Source
-	Jobs    int
-	Log     zerolog.Logger
+	// Join is as in a workflow.
+	Join string
+	Jobs int
+	Log  zerolog.Logger
 }
 
 // Transform scores the rows, and writes the files into out only once all views are done.
@@ -43,7 +45,7 @@ func (s Scoring) Transform(ctx context.Context, out string) (written []string, e
 	for i, view := range indices {
 		features[i] = s.Model.Views[view].Features
 	}
-	data, err := dataset.ReadNew(ctx, s.Views, features, s.Samples, s.Jobs)
+	data, err := dataset.ReadNew(ctx, dataset.Spec{Views: s.Views, Samples: s.Samples, Join: s.Join}, features, s.Jobs)
 	if err != nil {
 		return nil, err
 	}
@@ -119,6 +121,9 @@ func (s Scoring) write(out string, files []results.File) (written []string, err 
 		return nil, err
 	}
 	defer root.Close()
+	if _, err := root.Stat("result.json"); err == nil {
+		return nil, fmt.Errorf("%s holds a step's results, whose scores would be overwritten; choose another --out", out)
+	}
 	var inputs []string
 	for _, view := range s.Views {
 		inputs = append(inputs, view.Path)
@@ -133,6 +138,12 @@ func (s Scoring) write(out string, files []results.File) (written []string, err 
 			return nil, fmt.Errorf("%s is an input and would be overwritten; choose another --out", path)
 		}
 		written = append(written, path)
+	}
+	for _, view := range s.Views {
+		// Another model's deviations must not stand beside these scores.
+		if stale := "deviation_" + view.Name + ".csv"; !dir.isInput(stale) {
+			_ = root.Remove(stale)
+		}
 	}
 	for _, file := range files {
 		if err := dir.write(file.Name, file.Write); err != nil {

@@ -63,7 +63,8 @@ func (d *Dataset) record(j *joined) {
 
 // ReadNew reads and joins further rows of known views. Columns are matched to
 // the features by name, in any order, and others are ignored. The rows are in Train.
-func ReadNew(ctx context.Context, views []ViewSpec, features [][]string, samples *table.Source, jobs int) (*Dataset, error) {
+func ReadNew(ctx context.Context, spec Spec, features [][]string, jobs int) (*Dataset, error) {
+	views := spec.Views
 	if len(features) != len(views) {
 		return nil, fmt.Errorf("got %d files for %d views", len(views), len(features))
 	}
@@ -71,7 +72,7 @@ func ReadNew(ctx context.Context, views []ViewSpec, features [][]string, samples
 	for v := range wants {
 		wants[v].Features = features[v]
 	}
-	files, err := readFiles(ctx, views, wants, samples, "", jobs)
+	files, err := readFiles(ctx, views, wants, spec.Samples, "", jobs)
 	if err != nil {
 		return nil, err
 	}
@@ -79,7 +80,7 @@ func ReadNew(ctx context.Context, views []ViewSpec, features [][]string, samples
 	if only := files[0]; len(files) == 1 && only.Candidate != nil && only.Candidate.Distinct == only.Len() {
 		only.AdoptCandidate()
 	}
-	all, err := join(files, len(views), false)
+	all, err := join(files, len(views), spec.Join == "inner")
 	if err != nil {
 		return nil, err
 	}

@@ -198,7 +198,7 @@ func TestHashAndMissingValues(t *testing.T) {
 
 func TestReadNewMatchesColumnsByName(t *testing.T) {
 	views := []ViewSpec{{"x", source(t, "x", "eid,B,note,a 11,2,x,1 12,4,y,3")}}
-	d, err := ReadNew(t.Context(), views, [][]string{{"a", "b"}}, nil, 1)
+	d, err := ReadNew(t.Context(), Spec{Views: views}, [][]string{{"a", "b"}}, 1)
 	if err != nil {
 		t.Fatal(err)
 	}

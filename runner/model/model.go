@@ -56,14 +56,14 @@ func Decode(file []byte) (*Model, error) {
 		return nil, errors.New("this is not a ccaflow model; give the model.ccaflow of a fit or search step")
 	}
 	end := len(file) - sha256.Size
-	if end < header {
+	if end < header || sha256.Sum256(file[:end]) != [sha256.Size]byte(file[end:]) {
 		return nil, errDamaged
 	}
 	if found := binary.BigEndian.Uint16(file[len(magic):]); found > version {
 		return nil, fmt.Errorf("the model has format %d, and this ccaflow reads up to %d; use a newer ccaflow", found, version)
 	}
 	var m Model
-	if sha256.Sum256(file[:end]) != [sha256.Size]byte(file[end:]) || results.Decode(file[header:end], &m) != nil || len(m.Views) < 2 {
+	if results.Decode(file[header:end], &m) != nil || len(m.Views) < 2 {
 		return nil, errDamaged
 	}
 	return &m, nil

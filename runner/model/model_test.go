@@ -2,6 +2,7 @@ package model
 
 import (
 	"bytes"
+	"crypto/sha256"
 	"slices"
 	"strings"
 	"testing"
@@ -35,8 +36,10 @@ func TestEveryDamageIsRefused(t *testing.T) {
 
 func TestNewerFormatAsksForNewerProgram(t *testing.T) {
 	file := sample(t)
+	file = file[:len(file)-sha256.Size]
 	file[header-1]++
-	if _, err := Decode(file); err == nil || !strings.Contains(err.Error(), "use a newer ccaflow") {
+	sum := sha256.Sum256(file)
+	if _, err := Decode(append(file, sum[:]...)); err == nil || !strings.Contains(err.Error(), "use a newer ccaflow") {
 		t.Errorf("got %v", err)
 	}
 }

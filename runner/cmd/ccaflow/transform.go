@@ -17,8 +17,8 @@ import (
 )
 
 type transformOptions struct {
-	views        []string
-	samples, out string
+	views              []string
+	samples, join, out string
 }
 
 func (a *app) transformCommand() *cobra.Command {
@@ -33,18 +33,22 @@ func (a *app) transformCommand() *cobra.Command {
 			if opts.views == nil || opts.out == "" {
 				return usageError(cmd, "transform needs --out and at least one --view")
 			}
+			if opts.join != "strict" && opts.join != "inner" {
+				return usageError(cmd, "--join must be strict or inner")
+			}
 			return a.transform(cmd.Context(), cmd.OutOrStdout(), args[0], opts)
 		},
 	}
 	flags := cmd.Flags()
 	flags.StringArrayVar(&opts.views, "view", nil, "a view's name and its file; give any of the model's views")
 	flags.StringVar(&opts.samples, "samples", "", "the new rows' confounds, if the model removes any")
+	flags.StringVar(&opts.join, "join", "strict", "strict, or inner to score only the samples that all files have")
 	flags.StringVar(&opts.out, "out", "", "the folder for scores_<view>.csv")
 	return cmd
 }
 
 func (a *app) transform(ctx context.Context, stdout io.Writer, path string, opts transformOptions) error {
-	scoring := runner.Scoring{Jobs: runtime.GOMAXPROCS(0), Log: a.console.Log}
+	scoring := runner.Scoring{Join: opts.join, Jobs: runtime.GOMAXPROCS(0), Log: a.console.Log}
 	file, err := os.ReadFile(path)
 	if err != nil {
 		return err
