@@ -14,7 +14,7 @@ LINT_IS_PINNED = $(and $(LINT_ON_PATH),$(or \
 	$(wildcard $(dir $(LINT_ON_PATH))../conda-meta/golangci-lint-$(LINT_VERSION)-*.json)))
 LINT_BUILT := bin/tools/$(LINT_VERSION)/golangci-lint
 
-.PHONY: build install demo test test-integration lint lint-version bench generate
+.PHONY: build install demo test test-integration lint lint-version bench calibrate generate
 
 build:
 	CGO_ENABLED=0 $(GO) build $(BUILD_FLAGS) -o bin/ccaflow ./runner/cmd/ccaflow
@@ -45,6 +45,10 @@ $(LINT_BUILT):
 BENCH ?= .
 bench:
 	CGO_ENABLED=0 $(GO) test -trimpath -p 1 -cpu 1 -run '^$$' -bench '$(BENCH)' -benchmem ./...
+
+# For example, CALIBRATE='-rows confounds,tuned -method simple'; -h lists the flags.
+calibrate: build
+	CGO_ENABLED=0 $(GO) run -trimpath ./bench/calibration/cmd/calibrate $(CALIBRATE)
 
 generate:
 	$(GO) generate ./...

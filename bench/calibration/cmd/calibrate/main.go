@@ -1,0 +1,82 @@
+// Calibrate prints the false-positive rate and power of ccaflow's permutation test as a Markdown table.
+// It exits with 1 if a false-positive rate's interval lies wholly above 5%, and with 2 on an error.
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"maps"
+	"os"
+	"os/signal"
+	"slices"
+	"strings"
+
+	"github.com/ccaflow/ccaflow/bench/calibration"
+)
+
+func main() {
+	var o calibration.Options
+	var rows []string
+	flag.StringVar(&o.Program, "ccaflow", "bin/ccaflow", "the program to test")
+	flag.IntVar(&o.Nulls, "nulls", 500, "data sets for each false-positive rate")
+	flag.IntVar(&o.Alternatives, "alternatives", 200, "data sets for each power; the feature rows reuse their nulls")
+	flag.Uint64Var(&o.Seed, "seed", 0, "seed of the simulations")
+	flag.StringVar(&o.Method, "method", "", "force this method in place of auto")
+	flag.BoolVar(&o.IgnoreBlocks, "ignore-blocks", false, "test families as if their rows were unrelated")
+	flag.Func("rows", "comma-separated `names` of the rows to run (default all)", func(names string) error {
+		rows = append(rows, strings.Split(names, ",")...)
+		return nil
+	})
+	flag.Parse()
+
+	inflated, err := printTable(rows, o)
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "calibrate:", err)
+		os.Exit(2)
+	}
+	if len(inflated) > 0 {
+		fmt.Fprintln(os.Stderr, "calibrate: false positives exceed 5% in", strings.Join(inflated, ", "))
+		os.Exit(1)
+	}
+}
+
+// printTable prints each row as it is measured, and returns those with too many false positives.
+func printTable(rows []string, o calibration.Options) (inflated []string, err error) {
+	if flag.NArg() > 0 {
+		return nil, fmt.Errorf("unexpected argument %q; choose rows with -rows", flag.Arg(0))
+	}
+	if o.Nulls < 1 || o.Alternatives < 1 {
+		return nil, errors.New("-nulls and -alternatives must be at least 1")
+	}
+	scenarios, err := calibration.Scenarios(rows...)
+	if err != nil {
+		return nil, err
+	}
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
+	defer stop()
+
+	fmt.Println("| Row | Situation | Method (null data sets) | False positives, % (95% interval) | Power, % (95% interval) |")
+	fmt.Println("|---|---|---|---|---|")
+	for _, s := range scenarios {
+		result, err := s.Measure(ctx, o)
+		if err != nil {
+			return nil, err
+		}
+		falsePositives := result.FalsePositives.String()
+		if result.FalsePositives.AboveLevel() {
+			inflated, falsePositives = append(inflated, s.Name), "**"+falsePositives+"**"
+		}
+		fmt.Printf("| `%s` | %s | %s | %s | %s |\n", s.Name, s.Description, counts(result.Methods), falsePositives, result.Power)
+	}
+	return inflated, nil
+}
+
+func counts(methods map[string]int) string {
+	var parts []string
+	for _, method := range slices.Sorted(maps.Keys(methods)) {
+		parts = append(parts, fmt.Sprintf("%s (%d)", method, methods[method]))
+	}
+	return strings.Join(parts, ", ")
+}
