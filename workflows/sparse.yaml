@@ -8,6 +8,7 @@ data:
     views:
       a: data/planted-sparse/a.csv
       b: data/planted-sparse/b.csv
+    holdout: {fraction: 0.25}   # spares the test a new search in every permutation
 
 steps:
   clean:

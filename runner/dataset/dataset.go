@@ -92,6 +92,16 @@ func (r *Rows) Take(rows []int) *Rows {
 	return taken
 }
 
+// Codes numbers the labels in a column of the samples table.
+func (r *Rows) Codes(column string) ([]int, error) {
+	labels, err := completeLabels(r.Samples, column, r.IDs)
+	if err != nil {
+		return nil, err
+	}
+	codes, _ := labels.Groups()
+	return codes, nil
+}
+
 // ViewNames returns the views' names in order.
 func (d *Dataset) ViewNames() []string {
 	names := make([]string, len(d.Views))

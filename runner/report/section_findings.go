@@ -6,10 +6,11 @@ import (
 	"strings"
 
 	"github.com/ccaflow/ccaflow/runner/resample"
+	"github.com/ccaflow/ccaflow/runner/results"
 )
 
 // level is the largest p-value that counts as significant.
-const level = 0.05
+const level = results.Level
 
 func findings(models []*model) []block {
 	if models == nil {
@@ -51,6 +52,10 @@ func verdict(t test) string {
 	}
 	text := fmt.Sprintf("%s at the %g level by the %s test with %s (p = %s).",
 		claim, level, t.Method, counted(t.Permutations, "permutation"), pValue(t.PValues[max(significant-1, 0)]))
+	text += " That test was used because " + t.Reason + "."
+	if t.Views != nil && significant > 0 {
+		text += fmt.Sprintf(" In dimension 1, the family-wise test finds %s.", counted(t.SignificantFeatures(0), "feature"))
+	}
 	if floor := resample.PValue(0, t.Permutations); floor > level {
 		text += fmt.Sprintf(" So few permutations cannot give a p-value below %s.", pValue(floor))
 	}

@@ -1,48 +1,182 @@
 package resample
 
 import (
+	"maps"
 	"math"
+	"math/rand/v2"
+	"slices"
 
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/ccaflow/ccaflow/runner/table"
 	"github.com/ccaflow/ccaflow/sdk/numeric"
 )
 
-// Permuter draws the row orders of a permutation test.
+// Exchange says which rows may trade places under the null hypothesis.
+type Exchange struct {
+	Rows int
+	// Blocks, if not nil, has a code for each row. Rows are shuffled inside
+	// their blocks or, with Whole, blocks of equal size trade places.
+	Blocks []int
+	Whole  bool
+	// Table, if not nil, holds the user's own permutations, used in turn.
+	Table [][]int
+	Seed  uint64
+}
+
+// Observed is the index of the permutation that moves nothing.
+const Observed = -1
+
+// Permuter draws the shuffles of a permutation test. The first view stays put
+// and the others are shuffled independently.
 type Permuter struct {
-	rows   int
-	blocks [][]int
-	seed   uint64
+	exchange Exchange
+	moving   []shuffler
 }
 
-// NewPermuter shuffles n rows inside their blocks. Nil codes make one block of all rows.
-func NewPermuter(n int, blockCodes []int, seed uint64) *Permuter {
-	if blockCodes == nil {
-		blockCodes = make([]int, n)
-	}
-	return &Permuter{rows: n, blocks: Members(blockCodes), seed: seed}
+// shuffler draws one view's orders.
+type shuffler struct {
+	// theil is nil without confounds. Otherwise orders are of its kept rows.
+	theil *theil
+	rows  int
+	// Within each pool, the units of rows trade places.
+	pools [][][]int
 }
 
-// Orders returns one permutation's order for each view. The first view stays
-// put, with a nil order, and the others are shuffled independently.
-func (p *Permuter) Orders(index, views int) [][]int {
-	random := numeric.NewRand(p.seed, "permutation", index)
-	orders := make([][]int, views)
-	for view := 1; view < views; view++ {
-		order := Identity(p.rows)
-		for _, rows := range p.blocks {
-			random.Shuffle(len(rows), func(i, j int) {
-				order[rows[i]], order[rows[j]] = order[rows[j]], order[rows[i]]
-			})
+// Permuter shuffles the residuals of each view's confounds, of which there may be none.
+func (e Exchange) Permuter(confounds []Confounds) (*Permuter, error) {
+	p := &Permuter{exchange: e}
+	for _, c := range confounds[1:] {
+		s, codes := shuffler{}, e.Blocks
+		if codes == nil {
+			codes = make([]int, e.Rows)
 		}
-		orders[view] = order
+		if c.Count() > 0 {
+			var err error
+			if s.theil, err = newTheil(c); err != nil {
+				return nil, err
+			}
+			codes = table.Pick(codes, s.theil.kept)
+		}
+		s.rows, s.pools = len(codes), pools(Members(codes), e.Whole)
+		p.moving = append(p.moving, s)
 	}
-	return orders
+	return p, nil
+}
+
+func pools(blocks [][]int, whole bool) (all [][][]int) {
+	if !whole {
+		for _, rows := range blocks {
+			all = append(all, slices.Collect(slices.Chunk(rows, 1)))
+		}
+		return all
+	}
+	bySize := map[int][][]int{}
+	for _, rows := range blocks {
+		bySize[len(rows)] = append(bySize[len(rows)], rows)
+	}
+	for _, size := range slices.Sorted(maps.Keys(bySize)) {
+		all = append(all, bySize[size])
+	}
+	return all
+}
+
+// Draw returns one permutation's shuffle for each view.
+func (p *Permuter) Draw(index int) []Shuffle {
+	shuffles := make([]Shuffle, 1+len(p.moving))
+	if index == Observed {
+		return shuffles
+	}
+	random := numeric.NewRand(p.exchange.Seed, "permutation", index)
+	for i, s := range p.moving {
+		if given := p.exchange.Table; given != nil {
+			shuffles[1+i] = Shuffle{s.restrict(given[index*len(p.moving)+i]), s.theil}
+		} else {
+			shuffles[1+i] = Shuffle{s.draw(random), s.theil}
+		}
+	}
+	return shuffles
+}
+
+func (s shuffler) draw(random *rand.Rand) []int {
+	order := Identity(s.rows)
+	for _, units := range s.pools {
+		random.Shuffle(len(units), func(i, j int) {
+			for at, a := range units[i] {
+				b := units[j][at]
+				order[a], order[b] = order[b], order[a]
+			}
+		})
+	}
+	return order
+}
+
+// restrict turns a permutation of all rows into one of the kept rows, by
+// following each cycle past the rows that were set aside.
+func (s shuffler) restrict(full []int) []int {
+	if s.theil == nil {
+		return full
+	}
+	order := make([]int, s.rows)
+	for i, row := range s.theil.kept {
+		for found := false; !found; {
+			row = full[row]
+			order[i], found = slices.BinarySearch(s.theil.kept, row)
+		}
+	}
+	return order
 }
 
 // Distinct counts the different permutations; it may be infinite.
-func (p *Permuter) Distinct(views int) float64 {
-	count := 1.0
-	for _, rows := range p.blocks {
-		count *= math.Gamma(float64(len(rows) + 1))
+func (p *Permuter) Distinct() float64 {
+	if p.exchange.Table != nil {
+		return float64(1 + len(p.exchange.Table)/len(p.moving))
 	}
-	return math.Round(math.Pow(count, float64(views-1)))
+	count := 1.0
+	for _, s := range p.moving {
+		for _, units := range s.pools {
+			count *= math.Gamma(float64(len(units) + 1))
+		}
+	}
+	return math.Round(count)
+}
+
+// Stuck counts the rows that have none to trade places with.
+func (p *Permuter) Stuck() (rows int) {
+	for _, units := range p.moving[0].pools {
+		if len(units) == 1 && p.exchange.Table == nil {
+			rows += len(units[0])
+		}
+	}
+	return rows
+}
+
+// Shuffle is an orthogonal map of a view's rows that keeps column means. Its
+// zero value moves nothing.
+type Shuffle struct {
+	order []int
+	theil *theil
+}
+
+// Order returns the order of the rows, nil for their own, if that is all the shuffle is.
+func (s Shuffle) Order() (order []int, plain bool) { return s.order, s.theil == nil }
+
+// Apply returns the shuffled rows, which may be x itself.
+func (s Shuffle) Apply(x *mat.Dense) *mat.Dense {
+	if s.theil != nil {
+		return s.theil.shuffle(x, s.order)
+	}
+	return numeric.Rows(x, s.order)
+}
+
+// Undo reverses Apply.
+func (s Shuffle) Undo(x *mat.Dense) *mat.Dense {
+	if s.order == nil {
+		return x
+	}
+	inverse := make([]int, len(s.order))
+	for i, row := range s.order {
+		inverse[row] = i
+	}
+	return Shuffle{inverse, s.theil}.Apply(x)
 }

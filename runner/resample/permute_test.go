@@ -2,28 +2,144 @@ package resample
 
 import (
 	"fmt"
+	"slices"
+	"strings"
 	"testing"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/ccaflow/ccaflow/sdk/numeric"
 )
 
-func TestOrdersCoverAllPermutationsInsideBlocksEvenly(t *testing.T) {
-	blocks := []int{0, 1, 0, 1, 0}
-	p := NewPermuter(len(blocks), blocks, 7)
-	seen := map[string]int{}
-	for b := range 2400 {
-		orders := p.Orders(b, 2)
-		for sample, row := range orders[1] {
-			if orders[0] != nil || blocks[sample] != blocks[row] {
-				t.Fatalf("the orders %v move the first view or leave a block", orders)
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+func noise(seed uint64, rows, columns int) *mat.Dense {
+	x, random := mat.NewDense(rows, columns, nil), numeric.NewRand(seed, "test", 0)
+	x.Apply(func(int, int, float64) float64 { return random.NormFloat64() }, x)
+	return x
+}
+
+func TestDrawsCoverAllAllowedPermutationsEvenly(t *testing.T) {
+	for _, e := range []Exchange{
+		{Rows: 5, Blocks: []int{0, 1, 0, 1, 0}},                       // 3! 2!
+		{Rows: 8, Blocks: []int{0, 1, 2, 0, 1, 2, 3, 4}, Whole: true}, // Three pairs, two singles.
+	} {
+		p, seen := must(e.Permuter(make([]Confounds, 2))), map[string]int{}
+		for b := range 2400 {
+			shuffles := p.Draw(b)
+			if shuffles[0].order != nil || e.breach(shuffles[1].order) >= 0 {
+				t.Fatalf("%v moves the first view or breaks a block", shuffles)
+			}
+			seen[fmt.Sprint(shuffles[1].order)]++
+		}
+		if three := must(e.Permuter(make([]Confounds, 3))); len(seen) != 12 || p.Distinct() != 12 || three.Distinct() != 144 {
+			t.Errorf("saw %d orders and counted %v, want 12", len(seen), p.Distinct())
+		}
+		for order, count := range seen {
+			if count < 140 || count > 260 { // 200, give or take 4.4 deviations.
+				t.Errorf("%s came %d times", order, count)
 			}
 		}
-		seen[fmt.Sprint(orders[1])]++
 	}
-	if len(seen) != 12 || p.Distinct(2) != 12 || p.Distinct(3) != 144 {
-		t.Errorf("saw %d orders and counted %v, want 3! 2!", len(seen), p.Distinct(2))
+}
+
+func TestTheilShuffleIsOrthogonalAndKeepsTheConfounds(t *testing.T) {
+	for seed := range uint64(10) {
+		n := 12 + int(seed)
+		design, e := noise(seed, n, 1+int(seed)%4), Exchange{Rows: n, Seed: seed}
+		if seed%2 == 0 {
+			e.Table = [][]int{numeric.NewRand(seed, "table", 0).Perm(n)}
+		}
+		shuffle := must(e.Permuter([]Confounds{{}, must(NewConfounds(design))})).Draw(0)[1]
+		x := noise(seed+100, n, n)
+		shuffled := shuffle.Apply(x)
+		for name, pair := range map[string][2]*mat.Dense{
+			"inner products": {numeric.Mul(shuffled.T(), shuffled), numeric.Mul(x.T(), x)},
+			"confounds":      {shuffle.Apply(design), design},
+			"round trip":     {shuffle.Undo(shuffled), x},
+			"residuals":      {shuffle.theil.reduce(shuffled), numeric.Rows(shuffle.theil.reduce(x), shuffle.order)},
+		} {
+			if !mat.EqualApprox(pair[0], pair[1], 1e-11) {
+				t.Errorf("seed %d: the %s changed", seed, name)
+			}
+		}
+		if mat.EqualApprox(shuffled, x, 0.1) {
+			t.Errorf("seed %d: nothing moved", seed)
+		}
 	}
-	for order, count := range seen {
-		if count < 140 || count > 260 { // 200, give or take 4.4 deviations.
-			t.Errorf("%s came %d times", order, count)
+}
+
+func TestUsersTablesAreChecked(t *testing.T) {
+	e := Exchange{Rows: 4, Blocks: []int{0, 0, 1, 1}}
+	for want, columns := range map[string][]float64{
+		"[[1 0 2 3]]":           {1, 2, 3, 4, 2, 1, 3, 4},
+		"[[0 1 3 2]]":           {0, 1, 3, 2},
+		"has 2 in row 2":        {2, 2, 3, 4},
+		"has 5 in row 4":        {1, 2, 3, 5},
+		"breaks up a block":     {3, 4, 1, 2},
+		"repeats permutation 1": {2, 1, 3, 4, 2, 1, 3, 4},
+	} {
+		table, err := e.CheckTable(mat.DenseCopyOf(mat.NewDense(len(columns)/4, 4, columns).T()))
+		if got := fmt.Sprint(table, err); !strings.Contains(got, want) {
+			t.Errorf("got %s, want %s", got, want)
+		}
+	}
+}
+
+func TestMatchBeatsEveryOtherPairing(t *testing.T) {
+	const k = 5
+	for seed := range uint64(20) {
+		reference, target := noise(seed, 8, k), noise(seed+100, 8, k)
+		products := numeric.Mul(target.T(), reference)
+		best := mat.Trace(numeric.Mul(Match(reference, target).T(), products))
+		for try := range 1000 { // There are 120 pairings.
+			total := 0.0
+			for column, row := range numeric.NewRand(seed, "pairing", try).Perm(k) {
+				total += max(products.At(row, column), -products.At(row, column))
+			}
+			if total > best+1e-12 {
+				t.Fatalf("seed %d: a pairing gives %v, above %v", seed, total, best)
+			}
+		}
+	}
+}
+
+func TestTailsGiveTheQuantilesOfAllValues(t *testing.T) {
+	tails := NewTails(0.025, 150)
+	for _, v := range numeric.NewRand(0, "test", 0).Perm(101) {
+		tails.Add(float64(v))
+	}
+	if lower, upper := tails.Interval(); lower != 2.5 || upper != 97.5 {
+		t.Errorf("0 to 100 give %v and %v", lower, upper)
+	}
+}
+
+func TestFalseDiscovery(t *testing.T) {
+	// Sorted, p m/rank is 0.04, 0.06, 0.0533 and 0.5.
+	if got := fmt.Sprintf("%.4f", FalseDiscovery([]float64{0.04, 0.5, 0.01, 0.03})); got != "[0.0533 0.5000 0.0400 0.0533]" {
+		t.Errorf("got %s", got)
+	}
+}
+
+func TestStratifiedFoldsSpreadEachLabel(t *testing.T) {
+	labels, pairs := make([]int, 48), make([]int, 48)
+	for row := range labels {
+		labels[row], pairs[row] = min(row/8, 1), row/2
+	}
+	for _, groups := range [][]int{nil, pairs} {
+		folds := must(Splitter{Folds: 4, Shuffle: true, Repeats: 2, Labels: labels, Groups: groups}.Split(48))
+		for _, fold := range folds {
+			if rare, _ := slices.BinarySearch(fold.Test, 8); rare != 2 || len(fold.Test) != 12 {
+				t.Errorf("a fold tests %v", fold.Test)
+			}
+		}
+		if len(folds) != 8 || slices.Equal(folds[0].Test, folds[4].Test) {
+			t.Error("the repeats are missing or equal")
 		}
 	}
 }

@@ -1,6 +1,10 @@
 package resample
 
-import "sort"
+import (
+	"cmp"
+	"slices"
+	"sort"
+)
 
 // tie is the slack within which a null value counts as reaching the observed one.
 const tie = 1e-12
@@ -30,4 +34,24 @@ func PValueAmong(null []float64, observed float64) float64 {
 func PValueAmongSorted(null []float64, observed float64) float64 {
 	below := sort.Search(len(null), func(i int) bool { return Reaches(null[i], observed) })
 	return PValue(len(null)-below, len(null))
+}
+
+// RunningMax raises each p-value to the largest before it, in place: a
+// dimension counts only if all earlier ones do.
+func RunningMax(p []float64) {
+	for d := 1; d < len(p); d++ {
+		p[d] = max(p[d], p[d-1])
+	}
+}
+
+// FalseDiscovery returns the adjusted p-values of Benjamini and Hochberg (1995).
+func FalseDiscovery(p []float64) []float64 {
+	order := Identity(len(p))
+	slices.SortFunc(order, func(a, b int) int { return cmp.Compare(p[a], p[b]) })
+	adjusted, least := make([]float64, len(p)), 1.0
+	for rank, i := range slices.Backward(order) {
+		least = min(least, p[i]*float64(len(p))/float64(rank+1))
+		adjusted[i] = least
+	}
+	return adjusted
 }

@@ -5,9 +5,11 @@ package resample
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 
+	"github.com/ccaflow/ccaflow/runner/table"
 	"github.com/ccaflow/ccaflow/sdk/numeric"
 )
 
@@ -19,29 +21,91 @@ type Fold struct {
 	Train, Test []int
 }
 
-// Splitter says how rows are cut into folds.
+// Splitter says how rows are cut into folds. Its lists have a code from 0 for
+// each row, or are nil.
 type Splitter struct {
 	Folds   int
 	Shuffle bool
-	// Groups, if not nil, has a code from 0 for each row. Rows with one code stay together.
-	Groups []int
-	Seed   uint64
+	// Repeats is the number of shuffles; 0 is 1.
+	Repeats int
+	// Groups keeps rows with one code together, and Labels spreads them evenly.
+	Groups, Labels []int
+	// Given, if set, makes a fold of each code, whatever else is set.
+	Given []int
+	Seed  uint64
 }
 
-// Split cuts n rows into folds.
-func (s Splitter) Split(n int) ([]Fold, error) {
+// Split cuts n rows into folds, one repeat after another.
+func (s Splitter) Split(n int) (all []Fold, err error) {
+	if s.Given != nil {
+		given := Members(s.Given)
+		if len(given) < 2 {
+			return nil, errors.New("the column has only one value, and cross-validation needs two folds")
+		}
+		return foldsOf(codesOf(given, n), len(given))
+	}
 	if n/s.Folds < MinTestRows {
 		return nil, fmt.Errorf("%d folds of %d rows leave a test fold under %d rows, which is too few for a correlation; %s",
 			s.Folds, n, MinTestRows, advice(n/MinTestRows))
 	}
-	if s.Groups == nil {
-		return foldsOf(s.consecutive(n), s.Folds)
+	assign := s.consecutive
+	if s.Groups != nil {
+		if groups := len(Members(s.Groups)); groups < s.Folds {
+			return nil, fmt.Errorf("%d folds need as many groups, but there are %d; %s", s.Folds, groups, advice(groups))
+		}
+		assign = s.grouped
+	} else if s.Labels != nil {
+		assign = s.stratified
 	}
-	groups := Members(s.Groups)
-	if len(groups) < s.Folds {
-		return nil, fmt.Errorf("%d folds need as many groups, but there are %d; %s", s.Folds, len(groups), advice(len(groups)))
+	for repeat := range max(s.Repeats, 1) {
+		folds, err := foldsOf(assign(n, repeat), s.Folds)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, folds...)
 	}
-	return foldsOf(s.grouped(groups, n), s.Folds)
+	return all, nil
+}
+
+// SplitRows is Split for some of the rows, such as an outer fold's training rows.
+func (s Splitter) SplitRows(rows []int) ([]Fold, error) {
+	s.Groups, s.Labels, s.Given = table.Pick(s.Groups, rows), table.Pick(s.Labels, rows), table.Pick(s.Given, rows)
+	folds, err := s.Split(len(rows))
+	for i, fold := range folds {
+		folds[i] = Fold{table.Pick(rows, fold.Train), table.Pick(rows, fold.Test)}
+	}
+	return folds, err
+}
+
+// Subsample keeps the share size/n of each fold's training and test rows.
+func Subsample(folds []Fold, size, n int, seed uint64) ([]Fold, error) {
+	smaller := make([]Fold, len(folds))
+	for i, fold := range folds {
+		random := numeric.NewRand(seed, "subsample", i)
+		draw := func(rows []int) []int {
+			return slices.Sorted(slices.Values(table.Pick(rows, random.Perm(len(rows))[:size*len(rows)/n])))
+		}
+		smaller[i] = Fold{draw(fold.Train), draw(fold.Test)}
+		if fewest := min(len(smaller[i].Train), len(smaller[i].Test)); fewest < MinTestRows {
+			return nil, fmt.Errorf("a round of %d rows leaves a fold with %d, and a correlation needs %d; raise min_resources or use fewer folds", size, fewest, MinTestRows)
+		}
+	}
+	return smaller, nil
+}
+
+// Assignments gives, for each repeat, the index of the fold that tests each of n rows.
+func Assignments(folds []Fold, n int) (repeats [][]int) {
+	placed := 0
+	for i, fold := range folds {
+		if placed%n == 0 {
+			repeats = append(repeats, make([]int, n))
+		}
+		for _, row := range fold.Test {
+			repeats[placed/n][row] = i
+		}
+		placed += len(fold.Test)
+	}
+	return repeats
 }
 
 func advice(mostFolds int) string {
@@ -51,16 +115,16 @@ func advice(mostFolds int) string {
 	return fmt.Sprintf("use at most %d folds", mostFolds)
 }
 
-func (s Splitter) order(n int) []int {
+func (s Splitter) order(n, repeat int) []int {
 	if s.Shuffle {
-		return numeric.NewRand(s.Seed, "folds", 0).Perm(n)
+		return numeric.NewRand(s.Seed, "folds", repeat).Perm(n)
 	}
 	return Identity(n)
 }
 
 // consecutive gives the first n mod Folds folds one row more than the rest.
-func (s Splitter) consecutive(n int) []int {
-	assigned, rows := make([]int, n), s.order(n)
+func (s Splitter) consecutive(n, repeat int) []int {
+	assigned, rows := make([]int, n), s.order(n, repeat)
 	for fold := range s.Folds {
 		size := n / s.Folds
 		if fold < n%s.Folds {
@@ -74,19 +138,53 @@ func (s Splitter) consecutive(n int) []int {
 	return assigned
 }
 
-// grouped gives each group, largest first, to the fold with fewest rows so far.
-func (s Splitter) grouped(groups [][]int, n int) []int {
-	order := s.order(len(groups))
-	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(len(groups[b]), len(groups[a])) })
-	assigned, sizes := make([]int, n), make([]int, s.Folds)
-	for _, group := range order {
-		fold := slices.Index(sizes, slices.Min(sizes))
-		sizes[fold] += len(groups[group])
-		for _, row := range groups[group] {
-			assigned[row] = fold
-		}
+// stratified deals the rows of one label after another round the folds.
+func (s Splitter) stratified(n, repeat int) []int {
+	assigned, rows := make([]int, n), s.order(n, repeat)
+	slices.SortStableFunc(rows, func(a, b int) int { return cmp.Compare(s.Labels[a], s.Labels[b]) })
+	for i, row := range rows {
+		assigned[row] = i % s.Folds
 	}
 	return assigned
+}
+
+// grouped gives each group, largest first, to the fold that has fewest rows
+// with its labels so far, and then fewest rows.
+func (s Splitter) grouped(n, repeat int) []int {
+	groups, labels := Members(s.Groups), s.Labels
+	if labels == nil {
+		labels = make([]int, n)
+	}
+	order := s.order(len(groups), repeat)
+	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(len(groups[b]), len(groups[a])) })
+	members, alike := make([][]int, s.Folds), map[[2]int]int{}
+	for _, group := range table.Pick(groups, order) {
+		crowding := make([]int, s.Folds)
+		for fold := range crowding {
+			for _, row := range group {
+				crowding[fold] += alike[[2]int{fold, labels[row]}]
+			}
+		}
+		fold := slices.MinFunc(Identity(s.Folds), func(a, b int) int {
+			return cmp.Or(crowding[a]-crowding[b], len(members[a])-len(members[b]))
+		})
+		members[fold] = append(members[fold], group...)
+		for _, row := range group {
+			alike[[2]int{fold, labels[row]}]++
+		}
+	}
+	return codesOf(members, n)
+}
+
+// codesOf reverses [Members].
+func codesOf(members [][]int, n int) []int {
+	codes := make([]int, n)
+	for code, rows := range members {
+		for _, row := range rows {
+			codes[row] = code
+		}
+	}
+	return codes
 }
 
 // foldsOf turns each row's test fold into lists of rows.

@@ -19,6 +19,8 @@ type Fit struct {
 	// HoldoutCorrelations is nil without a holdout.
 	Correlations, HoldoutCorrelations []float64
 	Pairs                             []Pair
+	// CV is nil unless the fit was cross-validated.
+	CV *CrossValidation
 	// Sparse is set if a zero weight means that a feature was left out.
 	Sparse bool
 	// Objective is nil if the estimator has none.
@@ -39,10 +41,11 @@ type FitView struct {
 	// Inputs are what the recipe gave the estimator, and label the rows of Weights, Directions and Importance.
 	Inputs []string
 
-	Scores, HoldoutScores  *mat.Dense
-	Loadings, Weights      *mat.Dense
-	Directions, Importance *mat.Dense
-	Shapes                 *Shapes
+	// CVScores come from the fold that left each row out.
+	Scores, HoldoutScores, CVScores *mat.Dense
+	Loadings, Weights               *mat.Dense
+	Directions, Importance          *mat.Dense
+	Shapes                          *Shapes
 	// Deviation and HoldoutDeviation go with the scores.
 	Deviation, HoldoutDeviation []float64
 }
@@ -73,6 +76,9 @@ func (f *Fit) object() object {
 		"converged":             f.Converged,
 		"n_iter":                f.Iterations,
 	}
+	if f.CV != nil {
+		content["cv_correlations"] = f.CV.Correlations
+	}
 	if f.Sparse {
 		content["n_nonzero"] = f.keptByView()
 	}
@@ -97,6 +103,7 @@ func (f *Fit) tables() []File {
 		files = slices.Concat(files,
 			ViewTable("scores", v.Name, "id", f.IDs, v.Scores),
 			ViewTable("holdout_scores", v.Name, "id", f.HoldoutIDs, v.HoldoutScores),
+			ViewTable("cv_scores", v.Name, "id", f.IDs, v.CVScores),
 			ViewTable("loadings", v.Name, "feature", v.Features, v.Loadings),
 			ViewTable("weights", v.Name, "feature", v.Inputs, v.Weights),
 			ViewTable("directions", v.Name, "feature", v.Inputs, v.Directions),
@@ -109,6 +116,9 @@ func (f *Fit) tables() []File {
 			files = append(files, v.selectedTable()...)
 		}
 	}
+	if f.CV != nil {
+		files = append(files, f.CV.Folds.file("folds.csv"))
+	}
 	if f.Model != nil {
 		files = append(files, bytesFile("model.ccaflow", f.Model))
 	}
@@ -120,6 +130,9 @@ func (f *Fit) Summary() []string {
 	lines := []string{
 		fmt.Sprintf("%s on %d samples", f.Estimator, len(f.IDs)),
 		line("training correlations", "%.4f", f.Correlations),
+	}
+	if f.CV != nil {
+		lines = append(lines, line("test-fold correlations", "%.4f", f.CV.Correlations))
 	}
 	if f.HoldoutCorrelations != nil {
 		lines = append(lines, line("held-out correlations", "%.4f", f.HoldoutCorrelations))

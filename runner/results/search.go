@@ -4,28 +4,33 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strconv"
 
 	"gonum.org/v1/gonum/stat"
 )
 
 // Search is a comparison of candidates by cross-validation.
 type Search struct {
-	Estimator string
-	Method    string
-	Rows      []SearchRow
+	Estimator       string
+	Method, Scoring string
+	Rows            []SearchRow
 	// Best is the winner's index in Rows.
-	Best int
-	// IDs are the training samples, and Folds the test fold of each.
-	IDs   []string
-	Folds []int
+	Best  int
+	Folds Folds
+	// Rounds is nil without halving. Resource is the parameter that grows, or "" for the rows.
+	Rounds   []Round
+	Resource string
+	// Nested is nil without outer folds.
+	Nested *Nested
 	// Fit is the winner fitted to all rows, or nil without refit.
 	Fit *Fit
 	// Warnings include those of Fit.
 	Warnings
 }
 
-// SearchRow is one candidate's scores.
+// Round is one round of halving.
+type Round struct{ Candidates, Resource int }
+
+// SearchRow is one candidate's scores in one round.
 type SearchRow struct {
 	// Params are the searched parameters, under their names as written.
 	Params map[string]any
@@ -34,7 +39,8 @@ type SearchRow struct {
 	Test, Train []float64
 	// Correlations are the test correlations per dimension, averaged over folds.
 	Correlations []float64
-	Rank         int
+	// Candidate is the same in all rounds.
+	Candidate, Rank, Round int
 }
 
 // Mean is the candidate's mean test score.
@@ -52,7 +58,7 @@ func (s *Search) Searched() []string {
 // Files implements [Result].
 func (s *Search) Files() []File {
 	content := object{"estimator": s.Estimator}
-	files := []File{csvFile("cv_results.csv", s.writeScores), csvFile("folds.csv", s.writeFolds)}
+	files := []File{csvFile("cv_results.csv", s.writeScores), s.Folds.file("folds.csv")}
 	if s.Fit != nil {
 		content = s.Fit.object()
 		files = append(files, s.Fit.tables()...)
@@ -60,11 +66,23 @@ func (s *Search) Files() []File {
 	best := s.Rows[s.Best]
 	maps.Copy(content, object{
 		"method":          s.Method,
+		"scoring":         s.Scoring,
 		"best_params":     best.Params,
 		"best_score":      number(best.Mean()),
 		"best_index":      s.Best,
 		"cv_correlations": numbers(best.Correlations),
 	})
+	if s.Rounds != nil {
+		var candidates, resources []int
+		for _, round := range s.Rounds {
+			candidates, resources = append(candidates, round.Candidates), append(resources, round.Resource)
+		}
+		content["n_candidates"], content["n_resources"] = candidates, resources
+	}
+	if n := s.Nested; n != nil {
+		maps.Copy(content, object{"outer_correlations": n.Correlations(), "outer_score": number(n.Score()), "outer_folds": n.Winners})
+		files = append(files, n.Folds.file("outer_folds.csv"))
+	}
 	return append(files, resultFile(content, s.Warnings))
 }
 
@@ -77,6 +95,14 @@ func (s *Search) writeScores(w *csvWriter) {
 	w.text(scoreHeaders("test", len(first.Test))...)
 	w.text("rank_test_score")
 	w.text(scoreHeaders("train", len(first.Train))...)
+	k := 0
+	for _, row := range s.Rows {
+		k = max(k, len(row.Correlations))
+	}
+	w.text(numbered("mean_test_correlation_dim", 1, k)...)
+	if s.Rounds != nil {
+		w.text("iter", "n_resources")
+	}
 	w.endRow()
 
 	for _, row := range s.Rows {
@@ -91,6 +117,11 @@ func (s *Search) writeScores(w *csvWriter) {
 		w.numbers(withMeanAndDeviation(row.Test)...)
 		w.numbers(float64(row.Rank))
 		w.numbers(withMeanAndDeviation(row.Train)...)
+		w.numbers(row.Correlations...)
+		w.text(make([]string, k-len(row.Correlations))...)
+		if s.Rounds != nil {
+			w.numbers(float64(row.Round), float64(s.Rounds[row.Round].Resource))
+		}
 		w.endRow()
 	}
 }
@@ -113,20 +144,23 @@ func withMeanAndDeviation(scores []float64) []float64 {
 	return append(slices.Clone(scores), stat.Mean(scores, nil), stat.PopStdDev(scores, nil))
 }
 
-func (s *Search) writeFolds(w *csvWriter) {
-	w.text("id", "fold")
-	w.endRow()
-	for i, id := range s.IDs {
-		w.text(id, strconv.Itoa(s.Folds[i]))
-		w.endRow()
-	}
-}
-
 // Summary implements [Result].
 func (s *Search) Summary() []string {
 	best := s.Rows[s.Best]
-	return []string{
-		fmt.Sprintf("%s, best of %d: %s (score %.4f)", s.Estimator, len(s.Rows), FormatParams(best.Params), best.Mean()),
+	lines := []string{
+		fmt.Sprintf("%s, best of %d: %s (score %.4f)", s.Estimator, s.Candidates(), FormatParams(best.Params), best.Mean()),
 		line("test-fold correlations", "%.4f", best.Correlations),
 	}
+	if s.Nested != nil {
+		lines = append(lines, line("nested correlations", "%.4f", s.Nested.Correlations()))
+	}
+	return lines
+}
+
+// Candidates counts those that entered the search.
+func (s *Search) Candidates() int {
+	if s.Rounds != nil {
+		return s.Rounds[0].Candidates
+	}
+	return len(s.Rows)
 }

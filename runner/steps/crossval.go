@@ -2,125 +2,124 @@ package steps
 
 import (
 	"context"
-	"crypto/sha256"
-	"sync"
+	"math"
+	"slices"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/ccaflow/ccaflow/cache"
-	"github.com/ccaflow/ccaflow/runner/dataset"
 	"github.com/ccaflow/ccaflow/runner/host"
 	"github.com/ccaflow/ccaflow/runner/resample"
 	"github.com/ccaflow/ccaflow/sdk"
 	"github.com/ccaflow/ccaflow/sdk/numeric"
 )
 
+// detail is what a fold's score holds besides the test correlations.
+type detail struct{ Train, Loss, Scores bool }
+
+// measures are those of one set of rows.
+type measures struct {
+	// Correlations has a value per dimension.
+	Correlations []float64
+	// Loss is the Eckart-Young loss.
+	Loss float64
+}
+
 // foldScore is how one candidate fared on one fold.
 type foldScore struct {
-	// Test and Train are correlations per dimension.
-	Test, Train []float64
+	Test, Train measures
+	// Scores are the test rows', by view.
+	Scores []*mat.Dense
 	// Failure is the estimator's error, if it gave one.
 	Failure  string
 	Warnings []string
 }
 
-// foldView is one view's rows of a fold, after a recipe learnt on the training rows alone.
-type foldView struct {
-	train, test *mat.Dense
-	surprises   []string
-	// unseen marks the test rows' confound levels that the training rows lack.
-	unseen []*mat.Dense
+// evaluator scores each candidate on each fold, as scores[candidate][fold].
+type evaluator func(ctx context.Context, folds []resample.Fold, candidates []sdk.Params, want detail) ([][]foldScore, error)
+
+func newScores(candidates, folds int) [][]foldScore {
+	return slices.Collect(slices.Chunk(make([]foldScore, candidates*folds), folds))
 }
 
-func (s *source) foldView(view int, rows *dataset.Rows, fold resample.Fold) (foldView, error) {
-	learnt, err := s.learn(view, rows, fold.Train)
-	if err != nil {
-		return foldView{}, err
-	}
-	test, err := s.apply(view, learnt.recipe, rows, fold.Test)
-	samples := s.samples(view, rows, fold.Test)
-	return foldView{learnt.x, test, learnt.recipe.Surprises(samples), learnt.recipe.Unseen(samples)}, err
-}
-
-// sharedFold hands a fold to the plugin when a batch first needs it.
-type sharedFold struct {
-	views     []host.View
-	surprises []string
-	unseen    resample.Confounds
-	open      func() error
-}
-
-func (s *source) newSharedFold(work *Work, fold resample.Fold) *sharedFold {
-	f := &sharedFold{views: make([]host.View, len(s.recipes))}
-	f.open = sync.OnceValue(func() (err error) {
-		var unseen []*mat.Dense
-		for i := range f.views {
-			view, err := s.foldView(i, s.data.Train, fold)
-			if err != nil {
-				return err
-			}
-			f.surprises, unseen = appendNew(f.surprises, view.surprises...), append(unseen, view.unseen...)
-			if f.views[i].Train, err = work.Host.Share(view.train); err != nil {
-				return err
-			}
-			if f.views[i].Test, err = work.Host.Share(view.test); err != nil {
-				return err
+// crossValidator evaluates on the real rows, in parallel and through the cache.
+func (l *learner) crossValidator(work *Work) evaluator {
+	return func(ctx context.Context, folds []resample.Fold, candidates []sdk.Params, want detail) ([][]foldScore, error) {
+		scores := newScores(len(candidates), len(folds))
+		settings := mapped(candidates, func(params sdk.Params) string { return asJSON(params) })
+		all := make([]series[foldScore], len(folds))
+		for f, fold := range folds {
+			base := l.unit("fold score").With("rows", hashOf(fold)).With("detail", asJSON(want)).Key()
+			shared := l.shareFold(work, fold, len(l.recipes))
+			all[f] = series[foldScore]{
+				units: len(candidates), fits: 1, batch: 256,
+				key: func(c int) cache.Key { return keyWithin(base, settings[c]) },
+				compute: func(ctx context.Context, which []int, emit func(int, *foldScore) error) error {
+					if err := shared.open(); err != nil {
+						return err
+					}
+					chosen := mapped(which, func(c int) sdk.Params { return candidates[c] })
+					return l.scoreFolds(ctx, work, []sentFold{shared.sentFold}, chosen, want, func(c, _ int, score *foldScore) error {
+						return emit(which[c], score)
+					})
+				},
+				take:    func(c int, score *foldScore) { scores[c][f] = *score },
+				release: func() { releaseViews(shared.views) },
 			}
 		}
-		f.unseen, err = resample.NewConfounds(unseen...)
-		return err
-	})
-	return f
-}
-
-func releaseViews(views []host.View) {
-	for i := range views {
-		views[i].Train.Release()
-		views[i].Test.Release()
-		views[i] = host.View{}
+		return scores, runSeries(ctx, work, all...)
 	}
 }
 
-// crossValidate scores each candidate on each fold, as scores[candidate][fold].
-func (l *learner) crossValidate(ctx context.Context, work *Work, folds []resample.Fold, candidates []sdk.Params, withTrain bool) ([][]foldScore, error) {
-	scores := mapped(candidates, func(sdk.Params) []foldScore { return make([]foldScore, len(folds)) })
-	settings := mapped(candidates, func(params sdk.Params) string { return asJSON(params) })
-	all := make([]series[foldScore], len(folds))
+// scoreFolds fits each candidate to each fold, in one batch on the caller's core.
+func (l *learner) scoreFolds(ctx context.Context, work *Work, folds []sentFold, candidates []sdk.Params, want detail,
+	each func(candidate, fold int, score *foldScore) error,
+) (err error) {
+	unseen, tasks := make([]resample.Confounds, len(folds)), make([]host.Task, 0, len(folds)*len(candidates))
 	for f, fold := range folds {
-		base := l.unit("fold score").With("rows", hashFolds(fold)).With("train scores", withTrain).Key()
-		shared := l.newSharedFold(work, fold)
-		all[f] = series[foldScore]{
-			units: len(candidates), fits: 1, batch: 256,
-			key: func(c int) cache.Key { return keyWithin(base, settings[c]) },
-			compute: func(ctx context.Context, which []int, emit func(int, *foldScore) error) error {
-				if err := shared.open(); err != nil {
-					return err
-				}
-				tasks := mapped(which, func(c int) host.Task { return l.task(candidates[c], shared.views) })
-				return l.fitAll(ctx, work, host.Want{TrainScores: withTrain}, tasks, func(i int, outcome host.Result) error {
-					score := scoreFold(outcome, shared.unseen)
-					score.Warnings = appendNew(score.Warnings, shared.surprises...)
-					return emit(which[i], &score)
-				})
-			},
-			take:    func(c int, score *foldScore) { scores[c][f] = *score },
-			release: func() { releaseViews(shared.views) },
+		if unseen[f], err = resample.NewConfounds(fold.unseen...); err != nil {
+			return err
+		}
+		for _, params := range candidates {
+			tasks = append(tasks, l.task(params, fold.views))
 		}
 	}
-	return scores, runSeries(ctx, work, all...)
+	return l.fitAll(ctx, work, host.Want{TrainScores: want.Train}, tasks, func(i int, outcome host.Result) error {
+		f, score := i/len(candidates), foldScore{Failure: outcome.Failure}
+		if score.Failure == "" {
+			test := mapped(testScores(outcome), unseen[f].Remove)
+			score.Test, score.Warnings = measure(test, want), appendNew(outcome.Diagnostics.Warnings, folds[f].surprises...)
+			if want.Train {
+				score.Train = measure(trainScores(outcome), want)
+			}
+			if want.Scores {
+				score.Scores = test
+			}
+		}
+		return each(i%len(candidates), f, &score)
+	})
 }
 
-func scoreFold(outcome host.Result, unseen resample.Confounds) foldScore {
-	if outcome.Failure != "" {
-		return foldScore{Failure: outcome.Failure}
+func measure(scores []*mat.Dense, want detail) measures {
+	m := measures{Correlations: numeric.Correlations(scores)}
+	if want.Loss {
+		var loss numeric.EY
+		loss.Set(mapped(scores, func(z *mat.Dense) *mat.Dense { return numeric.Centered(z, numeric.Means(z)) }))
+		m.Loss = loss.Loss()
 	}
-	score := foldScore{Test: unseen.Correlations(testScores(outcome)), Warnings: outcome.Diagnostics.Warnings}
-	if outcome.Views[0].Train != nil {
-		score.Train = numeric.Correlations(trainScores(outcome))
-	}
-	return score
+	return m
 }
 
-func hashFolds(folds ...resample.Fold) cache.Digest {
-	return sha256.Sum256([]byte(asJSON(folds)))
+// meanCorrelations averages k test correlations over folds. One failed fit makes them NaN.
+func meanCorrelations(scores []foldScore, k int) []float64 {
+	means := make([]float64, k)
+	for _, score := range scores {
+		if score.Failure != "" {
+			return slices.Repeat([]float64{math.NaN()}, k)
+		}
+		floats.Add(means, score.Test.Correlations)
+	}
+	floats.Scale(1/float64(len(scores)), means)
+	return means
 }

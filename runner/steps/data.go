@@ -36,8 +36,7 @@ func (d *Data) blocks(rows *dataset.Rows) []int {
 	if d.Blocks == "" {
 		return nil
 	}
-	column, _ := rows.Samples.Column(d.Blocks) // Loading checked it.
-	codes, _ := column.Groups()
+	codes, _ := rows.Codes(d.Blocks) // Loading checked it.
 	return codes
 }
 

@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/ccaflow/ccaflow/runner/resample"
+	"github.com/ccaflow/ccaflow/runner/results"
 	"github.com/ccaflow/ccaflow/sdk/numeric"
 )
 
@@ -21,6 +22,8 @@ type featureTest struct {
 	loadings, cross *mat.Dense
 	// reached counts, for each loading, the permutations that reached it.
 	reached []int
+	// keep is set if the null loadings are to be saved.
+	keep bool
 }
 
 // featureNull is what one permutation says about the features. It is a bit per
@@ -33,42 +36,31 @@ type featureNull struct {
 	Aligned []float64
 }
 
-func newFeatureTest(features, scores []*mat.Dense) *featureTest {
-	t := &featureTest{units: mapped(features, numeric.UnitColumns)}
-	t.loadings, t.cross = t.correlate(scores, make([][]int, len(scores)))
+func newFeatureTest(features, scores []*mat.Dense, keep bool) *featureTest {
+	t := &featureTest{units: mapped(features, numeric.UnitColumns), keep: keep}
+	t.loadings, t.cross = t.correlate(scores, make([]resample.Shuffle, len(scores)))
 	t.reached = make([]int, len(t.loadings.RawMatrix().Data))
 	return t
 }
 
-// correlate returns loadings and cross-loadings. Scores follow each view's own
-// rows, and orders say how the fit paired them.
-func (t *featureTest) correlate(scores []*mat.Dense, orders [][]int) (loadings, cross *mat.Dense) {
+// correlate returns the loadings and cross-loadings of the shuffled views,
+// given their scores. A shuffle is orthogonal, so it is undone on the narrow
+// scores and not done on the features.
+func (t *featureTest) correlate(scores []*mat.Dense, shuffles []resample.Shuffle) (loadings, cross *mat.Dense) {
 	n, k := scores[0].Dims()
-	own, paired := mapped(scores, numeric.UnitColumns), make([]*mat.Dense, len(scores))
-	for i := range own {
-		paired[i] = numeric.Rows(own[i], orders[i])
-	}
+	scores = mapped(scores, numeric.UnitColumns)
 	var loadingRows, crossRows []float64
 	for i, features := range t.units {
-		others := mat.NewDense(n, k, nil)
-		for j := range paired {
-			if j != i {
-				floats.Add(others.RawMatrix().Data, paired[j].RawMatrix().Data)
+		others := scores[1-min(i, 1)]
+		if len(scores) > 2 {
+			others = mat.NewDense(n, k, nil)
+			for _, z := range slices.Concat(scores[:i], scores[i+1:]) {
+				floats.Add(others.RawMatrix().Data, z.RawMatrix().Data)
 			}
-		}
-		if len(paired) > 2 {
 			others = numeric.UnitColumns(others)
 		}
 		// Both go side by side into one product, which reads the features once.
-		both := mat.NewDense(n, 2*k, nil)
-		for sample := range n {
-			row := sample
-			if orders[i] != nil {
-				row = orders[i][sample]
-			}
-			copy(both.RawRowView(row), own[i].RawRowView(row))
-			copy(both.RawRowView(row)[k:], others.RawRowView(sample))
-		}
+		both := shuffles[i].Undo(resample.SideBySide(scores[i], others))
 		for row := range slices.Chunk(numeric.Mul(features.T(), both).RawMatrix().Data, 2*k) {
 			loadingRows, crossRows = append(loadingRows, row[:k]...), append(crossRows, row[k:]...)
 		}
@@ -77,8 +69,8 @@ func (t *featureTest) correlate(scores []*mat.Dense, orders [][]int) (loadings, 
 }
 
 // null judges one permuted refit.
-func (t *featureTest) null(scores []*mat.Dense, orders [][]int, keep bool) (featureNull, error) {
-	loadings, cross := t.correlate(scores, orders)
+func (t *featureTest) null(scores []*mat.Dense, shuffles []resample.Shuffle) (featureNull, error) {
+	loadings, cross := t.correlate(scores, shuffles)
 	rotation, err := resample.Procrustes(t.loadings, loadings)
 	if err != nil {
 		return featureNull{}, err
@@ -93,7 +85,7 @@ func (t *featureTest) null(scores []*mat.Dense, orders [][]int, keep bool) (feat
 			null.Reached[i/8] |= 1 << (i % 8)
 		}
 	}
-	if keep {
+	if t.keep {
 		null.Aligned = aligned
 	}
 	return null, nil
@@ -108,15 +100,51 @@ func (t *featureTest) count(null featureNull) {
 	}
 }
 
-// pValues returns the loadings' unadjusted p-values, and the family-wise ones
-// of Westfall and Young (1993), given each permutation's largest cross-loading.
-func (t *featureTest) pValues(largest []float64) (unadjusted, familyWise *mat.Dense) {
+// summarise gives the p-values of the counted draws. The family-wise ones are
+// those of Westfall and Young (1993).
+func (t *featureTest) summarise(observed *results.Fit, draws []draw) (views []results.PermtestView) {
 	p, k := t.loadings.Dims()
-	unadjusted, familyWise = mat.NewDense(p, k, nil), mat.NewDense(p, k, nil)
+	unadjusted, adjusted, familyWise := mat.NewDense(p, k, nil), mat.NewDense(p, k, nil), mat.NewDense(p, k, nil)
+	largest := mapped(draws, func(d draw) float64 { return d.Features.LargestCross })
 	slices.Sort(largest)
 	for i, cross := range t.cross.RawMatrix().Data {
-		unadjusted.RawMatrix().Data[i] = resample.PValue(t.reached[i], len(largest))
+		unadjusted.RawMatrix().Data[i] = resample.PValue(t.reached[i], len(draws))
 		familyWise.RawMatrix().Data[i] = resample.PValueAmongSorted(largest, math.Abs(cross))
 	}
-	return unadjusted, familyWise
+	for d := range k {
+		adjusted.SetCol(d, resample.FalseDiscovery(mat.Col(nil, d, unadjusted)))
+	}
+	from := 0
+	for i, view := range observed.Views {
+		tested, to := results.PermtestView{
+			Name: view.Name, Features: view.Features, Loadings: view.Loadings, CrossLoadings: unstack(t.cross, observed, i),
+			LoadingPValues: unstack(unadjusted, observed, i), LoadingQValues: unstack(adjusted, observed, i),
+			FeaturePValues: unstack(familyWise, observed, i),
+		}, from+len(view.Features)*k
+		if t.keep {
+			tested.NullLoadings = rowsOrNaN(mapped(draws, func(d draw) []float64 { return d.Features.Aligned }), from, to)
+		}
+		views, from = append(views, tested), to
+	}
+	return views
+}
+
+// stack puts the views' tables one under another.
+func stack(parts []*mat.Dense) *mat.Dense {
+	stacked := parts[0]
+	for _, part := range parts[1:] {
+		longer := &mat.Dense{}
+		longer.Stack(stacked, part)
+		stacked = longer
+	}
+	return stacked
+}
+
+// unstack returns one view's rows of a table with all features.
+func unstack(stacked *mat.Dense, fit *results.Fit, view int) *mat.Dense {
+	from := 0
+	for _, earlier := range fit.Views[:view] {
+		from += len(earlier.Features)
+	}
+	return mat.DenseCopyOf(stacked.Slice(from, from+len(fit.Views[view].Features), 0, stacked.RawMatrix().Cols))
 }

@@ -3,15 +3,15 @@ package steps
 import (
 	"context"
 	"fmt"
+	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/ccaflow/ccaflow/cache"
-	"github.com/ccaflow/ccaflow/runner/host"
-	"github.com/ccaflow/ccaflow/runner/model"
 	"github.com/ccaflow/ccaflow/runner/resample"
 	"github.com/ccaflow/ccaflow/runner/results"
+	"github.com/ccaflow/ccaflow/runner/tune"
 	"github.com/ccaflow/ccaflow/runner/workflow"
 	"github.com/ccaflow/ccaflow/sdk"
 	"github.com/ccaflow/ccaflow/sdk/numeric"
@@ -20,17 +20,27 @@ import (
 // fit learns one model on all training rows, with stated settings or a search's winner.
 type fit struct {
 	*learner
-	given map[string]any
+	settings *workflow.Fit
 	// search is nil if the settings are stated.
 	search *search
+	// folds is nil without cv.
+	folds []resample.Fold
 }
 
 func newFit(n *Node, settings *workflow.Fit, problems *problems) *fit {
+	f := &fit{settings: settings}
 	if settings.Estimator == nil {
-		search := n.Parents[0].kind.(*search)
-		return &fit{learner: search.learner, search: search}
+		f.search = n.Parents[0].kind.(*search)
+		f.learner = f.search.learner
+	} else {
+		f.learner = newLearner(n, settings.Model, problems)
 	}
-	return &fit{learner: newLearner(n, settings.Model, problems), given: settings.Params}
+	if settings.CV != nil {
+		var err error
+		f.folds, err = f.data.split(*settings.CV, settings.RandomState)
+		problems.add("cv", err)
+	}
+	return f
 }
 
 func (f *fit) blank() results.Result { return &results.Fit{} }
@@ -39,12 +49,40 @@ func (f *fit) chosen() (sdk.Params, error) {
 	if f.search != nil {
 		return f.search.chosen()
 	}
-	return f.estimator.Resolve(f.given, len(f.data.Views), f.node.seed)
+	return f.estimator.Resolve(f.settings.Params, len(f.data.Views), f.node.seed)
+}
+
+// chooser treats stated settings as a search with one candidate.
+func (f *fit) chooser() (*tuning, error) {
+	if f.search != nil {
+		return f.search.chooser()
+	}
+	settings := &workflow.Search{
+		Model: f.settings.Model, Strategy: tune.Strategy{Spaces: []tune.Space{{}}},
+		CV: workflow.CV{Folds: 5, Shuffle: true, Repeats: 1}, ErrorScore: math.NaN(), RandomState: f.settings.RandomState,
+	}
+	if f.settings.CV != nil {
+		settings.CV = *f.settings.CV
+	}
+	t, _, err := f.newTuning(settings, resample.Identity(f.data.Train.Len()))
+	return t, err
 }
 
 func (f *fit) describe(d cache.Description) (cache.Description, error) {
 	params, err := f.chosen()
-	return describeValues(f.describeHoldout(f.learner.describe(d)), "params.", params), err
+	d = describeValues(f.describeHoldout(f.learner.describe(d)), "params.", params)
+	if f.folds != nil {
+		d = d.With("cv", fmt.Sprint(hashOf(f.folds), f.foldDoubts()))
+	}
+	return d, err
+}
+
+func (f *fit) foldDoubts() []string {
+	doubts := f.data.foldDoubts(f.folds)
+	if f.search != nil {
+		doubts = append(doubts, "these rows also chose the settings, so the cross-validated correlations are optimistic; use outer_cv on the search")
+	}
+	return doubts
 }
 
 func (f *fit) run(ctx context.Context, work *Work) (results.Result, error) {
@@ -52,130 +90,44 @@ func (f *fit) run(ctx context.Context, work *Work) (results.Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	return f.fitWhole(ctx, work, params)
+	result, err := f.fitWhole(ctx, work, params)
+	if err != nil || f.folds == nil {
+		return result, err
+	}
+	scores, err := f.crossValidator(work)(ctx, f.folds, []sdk.Params{params}, detail{Scores: true})
+	if err != nil {
+		return nil, err
+	}
+	var troubles tally
+	for i, score := range scores[0] {
+		if score.Failure != "" {
+			return nil, fmt.Errorf("fold %d: %s", i, score.Failure)
+		}
+		troubles.add(func() string { return fmt.Sprint("fold ", i) }, "", score.Warnings)
+	}
+	result.CV = &results.CrossValidation{Folds: f.data.recordFolds(f.folds), Correlations: meanCorrelations(scores[0], params.Dimensions())}
+	result.Warnings = slices.Concat(result.Warnings, f.foldDoubts(), troubles.warnings("fits in folds", ""))
+	f.gatherScores(result, scores[0][:len(f.folds)/len(result.CV.Folds.Repeats)])
+	return result, nil
 }
 
-// fitWhole is a unit of its own, so that a search's refit serves a later fit step.
-func (l *learner) fitWhole(ctx context.Context, work *Work, params sdk.Params) (*results.Fit, error) {
-	key := describeValues(l.describeHoldout(l.unit("whole fit")), "params.", params).Key()
-	return runUnit(ctx, work, key, 1, func(ctx context.Context) (*results.Fit, error) {
-		learnt, err := l.whole()
-		if err != nil {
-			return nil, err
+// gatherScores puts the first repeat's test scores together. Each fold signs
+// its dimensions for itself, so they are flipped, in all views alike, to agree
+// with the whole model.
+func (f *fit) gatherScores(result *results.Fit, scores []foldScore) {
+	for v := range result.Views {
+		result.Views[v].CVScores = mat.NewDense(len(result.IDs), len(result.Correlations), nil)
+	}
+	for i, score := range scores {
+		rows, signs := f.folds[i].Test, make([]float64, len(result.Correlations))
+		for v, view := range result.Views {
+			numeric.Axpy(signs, 1, numeric.ColumnCorrelations(score.Scores[v], numeric.Rows(view.Scores, rows)))
 		}
-		views, shapes := make([]host.View, len(learnt)), make([]*results.Shapes, len(learnt))
-		for i, view := range learnt {
-			views[i].Train = host.Transient(view.x)
-			if !l.estimator.Linear {
-				var grid *mat.Dense
-				if shapes[i], grid, err = shapeGrid(l.data.Train.X[i], view); err != nil {
-					return nil, err
-				}
-				views[i].Grid = host.Transient(grid)
+		for v, view := range result.Views {
+			numeric.ScaleColumns(score.Scores[v], mapped(signs, func(agreement float64) float64 { return math.Copysign(1, agreement) }))
+			for at, row := range rows {
+				view.CVScores.SetRow(row, score.Scores[v].RawRowView(at))
 			}
-			if l.data.Holdout != nil {
-				x, err := l.apply(i, view.recipe, l.data.Holdout, nil)
-				if err != nil {
-					return nil, err
-				}
-				views[i].Test = host.Transient(x)
-			}
-		}
-		var fit *results.Fit
-		want := host.Want{TrainScores: true, Weights: true, Details: true}
-		err = l.fitAll(ctx, work, want, []host.Task{l.task(params, views)}, func(_ int, outcome host.Result) error {
-			fit, err = l.summarise(params, learnt, shapes, outcome)
-			return err
-		})
-		return fit, err
-	})
-}
-
-func (l *learner) summarise(params sdk.Params, learnt []learntView, shapes []*results.Shapes, outcome host.Result) (*results.Fit, error) {
-	if outcome.Failure != "" {
-		return nil, fmt.Errorf("%s: %s", l.estimator.Name, outcome.Failure)
-	}
-	fit := &results.Fit{
-		Estimator:    l.estimator.Name,
-		Params:       params,
-		IDs:          l.data.Train.IDs,
-		Correlations: numeric.Correlations(trainScores(outcome)),
-		Sparse:       l.estimator.Sparse && l.estimator.Linear,
-		Objective:    outcome.Diagnostics.Objective,
-		Converged:    !outcome.Diagnostics.Unconverged,
-		Iterations:   outcome.Diagnostics.Iterations,
-		Warnings:     append(l.doubts(), outcome.Diagnostics.Warnings...),
-	}
-	for i, view := range l.data.Views {
-		got := outcome.Views[i]
-		fit.Views = append(fit.Views, results.FitView{
-			Name: view.Name, Features: view.Features, Inputs: view.Features,
-			Scores: got.Train, HoldoutScores: got.Test,
-			Loadings: numeric.Loadings(learnt[i].x, got.Train), Weights: got.Weights, Directions: got.Directions,
-			Importance: got.Importance, Deviation: got.TrainDeviation, HoldoutDeviation: got.TestDeviation,
-		})
-		if got.Shapes != nil {
-			shapes[i].Values = got.Shapes
-			fit.Views[i].Shapes = shapes[i]
-		}
-		for j := i + 1; j < len(learnt); j++ {
-			fit.Pairs = append(fit.Pairs, results.Pair{
-				Views:        [2]string{view.Name, l.data.Views[j].Name},
-				Correlations: numeric.ColumnCorrelations(got.Train, outcome.Views[j].Train),
-			})
 		}
 	}
-	if holdout := l.data.Holdout; holdout != nil {
-		var unseen []*mat.Dense
-		for _, view := range learnt {
-			fit.Warnings = appendNew(fit.Warnings, view.recipe.Surprises(holdout.Samples)...)
-			unseen = append(unseen, view.recipe.Unseen(holdout.Samples)...)
-		}
-		levels, err := resample.NewConfounds(unseen...)
-		if err != nil {
-			return nil, err
-		}
-		fit.HoldoutIDs, fit.HoldoutCorrelations = holdout.IDs, levels.Correlations(testScores(outcome))
-	}
-	var err error
-	fit.Model, err = l.saved(params, learnt, outcome.State)
-	return fit, err
-}
-
-// saved returns the model file, or nil if the estimator cannot save.
-func (l *learner) saved(params sdk.Params, learnt []learntView, state []byte) ([]byte, error) {
-	if state == nil {
-		return nil, nil
-	}
-	saved := model.Model{Family: l.estimator.Family.Name, Estimator: l.estimator.Name, Params: params, State: state}
-	for i, view := range l.data.Views {
-		saved.Views = append(saved.Views, model.View{Name: view.Name, Features: view.Features, Recipe: learnt[i].recipe})
-	}
-	return saved.Encode()
-}
-
-func trainScores(outcome host.Result) []*mat.Dense {
-	return mapped(outcome.Views, func(v host.ViewResult) *mat.Dense { return v.Train })
-}
-
-func testScores(outcome host.Result) []*mat.Dense {
-	return mapped(outcome.Views, func(v host.ViewResult) *mat.Dense { return v.Test })
-}
-
-func mapped[From, To any](items []From, f func(From) To) []To {
-	out := make([]To, len(items))
-	for i, item := range items {
-		out[i] = f(item)
-	}
-	return out
-}
-
-// appendNew appends the items that the list does not hold yet.
-func appendNew(list []string, items ...string) []string {
-	for _, item := range items {
-		if !slices.Contains(list, item) {
-			list = append(list, item)
-		}
-	}
-	return list
 }

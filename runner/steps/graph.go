@@ -50,7 +50,7 @@ type kind interface {
 func Graph(flow *workflow.Workflow, data map[string]*Data, build Build) ([]*Node, error) {
 	var (
 		nodes    []*Node
-		problems problems
+		problems = problems{seen: map[string]bool{}, failed: map[*Node]bool{}}
 	)
 	byName := map[string]*Node{}
 	for _, step := range flow.Steps {
@@ -63,7 +63,10 @@ func Graph(flow *workflow.Workflow, data map[string]*Data, build Build) ([]*Node
 				n.source = data[input].raw
 			}
 		}
-		problems.step = step
+		problems.node = n
+		if len(n.Parents) == 1 && problems.failed[n.Parents[0]] {
+			problems.failed[n] = true
+		}
 		switch settings := step.Settings.(type) {
 		case *workflow.Preprocess:
 			n.kind = newPreprocess(n, settings, &problems)
@@ -73,6 +76,8 @@ func Graph(flow *workflow.Workflow, data map[string]*Data, build Build) ([]*Node
 			n.kind = newSearch(n, settings, &problems)
 		case *workflow.Permtest:
 			n.kind = newPermtest(n, settings, &problems)
+		case *workflow.Bootstrap:
+			n.kind = newBootstrap(n, settings, &problems)
 		case *workflow.Report:
 			n.kind = newReport(n, settings, flow)
 		}
@@ -86,20 +91,21 @@ func Graph(flow *workflow.Workflow, data map[string]*Data, build Build) ([]*Node
 
 // problems collects mistakes, each only at the first step that meets it.
 type problems struct {
-	step  *workflow.Step
+	node  *Node
 	found workflow.Problems
 	seen  map[string]bool
+	// failed are the steps with a mistake, or below one.
+	failed map[*Node]bool
 }
 
 func (p *problems) add(key string, err error) {
-	if err == nil || p.seen[err.Error()] {
+	if err == nil {
 		return
 	}
-	if p.seen == nil {
-		p.seen = map[string]bool{}
+	if p.failed[p.node] = true; !p.seen[err.Error()] {
+		p.seen[err.Error()] = true
+		p.found = append(p.found, p.node.Problem(key, err))
 	}
-	p.seen[err.Error()] = true
-	p.found = append(p.found, p.step.Problem(key, err))
 }
 
 // Describe lists all that the step's result depends on. Its hash is the cache

@@ -2,6 +2,7 @@ package steps
 
 import (
 	"context"
+	"crypto/sha256"
 	"encoding/json"
 	"maps"
 	"slices"
@@ -21,13 +22,6 @@ type learner struct {
 	estimator *catalog.Estimator
 	// identity is that of the plugin's code.
 	identity string
-}
-
-// modelStep is a fit or a search: a step that later steps take a model from.
-type modelStep interface {
-	// chosen returns the model's parameters, once the step has a result.
-	chosen() (sdk.Params, error)
-	base() *learner
 }
 
 func (l *learner) base() *learner { return l }
@@ -75,6 +69,8 @@ func asJSON(value any) string {
 	text, _ := json.Marshal(value) // Settings are checked, and so finite.
 	return string(text)
 }
+
+func hashOf(value any) cache.Digest { return sha256.Sum256([]byte(asJSON(value))) }
 
 // keyWithin is the key of one of many units whose common part has the key base.
 func keyWithin(base cache.Key, unit any) cache.Key {

@@ -2,12 +2,8 @@ package steps
 
 import (
 	"context"
+	"errors"
 	"fmt"
-	"math"
-	"slices"
-
-	"gonum.org/v1/gonum/floats"
-	"gonum.org/v1/gonum/stat"
 
 	"github.com/ccaflow/ccaflow/cache"
 	"github.com/ccaflow/ccaflow/runner/resample"
@@ -19,102 +15,87 @@ import (
 
 // search picks the candidate with the best cross-validated score.
 type search struct {
-	*learner
-	settings   *workflow.Search
-	candidates []tune.Candidate
-	folds      []resample.Fold
+	*tuning
+	// outer are the folds of nested cross-validation, and inner their own searches.
+	outer []resample.Fold
+	inner []*tuning
 }
 
 func newSearch(n *Node, settings *workflow.Search, problems *problems) *search {
-	s := &search{learner: newLearner(n, settings.Model, problems), settings: settings, candidates: tune.Grid(settings.Grids)}
-	splitter := resample.Splitter{
-		Folds: settings.CV.Folds, Shuffle: settings.CV.Shuffle,
-		Groups: s.data.blocks(s.data.Train), Seed: settings.RandomState,
+	l := newLearner(n, settings.Model, problems)
+	whole, key, err := l.newTuning(settings, resample.Identity(l.data.Train.Len()))
+	problems.add(key, err)
+	s := &search{tuning: whole}
+	if settings.OuterCV == nil || err != nil {
+		return s
 	}
-	var err error
-	s.folds, err = splitter.Split(s.data.Train.Len())
-	problems.add("cv", err)
+	s.outer, err = l.data.split(*settings.OuterCV, settings.RandomState)
+	problems.add("outer_cv", err)
+	for _, fold := range s.outer {
+		inner, key, err := l.newTuning(settings, fold.Train)
+		if err != nil {
+			problems.add(key, fmt.Errorf("inside a fold of outer_cv: %w", err))
+			break
+		}
+		s.inner = append(s.inner, inner)
+	}
 	return s
 }
 
 func (s *search) blank() results.Result { return &results.Search{} }
 
-func (s *search) resolve(candidate tune.Candidate) (sdk.Params, error) {
-	return tune.Apply(s.estimator.Spec, s.settings.Params, candidate, s.data.ViewNames(), s.node.seed)
+func (s *search) chosen() (sdk.Params, error) {
+	result := s.node.Result.(*results.Search)
+	best := result.Rows[result.Best]
+	return s.resolve(s.inRound(s.candidates[best.Candidate], s.rounds[best.Round]))
 }
 
-func (s *search) chosen() (sdk.Params, error) {
-	return s.resolve(s.candidates[s.node.Result.(*results.Search).Best])
-}
+func (s *search) chooser() (*tuning, error) { return s.tuning, nil }
 
 func (s *search) describe(d cache.Description) (cache.Description, error) {
 	d = s.learner.describe(d)
 	if s.settings.Refit {
 		d = s.describeHoldout(d)
 	}
-	// Resolved, so that writing out a default changes nothing.
-	base := map[string]any{}
-	for _, param := range s.estimator.AllParams() {
-		value := s.settings.Params[param.Name]
-		if value == nil && param.DefaultsToSeed {
-			value = int(s.node.seed)
-		}
-		base[param.Name], _ = param.Resolve(value, len(s.data.Views)) // A required one may be left to the grid.
-	}
-	d = describeValues(d, "params.", base).With("method", s.settings.Method)
-	for i, grid := range s.settings.Grids {
-		prefix := "param_grid."
-		if i > 0 {
-			prefix = fmt.Sprintf("param_grid.%d.", i)
-		}
-		d = describeValues(d, prefix, grid)
-	}
-	return d.
-		With("number of grids", len(s.settings.Grids)).
-		With("cv", hashFolds(s.folds...)).
+	nested := append([][]resample.Fold{s.outer}, mapped(s.inner, func(t *tuning) []resample.Fold { return t.folds })...)
+	return s.describeChoice(d, "").
+		With("outer_cv", hashOf(nested)).
+		With("blocks split", s.foldDoubts()).
 		With("refit", s.settings.Refit).
 		With("return_train_score", s.settings.ReturnTrainScore), nil
 }
 
+func (s *search) foldDoubts() []string {
+	return appendNew(s.data.foldDoubts(s.folds), s.data.foldDoubts(s.outer)...)
+}
+
 func (s *search) run(ctx context.Context, work *Work) (results.Result, error) {
-	params := make([]sdk.Params, len(s.candidates))
-	for i, candidate := range s.candidates {
-		var err error
-		if params[i], err = s.resolve(candidate); err != nil {
-			return nil, err
-		}
-	}
-	scores, err := s.crossValidate(ctx, work, s.folds, params, s.settings.ReturnTrainScore)
+	outcome, err := s.tuning.run(ctx, s.crossValidator(work), s.settings.ReturnTrainScore)
 	if err != nil {
 		return nil, err
 	}
-
-	result := &results.Search{Estimator: s.estimator.Name, Method: s.settings.Method, IDs: s.data.Train.IDs}
-	result.Folds = make([]int, len(result.IDs))
-	for f, fold := range s.folds {
-		for _, row := range fold.Test {
-			result.Folds[row] = f
-		}
+	if outcome.failure != "" {
+		return nil, errors.New(outcome.failure)
 	}
-	var troubles tally
-	for c, candidate := range s.candidates {
-		result.Rows = append(result.Rows, s.row(candidate, scores[c]))
-		for _, score := range scores[c] {
-			troubles.add("with "+results.FormatParams(candidate), score.Failure, score.Warnings)
-		}
+	result := &results.Search{
+		Estimator: s.estimator.Name, Method: s.settings.Method, Scoring: s.settings.Scoring,
+		Rows: outcome.rows, Best: outcome.best, Folds: s.data.recordFolds(s.folds), Resource: s.resource(),
+		Warnings: append(s.foldDoubts(), outcome.troubles.warnings("fits", fmt.Sprint("and scored ", s.settings.ErrorScore))...),
 	}
-	ranks := tune.Rank(mapped(result.Rows, results.SearchRow.Mean))
-	for c, rank := range ranks {
-		result.Rows[c].Rank = rank
+	for i, rank := range tune.Rank(mapped(result.Rows, results.SearchRow.Mean)) {
+		result.Rows[i].Rank = rank
 	}
-	result.Best = slices.Index(ranks, 1)
-	if math.IsNaN(result.Rows[result.Best].Mean()) {
-		return nil, fmt.Errorf("no candidate could be fitted on every fold: %s", troubles.failures.examples[0])
+	if s.settings.Strategy.Halving != nil {
+		result.Rounds = mapped(s.rounds, func(r round) results.Round { return results.Round(r.Round) })
 	}
-	result.Warnings = troubles.warnings("fits", "and scored NaN")
-
+	if draws := s.settings.Strategy.Draws; draws > len(s.candidates) {
+		result.Warnings = append(result.Warnings, fmt.Sprintf("the lists allow only %d different candidates, not %d, so all were tried", len(s.candidates), draws))
+	}
+	if result.Nested, err = s.nest(ctx, work, &result.Warnings); err != nil {
+		return nil, err
+	}
 	if s.settings.Refit {
-		if result.Fit, err = s.fitWhole(ctx, work, params[result.Best]); err != nil {
+		if result.Fit, err = s.fitWhole(ctx, work, outcome.params); err != nil {
 			return nil, fmt.Errorf("refitting the winner: %w", err)
 		}
 		result.Warnings = appendNew(result.Warnings, result.Fit.Warnings...)
@@ -122,27 +103,38 @@ func (s *search) run(ctx context.Context, work *Work) (results.Result, error) {
 	return result, nil
 }
 
-func (s *search) row(candidate tune.Candidate, scores []foldScore) results.SearchRow {
-	row := results.SearchRow{Params: candidate}
-	for _, score := range scores {
-		row.Test = append(row.Test, meanOrNaN(score.Test))
-		if s.settings.ReturnTrainScore {
-			row.Train = append(row.Train, meanOrNaN(score.Train))
-		}
+// nest searches inside each outer fold, and scores its winner on rows that the search never saw.
+func (s *search) nest(ctx context.Context, work *Work, warnings *results.Warnings) (*results.Nested, error) {
+	if s.outer == nil {
+		return nil, nil
 	}
-	if !math.IsNaN(row.Mean()) {
-		row.Correlations = make([]float64, len(scores[0].Test))
-		for _, score := range scores {
-			floats.Add(row.Correlations, score.Test)
+	nested, evaluate := &results.Nested{Folds: s.data.recordFolds(s.outer)}, s.crossValidator(work)
+	var troubles tally
+	for f, inner := range s.inner {
+		outcome, err := inner.run(ctx, evaluate, false)
+		if err != nil {
+			return nil, err
 		}
-		floats.Scale(1/float64(len(scores)), row.Correlations)
+		score := foldScore{Failure: outcome.failure}
+		if score.Failure == "" {
+			scores, err := evaluate(ctx, s.outer[f:f+1], []sdk.Params{outcome.params}, detail{Loss: s.settings.Scoring == negativeLoss})
+			if err != nil {
+				return nil, err
+			}
+			score = scores[0][0]
+		}
+		if score.Failure != "" {
+			return nil, fmt.Errorf("outer fold %d: %s", f, score.Failure)
+		}
+		troubles.add(func() string { return fmt.Sprint("outer fold ", f) }, "", score.Warnings)
+		nested.Winners = append(nested.Winners, results.OuterFold{
+			Params: outcome.rows[outcome.best].Params, Score: s.score(score.Test), Correlations: score.Test.Correlations,
+		})
 	}
-	return row
+	*warnings = append(*warnings, troubles.warnings("outer fits", "")...)
+	return nested, nil
 }
 
-func meanOrNaN(correlations []float64) float64 {
-	if correlations == nil {
-		return math.NaN()
-	}
-	return stat.Mean(correlations, nil)
+func (d *Data) recordFolds(folds []resample.Fold) results.Folds {
+	return results.Folds{IDs: d.Train.IDs, Repeats: resample.Assignments(folds, d.Train.Len())}
 }

@@ -31,16 +31,7 @@ type learntView struct {
 
 func newSource(data *Data, recipes []prep.Recipe) *source {
 	s := &source{data: data, recipes: recipes}
-	s.whole = sync.OnceValues(func() ([]learntView, error) {
-		views := make([]learntView, len(recipes))
-		for i := range views {
-			var err error
-			if views[i], err = s.learn(i, data.Train, nil); err != nil {
-				return nil, err
-			}
-		}
-		return views, nil
-	})
+	s.whole = sync.OnceValues(func() ([]learntView, error) { return s.learnAll(nil) })
 	return s
 }
 
@@ -57,6 +48,17 @@ func (s *source) then(ops []prep.Op) *source {
 func (s *source) learn(view int, rows *dataset.Rows, chosen []int) (learntView, error) {
 	recipe, x, err := s.recipes[view].Learn(numeric.Rows(rows.X[view], chosen), s.samples(view, rows, chosen))
 	return learntView{recipe, x}, s.inView(view, err)
+}
+
+// learnAll fits every view's recipe to the chosen training rows.
+func (s *source) learnAll(chosen []int) (views []learntView, err error) {
+	views = make([]learntView, len(s.recipes))
+	for i := range views {
+		if views[i], err = s.learn(i, s.data.Train, chosen); err != nil {
+			return nil, err
+		}
+	}
+	return views, nil
 }
 
 // apply preprocesses the chosen rows with what was learnt on others.

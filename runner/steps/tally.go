@@ -19,7 +19,7 @@ type sample struct {
 	messages, examples []string
 }
 
-func (t *tally) add(where, failure string, warnings []string) {
+func (t *tally) add(where func() string, failure string, warnings []string) {
 	t.fits++
 	if failure != "" {
 		t.failures.add(where, failure)
@@ -28,13 +28,13 @@ func (t *tally) add(where, failure string, warnings []string) {
 	}
 }
 
-func (s *sample) add(where string, messages ...string) {
+func (s *sample) add(where func() string, messages ...string) {
 	const mostExamples = 3
 	s.count++
 	for _, message := range messages {
 		if len(s.messages) < mostExamples && !slices.Contains(s.messages, message) {
 			s.messages = append(s.messages, message)
-			s.examples = append(s.examples, fmt.Sprintf("%s (%s)", message, where))
+			s.examples = append(s.examples, fmt.Sprintf("%s (%s)", message, where()))
 		}
 	}
 }

@@ -1,6 +1,7 @@
 package tune
 
 import (
+	"fmt"
 	"math"
 	"math/rand/v2"
 	"reflect"
@@ -11,11 +12,11 @@ import (
 )
 
 func TestGridOrder(t *testing.T) {
-	got := Grid([]map[string][]any{
+	got := Grid(grids([]map[string][]any{
 		{"latent_dimensions": {2, 1}, "c": {0.5, 0.0}},
 		{"c__2": {0.1, 0.1}, "c__10": {0.2, 0.3}, "Z": {true}}, // By code point: Z, c__10, c__2.
 		{},
-	})
+	}))
 	want := []Candidate{
 		{"c": 0.5, "latent_dimensions": 2},
 		{"c": 0.5, "latent_dimensions": 1},
@@ -32,16 +33,26 @@ func TestGridOrder(t *testing.T) {
 	}
 }
 
-func TestExceeds(t *testing.T) {
-	seven := []map[string][]any{{"a": {1, 2}, "b": {1, 2, 3}}, {}}
-	if Exceeds(seven, 7) || !Exceeds(seven, 6) {
-		t.Error("the grids should count as 7 candidates")
+func grids(lists []map[string][]any) (spaces []Space) {
+	for _, list := range lists {
+		space := Space{}
+		for name, values := range list {
+			space[name] = Choice{Values: values}
+		}
+		spaces = append(spaces, space)
+	}
+	return spaces
+}
+
+func TestSize(t *testing.T) {
+	if size := Size(grids([]map[string][]any{{"a": {1, 2}, "b": {1, 2, 3}}, {}})); size != 7 {
+		t.Errorf("the grids count as %v candidates, not 7", size)
 	}
 	wraps := map[string][]any{}
 	for name := range rune(64) {
 		wraps[string(name)] = []any{1, 2}
 	}
-	if !Exceeds([]map[string][]any{wraps}, 1000) {
+	if Size(grids([]map[string][]any{wraps})) < MaxCandidates {
 		t.Error("2^64 candidates passed the limit")
 	}
 }
@@ -119,5 +130,53 @@ func TestRankCountsLargerMeans(t *testing.T) {
 		if rank != 1+len(larger) {
 			t.Fatalf("mean %d has rank %d with %d larger means", i, rank, len(larger))
 		}
+	}
+}
+
+func TestSampleOfListsHasNoRepeatsAndExtendsShorterOnes(t *testing.T) {
+	spaces := grids([]map[string][]any{{"a": {1, 2}, "b": {1, 2, 3}}, {"a": {9}}})
+	all, seen := Sample(spaces, 100, 3), map[string]bool{}
+	for _, candidate := range all {
+		seen[fmt.Sprint(candidate)] = true
+	}
+	if len(all) != 7 || len(seen) != 7 || !reflect.DeepEqual(Sample(spaces, 4, 3), all[:4]) {
+		t.Errorf("got %v", all)
+	}
+}
+
+func TestLawsHaveTheirMediansAndBounds(t *testing.T) {
+	space := Space{"u": {Law: Uniform, Low: 2, High: 4}, "l": {Law: LogUniform, Low: 0.01, High: 100}, "i": {Law: RandInt, Low: 1, High: 3}}
+	var below [3]int
+	for _, c := range Sample([]Space{space}, 1000, 0) {
+		u, l, i := c["u"].(float64), c["l"].(float64), c["i"].(int)
+		if u < 2 || u >= 4 || l < 0.01 || l >= 100 || i < 1 || i > 2 {
+			t.Fatalf("drew %v", c)
+		}
+		for law, isBelow := range []bool{u < 3, l < 1, i == 1} {
+			if isBelow {
+				below[law]++
+			}
+		}
+	}
+	if slices.Min(below[:]) < 440 || slices.Max(below[:]) > 560 { // 500, give or take 3.8 deviations.
+		t.Errorf("%v of 1000 fell below the medians", below)
+	}
+}
+
+func TestHalvingSchedules(t *testing.T) {
+	for want, c := range map[string]struct {
+		Halving
+		candidates int
+	}{
+		"[{243 1} {81 3} {27 9} {9 27} {3 81} {1 243}]": {Halving{Factor: 3, Min: 1, Max: 243}, 243},
+		"[{27 40} {9 120}]":                             {Halving{Factor: 3, Min: 40, Max: 150}, 27},
+		"[{27 40} {9 40} {3 40} {1 120}]":               {Halving{Factor: 3, Min: 40, Max: 150, Aggressive: true}, 27},
+	} {
+		if got := fmt.Sprint(c.schedule(c.candidates)); got != want {
+			t.Errorf("got %s, want %s", got, want)
+		}
+	}
+	if got := Survivors([]float64{2, math.NaN(), 1, 2, 1}, 3); !slices.Equal(got, []int{4, 0, 3}) {
+		t.Errorf("the survivors are %v", got)
 	}
 }

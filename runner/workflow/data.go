@@ -14,11 +14,12 @@ import (
 )
 
 type dataKeys struct {
-	Views   []dataset.ViewSpec `key:"views" custom:"true" required:"true" help:"two or more tables of the same samples, by name"`
-	Samples *table.Source      `key:"samples" custom:"true" help:"a table of confounds, groups and labels"`
-	Blocks  string             `key:"blocks" help:"the column of samples that groups related samples"`
-	Join    string             `key:"join" default:"strict" choices:"strict,inner" help:"inner drops the samples that some file lacks"`
-	Holdout *holdoutKeys       `key:"holdout" help:"the rows to set apart for testing"`
+	Views    []dataset.ViewSpec `key:"views" custom:"true" required:"true" help:"two or more tables of the same samples, by name"`
+	Samples  *table.Source      `key:"samples" custom:"true" help:"a table of confounds, groups and labels"`
+	Blocks   string             `key:"blocks" help:"the column of samples that groups related samples"`
+	Exchange string             `key:"exchange" default:"within" choices:"within,whole" help:"tests shuffle inside blocks, or swap whole blocks"`
+	Join     string             `key:"join" default:"strict" choices:"strict,inner" help:"inner drops the samples that some file lacks"`
+	Holdout  *holdoutKeys       `key:"holdout" help:"the rows to set apart for testing"`
 }
 
 type holdoutKeys struct {
@@ -46,6 +47,8 @@ func (l *loader) readData(e entry) *Data {
 	if keys.Blocks != "" {
 		r.needSamples(data, e.locate("blocks"), "blocks")
 	}
+	data.Exchange = keys.Exchange
+	r.needBlocks(data, e)
 	if keys.Holdout != nil {
 		data.Spec.Holdout = r.readHoldout(data, e.value.find("holdout"), keys.Holdout)
 	}
@@ -68,6 +71,13 @@ func (d *Data) viewNames() []string {
 func (r reporter) needSamples(data *Data, at *node, what string) {
 	if data != nil && data.origin.value.kind == mapNode && data.origin.value.lacks("samples") {
 		r.errorf(at, `%s needs a table of samples; add "samples" to data set %q`, what, data.Name)
+	}
+}
+
+// needBlocks reports an exchange key in e when the data set has no blocks.
+func (r reporter) needBlocks(data *Data, e entry) {
+	if e.value.get("exchange") != nil && data != nil && data.origin.value.kind == mapNode && data.origin.value.lacks("blocks") {
+		r.errorf(e.locate("exchange"), `exchange needs blocks; add "blocks" to data set %q`, data.Name)
 	}
 }
 

@@ -22,5 +22,10 @@ func (w *Workflow) Files() []string {
 			add(holdout.Views, holdout.Samples)
 		}
 	}
+	for _, step := range w.Steps {
+		if test, ok := step.Settings.(*Permtest); ok {
+			add(nil, test.Table)
+		}
+	}
 	return files
 }

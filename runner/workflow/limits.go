@@ -6,12 +6,11 @@ const (
 	maxFileBytes = 4 << 20
 	maxDepth     = 32
 	// maxValues and maxTextBytes apply once aliases are expanded.
-	maxValues     = 1_000_000
-	maxTextBytes  = 16 << 20
-	maxDataSets   = 1000
-	maxSteps      = 1000
-	maxViews      = 100
-	maxCandidates = 100_000
+	maxValues    = 1_000_000
+	maxTextBytes = 16 << 20
+	maxDataSets  = 1000
+	maxSteps     = 1000
+	maxViews     = 100
 	// maxNameBytes leaves room for prefixes in a 255-byte file name.
 	maxNameBytes = 128
 	maxProblems  = 200

@@ -14,6 +14,7 @@ import (
 	"github.com/ccaflow/ccaflow/runner/dataset"
 	"github.com/ccaflow/ccaflow/runner/prep"
 	"github.com/ccaflow/ccaflow/runner/table"
+	"github.com/ccaflow/ccaflow/runner/tune"
 	"github.com/ccaflow/ccaflow/sdk"
 )
 
@@ -98,6 +99,7 @@ steps:
     params: {latent_dimensions: 3}
     param_grid: [{c__gene: [0.1, 1], c__0: 1e-3}, {c: [[0, 1], .5]}, {}]
     cv: {shuffle: off}
+    error_score: raise
   clean:
     type: preprocess
     export: Yes
@@ -143,11 +145,13 @@ func TestWholeStudy(t *testing.T) {
 		}},
 		"tuned": &Search{
 			Model:  Model{Estimator: rCCA, Params: map[string]any{"latent_dimensions": 3}},
-			Method: "grid", CV: CV{Folds: 5}, Refit: true, RandomState: 10,
-			Grids: []map[string][]any{{"c__gene": {0.1, 1.0}, "c__0": {0.001}}, {"c": {[]any{0.0, 1.0}, 0.5}}, {}},
+			Method: "grid", CV: CV{Folds: 5, Repeats: 1}, Scoring: "mean_correlation", Raise: true, Refit: true, RandomState: 10,
+			Strategy: tune.Strategy{Spaces: []tune.Space{
+				{"c__gene": {Values: []any{0.1, 1.0}}, "c__0": {Values: []any{0.001}}}, {"c": {Values: []any{[]any{0.0, 1.0}, 0.5}}}, {},
+			}},
 		},
-		"model":        &Fit{},
-		"significance": &Permtest{Method: "simple", Permutations: 10000},
+		"model":        &Fit{RandomState: 10},
+		"significance": &Permtest{Method: "auto", Permutations: 10000, Exchange: "within", Features: true},
 		"summary":      &Report{Title: "2024-01-02"},
 	} {
 		equal(t, flow.Step(name).Settings, want)
@@ -172,7 +176,9 @@ func TestParams(t *testing.T) {
 
 func TestFolds(t *testing.T) {
 	inStudyFolder(t)
-	for text, want := range map[string]CV{"": {5, true}, "cv: 3": {3, true}, "cv: {folds: 4, shuffle: no}": {4, false}} {
+	for text, want := range map[string]CV{
+		"": {Folds: 5, Shuffle: true, Repeats: 1}, "cv: 3": {Folds: 3, Shuffle: true, Repeats: 1}, "cv: {folds: 4, shuffle: no}": {Folds: 4, Repeats: 1},
+	} {
 		flow := mustLoad(t, head+"  s: {type: search, estimator: MCCA, param_grid: {}, "+text+"}")
 		equal(t, flow.Step("s").Settings.(*Search).CV, want)
 	}

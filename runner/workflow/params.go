@@ -86,59 +86,10 @@ func (p paramReader) params(n *node) map[string]any {
 	return given
 }
 
-// grids reads the map, or list of maps, under "param_grid".
-func (p paramReader) grids(n *node) []map[string][]any {
-	if n == nil {
-		return nil
-	}
-	var grids []map[string][]any
-	for _, item := range n.list() {
-		grids = append(grids, p.grid(item))
-	}
-	if len(grids) == 0 {
-		p.errorf(n, "param_grid is an empty list; give a map from parameters to lists of values")
-	}
-	if tune.Exceeds(grids, maxCandidates) {
-		p.errorf(n, "param_grid is over the limit of %d candidates", maxCandidates)
-	}
-	return grids
-}
-
-func (p paramReader) grid(n *node) map[string][]any {
-	grid, taken := map[string][]any{}, map[slot]string{}
-	for _, e := range p.entries("param_grid", n) {
-		name := e.key.text
-		target, ok := p.target(e.key, name, taken)
-		switch {
-		case !ok:
-		case target.Param.Type == sdk.Confounds:
-			p.errorf(e.key, "%s names confounds, which cannot be searched; move it to params", name)
-		case len(e.value.list()) == 0:
-			p.errorf(e.key, "%s has no values to try", name)
-		case e.value.kind == mapNode && target.Param.PerView && target.View == tune.AllViews:
-			p.errorf(e.value, "%s must be a list of values, not a map; to search one view, write %s%sVIEW",
-				name, name, tune.ViewSeparator)
-		default:
-			for _, item := range e.value.list() {
-				grid[name] = append(grid[name], p.value(name, target, item))
-			}
-		}
-	}
-	return grid
-}
-
-// checkRequired looks for parameters that neither params nor a grid supplies.
-// All candidates of a grid set the same names, so its first speaks for them.
-func (p paramReader) checkRequired(at *node, base map[string]any, grids []map[string][]any) {
-	if grids == nil {
-		grids = []map[string][]any{{}}
-	}
-	for _, grid := range grids {
-		first := tune.Candidate{}
-		for name, values := range grid {
-			first[name] = values[0]
-		}
-		if _, err := tune.Apply(p.spec, base, first, p.views, 0); err != nil {
+// checkRequired looks for parameters that neither params nor a candidate supplies.
+func (p paramReader) checkRequired(at *node, base map[string]any, examples []tune.Candidate) {
+	for _, example := range examples {
+		if _, err := tune.Apply(p.spec, base, example, p.views, 0); err != nil {
 			p.errorf(at, "%s's parameter %w", p.spec.Name, err)
 			return
 		}

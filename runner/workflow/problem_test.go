@@ -75,7 +75,7 @@ var badWorkflows = []struct {
   d: {type: permtest, input: a}
   e: {type: fit, input: a}`, []string{
 		`5:13: step "a": unknown type "serch"; did you mean "search"?`,
-		`6:3: step "b": missing "type"; choose from preprocess, fit, search, permtest, report`,
+		`6:3: step "b": missing "type"; choose from preprocess, fit, search, permtest, bootstrap, report`,
 		`7:6: step "c": a step must be a map of keys and values, not "fit"`,
 	}},
 	{"misspelt keys", head + `  m: {type: search, estimater: MCCA, paramgrid: {}, cv: {folds:3}}
@@ -97,7 +97,7 @@ var badWorkflows = []struct {
 		`7:49: step "b": n_permutations must be an integer, not the quoted text "10"`,
 		`8:49: step "c": n_permutations must be at least 1 and at most 10000000, not 1e+09`,
 		`9:49: step "d": n_permutations must be an integer, not ".inf"`,
-		`10:41: step "e": method must be one of simple, not "exact"`,
+		`10:41: step "e": method must be one of auto, simple, stepwise, cv, holdout, not "exact"`,
 		`11:53: step "f": save_null_loadings must be true or false, not 1`,
 		`12:47: step "g": random_state must be an integer, not a map`,
 	}},
@@ -113,10 +113,10 @@ var badWorkflows = []struct {
 		`8:3: step "c": missing "input"; choose from m, b`,
 		`9:30: step "d": a permtest step needs one input, not 2`,
 		`10:32: step "e": the input "m" is given twice`,
-		`10:35: step "e": "e" is a report step, but a report step takes a preprocess step, a fit step, a search step or a permtest step`,
+		`10:35: step "e": "e" is a report step, but a report step takes a preprocess step, a fit step, a search step, a permtest step or a bootstrap step`,
 	}},
 	{"nothing to report", head + `  r: {type: report}`, []string{
-		`5:3: step "r": a report step takes a preprocess step, a fit step, a search step or a permtest step, and the workflow has none`,
+		`5:3: step "r": a report step takes a preprocess step, a fit step, a search step, a permtest step or a bootstrap step, and the workflow has none`,
 	}},
 	{"cycle", head + `  m: {type: fit, input: b, estimator: MCCA, params: {c__gene: 0.5, c: [0, 0, 0]}}
   a: {type: preprocess, input: b, ops: center}

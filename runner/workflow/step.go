@@ -21,6 +21,8 @@ type stepType struct {
 	gathers bool
 	// settings returns the struct that declares its keys.
 	settings func(seed uint64) any
+	// further, if set, returns keys that complete folds into the settings.
+	further func() any
 }
 
 var stepTypes = []stepType{
@@ -30,18 +32,23 @@ var stepTypes = []stepType{
 	},
 	{
 		name: "fit", takes: []string{dataSet, "preprocess", "search"},
-		settings: func(uint64) any { return &Fit{} },
+		settings: func(seed uint64) any { return &Fit{RandomState: seed} },
 	},
 	{
 		name: "search", takes: []string{dataSet, "preprocess"},
 		settings: func(seed uint64) any { return &Search{RandomState: seed} },
+		further:  func() any { return &strategyKeys{} },
 	},
 	{
 		name: "permtest", takes: []string{"fit", "search"},
 		settings: func(seed uint64) any { return &Permtest{RandomState: seed} },
 	},
 	{
-		name: "report", takes: []string{"preprocess", "fit", "search", "permtest"}, gathers: true,
+		name: "bootstrap", takes: []string{"fit", "search"},
+		settings: func(seed uint64) any { return &Bootstrap{RandomState: seed} },
+	},
+	{
+		name: "report", takes: []string{"preprocess", "fit", "search", "permtest", "bootstrap"}, gathers: true,
 		settings: func(uint64) any { return &Report{} },
 	},
 }
@@ -81,7 +88,11 @@ func (l *loader) readStep(e entry) *Step {
 		return step
 	}
 	step.Type, step.Settings = t.name, t.settings(l.flow.Seed)
-	r.decode(e, step, step.Settings)
+	step.further = &struct{}{}
+	if t.further != nil {
+		step.further = t.further()
+	}
+	r.decode(e, step, step.Settings, step.further)
 	return step
 }
 
@@ -91,8 +102,12 @@ func (l *loader) complete(step *Step, g *graph) {
 	case *Preprocess:
 		settings.Ops = readOps(step)
 	case *Search:
-		settings.Model, settings.Grids = l.readModel(step)
+		l.completeSearch(step, settings)
+		checkColumns(step, "cv", "outer_cv")
+	case *Permtest:
+		completePermtest(step, settings)
 	case *Fit:
+		checkColumns(step, "cv")
 		o := step.origin
 		switch input := g.inputType(step); {
 		case input == "search":
@@ -102,16 +117,43 @@ func (l *loader) complete(step *Step, g *graph) {
 				}
 			}
 		case input != "" || o.value.get("estimator") != nil:
-			settings.Model, _ = l.readModel(step)
+			settings.Model = l.readModel(step, nil)
 		}
 	}
 }
 
-// readModel reads a step's estimator, its parameters and, for a search, its grids.
-func (l *loader) readModel(step *Step) (model Model, grids []map[string][]any) {
+// checkColumns reports folds that name a column of a samples table that is not there.
+func checkColumns(step *Step, keys ...string) {
+	o := step.origin
+	for _, key := range keys {
+		for _, column := range []string{"groups", "stratify", "column"} {
+			if o.value.get(key).get(column) != nil {
+				o.needSamples(step.Data, o.locate(key+"."+column), column)
+			}
+		}
+	}
+}
+
+func completePermtest(step *Step, test *Permtest) {
+	o := step.origin
+	o.needBlocks(step.Data, o.entry)
+	if test.Exchange == "" && step.Data != nil {
+		test.Exchange = step.Data.Exchange
+	}
+	if o.value.get("permutations") != nil {
+		test.Table = new(o.readSource(o.value.find("permutations")))
+		if o.value.get("n_permutations") == nil {
+			test.Permutations = 0
+		}
+	}
+}
+
+// readModel reads a step's estimator and its parameters. searched, if not nil,
+// reads what a search varies, and returns a candidate for each set of names.
+func (l *loader) readModel(step *Step, searched func(paramReader) []tune.Candidate) (model Model) {
 	o := step.origin
 	if model.Estimator = l.readEstimator(o); model.Estimator == nil {
-		return model, nil
+		return model
 	}
 	clean := o.mark()
 	p := paramReader{reporter: o.reporter, spec: model.Estimator.Spec, data: step.Data, views: step.Data.viewNames()}
@@ -119,18 +161,19 @@ func (l *loader) readModel(step *Step) (model Model, grids []map[string][]any) {
 		o.errorf(o.value.get("estimator"), "%s takes two views, not %d; use %s", p.spec.Name, len(p.views), p.spec.TwoViewsOnly)
 	}
 	given := p.params(o.value.get("params"))
-	if step.Type == "search" {
-		grids = p.grids(o.value.get("param_grid"))
+	examples := []tune.Candidate{{}}
+	if searched != nil {
+		examples = searched(p)
 	}
 	if !clean() || p.views == nil || len(o.value.misspelt) > 0 {
-		return model, grids
+		return model
 	}
 	var err error
 	if model.Params, err = tune.Merge(p.spec, p.views, given); err != nil {
 		o.errorf(o.locate("params"), "%w", err)
 	}
-	p.checkRequired(o.locate("params"), model.Params, grids)
-	return model, grids
+	p.checkRequired(o.locate("params"), model.Params, examples)
+	return model
 }
 
 func (l *loader) readEstimator(o origin) *catalog.Estimator {

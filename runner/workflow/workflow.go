@@ -2,9 +2,13 @@
 package workflow
 
 import (
+	"errors"
+
 	"github.com/ccaflow/ccaflow/runner/catalog"
 	"github.com/ccaflow/ccaflow/runner/dataset"
 	"github.com/ccaflow/ccaflow/runner/prep"
+	"github.com/ccaflow/ccaflow/runner/table"
+	"github.com/ccaflow/ccaflow/runner/tune"
 )
 
 // Workflow is a checked workflow with every default filled in.
@@ -34,6 +38,8 @@ func (w *Workflow) Step(name string) *Step {
 type Data struct {
 	Name string
 	Spec dataset.Spec
+	// Exchange is how the permutation tests treat blocks, unless they say otherwise.
+	Exchange string
 
 	origin origin
 }
@@ -46,10 +52,11 @@ type Step struct {
 	Inputs []string `key:"input" custom:"true" help:"the data set or step that this one takes"`
 	// Data is the data set that the step descends from; nil for a report.
 	Data *Data
-	// Settings is a *Preprocess, *Fit, *Search, *Permtest or *Report.
+	// Settings is a *Preprocess, *Fit, *Search, *Permtest, *Bootstrap or *Report.
 	Settings any
 
-	origin origin
+	further any
+	origin  origin
 }
 
 // Preprocess takes a data set or another preprocess step.
@@ -70,35 +77,73 @@ type Model struct {
 type Fit struct {
 	// Model is zero when the input is a search, whose winner is fitted.
 	Model
+	CV          *CV    `key:"cv" help:"also cross-validate: the number of folds, or how to make them"`
+	RandomState uint64 `key:"random_state" help:"seed of the folds; by default the workflow's"`
 }
 
 // Search takes a data set or a preprocess step.
 type Search struct {
 	Model
-	Method string `key:"method" default:"grid" choices:"grid" help:"how candidates are chosen"`
-	// Grids hold the checked values of each name as it was written (c, c__0,
-	// c__gene), in written order. A value has its parameter's Go type, or is
-	// an []any for a per-view list.
-	Grids            []map[string][]any `key:"param_grid" custom:"true" required:"true" help:"the values to try for each parameter"`
-	CV               CV                 `key:"cv" help:"the number of folds, or how to make them"`
-	Refit            bool               `key:"refit" default:"true" help:"fit the winner to all training rows"`
-	ReturnTrainScore bool               `key:"return_train_score" help:"also score each fold's training rows"`
+	Method string `key:"method" default:"grid" choices:"grid,random,halving-grid,halving-random" help:"how candidates are chosen"`
+	// Strategy is what Method and the keys of strategyKeys amount to.
+	Strategy tune.Strategy
+	CV       CV     `key:"cv" help:"the number of folds, or how to make them"`
+	OuterCV  *CV    `key:"outer_cv" help:"folds for nested cross-validation"`
+	Scoring  string `key:"scoring" default:"mean_correlation" choices:"mean_correlation,first_correlation,sum_correlation,neg_ey_loss" help:"what is maximised on test rows"`
+	Refit    bool   `key:"refit" default:"true" help:"fit the winner to all training rows"`
+	// ErrorScore is the score of a failed fit, unless Raise makes that stop the search.
+	ErrorScore       float64
+	Raise            bool
+	ReturnTrainScore bool `key:"return_train_score" help:"also score each fold's training rows; on by default for halving"`
 	// RandomState is the workflow's seed unless the step sets it.
-	RandomState uint64 `key:"random_state" help:"seed of the folds; by default the workflow's"`
+	RandomState uint64 `key:"random_state" help:"seed of the folds and the draws; by default the workflow's"`
 }
 
 // CV says how rows are split into folds.
 type CV struct {
-	Folds   int  `key:"folds" default:"5" min:"2" max:"10000" help:"the number of folds"`
-	Shuffle bool `key:"shuffle" default:"true" help:"shuffle the rows before splitting them"`
+	Folds    int    `key:"folds" default:"5" min:"2" max:"10000" help:"the number of folds"`
+	Shuffle  bool   `key:"shuffle" default:"true" help:"shuffle the rows before splitting them"`
+	Repeats  int    `key:"repeats" default:"1" min:"1" max:"100" help:"the number of shuffles"`
+	Groups   string `key:"groups" help:"the column of samples whose groups stay together; by default the blocks"`
+	Stratify string `key:"stratify" help:"the column of samples whose labels are spread evenly"`
+	Column   string `key:"column" help:"the column of samples that gives each row's test fold"`
+}
+
+// Check refuses keys that contradict each other.
+func (cv *CV) Check() error {
+	switch {
+	case cv.Column != "" && (cv.Repeats > 1 || cv.Groups != "" || cv.Stratify != ""):
+		return errors.New("column gives the folds, so repeats, groups and stratify cannot go with it")
+	case cv.Repeats > 1 && !cv.Shuffle:
+		return errors.New("without shuffle every repeat has the same folds; remove one of the two keys")
+	}
+	return nil
 }
 
 // Permtest takes a fit or a search.
 type Permtest struct {
-	Method           string `key:"method" default:"simple" choices:"simple" help:"the kind of test"`
-	Permutations     int    `key:"n_permutations" default:"1000" min:"1" max:"10000000" help:"the number of permutations"`
-	SaveNullLoadings bool   `key:"save_null_loadings" help:"write every permutation's loadings"`
-	RandomState      uint64 `key:"random_state" help:"seed of the permutations; by default the workflow's"`
+	Method       string `key:"method" default:"auto" choices:"auto,simple,stepwise,cv,holdout" help:"the kind of test"`
+	Permutations int    `key:"n_permutations" default:"1000" min:"1" max:"10000000" help:"the number of permutations"`
+	// Table is nil for drawn permutations. With a table, Permutations is 0 unless it was written.
+	Table            *table.Source `key:"permutations" custom:"true" help:"your own permutations: a row per sample and a column for each"`
+	Exchange         string        `key:"exchange" choices:"within,whole" help:"shuffle inside blocks, or swap whole blocks; by default as the data set says"`
+	Features         bool          `key:"features" default:"true" help:"test the features too"`
+	SaveNullLoadings bool          `key:"save_null_loadings" help:"write every permutation's loadings"`
+	RandomState      uint64        `key:"random_state" help:"seed of the permutations; by default the workflow's"`
+}
+
+// Check refuses keys that contradict each other.
+func (p *Permtest) Check() error {
+	if p.SaveNullLoadings && !p.Features {
+		return errors.New("save_null_loadings needs the test of features; remove one of the two keys")
+	}
+	return nil
+}
+
+// Bootstrap takes a fit or a search.
+type Bootstrap struct {
+	Resamples   int    `key:"n_resamples" default:"1000" min:"2" max:"1000000" help:"the number of resamples"`
+	RandomState uint64 `key:"random_state" help:"seed of the resamples; by default the workflow's"`
 }
 
 // Report takes any steps but reports.

@@ -1,0 +1,83 @@
+package resample
+
+import (
+	"math"
+	"slices"
+
+	"github.com/ccaflow/ccaflow/runner/table"
+	"github.com/ccaflow/ccaflow/sdk/numeric"
+)
+
+// Sampler draws rows in whole units: blocks, or single rows.
+type Sampler struct {
+	units [][]int
+	seed  uint64
+}
+
+// NewSampler samples n rows. Nil block codes make each row a unit.
+func NewSampler(n int, blocks []int, seed uint64) Sampler {
+	if blocks == nil {
+		blocks = Identity(n)
+	}
+	return Sampler{Members(blocks), seed}
+}
+
+// Units counts the things that are drawn.
+func (s Sampler) Units() int { return len(s.units) }
+
+// Bootstrap draws as many units as there are, with replacement.
+func (s Sampler) Bootstrap(index int) (rows []int) {
+	random := numeric.NewRand(s.seed, "bootstrap", index)
+	for range s.units {
+		rows = append(rows, s.units[random.IntN(len(s.units))]...)
+	}
+	return rows
+}
+
+// Half draws half of the units, without replacement.
+func (s Sampler) Half(index int) []int {
+	chosen := numeric.NewRand(s.seed, "half-sample", index).Perm(len(s.units))
+	return slices.Concat(table.Pick(s.units, chosen[:len(chosen)/2])...)
+}
+
+// Tails gives two quantiles of values that arrive in any order. It keeps only
+// the extreme ones, a twentieth of them for a 95% interval.
+type Tails struct {
+	// lowest holds values and highest their negatives, both increasing.
+	lowest, highest []float64
+	share           float64
+	count           int
+}
+
+// NewTails is for the quantiles share and 1-share of at most limit values.
+func NewTails(share float64, limit int) Tails {
+	size := int(share*float64(limit)) + 2
+	return Tails{lowest: make([]float64, 0, size), highest: make([]float64, 0, size), share: share}
+}
+
+// Add takes one value.
+func (t *Tails) Add(v float64) {
+	t.lowest, t.highest = keepLeast(t.lowest, v), keepLeast(t.highest, -v)
+	t.count++
+}
+
+func keepLeast(sorted []float64, v float64) []float64 {
+	if last := len(sorted) - 1; len(sorted) == cap(sorted) {
+		if v >= sorted[last] {
+			return sorted
+		}
+		sorted = sorted[:last]
+	}
+	at, _ := slices.BinarySearch(sorted, v)
+	return slices.Insert(sorted, at, v)
+}
+
+// Interval interpolates linearly, as R and NumPy do by default. It needs a value.
+func (t *Tails) Interval() (lower, upper float64) {
+	whole, part := math.Modf(t.share * float64(t.count-1))
+	quantile := func(sorted []float64) float64 {
+		below, above := sorted[int(whole)], sorted[min(int(whole)+1, len(sorted)-1)]
+		return below + part*(above-below)
+	}
+	return quantile(t.lowest), -quantile(t.highest)
+}

@@ -1,0 +1,58 @@
+package resample
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/mat"
+)
+
+// CheckTable turns the columns of a user's table into permutations for
+// [Exchange.Table]. The one that moves nothing is left out, since a p-value
+// already counts the observed data.
+func (e Exchange) CheckTable(columns *mat.Dense) ([][]int, error) {
+	rows, count := columns.Dims()
+	if rows != e.Rows {
+		return nil, fmt.Errorf("it has %d rows for %d training samples; give a row per sample and a column per permutation, "+
+			"and set `header` or `transpose` if the file is laid out otherwise", rows, e.Rows)
+	}
+	first := min(mat.Min(columns), 1) // Rows are numbered from 1 or from 0.
+	var table [][]int
+	seen, identity := map[string]int{}, Identity(rows)
+	for j := range count {
+		order, used := make([]int, rows), make([]bool, rows)
+		for i := range order {
+			v := columns.At(i, j) - first
+			if first < 0 || v != math.Trunc(v) || v >= float64(rows) || used[int(v)] {
+				return nil, fmt.Errorf("permutation %d has %v in row %d; each must hold the numbers 1 to %d once", j+1, columns.At(i, j), i+1, rows)
+			}
+			order[i], used[int(v)] = int(v), true
+		}
+		if row := e.breach(order); row >= 0 {
+			return nil, fmt.Errorf("permutation %d breaks up a block at row %d; correct it, or change `blocks` or `exchange`", j+1, row+1)
+		}
+		if earlier, ok := seen[fmt.Sprint(order)]; ok {
+			return nil, fmt.Errorf("permutation %d repeats permutation %d; remove it", j+1, earlier+1)
+		}
+		if seen[fmt.Sprint(order)] = j; !slices.Equal(order, identity) {
+			table = append(table, order)
+		}
+	}
+	return table, nil
+}
+
+// breach returns the first row at which an order disregards the blocks, or -1.
+func (e Exchange) breach(order []int) int {
+	source := map[int]int{}
+	for row, block := range e.Blocks {
+		from := e.Blocks[order[row]]
+		if _, ok := source[block]; !ok {
+			source[block] = from
+		}
+		if from != source[block] || !e.Whole && from != block {
+			return row
+		}
+	}
+	return -1
+}

@@ -1,0 +1,84 @@
+package resample
+
+import (
+	"errors"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/lapack/lapack64"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/ccaflow/ccaflow/sdk/numeric"
+)
+
+// theil maps residuals, which are not exchangeable, to the uncorrelated ones
+// of Theil (1965) and back. With N an orthonormal basis of the confounds and
+// the intercept, one row is set aside per column of N. Those rows of N have the
+// SVD A S C', and H is the kept rows of N times C.
+type theil struct {
+	aside, kept []int
+	a, h        *mat.Dense
+	// damping is the diagonal of (I+S)^-1.
+	damping []float64
+}
+
+func newTheil(c Confounds) (*theil, error) {
+	n, _ := c.basis.Dims()
+	basis := SideBySide(mat.NewDense(n, 1, slices.Repeat([]float64{1 / math.Sqrt(float64(n))}, n)), c.basis)
+	count := c.Count() + 1
+	if n-count < MinTestRows {
+		return nil, errors.New("the confounds leave too few rows to shuffle; use fewer confounds or dimensions")
+	}
+	pivots, work := slices.Repeat([]int{-1}, n), make([]float64, 3*n+1)
+	lapack64.Geqp3(mat.DenseCopyOf(basis.T()).RawMatrix(), pivots, make([]float64, count), work, len(work))
+	t := &theil{aside: pivots[:count], kept: pivots[count:], a: &mat.Dense{}}
+	slices.Sort(t.kept)
+
+	var svd mat.SVD
+	if !svd.Factorize(numeric.Rows(basis, t.aside), mat.SVDThin) {
+		return nil, errors.New("the confounds could not be decomposed")
+	}
+	var right mat.Dense
+	svd.UTo(t.a)
+	svd.VTo(&right)
+	t.h = numeric.Mul(numeric.Rows(basis, t.kept), &right)
+	for _, s := range svd.Values(nil) {
+		t.damping = append(t.damping, 1/(1+s))
+	}
+	return t, nil
+}
+
+// reduce returns the Theil residuals of x, a row for each kept row. It is the
+// transpose of restore, and so ignores the confounds' part of x.
+func (t *theil) reduce(x *mat.Dense) *mat.Dense {
+	reduced := numeric.Rows(x, t.kept)
+	along := numeric.ScaleRows(numeric.Mul(t.h.T(), reduced), t.damping)
+	along.Add(along, numeric.Mul(t.a.T(), numeric.Rows(x, t.aside)))
+	reduced.Sub(reduced, numeric.Mul(t.h, along))
+	return reduced
+}
+
+// restore adds to dst the ordinary residuals that Theil residuals stand for.
+func (t *theil) restore(dst, reduced *mat.Dense) {
+	along := numeric.Mul(t.h.T(), reduced)
+	aside := numeric.Mul(t.a, along)
+	kept := numeric.Mul(t.h, numeric.ScaleRows(along, t.damping))
+	for i, row := range t.aside {
+		numeric.Axpy(dst.RawRowView(row), -1, aside.RawRowView(i))
+	}
+	for i, row := range t.kept {
+		numeric.Axpy(dst.RawRowView(row), 1, reduced.RawRowView(i))
+		numeric.Axpy(dst.RawRowView(row), -1, kept.RawRowView(i))
+	}
+}
+
+// shuffle reorders the Theil residuals of x and leaves its confounds' part in place.
+func (t *theil) shuffle(x *mat.Dense, order []int) *mat.Dense {
+	// Centring keeps a constant column exactly constant.
+	reduced := t.reduce(numeric.Centered(x, numeric.Means(x)))
+	change := numeric.Rows(reduced, order)
+	change.Sub(change, reduced)
+	shuffled := mat.DenseCopyOf(x)
+	t.restore(shuffled, change)
+	return shuffled
+}

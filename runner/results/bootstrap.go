@@ -1,0 +1,58 @@
+package results
+
+import (
+	"fmt"
+	"slices"
+
+	"gonum.org/v1/gonum/mat"
+)
+
+// Bootstrap is a model's stability under resampling.
+type Bootstrap struct {
+	Resamples int
+	// Level is the intervals' coverage.
+	Level float64
+	// Conditional is set if the settings were tuned, and then held fixed.
+	Conditional bool
+	Views       []BootstrapView
+	Warnings
+}
+
+// BootstrapView has a row per feature and a column per dimension in each matrix.
+type BootstrapView struct {
+	Name                   string
+	Features               []string
+	Loadings, Lower, Upper *mat.Dense
+	// Frequency is the share of half-samples that give a weight. It is nil unless the model is sparse.
+	Frequency *mat.Dense
+}
+
+// Files implements [Result].
+func (b *Bootstrap) Files() []File {
+	files := []File{resultFile(object{"n_resamples": b.Resamples, "level": b.Level, "conditional_on_search": b.Conditional}, b.Warnings)}
+	for _, v := range b.Views {
+		files = slices.Concat(files,
+			ViewTable("loadings", v.Name, "feature", v.Features, v.Loadings),
+			ViewTable("loadings_lower", v.Name, "feature", v.Features, v.Lower),
+			ViewTable("loadings_upper", v.Name, "feature", v.Features, v.Upper),
+			ViewTable("selection_frequency", v.Name, "feature", v.Features, v.Frequency),
+		)
+	}
+	return files
+}
+
+// Summary implements [Result].
+func (b *Bootstrap) Summary() []string {
+	_, k := b.Views[0].Loadings.Dims()
+	counts := make([]float64, k)
+	for _, v := range b.Views {
+		for j := range v.Features {
+			for d := range counts {
+				if v.Lower.At(j, d) > 0 || v.Upper.At(j, d) < 0 {
+					counts[d]++
+				}
+			}
+		}
+	}
+	return []string{fmt.Sprintf("%d resamples, %.0f%% intervals", b.Resamples, 100*b.Level), line("loadings clear of 0", "%.0f", counts)}
+}

@@ -1,0 +1,191 @@
+package steps
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/ccaflow/ccaflow/cache"
+	"github.com/ccaflow/ccaflow/runner/dataset"
+	"github.com/ccaflow/ccaflow/runner/resample"
+	"github.com/ccaflow/ccaflow/runner/results"
+	"github.com/ccaflow/ccaflow/sdk"
+)
+
+// simple compares each training correlation with that of the refits.
+func (t *testRun) simple(context.Context) error {
+	t.compare(t.observed.Correlations, correlationsOf(t.refits[:t.permutations], t.params.Dimensions()))
+	return nil
+}
+
+// stepwise tests each later dimension as the first of what the earlier scores
+// leave, after Winkler et al. (2020).
+func (t *testRun) stepwise(ctx context.Context) error {
+	k := t.params.Dimensions()
+	observed, null := slices.Clone(t.observed.Correlations), correlationsOf(t.refits[:t.permutations], k)
+	draws := make([][]draw, k) // Each starts with the observed data.
+	var all []series[draw]
+	for d := 1; d < k; d++ {
+		refitter, err := t.residualRefitter(d)
+		if err != nil {
+			return fmt.Errorf("dimension %d: %w", d+1, err)
+		}
+		draws[d] = make([]draw, 1+t.permutations)
+		all = append(all, refitter.series(t.work, resample.Observed, t.permutations, func(b int, outcome *draw) { draws[d][1+b] = *outcome }))
+	}
+	if err := runSeries(ctx, t.work, all...); err != nil {
+		return err
+	}
+	for d := 1; d < k; d++ {
+		values := mat.Col(nil, 0, correlationsOf(draws[d], 1))
+		observed[d] = values[0] // A NaN gets a p-value of 1.
+		null.SetCol(d, values[1:])
+		if failure := draws[d][0].Failure; failure != "" {
+			t.result.Warnings = append(t.result.Warnings, fmt.Sprintf("dimension %d could not be tested: %s", d+1, failure))
+		} else {
+			t.noteFailures(fmt.Sprintf("dimension %d, permutation", d+1), draws[d][1:])
+		}
+	}
+	t.compare(observed, null)
+	return nil
+}
+
+// residualRefitter fits one dimension, with each view's own first scores as further confounds.
+func (t *testRun) residualRefitter(earlier int) (r *refitter, err error) {
+	confounds := make([]resample.Confounds, len(t.recipes))
+	for i, scores := range t.observedScores() {
+		own := mat.DenseCopyOf(scores.Slice(0, t.training.Rows, 0, earlier))
+		if confounds[i], err = resample.NewConfounds(append(slices.Clone(t.training.designs), own)...); err != nil {
+			return nil, err
+		}
+	}
+	r = &refitter{learner: t.learner, params: maps.Clone(t.params), key: t.drawsOf("permuted residuals").With("earlier", earlier).Key()}
+	r.params[sdk.LatentDimensions] = 1
+	r.views = func() (residuals []*mat.Dense, err error) {
+		views, err := t.whole.views()
+		for i, x := range views {
+			residuals = append(residuals, confounds[i].Remove(x))
+		}
+		return residuals, err
+	}
+	r.permuter, err = t.training.Exchange.Permuter(confounds)
+	return r, err
+}
+
+// crossValidated repeats the whole search in each permutation, and compares the
+// observed test correlations with each permutation's largest.
+func (t *testRun) crossValidated(ctx context.Context) error {
+	// The first view never moves, so all permutations share its folds.
+	first := map[*int]*sharedFold{}
+	for _, r := range t.tuning.rounds {
+		for _, fold := range r.folds {
+			first[&fold.Test[0]] = t.shareFold(t.work, fold, 1)
+		}
+	}
+	key := t.training.describe(t.tuning.describeChoice(t.unit("permuted search"), "search "), "").Key()
+	draws := make([]draw, 1+t.permutations) // The observed data come first.
+	err := runSeries(ctx, t.work, series[draw]{
+		units: len(draws), fits: t.tuning.fits(), batch: 4,
+		key: func(unit int) cache.Key { return keyWithin(key, unit) },
+		compute: func(ctx context.Context, which []int, emit func(int, *draw) error) error {
+			for _, unit := range which {
+				outcome, err := t.tuning.run(ctx, t.shuffledEvaluator(first, t.training.Draw(unit-1)), false)
+				if err != nil {
+					return err
+				}
+				if err := emit(unit, outcome.draw()); err != nil {
+					return err
+				}
+			}
+			return nil
+		},
+		take: func(unit int, outcome *draw) { draws[unit] = *outcome },
+		release: func() {
+			for _, fold := range first {
+				releaseViews(fold.views)
+			}
+		},
+	})
+	if err != nil {
+		return err
+	}
+	if failure := draws[0].Failure; failure != "" {
+		return fmt.Errorf("cross-validating the model: %s", failure)
+	}
+	r := &t.result
+	r.Correlations, draws = draws[0].Correlations, draws[1:]
+	r.Null = correlationsOf(draws, len(r.Correlations))
+	r.NullLargest = mapped(draws, func(d draw) float64 {
+		if d.Failure != "" {
+			return math.NaN()
+		}
+		return slices.Max(d.Correlations)
+	})
+	r.PValues = mapped(r.Correlations, func(observed float64) float64 { return resample.PValueAmong(r.NullLargest, observed) })
+	t.noteFailures("search of permutation", draws)
+	return nil
+}
+
+func (t *trial) draw() *draw {
+	correlations := t.rows[t.best].Correlations
+	switch {
+	case t.failure != "":
+		return &draw{Failure: t.failure}
+	case math.IsNaN(correlations[0]):
+		return &draw{Failure: "the winner failed in a fold: " + t.troubles.failures.examples[0]}
+	}
+	return &draw{Correlations: correlations}
+}
+
+// shuffledEvaluator works on the caller's core, and caches nothing.
+func (t *testRun) shuffledEvaluator(first map[*int]*sharedFold, shuffles []resample.Shuffle) evaluator {
+	rows := &dataset.Rows{IDs: t.data.Train.IDs, Samples: t.data.Train.Samples}
+	for i, shuffle := range shuffles {
+		rows.X = append(rows.X, shuffle.Apply(t.data.Train.X[i]))
+	}
+	return func(ctx context.Context, folds []resample.Fold, candidates []sdk.Params, want detail) ([][]foldScore, error) {
+		scores, done := newScores(len(candidates), len(folds)), 0
+		for some := range slices.Chunk(folds, t.data.copiesPerBatch()) {
+			sent := make([]sentFold, len(some))
+			for f, fold := range some {
+				shared := first[&fold.Test[0]]
+				err := shared.open()
+				if err == nil {
+					sent[f], err = t.extend(shared.sentFold, len(rows.X), rows, fold, transient)
+				}
+				if err != nil {
+					return nil, err
+				}
+			}
+			err := t.scoreFolds(ctx, t.work, sent, candidates, want, func(c, f int, score *foldScore) error {
+				scores[c][done+f] = *score
+				return nil
+			})
+			if done += len(some); err != nil {
+				return nil, err
+			}
+		}
+		return scores, nil
+	}
+}
+
+// heldOut shuffles the held-out rows' scores, after Monteiro et al. (2016), and so fits nothing.
+func (t *testRun) heldOut(ctx context.Context) error {
+	return t.work.onOneCore(ctx, func() error {
+		confounds := t.holdout.confounds
+		scores := mapped(t.observed.Views, func(v results.FitView) *mat.Dense { return confounds.Remove(v.HoldoutScores) })
+		null, shuffled := mat.NewDense(t.permutations, t.params.Dimensions(), nil), make([]*mat.Dense, len(scores))
+		for b := 0; b < t.permutations && ctx.Err() == nil; b++ {
+			for i, shuffle := range t.holdout.Draw(b) {
+				shuffled[i] = shuffle.Apply(scores[i])
+			}
+			null.SetRow(b, confounds.Correlations(shuffled))
+		}
+		t.compare(confounds.Correlations(scores), null)
+		return ctx.Err()
+	})
+}

@@ -1,0 +1,101 @@
+package workflow
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/ccaflow/ccaflow/runner/suggest"
+	"github.com/ccaflow/ccaflow/runner/tune"
+	"github.com/ccaflow/ccaflow/sdk"
+)
+
+// The keys that say what a search varies.
+const (
+	gridKey          = "param_grid"
+	distributionsKey = "param_distributions"
+)
+
+// spaces reads the map, or list of maps, under one of those keys.
+func (p paramReader) spaces(key string, n *node) (spaces []tune.Space) {
+	for _, item := range n.list() {
+		spaces = append(spaces, p.space(key, item))
+	}
+	if n != nil && spaces == nil {
+		p.errorf(n, "%s is an empty list; give a map from parameters to lists of values", key)
+	}
+	if key == gridKey && tune.Size(spaces) > tune.MaxCandidates {
+		p.errorf(n, "%s is over the limit of %d candidates", key, tune.MaxCandidates)
+	}
+	return spaces
+}
+
+func (p paramReader) space(key string, n *node) tune.Space {
+	space, taken := tune.Space{}, map[slot]string{}
+	for _, e := range p.entries(key, n) {
+		name := e.key.text
+		target, ok := p.target(e.key, name, taken)
+		switch {
+		case !ok:
+		case target.Param.Type == sdk.Confounds:
+			p.errorf(e.key, "%s names confounds, which cannot be searched; move it to params", name)
+		case len(e.value.list()) == 0:
+			p.errorf(e.key, "%s has no values to try", name)
+		case e.value.kind == mapNode && key == distributionsKey:
+			space[name] = p.distribution(e, target.Param)
+		case e.value.kind == mapNode && len(e.value.entries) == 1 && slices.Contains(tune.Laws, e.value.entries[0].key.text):
+			p.errorf(e.value, "a grid takes lists of values; to draw %s at random, use method: random with %s", name, distributionsKey)
+		case e.value.kind == mapNode && target.Param.PerView && target.View == tune.AllViews:
+			p.errorf(e.value, "%s must be a list of values, not a map; to search one view, write %s%sVIEW",
+				name, name, tune.ViewSeparator)
+		default:
+			var values []any
+			for _, item := range e.value.list() {
+				values = append(values, p.value(name, target, item))
+			}
+			space[name] = tune.Choice{Values: values}
+		}
+	}
+	return space
+}
+
+// distribution reads a map such as {uniform: [0, 1]}.
+func (p paramReader) distribution(e entry, param sdk.Param) (choice tune.Choice) {
+	name := e.key.text
+	if len(e.value.entries) != 1 || len(e.value.entries[0].value.list()) != 2 {
+		p.errorf(e.value, "%s must be a list of values, or one of %s with [low, high]", name, strings.Join(tune.Laws, ", "))
+		return choice
+	}
+	law, bounds := e.value.entries[0].key, e.value.entries[0].value
+	choice.Law = strings.ToLower(law.text)
+	switch {
+	case !slices.Contains(tune.Laws, choice.Law):
+		p.errorf(law, "unknown distribution %q; %s", law.text, suggest.Hint(law.text, tune.Laws))
+		return choice
+	case param.Type != sdk.Float && (param.Type != sdk.Int || choice.Law != tune.RandInt):
+		p.errorf(law, "%s cannot draw %s, whose type is %s; give a list of values or, for an integer, %s", choice.Law, name, param.Type, tune.RandInt)
+		return choice
+	}
+	clean, bound := p.mark(), sdk.Param{Type: sdk.Float, Required: true}
+	if choice.Law == tune.RandInt {
+		bound.Type = sdk.Int
+	}
+	for i, end := range []*float64{&choice.Low, &choice.High} {
+		switch value := p.check("a bound of "+name, bound, bounds.items[i]).(type) {
+		case int:
+			*end = float64(value)
+		case float64:
+			*end = value
+		}
+	}
+	least, most := choice.Extremes()
+	switch {
+	case !clean():
+	case choice.Low >= choice.High:
+		p.errorf(bounds, "the bounds of %s must be [low, high], with low under high", name)
+	case choice.Law == tune.LogUniform && choice.Low <= 0:
+		p.errorf(bounds, "the bounds of %s must be above 0 for %s", name, choice.Law)
+	case !param.Range.Contains(least) || !param.Range.Contains(most):
+		p.errorf(bounds, "%s must be %s, so narrow its bounds", name, param.Range)
+	}
+	return choice
+}
