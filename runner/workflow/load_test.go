@@ -254,9 +254,9 @@ func TestLaterProblems(t *testing.T) {
 		`study.yaml:15:3: step "tuned": bad`,
 		`study.yaml:21:5: step "tuned": bad`,
 		`study.yaml:21:10: step "tuned": bad`,
-		`study.yaml:25:5: step "clean": bad`,
-		`study.yaml:26:23: step "clean": bad`,
-		`study.yaml:28:9: step "clean": bad`,
+		`study.yaml:26:5: step "clean": bad`,
+		`study.yaml:27:23: step "clean": bad`,
+		`study.yaml:29:9: step "clean": bad`,
 	})
 	equal(t, errors.Is(problems[0], cause), true)
 }
