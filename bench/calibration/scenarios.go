@@ -130,7 +130,7 @@ var scenarios = []Scenario{
 	},
 	{
 		Name: "features-confounds", Description: "Any false feature on 3 dimensions, 10 confounds, CCA",
-		null:     population{rows: 100, views: 2, features: 8, support: 2, factors: []float64{0.6}, confounds: 10},
+		null:     population{rows: 60, views: 2, features: 8, support: 2, factors: []float64{0.75}, confounds: 10},
 		features: true, estimator: "CCA", params: dimensions(3),
 	},
 }
