@@ -90,7 +90,7 @@ func (p *Permuter) Draw(index int) []Shuffle {
 	random := numeric.NewRand(p.exchange.Seed, "permutation", index)
 	for i, s := range p.moving {
 		if given := p.exchange.Table; given != nil {
-			shuffles[1+i] = Shuffle{s.restrict(given[index*len(p.moving)+i]), s.theil}
+			shuffles[1+i] = Shuffle{s.restrict(given[index*len(p.moving)+i], p.exchange), s.theil}
 		} else {
 			shuffles[1+i] = Shuffle{s.draw(random), s.theil}
 		}
@@ -113,15 +113,40 @@ func (s shuffler) draw(random *rand.Rand) []int {
 
 // restrict turns a permutation of all rows into one of the kept rows, by
 // following each cycle past the rows that were set aside.
-func (s shuffler) restrict(full []int) []int {
+func (s shuffler) restrict(full []int, e Exchange) []int {
 	if s.theil == nil {
 		return full
+	}
+	if e.Whole && e.Blocks != nil {
+		return s.restrictBlocks(full, e.Blocks)
 	}
 	order := make([]int, s.rows)
 	for i, row := range s.theil.kept {
 		for found := false; !found; {
 			row = full[row]
 			order[i], found = slices.BinarySearch(s.theil.kept, row)
+		}
+	}
+	return order
+}
+
+// restrictBlocks follows each cycle of blocks to the next that kept as many rows.
+func (s shuffler) restrictBlocks(full, blocks []int) []int {
+	source, kept := make([]int, slices.Max(blocks)+1), make([][]int, slices.Max(blocks)+1)
+	for row, block := range blocks {
+		source[block] = blocks[full[row]]
+	}
+	for i, row := range s.theil.kept {
+		kept[blocks[row]] = append(kept[blocks[row]], i)
+	}
+	order := make([]int, s.rows)
+	for block, rows := range kept {
+		from := source[block]
+		for len(kept[from]) != len(rows) {
+			from = source[from]
+		}
+		for at, row := range rows {
+			order[row] = kept[from][at]
 		}
 	}
 	return order

@@ -8,6 +8,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/ccaflow/ccaflow/runner/table"
 	"github.com/ccaflow/ccaflow/sdk/numeric"
 )
 
@@ -141,5 +142,14 @@ func TestStratifiedFoldsSpreadEachLabel(t *testing.T) {
 		if len(folds) != 8 || slices.Equal(folds[0].Test, folds[4].Test) {
 			t.Error("the repeats are missing or equal")
 		}
+	}
+}
+
+func TestUsersBlocksStayWholeBesideConfounds(t *testing.T) {
+	e := Exchange{Rows: 12, Blocks: []int{0, 0, 1, 1, 2, 2, 3, 3, 4, 4, 5, 5}, Whole: true, Table: [][]int{{2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 0, 1}}}
+	shuffle := must(e.Permuter([]Confounds{{}, must(NewConfounds(noise(0, 12, 1)))})).Draw(0)[1]
+	e.Blocks = table.Pick(e.Blocks, shuffle.theil.kept)
+	if e.breach(shuffle.order) >= 0 || slices.IsSorted(shuffle.order) || !slices.Equal(slices.Sorted(slices.Values(shuffle.order)), Identity(10)) {
+		t.Errorf("the blocks %v are shuffled as %v", e.Blocks, shuffle.order)
 	}
 }

@@ -29,7 +29,7 @@ const tail = 0.025
 func newBootstrap(n *Node, settings *workflow.Bootstrap, problems *problems) *bootstrap {
 	const fewestUnits = 6
 	b := &bootstrap{examined: examine(n), settings: settings}
-	b.sampler = resample.NewSampler(b.data.Train.Len(), b.data.blocks(b.data.Train), settings.RandomState)
+	b.sampler = resample.NewSampler(b.data.Train.Len(), b.blocks, settings.RandomState)
 	if units := b.sampler.Units(); units < fewestUnits {
 		problems.add("input", fmt.Errorf("a bootstrap needs %d rows or blocks to draw from, and there are %d", fewestUnits, units))
 	}
@@ -44,7 +44,7 @@ func (b *bootstrap) describe(d cache.Description) (cache.Description, error) {
 }
 
 func (b *bootstrap) describeDraws(d cache.Description, params sdk.Params) cache.Description {
-	return describeValues(d, "params.", params).With("blocks", hashOf(b.data.blocks(b.data.Train))).With("random_state", b.settings.RandomState)
+	return describeValues(d, "params.", params).With("blocks", hashOf(b.blocks)).With("random_state", b.settings.RandomState)
 }
 
 // resampled is one refit, with its dimensions matched to the observed ones.
@@ -108,7 +108,7 @@ func (b *bootstrap) run(ctx context.Context, work *Work) (results.Result, error)
 			Name: view.Name, Features: view.Features, Loadings: view.Loadings,
 			Lower: unstack(lower, observed, i), Upper: unstack(upper, observed, i),
 		}
-		if observed.Sparse {
+		if halves > 0 {
 			part.Frequency = unstack(frequency, observed, i)
 		}
 		result.Views = append(result.Views, part)

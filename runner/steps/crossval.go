@@ -106,7 +106,9 @@ func measure(scores []*mat.Dense, want detail) measures {
 	if want.Loss {
 		var loss numeric.EY
 		loss.Set(mapped(scores, func(z *mat.Dense) *mat.Dense { return numeric.Centered(z, numeric.Means(z)) }))
-		m.Loss = loss.Loss()
+		if m.Loss = loss.Loss(); !(m.Loss < math.MaxFloat32) {
+			m.Loss = math.MaxFloat32 // Huge scores overflow, and are the worst there is.
+		}
 	}
 	return m
 }

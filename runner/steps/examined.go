@@ -1,9 +1,11 @@
 package steps
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/ccaflow/ccaflow/runner/results"
+	"github.com/ccaflow/ccaflow/runner/workflow"
 	"github.com/ccaflow/ccaflow/sdk"
 )
 
@@ -23,13 +25,39 @@ type examined struct {
 	model modelStep
 	// tuned is set if a search chose the settings.
 	tuned bool
+	// blocks are those of the training rows. Groups that folds keep together
+	// are related samples too, and stand in if the data set names no blocks.
+	blocks []int
+	groups string
 }
 
 func examine(n *Node) examined {
 	input := n.Parents[0]
 	model := input.kind.(modelStep)
 	_, tuned := model.base().node.kind.(*search)
-	return examined{model.base(), input, model, tuned}
+	e := examined{learner: model.base(), input: input, model: model, tuned: tuned}
+	if e.blocks = e.data.blocks(e.data.Train); e.blocks == nil {
+		if e.groups = cmp.Or(foldGroups(input), foldGroups(e.node)); e.groups != "" {
+			e.blocks, _ = e.data.Train.Codes(e.groups) // The folds have reported any mistake.
+		}
+	}
+	return e
+}
+
+func foldGroups(n *Node) string {
+	var all []*workflow.CV
+	switch settings := n.Settings.(type) {
+	case *workflow.Fit:
+		all = []*workflow.CV{settings.CV}
+	case *workflow.Search:
+		all = []*workflow.CV{&settings.CV, settings.OuterCV}
+	}
+	for _, cv := range all {
+		if cv != nil && cv.Groups != "" {
+			return cv.Groups
+		}
+	}
+	return ""
 }
 
 // mostDimensions is the largest number that the model can turn out to have.

@@ -26,9 +26,9 @@ type shuffling struct {
 	*resample.Permuter
 }
 
-func (s *source) newShuffling(rows *dataset.Rows, settings *workflow.Permtest) (*shuffling, error) {
+func (s *source) newShuffling(rows *dataset.Rows, blocks []int, settings *workflow.Permtest) (*shuffling, error) {
 	sh := &shuffling{Exchange: resample.Exchange{
-		Rows: rows.Len(), Blocks: s.data.blocks(rows), Whole: settings.Exchange == "whole", Seed: settings.RandomState,
+		Rows: rows.Len(), Blocks: blocks, Whole: settings.Exchange == "whole", Seed: settings.RandomState,
 	}}
 	var err error
 	if settings.Table != nil {

@@ -41,9 +41,11 @@ func newPermtest(n *Node, settings *workflow.Permtest, problems *problems) *perm
 	if method == heldOut {
 		if p.data.Holdout == nil {
 			err = fmt.Errorf(`method holdout needs held-out rows; add "holdout" to data set %q`, n.Data.Name)
+		} else if p.groups != "" {
+			err = fmt.Errorf("the folds keep groups of %q together, so the holdout must too; add `blocks: %[1]s` to data set %q", p.groups, n.Data.Name)
 		} else if settings.Table != nil {
 			err = errors.New("your permutations are of the training rows, so method holdout cannot use them; choose another method")
-		} else if p.holdout, err = p.newShuffling(p.data.Holdout, settings); err != nil {
+		} else if p.holdout, err = p.newShuffling(p.data.Holdout, p.data.blocks(p.data.Holdout), settings); err != nil {
 			err = fmt.Errorf("in the holdout, %w", err)
 		}
 		problems.add("method", err)
@@ -53,7 +55,7 @@ func newPermtest(n *Node, settings *workflow.Permtest, problems *problems) *perm
 		if settings.Table != nil {
 			key = "permutations"
 		}
-		p.training, err = p.newShuffling(p.data.Train, settings)
+		p.training, err = p.newShuffling(p.data.Train, p.blocks, settings)
 		problems.add(key, err)
 	}
 	if p.training != nil && settings.Table != nil {

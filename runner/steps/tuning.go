@@ -101,7 +101,10 @@ func (t *tuning) describeChoice(d cache.Description, prefix string) cache.Descri
 		if value == nil && param.DefaultsToSeed {
 			value = int(t.node.seed)
 		}
-		base[param.Name], _ = param.Resolve(value, len(t.data.Views)) // A required one may be left to the grid.
+		var err error
+		if base[param.Name], err = param.Resolve(value, len(t.data.Views)); err != nil {
+			base[param.Name] = value // A required one may be left to the grid, in whole or in part.
+		}
 	}
 	d = describeValues(d, prefix+"params.", base).With(prefix+"method", s.Method)
 	key := "param_grid."
@@ -195,7 +198,7 @@ func (t *tuning) score(m measures) float64 {
 	case scoring == "sum_correlation":
 		return floats.Sum(m.Correlations)
 	case scoring == negativeLoss:
-		return -min(m.Loss, math.MaxFloat64)
+		return -m.Loss
 	}
 	return stat.Mean(m.Correlations, nil)
 }
