@@ -21,6 +21,9 @@ type Exchange struct {
 	Whole  bool
 	// Table, if not nil, holds the user's own permutations, used in turn.
 	Table [][]int
+	// Flip changes the signs of Theil residuals, where rows or whole blocks
+	// would trade places. Each row then keeps its own spread.
+	Flip bool
 	Seed  uint64
 }
 
@@ -89,11 +92,16 @@ func (p *Permuter) Draw(index int) []Shuffle {
 	}
 	random := numeric.NewRand(p.exchange.Seed, "permutation", index)
 	for i, s := range p.moving {
-		if given := p.exchange.Table; given != nil {
-			shuffles[1+i] = Shuffle{s.restrict(given[index*len(p.moving)+i], p.exchange), s.theil}
-		} else {
-			shuffles[1+i] = Shuffle{s.draw(random), s.theil}
+		shuffle := Shuffle{theil: s.theil}
+		switch e := p.exchange; {
+		case e.Table != nil:
+			shuffle.order = s.restrict(e.Table[index*len(p.moving)+i], e)
+		case e.Flip && s.theil != nil && (e.Blocks == nil || e.Whole):
+			shuffle.signs = s.flip(random)
+		default:
+			shuffle.order = s.draw(random)
 		}
+		shuffles[1+i] = shuffle
 	}
 	return shuffles
 }
@@ -109,6 +117,17 @@ func (s shuffler) draw(random *rand.Rand) []int {
 		})
 	}
 	return order
+}
+
+func (s shuffler) flip(random *rand.Rand) []float64 {
+	signs := make([]float64, s.rows)
+	for _, unit := range slices.Concat(s.pools...) {
+		sign := float64(2*random.IntN(2) - 1)
+		for _, row := range unit {
+			signs[row] = sign
+		}
+	}
+	return signs
 }
 
 // restrict turns a permutation of all rows into one of the kept rows, by
@@ -179,7 +198,9 @@ func (p *Permuter) Stuck() (rows int) {
 // Shuffle is an orthogonal map of a view's rows that keeps column means. Its
 // zero value moves nothing.
 type Shuffle struct {
+	// At most one of order and signs is set.
 	order []int
+	signs []float64
 	theil *theil
 }
 
@@ -189,7 +210,7 @@ func (s Shuffle) Order() (order []int, plain bool) { return s.order, s.theil == 
 // Apply returns the shuffled rows, which may be x itself.
 func (s Shuffle) Apply(x *mat.Dense) *mat.Dense {
 	if s.theil != nil {
-		return s.theil.shuffle(x, s.order)
+		return s.theil.shuffle(x, s.order, s.signs)
 	}
 	return numeric.Rows(x, s.order)
 }
@@ -197,11 +218,11 @@ func (s Shuffle) Apply(x *mat.Dense) *mat.Dense {
 // Undo reverses Apply.
 func (s Shuffle) Undo(x *mat.Dense) *mat.Dense {
 	if s.order == nil {
-		return x
+		return s.Apply(x)
 	}
 	inverse := make([]int, len(s.order))
 	for i, row := range s.order {
 		inverse[row] = i
 	}
-	return Shuffle{inverse, s.theil}.Apply(x)
+	return Shuffle{order: inverse, theil: s.theil}.Apply(x)
 }

@@ -52,18 +52,22 @@ func TestDrawsCoverAllAllowedPermutationsEvenly(t *testing.T) {
 func TestTheilShuffleIsOrthogonalAndKeepsTheConfounds(t *testing.T) {
 	for seed := range uint64(10) {
 		n := 12 + int(seed)
-		design, e := noise(seed, n, 1+int(seed)%4), Exchange{Rows: n, Seed: seed}
+		design, e := noise(seed, n, 1+int(seed)%4), Exchange{Rows: n, Seed: seed, Flip: seed%4 == 1}
 		if seed%2 == 0 {
 			e.Table = [][]int{numeric.NewRand(seed, "table", 0).Perm(n)}
 		}
 		shuffle := must(e.Permuter([]Confounds{{}, must(NewConfounds(design))})).Draw(0)[1]
 		x := noise(seed+100, n, n)
 		shuffled := shuffle.Apply(x)
+		moved := numeric.Rows(shuffle.theil.reduce(x), shuffle.order)
+		if e.Flip {
+			numeric.ScaleRows(moved, shuffle.signs)
+		}
 		for name, pair := range map[string][2]*mat.Dense{
 			"inner products": {numeric.Mul(shuffled.T(), shuffled), numeric.Mul(x.T(), x)},
 			"confounds":      {shuffle.Apply(design), design},
 			"round trip":     {shuffle.Undo(shuffled), x},
-			"residuals":      {shuffle.theil.reduce(shuffled), numeric.Rows(shuffle.theil.reduce(x), shuffle.order)},
+			"residuals":      {shuffle.theil.reduce(shuffled), moved},
 		} {
 			if !mat.EqualApprox(pair[0], pair[1], 1e-11) {
 				t.Errorf("seed %d: the %s changed", seed, name)

@@ -72,11 +72,14 @@ func (t *theil) restore(dst, reduced *mat.Dense) {
 	}
 }
 
-// shuffle reorders the Theil residuals of x and leaves its confounds' part in place.
-func (t *theil) shuffle(x *mat.Dense, order []int) *mat.Dense {
+// shuffle reorders or flips the Theil residuals of x and leaves its confounds' part in place.
+func (t *theil) shuffle(x *mat.Dense, order []int, signs []float64) *mat.Dense {
 	// Centring keeps a constant column exactly constant.
 	reduced := t.reduce(numeric.Centered(x, numeric.Means(x)))
 	change := numeric.Rows(reduced, order)
+	if signs != nil {
+		change = numeric.ScaleRows(mat.DenseCopyOf(reduced), signs)
+	}
 	change.Sub(change, reduced)
 	shuffled := mat.DenseCopyOf(x)
 	t.restore(shuffled, change)

@@ -72,7 +72,11 @@ func (t *testRun) residualRefitter(earlier int) (r *refitter, err error) {
 		}
 		return residuals, err
 	}
-	r.permuter, err = t.training.Exchange.Permuter(confounds)
+	// A real factor may widen both views in the same rows. Shuffling would part
+	// those rows, and make the null correlations too small.
+	exchange := t.training.Exchange
+	exchange.Flip = true
+	r.permuter, err = exchange.Permuter(confounds)
 	return r, err
 }
 
