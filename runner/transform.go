@@ -16,6 +16,7 @@ import (
 	"github.com/ccaflow/ccaflow/runner/host"
 	"github.com/ccaflow/ccaflow/runner/model"
 	"github.com/ccaflow/ccaflow/runner/results"
+	"github.com/ccaflow/ccaflow/runner/steps"
 	"github.com/ccaflow/ccaflow/runner/suggest"
 	"github.com/ccaflow/ccaflow/runner/table"
 	"github.com/ccaflow/ccaflow/runner/tune"
@@ -101,15 +102,17 @@ func (s *Scoring) match() (indices []int, err error) {
 func (s Scoring) preprocess(data *dataset.Dataset, i int, view model.View) (*mat.Dense, error) {
 	x, err := view.Recipe.Apply(data.Train.X[i], data.Train.Samples)
 	if err != nil {
-		return nil, fmt.Errorf("view %s: %w", view.Name, err)
+		return nil, steps.InView(data.Views[i], data.Train.IDs, err)
 	}
 	for _, surprise := range view.Recipe.Surprises(data.Train.Samples) {
 		s.Log.Warn().Msg(surprise)
 	}
 	if !numeric.Finite(x) {
-		err = data.CheckComplete(i)
+		if err = data.CheckComplete(i); err != nil {
+			return nil, fmt.Errorf("%w and fit again, or leave the sample out", err)
+		}
 	}
-	return x, err
+	return x, nil
 }
 
 func (s Scoring) write(out string, files []results.File) (written []string, err error) {

@@ -8,6 +8,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/ccaflow/ccaflow/runner/prep"
 	"github.com/ccaflow/ccaflow/runner/results"
@@ -62,9 +63,19 @@ func Decode(file []byte) (*Model, error) {
 	if found := binary.BigEndian.Uint16(file[len(magic):]); found > version {
 		return nil, fmt.Errorf("the model has format %d, and this ccaflow reads up to %d; use a newer ccaflow", found, version)
 	}
-	var m Model
-	if results.Decode(file[header:end], &m) != nil || len(m.Views) < 2 {
+	return decodeBody(file[header:end])
+}
+
+func decodeBody(body []byte) (m *Model, err error) {
+	// gonum panics on a matrix whose size overflows.
+	defer func() {
+		if recover() != nil {
+			m, err = nil, errDamaged
+		}
+	}()
+	m = &Model{}
+	if results.Decode(body, m) != nil || len(m.Views) < 2 || slices.ContainsFunc(m.Views, func(v View) bool { return !v.Recipe.Fits(len(v.Features)) }) {
 		return nil, errDamaged
 	}
-	return &m, nil
+	return m, nil
 }

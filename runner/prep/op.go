@@ -27,5 +27,13 @@ type Operation interface {
 
 // Operations returns a new zero value of every operation.
 func Operations() []Operation {
-	return []Operation{&Center{}, &Standardize{}, &RegressOut{}}
+	return []Operation{
+		&Center{}, &Standardize{}, &RobustScale{}, &Impute{}, &Log1p{}, &CLR{}, &RankNormal{},
+		&RegressOut{}, &DropConstant{}, &TopVariance{}, &PCA{},
+	}
+}
+
+func is[T Operation](op Operation) bool {
+	_, ok := op.(T)
+	return ok
 }

@@ -48,15 +48,73 @@ func (r Recipe) Confounds() []*RegressOut {
 
 // Learn fits the recipe to training rows, and returns those rows as it leaves them.
 func (r Recipe) Learn(x *mat.Dense, samples *table.Frame) (Fitted, *mat.Dense, error) {
-	fitted := make(Fitted, len(r))
+	fitted, out := make(Fitted, len(r)), x
 	for i, op := range r {
 		var err error
-		if fitted[i], err = op.learn(x, samples); err == nil {
-			x, err = fitted[i].apply(x, samples)
+		if fitted[i], err = op.learn(out, samples); err == nil {
+			out, err = fitted[i].mapping().apply(out, samples)
 		}
 		if err != nil {
-			return nil, nil, fmt.Errorf("%s: %w", op.Name(), err)
+			return nil, nil, fmt.Errorf("%s: %w", op.Name(), fitted[:i].trace(err, x))
 		}
 	}
-	return fitted, x, nil
+	return fitted, out, nil
+}
+
+// Imputes reports whether missing values are filled. If not, it names the first
+// operation that cannot pass them on, if there is one.
+func (r Recipe) Imputes() (filled bool, blocker string) {
+	for _, op := range r {
+		if is[*Impute](op) {
+			return true, ""
+		}
+		if is[*CLR](op) || is[*RegressOut](op) || is[*PCA](op) {
+			return false, op.Name()
+		}
+	}
+	return false, ""
+}
+
+// Projects reports whether the recipe has pca.
+func (r Recipe) Projects() bool { return slices.ContainsFunc(r, is[*PCA]) }
+
+// CheckOrder refuses a choice by variance among features that were scaled alike.
+func (r Recipe) CheckOrder() error {
+	scaled := ""
+	for _, op := range r {
+		switch op.(type) {
+		case *Standardize, *RankNormal:
+			scaled = op.Name()
+		case *PCA:
+			scaled = ""
+		case *TopVariance:
+			if scaled != "" {
+				return fmt.Errorf("%s makes all variances alike, so top_variance must come before it", scaled)
+			}
+		}
+	}
+	return nil
+}
+
+// UpToLastLog returns the shortest start of the recipe that meets every [BadValue].
+func (r Recipe) UpToLastLog() Recipe {
+	return r.upToLast(func(op Operation) bool { return is[*Log1p](op) || is[*CLR](op) })
+}
+
+// UpToLinear returns the shortest start of the recipe after which, until
+// confounds are removed, it only shifts, scales and combines columns.
+func (r Recipe) UpToLinear() Recipe {
+	if first := slices.IndexFunc(r, is[*RegressOut]); first >= 0 {
+		r = r[:first]
+	}
+	return r.upToLast(func(op Operation) bool {
+		return is[*Impute](op) || is[*Log1p](op) || is[*CLR](op) || is[*RankNormal](op)
+	})
+}
+
+func (r Recipe) upToLast(matches func(Operation) bool) Recipe {
+	for len(r) > 0 && !matches(r[len(r)-1]) {
+		r = r[:len(r)-1]
+	}
+	return r
 }

@@ -147,6 +147,16 @@ type Residual struct {
 	Zeroed []int `cbor:"zeroed,omitempty"`
 }
 
+func (r *Residual) width(in int) (int, bool) {
+	columns := 0
+	for _, confound := range r.Confounds {
+		if columns += len(confound.Means); len(confound.Means) != max(len(confound.Levels), 1) {
+			return in, false
+		}
+	}
+	return in, columns > 0 && len(r.Means) == in && allBelow(r.Zeroed, in) && (r.Coefficients == nil || hasShape(r.Coefficients, columns, in))
+}
+
 func (r *Residual) apply(x *mat.Dense, samples *table.Frame) (*mat.Dense, error) {
 	design, err := r.Confounds.design(samples)
 	if err != nil {

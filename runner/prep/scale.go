@@ -1,8 +1,6 @@
 package prep
 
 import (
-	"math"
-
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/ccaflow/ccaflow/runner/table"
@@ -19,7 +17,8 @@ func (*Center) Name() string { return "center" }
 func (*Center) Help() string { return "subtract each feature's mean" }
 
 func (*Center) learn(x *mat.Dense, _ *table.Frame) (Stage, error) {
-	return Stage{Affine: &Affine{Shift: numeric.Means(x)}}, nil
+	means, _ := moments(x)
+	return Stage{Affine: &Affine{Shift: means}}, nil
 }
 
 // Standardize is the operation standardize.
@@ -33,25 +32,37 @@ func (*Standardize) Help() string {
 	return "subtract each feature's mean and divide by its standard deviation (n-1)"
 }
 
-// roundingSpread is the largest spread, relative to a column's level, that
-// counts as rounding noise, as between 0.3 and 0.1+0.2. It is never scaled up.
-const roundingSpread = 1e-14
-
 func (*Standardize) learn(x *mat.Dense, _ *table.Frame) (Stage, error) {
 	return Stage{Affine: standardScaling(x)}, nil
 }
 
 func standardScaling(x *mat.Dense) *Affine {
-	n, _ := x.Dims()
-	means := numeric.Means(x)
-	deviations := numeric.Norms(x, means)
-	for j := range deviations {
-		deviations[j] /= math.Sqrt(float64(n - 1))
-		if deviations[j] <= roundingSpread*math.Abs(means[j]) {
-			deviations[j] = 0
+	means, deviations := moments(x)
+	return &Affine{Shift: means, Factor: numeric.Reciprocals(1, deviations)}
+}
+
+// RobustScale is the operation robust_scale.
+type RobustScale struct{}
+
+// Name implements [Operation].
+func (*RobustScale) Name() string { return "robust_scale" }
+
+// Help implements [Operation].
+func (*RobustScale) Help() string {
+	return "subtract each feature's median and divide by its interquartile range"
+}
+
+func (*RobustScale) learn(x *mat.Dense, _ *table.Frame) (Stage, error) {
+	medians, spreads := moments(x)
+	for j, deviation := range spreads {
+		sorted := sortedColumn(x, j)
+		medians[j] = quantile(sorted, 0.5)
+		// A feature that is mostly one value has only its deviation to scale by.
+		if spread := quantile(sorted, 0.75) - quantile(sorted, 0.25); deviation > 0 && spread > explained*deviation {
+			spreads[j] = spread
 		}
 	}
-	return &Affine{Shift: means, Factor: numeric.Reciprocals(1, deviations)}
+	return Stage{Affine: &Affine{Shift: medians, Factor: numeric.Reciprocals(1, spreads)}}, nil
 }
 
 // Affine maps feature j to (x - Shift[j]) * Factor[j]. A nil Factor is all ones.
@@ -60,10 +71,14 @@ type Affine struct {
 	Factor []float64 `cbor:"factor,omitempty"`
 }
 
-func (a *Affine) apply(x *mat.Dense) *mat.Dense {
+func (a *Affine) width(in int) (int, bool) {
+	return in, len(a.Shift) == in && (a.Factor == nil || len(a.Factor) == in)
+}
+
+func (a *Affine) apply(x *mat.Dense, _ *table.Frame) (*mat.Dense, error) {
 	out := numeric.Centered(x, a.Shift)
 	if a.Factor != nil {
 		numeric.ScaleColumns(out, a.Factor)
 	}
-	return out
+	return out, nil
 }

@@ -108,7 +108,8 @@ func (b *bootstrap) run(ctx context.Context, work *Work) (results.Result, error)
 			Name: view.Name, Features: view.Features, Loadings: view.Loadings,
 			Lower: unstack(lower, observed, i), Upper: unstack(upper, observed, i),
 		}
-		if halves > 0 {
+		// Weights on principal components select no features.
+		if halves > 0 && !b.recipes[i].Projects() {
 			part.Frequency = unstack(frequency, observed, i)
 		}
 		result.Views = append(result.Views, part)
@@ -148,33 +149,44 @@ func (b *bootstrap) series(work *Work, params sdk.Params, reference *mat.Dense, 
 				tasks = append(tasks, b.task(params, mapped(views, func(v learntView) host.View { return host.View{Train: host.Transient(v.x)} })))
 			}
 			return b.fitAll(ctx, work, host.Want{TrainScores: true, Weights: halves}, tasks, func(i int, outcome host.Result) error {
-				return emit(units[i], match(reference, learnt[i], outcome))
+				matched, err := match(reference, learnt[i], outcome)
+				if err != nil {
+					return err
+				}
+				return emit(units[i], matched)
 			})
 		},
 	}
 }
 
-func match(reference *mat.Dense, learnt []learntView, outcome host.Result) *resampled {
+func match(reference *mat.Dense, learnt []learntView, outcome host.Result) (matched *resampled, err error) {
 	if outcome.Failure != "" {
-		return &resampled{Failure: outcome.Failure}
+		return &resampled{Failure: outcome.Failure}, nil
 	}
 	parts := make([]*mat.Dense, len(learnt))
 	for i, view := range learnt {
-		parts[i] = numeric.Loadings(view.x, outcome.Views[i].Train)
+		if parts[i], err = view.loadings(outcome.Views[i].Train); err != nil {
+			return nil, err
+		}
 	}
 	loadings := stack(parts)
 	matching := resample.Match(reference, loadings)
 	if outcome.Views[0].Weights == nil {
-		return &resampled{Loadings: numeric.Mul(loadings, matching).RawMatrix().Data}
+		return &resampled{Loadings: numeric.Mul(loadings, matching).RawMatrix().Data}, nil
 	}
-	for i := range learnt {
-		parts[i] = outcome.Views[i].Weights
-	}
-	matched := &resampled{}
-	for i, weight := range numeric.Mul(stack(parts), matching).RawMatrix().Data {
-		if weight != 0 {
-			matched.Selected = append(matched.Selected, i)
+	matched = &resampled{}
+	first := 0
+	for i, view := range learnt {
+		p, k := parts[i].Dims()
+		weights := numeric.Mul(outcome.Views[i].Weights, matching)
+		for input, feature := range view.recipe.Origins(p) {
+			for d, weight := range weights.RawRowView(input) {
+				if weight != 0 {
+					matched.Selected = append(matched.Selected, (first+feature)*k+d)
+				}
+			}
 		}
+		first += p
 	}
-	return matched
+	return matched, nil
 }

@@ -39,7 +39,9 @@ func newLearner(n *Node, model workflow.Model, problems *problems) *learner {
 			problems.add("params."+param.Name, n.source.checkConfounds(prep.Recipe{op}))
 		}
 	}
-	n.source.checkComplete(problems)
+	if !problems.failed[n] {
+		n.source.checkComplete("input", true, problems)
+	}
 	identity, err := model.Estimator.Family.Identity()
 	problems.add("estimator", err)
 	return &learner{source: n.source, node: n, estimator: model.Estimator, identity: identity}

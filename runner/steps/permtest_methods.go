@@ -6,6 +6,7 @@ import (
 	"maps"
 	"math"
 	"slices"
+	"sync"
 
 	"gonum.org/v1/gonum/mat"
 
@@ -90,14 +91,24 @@ func (t *testRun) crossValidated(ctx context.Context) error {
 			first[&fold.Test[0]] = t.shareFold(t.work, fold, 1)
 		}
 	}
+	moving := sync.OnceValues(func() (*source, error) {
+		if t.training.confounds.Count() == 0 {
+			return t.source, nil
+		}
+		return t.linearised()
+	})
 	key := t.training.describe(t.tuning.describeChoice(t.unit("permuted search"), "search "), "").Key()
 	draws := make([]draw, 1+t.permutations) // The observed data come first.
 	err := runSeries(ctx, t.work, series[draw]{
 		units: len(draws), fits: t.tuning.fits(), batch: 4,
 		key: func(unit int) cache.Key { return keyWithin(key, unit) },
 		compute: func(ctx context.Context, which []int, emit func(int, *draw) error) error {
+			source, err := moving()
+			if err != nil {
+				return err
+			}
 			for _, unit := range which {
-				outcome, err := t.tuning.run(ctx, t.shuffledEvaluator(first, t.training.Draw(unit-1)), false)
+				outcome, err := t.tuning.run(ctx, t.shuffledEvaluator(first, source, t.training.Draw(unit-1)), false)
 				if err != nil {
 					return err
 				}
@@ -146,10 +157,10 @@ func (t *trial) draw() *draw {
 }
 
 // shuffledEvaluator works on the caller's core, and caches nothing.
-func (t *testRun) shuffledEvaluator(first map[*int]*sharedFold, shuffles []resample.Shuffle) evaluator {
+func (t *testRun) shuffledEvaluator(first map[*int]*sharedFold, source *source, shuffles []resample.Shuffle) evaluator {
 	rows := &dataset.Rows{IDs: t.data.Train.IDs, Samples: t.data.Train.Samples}
 	for i, shuffle := range shuffles {
-		rows.X = append(rows.X, shuffle.Apply(t.data.Train.X[i]))
+		rows.X = append(rows.X, shuffle.Apply(source.data.Train.X[i]))
 	}
 	return func(ctx context.Context, folds []resample.Fold, candidates []sdk.Params, want detail) ([][]foldScore, error) {
 		scores, done := newScores(len(candidates), len(folds)), 0
@@ -159,7 +170,7 @@ func (t *testRun) shuffledEvaluator(first map[*int]*sharedFold, shuffles []resam
 				shared := first[&fold.Test[0]]
 				err := shared.open()
 				if err == nil {
-					sent[f], err = t.extend(shared.sentFold, len(rows.X), rows, fold, transient)
+					sent[f], err = source.extend(shared.sentFold, len(rows.X), rows, fold, transient)
 				}
 				if err != nil {
 					return nil, err

@@ -94,9 +94,16 @@ func (t *testRun) setUp() error {
 		views: func() ([]*mat.Dense, error) { return views, nil },
 		key:   t.drawsOf("permuted refit").With("features", t.settings.Features).With("save_null_loadings", t.settings.SaveNullLoadings).Key(),
 	}
-	if t.settings.Features {
-		t.whole.features = newFeatureTest(views, t.observedScores(), t.settings.SaveNullLoadings)
+	if !t.settings.Features {
+		return nil
 	}
+	features := make([]*mat.Dense, len(learnt))
+	for i, view := range learnt {
+		if features[i], err = view.features(); err != nil {
+			return err
+		}
+	}
+	t.whole.features = newFeatureTest(features, t.observedScores(), t.settings.SaveNullLoadings)
 	return nil
 }
 

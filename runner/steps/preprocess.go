@@ -22,7 +22,12 @@ func newPreprocess(n *Node, settings *workflow.Preprocess, problems *problems) *
 	for i, op := range settings.Ops {
 		problems.add(fmt.Sprint("ops.", i), n.source.checkConfounds(prep.Recipe{op.Operation}))
 	}
-	n.source.checkComplete(problems)
+	n.source.checkComplete("ops", false, problems)
+	for view, recipe := range n.source.recipes {
+		if problems.add("ops", recipe.CheckOrder()); !problems.failed[n] {
+			problems.add("ops", n.source.checkRange(view))
+		}
+	}
 	return &preprocess{settings, n}
 }
 
@@ -40,6 +45,12 @@ func (p *preprocess) run(ctx context.Context, work *Work) (results.Result, error
 		for i, view := range views {
 			_, features := view.x.Dims()
 			result.Views = append(result.Views, results.PreprocessView{Name: data.Views[i].Name, Features: features, Recipe: view.recipe})
+			for at, op := range p.node.source.recipes[i] {
+				pca, ok := op.(*prep.PCA)
+				if got := len(view.recipe[:at+1].Names(data.Views[i].Features)); ok && float64(got) < pca.Components {
+					result.Warnings = append(result.Warnings, fmt.Sprintf("view %s has only %d principal components, not %v", data.Views[i].Name, got, pca.Components))
+				}
+			}
 		}
 		return err
 	})
@@ -56,7 +67,7 @@ func (p *preprocess) exports() []results.File {
 			if err != nil {
 				return err
 			}
-			return results.Table(name, "id", source.data.Train.IDs, source.data.Views[i].Features, x).Write(w)
+			return results.Table(name, "id", source.data.Train.IDs, view.Recipe.Names(source.data.Views[i].Features), x).Write(w)
 		}})
 	}
 	return files

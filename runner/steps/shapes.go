@@ -4,6 +4,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/ccaflow/ccaflow/runner/prep"
 	"github.com/ccaflow/ccaflow/runner/results"
 )
 
@@ -19,7 +20,7 @@ func shapeGrid(original *mat.Dense, learnt learntView) (*results.Shapes, *mat.De
 	}
 	grid := spanning(original)
 	inputs, err := learnt.recipe.Apply(grid, nil)
-	return &results.Shapes{X: grid, OriginalUnits: true}, inputs, err
+	return &results.Shapes{X: prep.Columns(grid, learnt.recipe.Origins(grid.RawMatrix().Cols)), OriginalUnits: true}, inputs, err
 }
 
 // spanning has evenly spaced points in each column, from x's least to its greatest.

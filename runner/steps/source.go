@@ -1,6 +1,7 @@
 package steps
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"sync"
@@ -27,6 +28,8 @@ type source struct {
 type learntView struct {
 	recipe prep.Fitted
 	x      *mat.Dense
+	// features returns the user's own features of the same rows, for their loadings.
+	features func() (*mat.Dense, error)
 }
 
 func newSource(data *Data, recipes []prep.Recipe) *source {
@@ -46,8 +49,24 @@ func (s *source) then(ops []prep.Op) *source {
 
 // learn fits one view's recipe to the chosen rows; nil chooses all.
 func (s *source) learn(view int, rows *dataset.Rows, chosen []int) (learntView, error) {
-	recipe, x, err := s.recipes[view].Learn(numeric.Rows(rows.X[view], chosen), s.samples(view, rows, chosen))
-	return learntView{recipe, x}, s.inView(view, err)
+	samples := s.samples(view, rows, chosen)
+	recipe, x, err := s.recipes[view].Learn(numeric.Rows(rows.X[view], chosen), samples)
+	features := func() (*mat.Dense, error) {
+		if !recipe.Reduces() {
+			return x, nil
+		}
+		return s.recipes[view].OwnFeatures(recipe, numeric.Rows(rows.X[view], chosen), samples)
+	}
+	return learntView{recipe, x, features}, s.inView(view, rows, chosen, err)
+}
+
+// loadings are those of the user's own features.
+func (v learntView) loadings(scores *mat.Dense) (*mat.Dense, error) {
+	features, err := v.features()
+	if err != nil {
+		return nil, err
+	}
+	return numeric.Loadings(features, scores), nil
 }
 
 // learnAll fits every view's recipe to the chosen training rows.
@@ -64,7 +83,7 @@ func (s *source) learnAll(chosen []int) (views []learntView, err error) {
 // apply preprocesses the chosen rows with what was learnt on others.
 func (s *source) apply(view int, recipe prep.Fitted, rows *dataset.Rows, chosen []int) (*mat.Dense, error) {
 	x, err := recipe.Apply(numeric.Rows(rows.X[view], chosen), s.samples(view, rows, chosen))
-	return x, s.inView(view, err)
+	return x, s.inView(view, rows, chosen, err)
 }
 
 // samples spares a view without confounds the copy of a table that may be wide.
@@ -75,11 +94,41 @@ func (s *source) samples(view int, rows *dataset.Rows, chosen []int) *table.Fram
 	return rows.Samples.Take(chosen)
 }
 
-func (s *source) inView(view int, err error) error {
-	if err != nil {
-		return fmt.Errorf("view %s: %w", s.data.Views[view].Name, err)
+func (s *source) inView(view int, rows *dataset.Rows, chosen []int, err error) error {
+	if err == nil {
+		return nil
 	}
-	return nil
+	ids := rows.IDs
+	if chosen != nil {
+		ids = table.Pick(ids, chosen)
+	}
+	return InView(s.data.Views[view], ids, err)
+}
+
+// InView says where an error in preprocessing the samples with these ids lies.
+func InView(view dataset.View, ids []string, err error) error {
+	if bad, ok := errors.AsType[*prep.BadValue](err); ok && bad.Feature >= 0 {
+		return fmt.Errorf("%s: sample %q, column %q: %w", view.File, ids[bad.Row], view.Features[bad.Feature], bad)
+	}
+	return fmt.Errorf("view %s: %w", view.Name, err)
+}
+
+// linearised returns the source with the start of each later view's recipe
+// applied for good, so that Theil's residuals are taken on the scale on which
+// confounds are removed. That start sees one view alone, and so cannot create
+// an association.
+func (s *source) linearised() (*source, error) {
+	train, set, recipes := *s.data.Train, *s.data.Dataset, slices.Clone(s.recipes)
+	train.X, set.Train = slices.Clone(train.X), &train
+	for view := 1; view < len(recipes); view++ {
+		start := recipes[view].UpToLinear()
+		var err error
+		if _, train.X[view], err = start.Learn(train.X[view], nil); err != nil {
+			return nil, s.inView(view, &train, nil, err)
+		}
+		recipes[view] = recipes[view][len(start):]
+	}
+	return newSource(&Data{Dataset: &set}, recipes), nil
 }
 
 // confounds returns the regress_out operations of all views, each once.
@@ -145,9 +194,28 @@ func (s *source) checkConfounds(recipe prep.Recipe) error {
 	return nil
 }
 
-// checkComplete reports missing values that would reach an estimator.
-func (s *source) checkComplete(problems *problems) {
-	for view := range s.recipes {
-		problems.add("input", s.data.CheckComplete(view))
+// checkComplete reports missing values that would reach an operation that cannot
+// take them or, if the recipes are final, an estimator.
+func (s *source) checkComplete(key string, final bool, problems *problems) {
+	for view, recipe := range s.recipes {
+		filled, blocker := recipe.Imputes()
+		if filled || blocker == "" && !final {
+			continue
+		}
+		err := s.data.CheckComplete(view)
+		if err != nil && blocker != "" {
+			err = fmt.Errorf("%w, before %s", err, blocker)
+		}
+		problems.add(key, err)
 	}
+}
+
+// checkRange reports a value whose logarithm a recipe would take and cannot.
+func (s *source) checkRange(view int) error {
+	start := &source{data: s.data, recipes: mapped(s.recipes, prep.Recipe.UpToLastLog)}
+	learnt, err := start.learn(view, s.data.Train, nil)
+	if err == nil && s.data.Holdout != nil {
+		_, err = start.apply(view, learnt.recipe, s.data.Holdout, nil)
+	}
+	return err
 }

@@ -68,10 +68,14 @@ func (l *learner) summarise(params sdk.Params, learnt []learntView, shapes []*re
 	}
 	for i, view := range l.data.Views {
 		got := outcome.Views[i]
+		loadings, err := learnt[i].loadings(got.Train)
+		if err != nil {
+			return nil, err
+		}
 		fit.Views = append(fit.Views, results.FitView{
-			Name: view.Name, Features: view.Features, Inputs: view.Features,
+			Name: view.Name, Features: view.Features, Inputs: learnt[i].recipe.Names(view.Features),
 			Scores: got.Train, HoldoutScores: got.Test,
-			Loadings: numeric.Loadings(learnt[i].x, got.Train), Weights: got.Weights, Directions: got.Directions,
+			Loadings: loadings, Weights: got.Weights, Directions: got.Directions,
 			Importance: got.Importance, Deviation: got.TrainDeviation, HoldoutDeviation: got.TestDeviation,
 		})
 		if got.Shapes != nil {

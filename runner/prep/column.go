@@ -1,0 +1,79 @@
+package prep
+
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/ccaflow/ccaflow/sdk/numeric"
+)
+
+// roundingSpread is the largest spread, relative to a column's level, that
+// counts as rounding noise, as between 0.3 and 0.1+0.2. It is never scaled up.
+const roundingSpread = 1e-14
+
+// moments returns each column's mean and standard deviation (n-1), passing over
+// missing values. A constant column has a deviation of exactly 0.
+func moments(x *mat.Dense) (means, deviations []float64) {
+	n, _ := x.Dims()
+	means = numeric.Means(x)
+	deviations = numeric.Norms(x, means)
+	for j := range deviations {
+		count := n
+		if math.IsNaN(means[j]) {
+			values := present(x, j)
+			if count, means[j] = len(values), 0; count > 0 {
+				column := mat.NewDense(count, 1, values)
+				means[j] = numeric.Means(column)[0]
+				deviations[j] = numeric.Norms(column, means[j:j+1])[0]
+			}
+		}
+		deviations[j] /= math.Sqrt(float64(count - 1))
+		if count < 2 || deviations[j] <= roundingSpread*math.Abs(means[j]) {
+			deviations[j] = 0
+		}
+	}
+	return means, deviations
+}
+
+// present returns a column without its missing values.
+func present(x *mat.Dense, j int) []float64 {
+	return slices.DeleteFunc(mat.Col(nil, j, x), math.IsNaN)
+}
+
+func sortedColumn(x *mat.Dense, j int) []float64 {
+	values := present(x, j)
+	slices.Sort(values)
+	return values
+}
+
+// quantile interpolates as R and NumPy do by default. That of no values is 0.
+func quantile(sorted []float64, q float64) float64 {
+	if len(sorted) == 0 {
+		return 0
+	}
+	whole, part := math.Modf(q * float64(len(sorted)-1))
+	below, above := sorted[int(whole)], sorted[min(int(whole)+1, len(sorted)-1)]
+	return below + part*(above-below)
+}
+
+// eachValue returns a copy of x with f applied to each value of each column j.
+func eachValue(x *mat.Dense, f func(j int, v float64) float64) *mat.Dense {
+	var out mat.Dense
+	out.Apply(func(_, j int, v float64) float64 { return f(j, v) }, x)
+	return &out
+}
+
+// Columns returns a copy of the given columns.
+func Columns(x *mat.Dense, columns []int) *mat.Dense {
+	n, _ := x.Dims()
+	out := mat.NewDense(n, len(columns), nil)
+	for i := range n {
+		from, to := x.RawRowView(i), out.RawRowView(i)
+		for at, j := range columns {
+			to[at] = from[j]
+		}
+	}
+	return out
+}

@@ -1,0 +1,76 @@
+package prep
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/ccaflow/ccaflow/runner/table"
+)
+
+var errAllConstant = errors.New("every feature is constant on the training rows")
+
+// DropConstant is the operation drop_constant.
+type DropConstant struct{}
+
+// Name implements [Operation].
+func (*DropConstant) Name() string { return "drop_constant" }
+
+// Help implements [Operation].
+func (*DropConstant) Help() string { return "leave out the features that do not vary" }
+
+func (*DropConstant) learn(x *mat.Dense, _ *table.Frame) (Stage, error) {
+	_, deviations := moments(x)
+	kept := slices.DeleteFunc(indices(len(deviations)), func(j int) bool { return deviations[j] == 0 })
+	if len(kept) == 0 {
+		return Stage{}, errAllConstant
+	}
+	return Stage{Selection: &Selection{kept}}, nil
+}
+
+// TopVariance is the operation top_variance.
+type TopVariance struct {
+	Count int `key:"count" required:"true" min:"1" help:"the number of features to keep"`
+}
+
+// Name implements [Operation].
+func (*TopVariance) Name() string { return "top_variance" }
+
+// Help implements [Operation].
+func (*TopVariance) Help() string { return "keep the features that vary most" }
+
+func (op *TopVariance) learn(x *mat.Dense, _ *table.Frame) (Stage, error) {
+	_, deviations := moments(x)
+	kept := indices(len(deviations))
+	slices.SortStableFunc(kept, func(a, b int) int { return cmp.Compare(deviations[b], deviations[a]) })
+	kept = kept[:min(op.Count, len(kept))]
+	slices.Sort(kept)
+	return Stage{Selection: &Selection{kept}}, nil
+}
+
+// Selection keeps some columns, in increasing order.
+type Selection struct {
+	Kept []int `cbor:"kept"`
+}
+
+func (s *Selection) width(in int) (int, bool) {
+	return len(s.Kept), len(s.Kept) > 0 && allBelow(s.Kept, in)
+}
+
+func (s *Selection) apply(x *mat.Dense, _ *table.Frame) (*mat.Dense, error) {
+	return Columns(x, s.Kept), nil
+}
+
+func allBelow(columns []int, limit int) bool {
+	return !slices.ContainsFunc(columns, func(j int) bool { return j < 0 || j >= limit })
+}
+
+func indices(n int) []int {
+	all := make([]int, n)
+	for i := range all {
+		all[i] = i
+	}
+	return all
+}

@@ -1,0 +1,80 @@
+package prep
+
+import (
+	"fmt"
+	"math"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/ccaflow/ccaflow/runner/table"
+	"github.com/ccaflow/ccaflow/sdk/numeric"
+)
+
+// PCA is the operation pca.
+type PCA struct {
+	Components float64 `key:"components" required:"true" above:"0" help:"their number or, under 1, the share of variance to keep"`
+}
+
+// Name implements [Operation].
+func (*PCA) Name() string { return "pca" }
+
+// Help implements [Operation].
+func (*PCA) Help() string { return "replace the features by their leading principal components" }
+
+// Check refuses what is neither a count nor a share.
+func (op *PCA) Check() error {
+	if op.Components > 1 && op.Components != math.Trunc(op.Components) {
+		return fmt.Errorf("components must be a whole number, or a share of variance under 1, not %v", op.Components)
+	}
+	return nil
+}
+
+func (op *PCA) learn(x *mat.Dense, _ *table.Frame) (Stage, error) {
+	basis, err := numeric.NewBasis(x, true)
+	if err != nil {
+		return Stage{}, err
+	}
+	rank := basis.Rank()
+	if rank == 0 {
+		return Stage{}, errAllConstant
+	}
+	count := int(min(op.Components, float64(rank)))
+	if op.Components < 1 {
+		explained := floats.CumSum(make([]float64, rank), basis.Variances())
+		for count = 1; explained[count-1] < op.Components*explained[rank-1]; {
+			count++
+		}
+	}
+	leading := mat.NewDense(rank, count, nil)
+	for d := range count {
+		leading.Set(d, d, 1)
+	}
+	axes := basis.Expand(leading)
+	numeric.ScaleColumns(axes, numeric.Signs(axes))
+	return Stage{Projection: &Projection{Means: basis.Means, Axes: axes}}, nil
+}
+
+// Projection maps a row to (x - Means) Axes.
+type Projection struct {
+	Means []float64  `cbor:"means"`
+	Axes  *mat.Dense `cbor:"axes"`
+}
+
+func (p *Projection) width(in int) (int, bool) {
+	if p.Axes == nil {
+		return 0, false
+	}
+	_, count := p.Axes.Dims()
+	return count, len(p.Means) == in && hasShape(p.Axes, in, count)
+}
+
+func (p *Projection) apply(x *mat.Dense, _ *table.Frame) (*mat.Dense, error) {
+	return numeric.CenteredMul(x, p.Means, p.Axes), nil
+}
+
+// hasShape also counts the data, since a stored matrix can claim any shape.
+func hasShape(x *mat.Dense, rows, columns int) bool {
+	raw := x.RawMatrix()
+	return columns > 0 && raw.Rows == rows && raw.Cols == columns && len(raw.Data)/columns == rows
+}
