@@ -62,7 +62,7 @@ func (j *joined) pairByPosition() error {
 	var gapped *file
 	for _, f := range j.files {
 		if f.Len() != first.Len() {
-			return fmt.Errorf("%s has %d rows and %s has %d, and there are no ids to match them by; add ids, name their column with `id`, or check `header`%s",
+			return fmt.Errorf("%s has %d rows and %s has %d, and there are no ids to match them by; add ids, name their column with `id`, or check `header`%w",
 				first.File, first.Len(), f.File, f.Len(), transposeHint(first, f))
 		}
 		if f.Gaps != nil {
@@ -93,7 +93,7 @@ func (j *joined) lendIDs(anchor file) error {
 		switch {
 		case f.IDs != nil:
 		case !f.source.DeclinesID():
-			problems = append(problems, fmt.Errorf("%s has ids in %s, but %s seems to have none; name its id column with `id` or, if its rows are in the same order, set `id: none`%s",
+			problems = append(problems, fmt.Errorf("%s has ids in %s, but %s seems to have none; name its id column with `id` or, if its rows are in the same order, set `id: none`%w",
 				anchor.File, anchor.idColumn(), f.File, transposeHint(anchor, f)))
 		case f.Len() != anchor.Len():
 			problems = append(problems, fmt.Errorf("%s has %d rows and no ids, but %s has %d rows", f.File, f.Len(), anchor.File, anchor.Len()))
@@ -160,27 +160,38 @@ func checkCovers(f file, index map[string]int, other file) error {
 	if lacking == nil {
 		return nil
 	}
-	advice := "; add them, or keep the common samples with `join: inner`"
+	advice := Advice{text: "; add them, or keep the common samples with `join: inner`", Inner: true}
 	loose := func(id string) string { return strings.TrimSuffix(strings.TrimLeft(table.Fold(id), "0"), ".0") }
 	wanted := loose(lacking[0])
-	if hint := transposeHint(f, other); hint != "" {
+	if hint := transposeHint(f, other); hint.Transpose != "" {
 		advice = hint
 	} else if i := slices.IndexFunc(f.IDs, func(id string) bool { return loose(id) == wanted }); i >= 0 {
-		advice = fmt.Sprintf("; it has %q on %s, but ids are text and must be spelt alike", f.IDs[i], f.Place(i))
+		advice = Advice{text: fmt.Sprintf("; it has %q on %s, but ids are text and must be spelt alike", f.IDs[i], f.Place(i))}
 	} else if len(lacking) == other.Len() {
-		advice = fmt.Sprintf("; its own, in %s, are %s; if those are not the ids, set `id`", f.idColumn(), suggest.List(f.IDs, 3))
+		advice = Advice{text: fmt.Sprintf("; its own, in %s, are %s; if those are not the ids, set `id`", f.idColumn(), suggest.List(f.IDs, 3))}
 	}
-	return fmt.Errorf("%s lacks %d of the ids in %s (%s)%s", f.File, len(lacking), other.File, suggest.List(lacking, 5), advice)
+	return fmt.Errorf("%s lacks %d of the ids in %s (%s)%w", f.File, len(lacking), other.File, suggest.List(lacking, 5), advice)
 }
 
+// Advice ends the error of files that do not join, and says what would mend it.
+type Advice struct {
+	// Transpose is the path of a file that seems to lie sideways.
+	Transpose string
+	// Inner says that the ids are spelt alike and partly overlap.
+	Inner bool
+	text  string
+}
+
+func (a Advice) Error() string { return a.text }
+
 // transposeHint suggests `transpose` if one file's ids head the other's columns.
-func transposeHint(a, b file) string {
+func transposeHint(a, b file) Advice {
 	for _, pair := range [][2]file{{a, b}, {b, a}} {
 		if sideways, upright := pair[0], pair[1]; 2*shared(sideways.Names, upright.IDs) > upright.Len() {
-			return fmt.Sprintf("; the columns of %s are named like the samples of %s, so it may need `transpose: %t`", sideways.File, upright.File, !sideways.source.Transpose)
+			return Advice{Transpose: sideways.source.Path, text: fmt.Sprintf("; the columns of %s are named like the samples of %s, so it may need `transpose: %t`", sideways.File, upright.File, !sideways.source.Transpose)}
 		}
 	}
-	return ""
+	return Advice{}
 }
 
 // frame returns the samples table in the samples' order, or nil.

@@ -28,6 +28,9 @@ type Column struct {
 	numberDoubt, labelDoubt error
 }
 
+// HasNumbers reports whether the column holds numbers, even among stray words.
+func (c *Column) HasNumbers() bool { return c.Numbers != nil || c.numberDoubt != nil }
+
 // Column finds a column by its exact name or, if that is unambiguous,
 // regardless of case and spaces. It refuses a column that may be misread:
 // numbers with a stray word, or labels that differ only in letter case.
