@@ -1,0 +1,33 @@
+package main
+
+import (
+	"io"
+	"runtime"
+
+	"github.com/spf13/cobra"
+
+	"github.com/ccaflow/ccaflow/runner/starter"
+)
+
+func initCommand() *cobra.Command {
+	var samples string
+	cmd := &cobra.Command{
+		Use:   "init FILE FILE...",
+		Short: "Print a first workflow that suits your files",
+		Example: `  ccaflow init gene.csv lipid.csv > study.yaml
+  ccaflow init gene.csv lipid.csv --samples design.csv > study.yaml`,
+		RunE: func(cmd *cobra.Command, paths []string) error {
+			if len(paths) < 2 {
+				return usageError(cmd, "init takes two or more tables of the same samples")
+			}
+			flow, err := starter.Workflow(cmd.Context(), paths, samples, runtime.GOMAXPROCS(0))
+			if err != nil {
+				return err
+			}
+			_, err = io.WriteString(cmd.OutOrStdout(), flow)
+			return err
+		},
+	}
+	cmd.Flags().StringVar(&samples, "samples", "", "the table of confounds, groups and labels; by default a file that is mostly labels")
+	return cmd
+}

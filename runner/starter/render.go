@@ -1,0 +1,166 @@
+package starter
+
+import (
+	"fmt"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// page collects a workflow's lines. The user's text reaches it only through [quote] or [printable].
+type page struct{ strings.Builder }
+
+func (w *page) line(format string, args ...any) { fmt.Fprintf(w, format+"\n", args...) }
+
+var (
+	plainText = regexp.MustCompile(`^[A-Za-z_/][\w./-]*$`)
+	keyword   = regexp.MustCompile(`(?i)^(null|true|false|yes|no|on|off|y|n)$`)
+)
+
+// quote writes text as a YAML scalar on one line, which is safe in a comment
+// too. Go's escapes are all YAML's, and cover every kind of line break.
+func quote(text string) string {
+	if plainText.MatchString(text) && !keyword.MatchString(text) {
+		return text
+	}
+	return strconv.Quote(text)
+}
+
+func list[T any](values []T, format func(T) string) string {
+	texts := make([]string, len(values))
+	for i, value := range values {
+		texts[i] = format(value)
+	}
+	return "[" + strings.Join(texts, ", ") + "]"
+}
+
+func render(s *study, p *plan) string {
+	w := &page{}
+	where := "in the folder where you ran `ccaflow init`, since paths start from this file"
+	if !slices.ContainsFunc(slices.Concat(s.views, []*input{s.samples}), func(in *input) bool { return in != nil && !filepath.IsAbs(in.Path) }) {
+		where = "in any folder"
+	}
+	w.line("# Save this as study.yaml %s.\n# Then: ccaflow run study.yaml\nversion: 1", where)
+	w.data(s, p)
+	w.line("\nsteps:")
+	w.preprocess(s)
+	w.model(s, p)
+	w.test(p)
+	w.line("  summary:\n    type: report")
+	return w.String()
+}
+
+func (w *page) data(s *study, p *plan) {
+	rows := s.data.Train.Len() + s.data.Holdout.Len()
+	w.line("\ndata:\n  study:  # %d samples", rows)
+	for _, note := range slices.Concat(s.data.Notes, s.data.Warnings) {
+		w.line("    # Note: %s", printable(note))
+	}
+	w.line("    views:")
+	for v, width := range s.widths() {
+		w.source("      ", s.views[v].name, s.views[v], fmt.Sprintf("features: %d", width))
+	}
+	if s.samples != nil {
+		why := "describes the samples"
+		if s.samples.labels != "" {
+			why = "no view, as " + s.samples.labels
+		}
+		w.source("    ", "samples", s.samples, why)
+		w.line("    # blocks: COLUMN  # if samples are related, name their column of families or subjects")
+	}
+	if s.inner {
+		w.line("    join: inner  # the ids only partly overlap, so keep those that all files have")
+	}
+	if p.holdout > 0 {
+		w.line("    holdout: {fraction: %g}  # rows are plenty, and testing on some is far quicker than repeating the search", p.holdout)
+	}
+}
+
+// printable keeps a sentence that may hold the user's text on one line.
+func printable(text string) string {
+	return strings.Map(func(char rune) rune {
+		if strconv.IsPrint(char) {
+			return char
+		}
+		return ' '
+	}, text)
+}
+
+func (w *page) source(indent, key string, in *input, comment string) {
+	if !in.Transpose && len(in.Exclude) == 0 {
+		w.line("%s%s: %s  # %s", indent, quote(key), quote(in.Path), comment)
+		return
+	}
+	w.line("%s%s:  # %s\n%[1]s  path: %[4]s", indent, quote(key), comment, quote(in.Path))
+	if in.Transpose {
+		w.line("%s  transpose: true  # its columns are named like another file's samples", indent)
+	}
+	if len(in.Exclude) > 0 {
+		w.line("%s  exclude: %s  # text, not numbers", indent, list(in.Exclude, quote))
+	}
+}
+
+func (w *page) preprocess(s *study) {
+	w.line("  clean:\n    type: preprocess\n    ops:  # each fold learns these from its own training rows")
+	missing := 0
+	for v := range s.views {
+		missing += s.data.Missing(v)
+	}
+	if missing > 0 {
+		w.line("      - impute  # fills the missing values (%d) with their feature's mean", missing)
+	}
+	if frame := s.data.Train.Samples; frame != nil && len(frame.Columns) > 0 {
+		var names []string
+		for _, column := range frame.Columns[:min(len(frame.Columns), 6)] {
+			names = append(names, column.Name)
+		}
+		w.line("      # - regress_out: {columns: %s}  # list only confounds, not what you study", list(names, quote))
+	}
+	w.line("      - standardize  # so that shrinkage treats all features alike")
+}
+
+func (w *page) model(s *study, p *plan) {
+	estimator := "rCCA  # CCA with shrinkage c, from 0 (plain CCA) to 1 (PLS)"
+	if len(s.views) > 2 {
+		estimator = "MCCA  # CCA of several views, with shrinkage c from 0 (none) to 1"
+	}
+	if p.folds == 0 {
+		w.line("  model:\n    type: fit\n    input: clean\n    estimator: %s", estimator)
+		w.line("    params: {latent_dimensions: 1, c: 0.9}  # fixed, as too few rows differ to cross-validate")
+		return
+	}
+	w.line("  tuned:\n    type: search\n    input: clean\n    estimator: %s", estimator)
+	w.line("    params: {latent_dimensions: %d}%s", p.dimensions, remark(p.dimensions < mostDimensions, "these rows and features support no more"))
+	w.line("    param_grid: {c: %s}%s", list(p.shrinkage, func(c float64) string { return fmt.Sprint(c) }),
+		remark(p.wide, "strong, as a view has many features for its rows"))
+	w.line("    cv: %d%s", p.folds, remark(p.folds < 5, "few folds, so that each has enough rows for a correlation"))
+	w.line("  model:\n    type: fit\n    input: tuned")
+}
+
+func remark(applies bool, text string) string {
+	if !applies {
+		return ""
+	}
+	return "  # " + text
+}
+
+func (w *page) test(p *plan) {
+	if p.permutations == 0 {
+		w.line("  # There are too few rows for a permutation test.")
+		return
+	}
+	w.line("  test:\n    type: permtest\n    input: model")
+	if p.folds == 0 && p.holdout == 0 {
+		w.line("    method: simple  # exact for one dimension with fixed settings")
+	}
+	cost := ""
+	if p.folds > 0 && p.holdout == 0 {
+		cost = "; each repeats the search"
+	}
+	w.line("    n_permutations: %d  # p can be as small as %g%s", p.permutations, 1/float64(p.permutations+1), cost)
+	if p.skipFeatures {
+		w.line("    features: false  # testing them takes a fit per permutation, which is slow at this size")
+	}
+}
