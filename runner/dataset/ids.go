@@ -33,6 +33,14 @@ func (f file) numbered() bool {
 
 func (f file) hasIDs() bool { return f.IDs != nil && !f.numbered() }
 
+// possibleIDs returns the ids or else the values of a column that may hold them.
+func (f file) possibleIDs() []string {
+	if !f.hasIDs() && f.Candidate != nil {
+		return f.Candidate.Values
+	}
+	return f.IDs
+}
+
 // nearlyAll allows for a few faulty ids, which must be reported as such and
 // must not turn their column into a feature.
 func nearlyAll(part, whole int) bool { return 10*part >= 9*whole }
@@ -91,6 +99,10 @@ func holdsIDs(f file, files []file) bool {
 		}
 		if o := other.Candidate; o != nil && !c.Text && c.Named && table.Fold(o.Name) == table.Fold(c.Name) &&
 			(c.Distinct == f.Len() || o.Distinct == other.Len() || distinct && nearlyAll(o.Distinct, other.Len())) {
+			return true
+		}
+		// A transposed file's corner names its features, so only the values can agree.
+		if o := other.Candidate; o != nil && f.source.Transpose && distinct && nearlyAll(shared(c.Values, o.Values), min(f.Len(), other.Len())) {
 			return true
 		}
 		if other.hasIDs() && (c.Named && table.Fold(other.IDName) == table.Fold(c.Name) ||

@@ -40,6 +40,9 @@ func join(files []file, views int, inner bool) (*joined, error) {
 	}
 	// Row numbers say no more than position does.
 	anchor := slices.IndexFunc(files, file.hasIDs)
+	if err := checkHiddenIDs(files[:views], anchor >= 0); err != nil {
+		return nil, err
+	}
 	if anchor < 0 {
 		return j, j.pairByPosition()
 	}
@@ -109,6 +112,10 @@ func (j *joined) lendIDs(anchor file) error {
 
 func (j *joined) pairByID(inner bool) error {
 	first := j.files[0]
+	if !slices.ContainsFunc(j.files, func(f file) bool { return !slices.Equal(f.IDs, first.IDs) }) {
+		j.ids, j.rows = first.IDs, slices.Repeat([][]int{sequence(first.Len())}, len(j.files))
+		return nil
+	}
 	indexes := make([]map[string]int, len(j.files))
 	var problems []error
 	for k, f := range j.files {
@@ -125,6 +132,10 @@ func (j *joined) pairByID(inner bool) error {
 		return err
 	}
 	j.rows = make([][]int, len(j.files))
+	for k := range j.rows {
+		j.rows[k] = make([]int, 0, first.Len())
+	}
+	j.ids = make([]string, 0, first.Len())
 	for _, id := range first.IDs {
 		if slices.ContainsFunc(indexes, func(index map[string]int) bool { _, ok := index[id]; return !ok }) {
 			continue
@@ -187,7 +198,7 @@ func (a Advice) Error() string { return a.text }
 // transposeHint suggests `transpose` if one file's ids head the other's columns.
 func transposeHint(a, b file) Advice {
 	for _, pair := range [][2]file{{a, b}, {b, a}} {
-		if sideways, upright := pair[0], pair[1]; 2*shared(sideways.Names, upright.IDs) > upright.Len() {
+		if sideways, upright := pair[0], pair[1]; 2*shared(sideways.Names, upright.possibleIDs()) > upright.Len() {
 			return Advice{Transpose: sideways.source.Path, text: fmt.Sprintf("; the columns of %s are named like the samples of %s, so it may need `transpose: %t`", sideways.File, upright.File, !sideways.source.Transpose)}
 		}
 	}

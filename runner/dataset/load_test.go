@@ -72,31 +72,47 @@ func expect(t *testing.T, name string, spec Spec, want string) {
 func TestJoin(t *testing.T) {
 	const x = "id,a p,1 q,2 r,3"
 	for name, c := range map[string]struct{ x, y, samples, want string }{
-		"first view's order":   {x, "mouse,b r,6 p,4 q,5", "name,g z,D q,B r,C p,A", "[p q r][1 2 3][4 5 6][A B C]"},
-		"numeric ids":          {"eid,a 11,1 12,2 13,3", "EID,b 13,6 11,4 12,5", "eid,g 12,B 13,C 11,A", "[11 12 13][1 2 3][4 5 6][A B C]"},
-		"numeric, one named":   {"id,a 11,1 12,2 13,3", "subject,b 13,6 11,4 12,5", "", "[11 12 13][1 2 3][4 5 6]"},
-		"numeric beside index": {",eid,a 0,11,1 1,12,2 2,13,3", ",eid,b 0,13,6 1,11,4 2,12,5", "", "[11 12 13][1 2 3][4 5 6]"},
-		"numeric, disjoint":    {"eid,a 11,1 12,2 13,3", "eid,b 21,4 22,5 23,6", "", "y.csv lacks 3 of the ids in x.csv (11, 12, 13)"},
-		"numeric, repeated":    {"eid,a 11,1 12,2 13,3", "eid,b 11,4 11,5 13,6", "", `y.csv: ids repeat in column "eid": "11" (line 2 and line 3)`},
-		"numeric, two names":   {"eid,a 11,1 12,2 13,3", "subject,b 13,6 11,4 12,5", "", "may be ids; set `id`"},
-		"by position":          {"a 1.5 2 3", "b 4.5 5 6", "g A B A", "[1 2 3][1.5 2 3][4.5 5 6][A B A] dropped 0 [no file has ids"},
-		"R and pandas counts":  {",a 1,1.5 2,2 3,3", ",b 0,4.5 1,5 2,6", "", "[1 2 3][1.5 2 3][4.5 5 6]"},
-		"unequal lengths":      {"a 1.5 2 3", "b 4.5 5", "", "x.csv has 3 rows and y.csv has 2"},
-		"gaps out of line":     {"a 1.5  2 3", "b 4.5 5  6", "", "empty rows in different places"},
-		"ids in one file":      {x, "b 4.5 5 6", "", "set `id: none`"},
-		"extra id":             {x, "id,b p,4 q,5 r,6 s,7", "", "x.csv lacks 1 of the ids in y.csv (s); add them, or keep the common samples with `join: inner`"},
-		"undescribed sample":   {x, x, "id,g p,A q,B", "design.csv lacks 1 of the ids in x.csv (r)"},
-		"lost zeros":           {"id,a 007,1 008,2 009,3", "id,b 7,4 8,5 9,6", "", `it has "7" on line 2, but ids are text`},
-		"empty id":             {x, "id,b p,4 ,5 r,6", "", "y.csv: line 3 has no id"},
-		"row of totals":        {x + " Total,6", x + " Total,6", "", "looks like a summary"},
-		"sideways":             {x, "gene,p,q,r b,4,5,6 c,7,8,9", "", "`transpose: true`"},
-		"all files' problems":  {"id,a p,one q,2", "id,b p,4 q,inf", "", "`skip`\ny.csv: line 3"},
+		"first view's order":    {x, "mouse,b r,6 p,4 q,5", "name,g z,D q,B r,C p,A", "[p q r][1 2 3][4 5 6][A B C]"},
+		"numeric ids":           {"eid,a 11,1 12,2 13,3", "EID,b 13,6 11,4 12,5", "eid,g 12,B 13,C 11,A", "[11 12 13][1 2 3][4 5 6][A B C]"},
+		"numeric, one named":    {"id,a 11,1 12,2 13,3", "subject,b 13,6 11,4 12,5", "", "[11 12 13][1 2 3][4 5 6]"},
+		"numeric beside index":  {",eid,a 0,11,1 1,12,2 2,13,3", ",eid,b 0,13,6 1,11,4 2,12,5", "", "[11 12 13][1 2 3][4 5 6]"},
+		"numeric, disjoint":     {"eid,a 11,1 12,2 13,3", "eid,b 21,4 22,5 23,6", "", "y.csv lacks 3 of the ids in x.csv (11, 12, 13)"},
+		"numeric, repeated":     {"eid,a 11,1 12,2 13,3", "eid,b 11,4 11,5 13,6", "", `y.csv: ids repeat in column "eid": "11" (line 2 and line 3)`},
+		"numeric, two names":    {"eid,a 11,1 12,2 13,3", "subject,b 13,6 11,4 12,5", "", "may be ids; set `id`"},
+		"negative id":           {"eid,a -1,1 12,2 13,3", "eid,b 13,6 -1,4 12,5", "", "[-1 12 13][1 2 3][4 5 6]"},
+		"ids like decimals":     {"mouse,a 1.1,1 1.2,2 2.1,3", "Mouse,b 2.1,6 1.1,4 1.2,5", "", `column "mouse" has the same distinct numbers in x.csv and y.csv`},
+		"ids in a later column": {"a,eid 1.5,11 2,12 3,13", "b,eid 6.5,13 4,11 5,12", "", `column "eid" has the same distinct numbers`},
+		"second id column":      {"FID,IID,a 1,11,1 2,12,2 3,13,3", "FID,IID,b 3,13,6 1,11,4 2,12,5", "", `column "IID" has the same distinct numbers`},
+		"same feature names":    {"a,b 1.5,1 2,1 3,2", "a,b 1.5,1 5,1 6,2", "", "[1 2 3][1.5 1 2 1 3 2][1.5 1 5 1 6 2]"},
+		"sideways, numeric ids": {"eid,a 11,1 12,2 13,3", "gene,13,11,12 g1,6.5,4,5 g2,7,8,9", "", "`transpose: true`"},
+		"by position":           {"a 1.5 2 3", "b 4.5 5 6", "g A B A", "[1 2 3][1.5 2 3][4.5 5 6][A B A] dropped 0 [no file has ids"},
+		"R and pandas counts":   {",a 1,1.5 2,2 3,3", ",b 0,4.5 1,5 2,6", "", "[1 2 3][1.5 2 3][4.5 5 6]"},
+		"unequal lengths":       {"a 1.5 2 3", "b 4.5 5", "", "x.csv has 3 rows and y.csv has 2"},
+		"gaps out of line":      {"a 1.5  2 3", "b 4.5 5  6", "", "empty rows in different places"},
+		"ids in one file":       {x, "b 4.5 5 6", "", "set `id: none`"},
+		"extra id":              {x, "id,b p,4 q,5 r,6 s,7", "", "x.csv lacks 1 of the ids in y.csv (s); add them, or keep the common samples with `join: inner`"},
+		"undescribed sample":    {x, x, "id,g p,A q,B", "design.csv lacks 1 of the ids in x.csv (r)"},
+		"lost zeros":            {"id,a 007,1 008,2 009,3", "id,b 7,4 8,5 9,6", "", `it has "7" on line 2, but ids are text`},
+		"empty id":              {x, "id,b p,4 ,5 r,6", "", "y.csv: line 3 has no id"},
+		"row of totals":         {x + " Total,6", x + " Total,6", "", "looks like a summary"},
+		"sideways":              {x, "gene,p,q,r b,4,5,6 c,7,8,9", "", "`transpose: true`"},
+		"all files' problems":   {"id,a p,one q,2", "id,b p,4 q,inf", "", "`skip`\ny.csv: line 3"},
 	} {
 		expect(t, name, specOf(t, c.x, c.y, c.samples), c.want)
 	}
 	inner := specOf(t, x+" s,4", "id,b t,9 s,7 r,6 p,4", "")
 	inner.Join = "inner"
 	expect(t, "inner", inner, "[p r s][1 3 4][4 6 7] dropped 2")
+	turned := specOf(t, "eid,a 11,1 12,2 13,3", "gene,13,11,12 b,6,4,5", "")
+	turned.Views[1].Transpose = true
+	expect(t, "transposed, numeric ids", turned, "[11 12 13][1 2 3][4 5 6]")
+	ranks := specOf(t, "a,b 1.5,1 2,2 3,3", "c,b 4.5,3 5,1 6,2", "")
+	ranks.Views[0].ID, ranks.Views[1].ID = "none", "none"
+	expect(t, "ranks", ranks, "[1.5 1 2 2 3 3][4.5 3 5 1 6 2]")
+	oneFile := specOf(t, "id,a1,b,a2 p,1,4,7 q,2,5,8 r,3,6,9", "", "")
+	oneFile.Views[1].Path = oneFile.Views[0].Path
+	oneFile.Views[0].Columns, oneFile.Views[1].Exclude = []string{"A*"}, []string{"a?"}
+	expect(t, "one file, two views", oneFile, "[p q r][1 7 2 8 3 9][4 5 6]")
 	declined := specOf(t, "a 1.5 2 3", "id,b p,4 q,5 r,6", "")
 	declined.Views[0].ID = "none"
 	expect(t, "id: none", declined, "[p q r][1.5 2 3][4 5 6]")

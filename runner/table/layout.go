@@ -153,7 +153,8 @@ func (l *layout) findID(names nameIndex, source Source, want Want, chosen []int,
 		return nil
 	}
 	switch cells := column(body, first); {
-	case isIDName(l.names[first]), holdsText(cells) && !want.Frame && want.Features == nil && slices.Contains(chosen, first):
+	case isIDName(l.names[first]), indexName.MatchString(l.names[first]),
+		holdsText(cells) && !want.Frame && want.Features == nil && slices.Contains(chosen, first):
 		l.id = first
 	case holdsText(cells) || holdsIntegers(cells):
 		l.candidate = first

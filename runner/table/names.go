@@ -12,6 +12,9 @@ import (
 
 // Fold returns the form in which names compare regardless of case and spaces.
 func Fold(name string) string {
+	if !strings.ContainsFunc(name, func(r rune) bool { return r <= ' ' || r > '~' }) {
+		return strings.ToLower(name)
+	}
 	return strings.ToLower(strings.Join(strings.Fields(norm.NFKC.String(name)), " "))
 }
 

@@ -97,7 +97,7 @@ func isWord(cell []byte) bool { return !isNumber(cell) && !isMissingNumber(cell)
 
 // isInteger accepts "7.0" too, as pandas writes whole numbers beside a gap.
 func isInteger(cell []byte) bool {
-	digits := bytes.TrimSuffix(cell, []byte(".0"))
+	digits := bytes.TrimPrefix(bytes.TrimSuffix(cell, []byte(".0")), []byte("-"))
 	return len(digits) > 0 && len(bytes.TrimLeft(digits, "0123456789")) == 0
 }
 

@@ -50,52 +50,69 @@ func TestFormsGiveTheCleanResult(t *testing.T) {
 		text   string
 		source Source
 	}{
-		"clean":                   {text: clean},
-		"semicolons":              {text: edit(",", ";")},
-		"tabs":                    {text: edit(",", "\t")},
-		"pipes":                   {text: edit(",", "|")},
-		"aligned with spaces":     {text: edit(",", "   ", "\n", " \n  ")},
-		"decimal commas":          {text: edit(",", ";", ".", ",")},
-		"decimal commas, spaces":  {text: edit(",", " ", ".", ",")},
-		"quoted decimal commas":   {text: "id,a,b\ns1,\"1,5\",-2\ns2,\"0,25\",\"1300,5\"\ns3,7,8\ns4,9,\"10,75\"\n"},
-		"thousands":               {text: edit("1300.5", `"1,300.5"`)},
-		"typeset minus, exponent": {text: edit("-2", "−2", "0.25", "2.5E-01")},
-		"BOM":                     {text: "\ufeff" + clean},
-		"UTF-16":                  {text: utf16},
-		"stated encoding":         {latin, Source{Encoding: "windows-1252"}},
-		"CRLF":                    {text: edit("\n", "\r\n")},
-		"CR":                      {text: edit("\n", "\r")},
-		"no last newline":         {text: strings.TrimSpace(clean)},
-		"quotes":                  {text: `"` + strings.TrimSuffix(edit(",", `","`, "\n", "\"\n\""), `"`)},
-		"spaces around cells":     {text: edit(",", " ,\u00a0")},
-		"title":                   {text: "Plasma lipids\n\n" + clean},
-		"title with a comma":      {text: "Plasma lipids, wave 2\n" + clean},
-		"title as wide":           {text: "Plasma lipids, wave 2, final\n\n" + clean},
-		"padded title":            {text: "Plasma lipids,,\nExported,2024-01-05,\n,,\n" + clean},
-		"stated skip":             {"x,y,z\n" + clean, Source{Skip: new(1)}},
-		"Excel's sep line":        {text: "sep=;\n" + edit(",", ";")},
-		"comments":                {text: "# one,\"two\n# a, b, c\n" + edit("s3", "# redone\ns3") + "# end\n"},
-		"commented header":        {text: "# " + edit(",", " ")},
-		"empty rows":              {text: "\n" + edit("s2", "\n,,\ns2") + ",,\n\n"},
-		"trailing empty columns":  {text: edit("\n", ",,\n")},
-		"trailing comma in rows":  {text: edit("b\n", "b\n", "\n", ",\n")},
-		"leading empty column":    {text: edit("id", ",id", "s", ",s")},
-		"write.csv":               {text: edit("id", `""`)},
-		"write.table":             {text: edit("id,a,b", `"a" "b"`, ",", " ")},
-		"write.table, title":      {text: "Lipids\n" + edit("id,", "")},
-		"ids under another name":  {text: edit("id", "mouse")},
-		"pandas index beside ids": {text: edit("id", ",mouse", "s1", "0,s1", "s2", "1,s2", "s3", "2,s3", "s4", "3,s4")},
-		"id last":                 {text: "a,b,ID\n1.5,-2,s1\n0.25,1300.5,s2\n7,8,s3\n9,10.75,s4\n"},
-		"stated id":               {"a,Mouse,b\n1.5,s1,-2\n0.25,s2,1300.5\n7,s3,8\n9,s4,10.75\n", Source{ID: " mouse"}},
-		"excluded notes":          {edit("b\n", "b,Notes\n", "\n", ",\"two\nlines, \"\"quoted\"\"\"\n"), Source{Exclude: []string{"note*"}}},
-		"chosen columns":          {edit("b\n", "b,other\n", "\n", ",x\n"), Source{Columns: []string{"A", "?"}}},
-		"transposed":              {"Title\ngene," + sideways, Source{Transpose: true}},
-		"transposed write.table":  {sideways, Source{Transpose: true}},
+		"clean":                    {text: clean},
+		"semicolons":               {text: edit(",", ";")},
+		"tabs":                     {text: edit(",", "\t")},
+		"pipes":                    {text: edit(",", "|")},
+		"aligned with spaces":      {text: edit(",", "   ", "\n", " \n  ")},
+		"decimal commas":           {text: edit(",", ";", ".", ",")},
+		"decimal commas, spaces":   {text: edit(",", " ", ".", ",")},
+		"quoted decimal commas":    {text: "id,a,b\ns1,\"1,5\",-2\ns2,\"0,25\",\"1300,5\"\ns3,7,8\ns4,9,\"10,75\"\n"},
+		"thousands":                {text: edit("1300.5", `"1,300.5"`)},
+		"typeset minus, exponent":  {text: edit("-2", "−2", "0.25", "2.5E-01")},
+		"BOM":                      {text: "\ufeff" + clean},
+		"UTF-16":                   {text: utf16},
+		"stated encoding":          {latin, Source{Encoding: "windows-1252"}},
+		"CRLF":                     {text: edit("\n", "\r\n")},
+		"CR":                       {text: edit("\n", "\r")},
+		"no last newline":          {text: strings.TrimSpace(clean)},
+		"quotes":                   {text: `"` + strings.TrimSuffix(edit(",", `","`, "\n", "\"\n\""), `"`)},
+		"spaces around cells":      {text: edit(",", " ,\u00a0")},
+		"title":                    {text: "Plasma lipids\n\n" + clean},
+		"title with a comma":       {text: "Plasma lipids, wave 2\n" + clean},
+		"title as wide":            {text: "Plasma lipids, wave 2, final\n\n" + clean},
+		"padded title":             {text: "Plasma lipids,,\nExported,2024-01-05,\n,,\n" + clean},
+		"stated skip":              {"x,y,z\n" + clean, Source{Skip: new(1)}},
+		"Excel's sep line":         {text: "sep=;\n" + edit(",", ";")},
+		"comments":                 {text: "# one,\"two\n# a, b, c\n" + edit("s3", "# redone\ns3") + "# end\n"},
+		"commented header":         {text: "# " + edit(",", " ")},
+		"empty rows":               {text: "\n" + edit("s2", "\n,,\ns2") + ",,\n\n"},
+		"trailing empty columns":   {text: edit("\n", ",,\n")},
+		"trailing comma in rows":   {text: edit("b\n", "b\n", "\n", ",\n")},
+		"leading empty column":     {text: edit("id", ",id", "s", ",s")},
+		"write.csv":                {text: edit("id", `""`)},
+		"write.table":              {text: edit("id,a,b", `"a" "b"`, ",", " ")},
+		"write.table, title":       {text: "Lipids\n" + edit("id,", "")},
+		"ids under another name":   {text: edit("id", "mouse")},
+		"pandas index beside ids":  {text: edit("id", ",mouse", "s1", "0,s1", "s2", "1,s2", "s3", "2,s3", "s4", "3,s4")},
+		"pandas index saved twice": {text: edit("id", ",Unnamed: 0", "s1", "0,s1", "s2", "1,s2", "s3", "2,s3", "s4", "3,s4")},
+		"write.csv2":               {text: edit("id", `""`, ",", ";", ".", ",")},
+		"stated delimiter":         {edit(",", ":"), Source{Delimiter: ":"}},
+		"stated decimal":           {edit(",", ";", "1300.5", "1.300,5", ".", ","), Source{Decimal: ","}},
+		"id last":                  {text: "a,b,ID\n1.5,-2,s1\n0.25,1300.5,s2\n7,8,s3\n9,10.75,s4\n"},
+		"stated id":                {"a,Mouse,b\n1.5,s1,-2\n0.25,s2,1300.5\n7,s3,8\n9,s4,10.75\n", Source{ID: " mouse"}},
+		"excluded notes":           {edit("b\n", "b,Notes\n", "\n", ",\"two\nlines, \"\"quoted\"\"\"\n"), Source{Exclude: []string{"note*"}}},
+		"chosen columns":           {edit("b\n", "b,other\n", "\n", ",x\n"), Source{Columns: []string{"A", "?"}}},
+		"transposed":               {"Title\ngene," + sideways, Source{Transpose: true}},
+		"transposed write.table":   {sideways, Source{Transpose: true}},
 	}
 	for name, form := range forms {
 		const want = "[s1 s2 s3 s4] [a b] [1.5 -2 0.25 1300.5 7 8 9 10.75]"
 		if got := describe(t, form.text, form.source); got != want {
 			t.Errorf("%s: got %s", name, got)
+		}
+	}
+}
+
+func TestOtherNamesGiveTheCleanValues(t *testing.T) {
+	for name, form := range map[string]struct{ text, names string }{
+		"no header":     {edit("id,a,b\n", ""), "[V2 V3]"},
+		"numeric names": {edit("a,b", "400,410.5"), "[400 410.5]"},
+		"other scripts": {edit("a,b", "größe,身長"), "[größe 身長]"},
+	} {
+		want := strings.Replace(describe(t, clean, Source{}), "[a b]", form.names, 1)
+		if got := describe(t, form.text, Source{}); got != want {
+			t.Errorf("%s: got %s, want %s", name, got, want)
 		}
 	}
 }
@@ -114,6 +131,7 @@ func TestHeadersIDsAndMissingValues(t *testing.T) {
 		{"code,größe,身長\n007,1,2\n010,3,4\n", Source{}, "[007 010] [größe 身長] [1 2 3 4]"},
 		{"id,e\u0301\ne\u0301,1\n", Source{}, "[é] [é] [1]"},
 		{",a\n0,1.5\n1,2\n", Source{}, "[0 1] [a] [1.5 2]"},
+		{",Unnamed: 0,a\n0,4,1.5\n1,7,2\n", Source{}, "[4 7] [a] [1.5 2]"},
 		{"id,a\n#1,1.5\n#2,2\n", Source{}, "[#1 #2] [a] [1.5 2]"},
 		{"id,a\n1,5\n2,6\n", Source{ID: "none"}, "[] [id a] [1 5 2 6]"},
 		{"body weight\n1.5\n2\n3\n", Source{}, "[] [body weight] [1.5 2 3]"},
