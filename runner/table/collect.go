@@ -21,7 +21,9 @@ func (c *numberCollector) add(r row) error {
 	c.consumed += int64(r.size())
 	start := len(c.values)
 	if start+len(c.used) > cap(c.values) {
-		c.grow()
+		if err := c.grow(); err != nil {
+			return err
+		}
 	}
 	c.values = c.values[:start+len(c.used)]
 	values := c.values[start:]
@@ -40,13 +42,17 @@ func (c *numberCollector) add(r row) error {
 
 // grow makes room for the whole file at the rate so far, once enough of it has
 // been seen. Doubling alone would leave up to four times the matrix in memory.
-func (c *numberCollector) grow() {
+func (c *numberCollector) grow() error {
 	needed := len(c.values) + len(c.used)
 	room := 2 * needed
 	if share := float64(c.consumed) / float64(max(c.size, 1)); share > 0.02 && share <= 1 {
 		room = int(1.1 * float64(needed) / share)
 	}
+	if err := checkMemory(c.file, room/len(c.used), len(c.used), numberSize); err != nil {
+		return err
+	}
 	c.values = append(make([]float64, 0, room), c.values...)
+	return nil
 }
 
 func (c *numberCollector) parseUnusual(r row, j int) (float64, error) {

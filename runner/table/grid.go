@@ -48,6 +48,8 @@ type grid struct {
 	notes    []string
 	// lines holds each column's line in the file, if transposed.
 	lines []int
+	// typed is set if the file holds numbers in binary.
+	typed *typed
 }
 
 // place names a row in a message.

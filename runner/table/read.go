@@ -9,7 +9,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 )
 
 // Want says what a table is read for. Its zero value asks for a view's numbers.
@@ -66,34 +65,20 @@ func Read(ctx context.Context, source Source, want Want) (*Table, error) {
 	if info.IsDir() {
 		return nil, fmt.Errorf("%s is a folder, not a table", source.Path)
 	}
-	g, err := open(name, cancellable{ctx, file}, source)
+	in := &input{ctx: ctx, file: file, name: name, size: info.Size()}
+	defer in.close()
+	format, err := chooseFormat(in)
 	if err != nil {
 		return nil, err
 	}
-	g.size = info.Size()
+	if err := format.checkKeys(name, source); err != nil {
+		return nil, err
+	}
+	g, err := format.open(in, source)
+	if err != nil {
+		return nil, err
+	}
 	return readGrid(g, source, want)
-}
-
-// open chooses a file's format.
-func open(name string, r io.Reader, source Source) (*grid, error) {
-	switch extension := strings.ToLower(filepath.Ext(name)); extension {
-	case ".gz", ".zip", ".xlsx", ".xls", ".ods", ".parquet", ".npy", ".npz", ".mat", ".rds", ".sav":
-		return nil, fmt.Errorf("%s: cannot read %s files; save the table as CSV", name, extension)
-	default:
-		return openText(name, r, source)
-	}
-}
-
-type cancellable struct {
-	ctx context.Context
-	io.Reader
-}
-
-func (c cancellable) Read(p []byte) (int, error) {
-	if err := c.ctx.Err(); err != nil {
-		return 0, err
-	}
-	return c.Reader.Read(p)
 }
 
 // collector gathers the used cells of each row.
@@ -105,6 +90,19 @@ type collector interface {
 func readGrid(g *grid, source Source, want Want) (*Table, error) {
 	if source.Decimal != "" {
 		g.notation.mark = source.Decimal[0]
+	}
+	direct := false
+	if t := g.typed; t != nil {
+		named := t.names != nil
+		if source.Header == nil {
+			source.Header = &named
+		}
+		source.Transpose = source.Transpose && !t.transposed
+		if direct = !want.Frame && !source.Transpose && *source.Header == named; !direct {
+			if err := checkMemory(g.file, t.rows, t.columns, textSize); err != nil {
+				return nil, err
+			}
+		}
 	}
 	if source.Transpose {
 		if err := g.transpose(); err != nil {
@@ -123,7 +121,12 @@ func readGrid(g *grid, source Source, want Want) (*Table, error) {
 	}
 	t := &Table{File: g.file, Names: Pick(l.names, l.used), Notes: g.notes, place: (&grid{lines: g.lines}).place}
 	var candidates []string
-	for {
+	if direct {
+		if candidates, err = g.typed.collect(g, l, t); err != nil {
+			return nil, err
+		}
+	}
+	for !direct {
 		r, err := g.next()
 		if errors.Is(err, io.EOF) {
 			break
@@ -149,6 +152,9 @@ func readGrid(g *grid, source Source, want Want) (*Table, error) {
 	}
 	if l.candidate >= 0 {
 		t.Candidate = newCandidate(l.names[l.candidate], l.named, candidates, slices.Index(l.used, l.candidate))
+	}
+	if direct {
+		return t, nil
 	}
 	return t, cells.finish(t)
 }

@@ -16,6 +16,7 @@ import (
 // out from the file.
 type Source struct {
 	Path      string   `key:"path" help:"the file, relative to the workflow"`
+	Sheet     string   `key:"sheet" help:"the sheet of an xlsx workbook, by name or number from 1; by default the only one with data"`
 	ID        string   `key:"id" help:"the column of sample ids, or none; by default a first column that looks like one"`
 	Columns   []string `key:"columns" help:"the columns to use, as names or globs; by default all"`
 	Exclude   []string `key:"exclude" help:"the columns to leave out, as names or globs"`

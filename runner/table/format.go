@@ -1,0 +1,188 @@
+package table
+
+import (
+	"bytes"
+	"compress/gzip"
+	"context"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// format is a kind of file.
+type format struct {
+	name string
+	// keys lists those of a source's keys for particular formats that this one has.
+	keys []string
+	open func(in *input, source Source) (*grid, error)
+}
+
+var (
+	textKeys      = []string{"delimiter", "decimal", "encoding", "header", "skip"}
+	textFormat    = format{"text", textKeys, openPlain}
+	gzipFormat    = format{"gzip", textKeys, openGzip}
+	xlsxFormat    = format{"xlsx", []string{"sheet", "decimal", "header", "skip"}, openWorkbook}
+	parquetFormat = format{"Parquet", nil, openParquet}
+	npyFormat     = format{"NumPy", []string{"header"}, openArray}
+)
+
+var binaryFormats = map[string]format{
+	".xlsx": xlsxFormat, ".xlsm": xlsxFormat, ".parquet": parquetFormat, ".pq": parquetFormat, ".npy": npyFormat,
+}
+
+var unsupported = strings.Fields(`.xls .xlsb .ods .numbers .npz .mat .rds .rda .rdata .sav .dta .sas7bdat
+	.h5 .hdf5 .h5ad .feather .arrow .pkl .pickle .json .mtx .nii .zip .tar .tgz .7z .bz2 .xz .zst`)
+
+func chooseFormat(in *input) (format, error) {
+	unpacked := strings.TrimSuffix(strings.ToLower(in.name), ".gz")
+	extension := filepath.Ext(unpacked)
+	if slices.Contains(unsupported, extension) {
+		return format{}, fmt.Errorf("%s: cannot read %s files; save the table as CSV, xlsx, Parquet or .npy", in.name, extension)
+	}
+	// Downloads are often unpacked, or packed, without a change of name.
+	var magic [2]byte
+	_, _ = in.ReadAt(magic[:], 0) // A short file or a pipe is text.
+	zipped := string(magic[:]) == "\x1f\x8b"
+	switch found, ok := binaryFormats[extension]; {
+	case ok && zipped:
+		return format{}, fmt.Errorf("%s: only text can be read gzipped; unpack the file first", in.name)
+	case ok:
+		return found, nil
+	case zipped:
+		return gzipFormat, nil
+	}
+	return textFormat, nil
+}
+
+// checkKeys refuses a key that would have no effect.
+func (f format) checkKeys(file string, s Source) error {
+	for _, key := range []struct {
+		name string
+		set  bool
+	}{
+		{"sheet", s.Sheet != ""}, {"delimiter", s.Delimiter != ""}, {"decimal", s.Decimal != ""},
+		{"encoding", s.Encoding != "" && s.Encoding != "utf-8"}, {"header", s.Header != nil}, {"skip", s.Skip != nil},
+	} {
+		if key.set && !slices.Contains(f.keys, key.name) {
+			return fmt.Errorf("%s: `%s` does not apply to %s files; remove it", file, key.name, f.name)
+		}
+	}
+	return nil
+}
+
+// input is an open file whose reads fail once its context ends.
+type input struct {
+	ctx  context.Context
+	file *os.File
+	name string
+	size int64
+	// offset counts the bytes that Read has returned.
+	offset int64
+	// opened lists what to close when the table has been read.
+	opened []io.Closer
+}
+
+func (in *input) Read(p []byte) (int, error) {
+	if err := in.ctx.Err(); err != nil {
+		return 0, err
+	}
+	n, err := in.file.Read(p)
+	in.offset += int64(n)
+	return n, err
+}
+
+func (in *input) ReadAt(p []byte, offset int64) (int, error) {
+	if err := in.ctx.Err(); err != nil {
+		return 0, err
+	}
+	return in.file.ReadAt(p, offset)
+}
+
+func (in *input) close() {
+	for _, c := range slices.Backward(in.opened) {
+		_ = c.Close() // Nothing was written.
+	}
+}
+
+func (in *input) damaged(kind string, cause error) error {
+	if err := in.ctx.Err(); err != nil {
+		return err
+	}
+	// The cause is not wrapped, lest its io.EOF pass for the table's end.
+	return fmt.Errorf("%s is damaged, or is no %s file (%s); copy or save it again", in.name, kind, cause.Error())
+}
+
+// survive turns the panic of a library that met a damaged file into an error.
+func (in *input) survive(kind string, err *error) {
+	if cause := recover(); cause != nil {
+		*err = in.damaged(kind, fmt.Errorf("%v", cause))
+	}
+}
+
+func openPlain(in *input, source Source) (*grid, error) {
+	g, err := openText(in.name, in, source)
+	if err == nil {
+		g.size = in.size
+	}
+	return g, err
+}
+
+func openGzip(in *input, source Source) (*grid, error) {
+	text, err := gzip.NewReader(in)
+	if err != nil {
+		return nil, in.damaged("gzip", err)
+	}
+	r := &unpacker{text: text, in: in}
+	g, err := openText(in.name, r, source)
+	if err != nil {
+		return nil, r.blame(err)
+	}
+	next := g.next
+	g.next = func() (row, error) {
+		line, err := next()
+		return line, r.blame(err)
+	}
+	// The trailer has the last member's size modulo 4 GiB, which serves as a hint.
+	var trailer [4]byte
+	if _, err := in.ReadAt(trailer[:], in.size-4); err == nil {
+		g.size = int64(binary.LittleEndian.Uint32(trailer[:]))
+	}
+	return g, nil
+}
+
+// unpacker reads gzipped text up to the limits.
+type unpacker struct {
+	text    io.Reader
+	in      *input
+	size    int64
+	failure error
+}
+
+func (u *unpacker) Read(p []byte) (int, error) {
+	n, err := u.text.Read(p)
+	u.size += int64(n)
+	if tooLarge := checkDeflated(float64(u.size), float64(u.in.offset)); tooLarge != nil {
+		u.failure = fmt.Errorf("%s: %w", u.in.name, tooLarge)
+	} else if err != nil && !errors.Is(err, io.EOF) {
+		u.failure = u.in.damaged("gzip", err)
+	}
+	if u.failure != nil {
+		return 0, u.failure
+	}
+	return n, err
+}
+
+// blame puts a failure to unpack before what followed from it, such as a line cut short.
+func (u *unpacker) blame(err error) error {
+	if u.failure != nil {
+		return u.failure
+	}
+	return err
+}
+
+func trimmed(text string) []byte { return bytes.TrimSpace([]byte(text)) }

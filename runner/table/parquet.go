@@ -1,0 +1,189 @@
+package table
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/parquet-go/parquet-go"
+)
+
+// parquetTable reads a Parquet file a column at a time, so unused ones cost little.
+type parquetTable struct {
+	in      *input
+	groups  []parquet.RowGroup
+	rows    int
+	columns []*parquetColumn
+	buffer  []parquet.Value
+}
+
+type parquetColumn struct {
+	name string
+	// leaf is its place in the file. pandas' range index has none, and counts from start by step.
+	leaf        int
+	start, step int64
+	parquetType
+	// cells holds the first rows, or all, as text.
+	cells [][]byte
+}
+
+func openParquet(in *input, _ Source) (_ *grid, err error) {
+	defer in.survive("Parquet", &err)
+	file, err := parquet.OpenFile(in, in.size, parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true))
+	if err != nil {
+		return nil, in.damaged("Parquet", err)
+	}
+	p := &parquetTable{in: in, groups: file.RowGroups(), buffer: make([]parquet.Value, 1024)}
+	size := 0.0
+	for _, group := range file.Metadata().RowGroups {
+		p.rows += int(group.NumRows)
+		for _, chunk := range group.Columns {
+			size += float64(chunk.MetaData.TotalUncompressedSize)
+		}
+	}
+	if err := checkUnpacked(size); err != nil {
+		return nil, fmt.Errorf("%s: %w", in.name, err)
+	}
+	if p.rows < 0 || int64(p.rows) != file.NumRows() {
+		return nil, in.damaged("Parquet", errors.New("its counts of rows disagree"))
+	}
+	for _, path := range file.Schema().Columns() {
+		leaf, _ := file.Schema().Lookup(path...)
+		column := &parquetColumn{name: strings.Join(path, "."), leaf: leaf.ColumnIndex, parquetType: newParquetType(leaf.Node.Type())}
+		if leaf.MaxRepetitionLevel > 0 {
+			column.name, column.leaf = path[0], listColumn
+		}
+		p.columns = append(p.columns, column)
+	}
+	if description, ok := file.Lookup("pandas"); ok {
+		if err := p.leadWithIndex(description); err != nil {
+			return nil, in.damaged("Parquet", err)
+		}
+	}
+	t := &typed{rows: p.rows, columns: len(p.columns), cell: p.cell, fill: p.fill}
+	for _, column := range p.columns {
+		t.names = append(t.names, column.name)
+	}
+	return t.grid(in.name)
+}
+
+// Leaves of columns that are not read from the file.
+const (
+	rangeColumn = -1
+	listColumn  = -2
+)
+
+// leadWithIndex puts pandas' index first, as to_csv does. pandas stores it last
+// or, if it is evenly spaced, only in its description.
+func (p *parquetTable) leadWithIndex(description string) error {
+	var pandas struct {
+		Index []json.RawMessage `json:"index_columns"`
+	}
+	if err := json.Unmarshal([]byte(description), &pandas); err != nil {
+		return err
+	}
+	for _, level := range slices.Backward(pandas.Index) {
+		var name string
+		var span struct {
+			Name              string
+			Start, Stop, Step int64
+		}
+		if json.Unmarshal(level, &name) == nil {
+			if j := slices.IndexFunc(p.columns, func(c *parquetColumn) bool { return c.name == name }); j >= 0 {
+				column := p.columns[j]
+				p.columns = slices.Insert(slices.Delete(p.columns, j, j+1), 0, column)
+				if strings.HasPrefix(name, "__index_level_") {
+					column.name = ""
+				}
+			}
+		} else if json.Unmarshal(level, &span) == nil && span.Step != 0 && (span.Name != "" || span.Start != 0 || span.Step != 1) {
+			// Other tools keep the description when they drop rows.
+			if length := math.Ceil(float64(span.Stop-span.Start) / float64(span.Step)); length == float64(p.rows) {
+				p.columns = slices.Insert(p.columns, 0, &parquetColumn{name: span.Name, leaf: rangeColumn, start: span.Start, step: span.Step})
+			}
+		}
+	}
+	return nil
+}
+
+// scan visits a stored column's first n values.
+func (p *parquetTable) scan(c *parquetColumn, n int, visit func(i int, value parquet.Value)) (err error) {
+	defer p.in.survive("Parquet", &err)
+	i := 0
+	for _, group := range p.groups {
+		reader := parquet.NewColumnChunkValueReader(group.ColumnChunks()[c.leaf])
+		end := min(n, i+int(group.NumRows()))
+		for err = nil; i < end && err == nil; {
+			var read int
+			read, err = reader.ReadValues(p.buffer[:min(len(p.buffer), end-i)])
+			for _, value := range p.buffer[:read] {
+				visit(i, value)
+				i++
+			}
+		}
+		_ = reader.Close()
+		if err != nil && (i < end || !errors.Is(err, io.EOF)) {
+			return p.in.damaged("Parquet", err)
+		}
+	}
+	return nil
+}
+
+func (p *parquetTable) cell(i, j int) ([]byte, error) {
+	c := p.columns[j]
+	switch {
+	case c.leaf == rangeColumn:
+		return strconv.AppendInt(nil, c.start+int64(i)*c.step, 10), nil
+	case c.leaf == listColumn:
+		return []byte("[a list]"), nil
+	case i >= len(c.cells):
+		n := p.rows
+		if i == 0 { // Of most columns, only the head is wanted as text.
+			n = min(n, headRows, max(fewestHeadRows, headBytes/len(p.columns)+1))
+		}
+		if err := checkMemory(p.in.name, n, 1, textSize); err != nil {
+			return nil, err
+		}
+		c.cells = c.cells[:0]
+		if err := p.scan(c, n, func(_ int, value parquet.Value) { c.cells = append(c.cells, c.format(value)) }); err != nil {
+			return nil, err
+		}
+	}
+	return c.cells[i], nil
+}
+
+func (p *parquetTable) fill(g *grid, l *layout, values []float64) error {
+	width := len(l.used)
+	for k, j := range l.used {
+		c := p.columns[j]
+		if c.leaf >= 0 && c.number != nil {
+			err := p.scan(c, p.rows, func(i int, value parquet.Value) {
+				if value.IsNull() {
+					values[i*width+k] = math.NaN()
+				} else {
+					values[i*width+k] = c.number(value)
+				}
+			})
+			if err != nil {
+				return err
+			}
+			continue
+		}
+		for i := range p.rows {
+			cell, err := p.cell(i, j)
+			if err != nil {
+				return err
+			}
+			if values[i*width+k], err = g.notation.parse(cell); err != nil {
+				return g.errorAt(i+1, j, l.names[j], fmt.Errorf("%w; leave the column out with `exclude`, or name it as `id`", err))
+			}
+		}
+		c.cells = nil
+	}
+	return nil
+}

@@ -1,0 +1,129 @@
+package table
+
+import (
+	"io"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/xuri/excelize/v2"
+)
+
+const (
+	datePattern = "yyyy-mm-dd hh:mm:ss"
+	midnight    = " 00:00:00"
+)
+
+var (
+	formatLiterals = regexp.MustCompile(`"[^"]*"|\[[^\]]*\]|[\\_*].`)
+	paddedFormat   = regexp.MustCompile(`^00+$`)
+	shownLabel     = regexp.MustCompile(`^(0\d+|\d{4}-\d\d-\d\d \d\d:\d\d:\d\d)$`)
+)
+
+// keepLabelFormats leaves the open workbook only those number formats that make
+// labels of numbers: dates, all in one form, and leading zeros. It reports whether there are any.
+func keepLabelFormats(book *excelize.File) (found bool) {
+	if book.Styles == nil || book.Styles.CellXfs == nil {
+		return false
+	}
+	const general, shortDate = 0, 14
+	custom := map[int]string{}
+	if book.Styles.NumFmts != nil {
+		for _, f := range book.Styles.NumFmts.NumFmt {
+			if f.NumFmtID == shortDate {
+				f.FormatCode = datePattern
+			}
+			custom[f.NumFmtID] = formatLiterals.ReplaceAllString(f.FormatCode, "")
+		}
+	}
+	for _, style := range book.Styles.CellXfs.Xf {
+		switch id := style.NumFmtID; {
+		case id == nil:
+		case strings.ContainsAny(custom[*id], "ydYD"), custom[*id] == "" && isBuiltInDate(*id):
+			*id, found = shortDate, true
+		case paddedFormat.MatchString(custom[*id]):
+			found = true
+		default:
+			*id = general
+		}
+	}
+	return found
+}
+
+// isBuiltInDate follows ECMA-376, part 1, 18.8.30.
+func isBuiltInDate(id int) bool {
+	return id >= 14 && id <= 17 || id == 22 || id >= 27 && id <= 31 || id == 36 || id >= 50 && id <= 58
+}
+
+// sheet yields a worksheet's rows, with numbers as stored rather than as rounded for show.
+type sheet struct {
+	in *input
+	// shown is a second pass for labels, or nil: excelize does not give a streamed cell's format.
+	stored, shown *excelize.Rows
+	number, skip  int
+	afterBlank    bool
+}
+
+func openSheet(in *input, book *excelize.File, name string, labels bool) (s *sheet, err error) {
+	s = &sheet{in: in}
+	passes := []**excelize.Rows{&s.stored}
+	if labels {
+		passes = append(passes, &s.shown)
+	}
+	for _, pass := range passes {
+		if *pass, err = book.Rows(name); err != nil {
+			return nil, in.damaged("xlsx", err)
+		}
+		in.opened = append(in.opened, *pass)
+	}
+	return s, nil
+}
+
+// next gives one empty row for a run of them.
+func (s *sheet) next() (_ row, err error) {
+	defer s.in.survive("xlsx", &err)
+	for s.stored.Next() {
+		if err := s.in.ctx.Err(); err != nil {
+			return row{}, err
+		}
+		s.number++
+		stored, err := s.stored.Columns(excelize.Options{RawCellValue: true})
+		var shown []string
+		if err == nil && s.shown != nil && s.shown.Next() {
+			shown, err = s.shown.Columns()
+		}
+		if err != nil {
+			return row{}, s.in.damaged("xlsx", err)
+		}
+		r := row{number: s.number, cells: make([][]byte, max(1, len(stored)))}
+		for j, cell := range stored {
+			if j < len(shown) && shown[j] != cell && shownLabel.MatchString(shown[j]) && !isRounded(shown[j], cell) {
+				cell = strings.TrimSuffix(shown[j], midnight)
+			}
+			r.cells[j] = shortest(cell)
+		}
+		if blank := r.isBlank(); s.number > s.skip && (!blank || !s.afterBlank) {
+			s.afterBlank = blank
+			return r, nil
+		}
+	}
+	if err := s.stored.Error(); err != nil {
+		return row{}, s.in.damaged("xlsx", err)
+	}
+	return row{}, io.EOF
+}
+
+// isRounded is true of 7.4 shown as 007.
+func isRounded(shown, stored string) bool {
+	return isInteger([]byte(shown)) && !isInteger([]byte(stored))
+}
+
+// shortest undoes Excel's 17 digits, as in 400.10000000000002, which would spoil a name.
+func shortest(cell string) []byte {
+	if len(cell) > 17 && strings.Contains(cell, ".") {
+		if value, err := strconv.ParseFloat(cell, 64); err == nil {
+			return formatNumber(value)
+		}
+	}
+	return trimmed(cell)
+}
