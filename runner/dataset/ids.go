@@ -140,7 +140,7 @@ func checkIDs(f file) error {
 	}
 	var repeats []string
 	for i, id := range f.IDs {
-		if first[id] != i {
+		if len(first) < len(f.IDs) && first[id] != i {
 			repeats = append(repeats, fmt.Sprintf("%q (%s and %s)", id, f.Place(first[id]), f.Place(i)))
 		}
 	}

@@ -164,6 +164,9 @@ func (l *layout) findID(names nameIndex, source Source, want Want, chosen []int,
 
 func (l *layout) checkNames(names nameIndex) error {
 	for _, j := range l.used {
+		if len(names.exact[l.names[j]]) == 1 {
+			continue
+		}
 		same := slices.DeleteFunc(slices.Clone(names.exact[l.names[j]]), func(k int) bool { return k == l.index })
 		if len(same) > 1 {
 			return fmt.Errorf("columns %d and %d are both called %q; rename one, or leave both out with `exclude`", same[0]+1, same[1]+1, l.names[j])

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"math/bits"
 	"regexp"
 	"strconv"
 	"strings"
@@ -17,18 +18,20 @@ var powersOfTen = [...]float64{
 
 // parseDecimal parses an ordinary finite number with the given decimal mark.
 // Digits below 2^53 and powers of ten up to 1e19 are exact floats, so their
-// quotient is correctly rounded (Clinger 1990). strconv does the rest.
+// quotient is correctly rounded (Clinger 1990). Up to 19 digits are divided
+// as integers, and strconv does the rest.
 func parseDecimal(cell []byte, mark byte) (float64, bool) {
 	if len(cell) == 0 {
 		return 0, false
 	}
+	// Signs are unpredictable, and written thus the test for a minus needs no branch.
 	i := 0
-	var sign, mantissa uint64
-	switch cell[0] {
-	case '-':
-		i, sign = 1, 1<<63
-	case '+':
+	if cell[0] == '-' {
 		i = 1
+	}
+	sign, mantissa := uint64(i)<<63, uint64(0)
+	if cell[0] == '+' {
+		i++
 	}
 	start := i
 	for ; i < len(cell) && cell[i]-'0' < 10; i++ {
@@ -47,6 +50,8 @@ func parseDecimal(cell []byte, mark byte) (float64, bool) {
 		return 0, false
 	case i == len(cell) && whole+decimals <= longest && mantissa < 1<<53:
 		return math.Float64frombits(sign | math.Float64bits(float64(int64(mantissa))/powersOfTen[decimals])), true
+	case i == len(cell) && whole+decimals <= longest:
+		return math.Float64frombits(sign | math.Float64bits(divide(mantissa, uint64(powersOfTen[decimals])))), true
 	}
 	if at := start + whole; at < len(cell) && cell[at] == ',' {
 		var room [32]byte
@@ -57,6 +62,16 @@ func parseDecimal(cell []byte, mark byte) (float64, bool) {
 	}
 	value, err := strconv.ParseFloat(string(cell), 64)
 	return value, err == nil
+}
+
+// divide returns the correctly rounded quotient of positive integers. It takes
+// 62 bits or more of it, and sets the last if any is left over, which breaks false ties.
+func divide(a, b uint64) float64 {
+	shiftA, shiftB := bits.LeadingZeros64(a), bits.LeadingZeros64(b)
+	a, b = a<<shiftA, b<<shiftB
+	quotient, remainder := bits.Div64(a>>2, a<<62, b)
+	scale := math.Float64frombits(uint64(1023+shiftB-shiftA-62) << 52)
+	return float64(int64(quotient|min(remainder, 1))) * scale
 }
 
 var (

@@ -28,6 +28,9 @@ func (s *splitter) split(line []byte) ([][]byte, error) {
 	if delimiter == ' ' {
 		line = bytes.Trim(line, " ")
 	}
+	if cells == nil {
+		cells = make([][]byte, 0, 1+bytes.Count(line, []byte{delimiter}))
+	}
 	for i := 0; ; i++ {
 		for i < len(line) && line[i] == ' ' {
 			i++
@@ -48,8 +51,10 @@ func (s *splitter) split(line []byte) ([][]byte, error) {
 			i = 0
 		}
 		start := i
-		for i < len(line) && line[i] != delimiter {
-			i++
+		if length := bytes.IndexByte(line[i:], delimiter); length >= 0 {
+			i += length
+		} else {
+			i = len(line)
 		}
 		if !quoted {
 			cell = line[start:i]
