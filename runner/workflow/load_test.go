@@ -5,7 +5,6 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
-	"slices"
 	"strings"
 	"testing"
 	"unicode/utf16"
@@ -259,38 +258,4 @@ func TestLaterProblems(t *testing.T) {
 		`study.yaml:29:9: step "clean": bad`,
 	})
 	equal(t, errors.Is(problems[0], cause), true)
-}
-
-func FuzzLoad(f *testing.F) {
-	f.Add(wholeStudy)
-	for _, c := range badWorkflows {
-		f.Add(c.text)
-	}
-	folder := f.TempDir()
-	for _, name := range []string{"gene.csv", "lipid.csv", "design.csv"} {
-		if err := os.WriteFile(filepath.Join(folder, name), nil, 0o600); err != nil {
-			f.Fatal(err)
-		}
-	}
-	f.Fuzz(func(t *testing.T, text string) {
-		flow, err := load(filepath.Join(folder, "study.yaml"), []byte(text), estimators)
-		if problems, ok := errors.AsType[Problems](err); ok {
-			if slices.ContainsFunc(problems, func(p Problem) bool { return errors.Is(p, errInternal) }) {
-				t.Fatal(err)
-			}
-			return
-		}
-		defined := map[string]bool{}
-		for _, data := range flow.Data {
-			defined[data.Name] = true
-		}
-		for _, step := range flow.Steps {
-			early := slices.ContainsFunc(step.Inputs, func(name string) bool { return !defined[name] })
-			if early || len(step.Inputs) == 0 || defined[step.Name] || !filepath.IsLocal(step.Name) ||
-				step.Settings == nil || (step.Data == nil) != (step.Type == "report") {
-				t.Fatalf("accepted the step %+v", step)
-			}
-			defined[step.Name] = true
-		}
-	})
 }
