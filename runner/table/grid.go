@@ -57,6 +57,9 @@ func (g *grid) place(number int) string {
 	if g.lines != nil {
 		return fmt.Sprintf("column %d", number)
 	}
+	if g.typed != nil {
+		return fmt.Sprintf("row %d", number)
+	}
 	return fmt.Sprintf("line %d", number)
 }
 
@@ -65,7 +68,7 @@ func (g *grid) errorAt(number, j int, name string, err error) error {
 	if g.lines != nil {
 		return fmt.Errorf("%s: line %d (%q), column %d: %w", g.file, g.lines[j], name, number, err)
 	}
-	return fmt.Errorf("%s: line %d, column %q: %w", g.file, number, name, err)
+	return fmt.Errorf("%s: %s, column %q: %w", g.file, g.place(number), name, err)
 }
 
 // peek returns the first rows for which counts is true, with those between

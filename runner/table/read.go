@@ -119,7 +119,7 @@ func readGrid(g *grid, source Source, want Want) (*Table, error) {
 	} else if len(l.used) == 0 {
 		return nil, fmt.Errorf("%s has no columns besides its ids; check `columns`, `exclude` and `delimiter`", g.file)
 	}
-	t := &Table{File: g.file, Names: Pick(l.names, l.used), Notes: g.notes, place: (&grid{lines: g.lines}).place}
+	t := &Table{File: g.file, Names: Pick(l.names, l.used), Notes: g.notes, place: g.placer()}
 	var candidates []string
 	if direct {
 		if candidates, err = g.typed.collect(g, l, t); err != nil {
@@ -157,6 +157,15 @@ func readGrid(g *grid, source Source, want Want) (*Table, error) {
 		return t, nil
 	}
 	return t, cells.finish(t)
+}
+
+// placer returns g.place without keeping the grid's cells in memory.
+func (g *grid) placer() func(int) string {
+	bare := &grid{lines: g.lines}
+	if g.typed != nil {
+		bare.typed = &typed{}
+	}
+	return bare.place
 }
 
 // Len returns the number of rows.

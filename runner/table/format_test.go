@@ -1,0 +1,211 @@
+package table
+
+import (
+	"bytes"
+	"compress/gzip"
+	"encoding/binary"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+)
+
+func saveAs(t testing.TB, name string, data []byte) string {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), name)
+	require.NoError(t, os.WriteFile(path, data, 0o600))
+	return path
+}
+
+func describeFile(t *testing.T, name string, data []byte, source Source) string {
+	t.Helper()
+	source.Path = saveAs(t, name, data)
+	table, err := Read(t.Context(), source, Want{})
+	if err != nil {
+		return err.Error()
+	}
+	return fmt.Sprint(table.IDs, table.Names, table.Values)
+}
+
+func describeSamples(t *testing.T, name string, data []byte) string {
+	t.Helper()
+	table, err := Read(t.Context(), Source{Path: saveAs(t, name, data)}, Want{Frame: true})
+	require.NoError(t, err)
+	description := fmt.Sprint(table.IDs)
+	for _, c := range table.Frame.Columns {
+		description += fmt.Sprintf(" %s%q%v", c.Name, c.Text, c.Numbers)
+	}
+	return description
+}
+
+func gzipped(text string) []byte {
+	var b bytes.Buffer
+	w := gzip.NewWriter(&b)
+	_, _ = w.Write([]byte(text))
+	_ = w.Close()
+	return b.Bytes()
+}
+
+// npyFile follows NumPy's format, version 1.0.
+func npyFile(dtype, fortran, shape string, values any) []byte {
+	header := fmt.Sprintf("{'descr': '%s', 'fortran_order': %s, 'shape': (%s), }", dtype, fortran, shape)
+	data := fmt.Appendf([]byte("\x93NUMPY\x01\x00\x76\x00"), "%-117s\n", header)
+	var order binary.ByteOrder = binary.LittleEndian
+	if dtype[0] == '>' {
+		order = binary.BigEndian
+	}
+	data, _ = binary.Append(data, order, values)
+	return data
+}
+
+func TestGzipGivesTheCleanResult(t *testing.T) {
+	for name, data := range map[string][]byte{
+		"x.csv.gz": gzipped(clean), "x.TSV.GZ": gzipped(edit(",", "\t")), "packed.csv": gzipped(clean),
+		"unpacked.csv.gz": []byte(clean), "members.gz": append(gzipped(clean[:12]), gzipped(clean[12:])...),
+	} {
+		require.Equal(t, describe(t, clean, Source{}), describeFile(t, name, data, Source{}), name)
+	}
+}
+
+func TestArrayTypesGiveTheCleanResult(t *testing.T) {
+	const negative, positive = "-2,1\n3,100\n", "2,1\n3,200\n"
+	for dtype, c := range map[string]struct {
+		values any
+		text   string
+	}{
+		"<f8": {[]float64{0.1, math.NaN(), 3, 1e-300}, "0.1,NA\n3,1e-300\n"}, ">f8": {[]float64{-2, 1, 3, 100}, negative},
+		"<f4": {[]float32{-2, 1, 3, 100}, negative}, "<f2": {[]uint16{0xc000, 0x3c00, 0x4200, 0x5640}, negative},
+		"|i1": {[]int8{-2, 1, 3, 100}, negative}, ">i2": {[]int16{-2, 1, 3, 100}, negative},
+		"<i4": {[]int32{-2, 1, 3, 100}, negative}, "<i8": {[]int64{-2, 1, 3, 100}, negative},
+		"|u1": {[]uint8{2, 1, 3, 200}, positive}, "<u8": {[]uint64{2, 1, 3, 200}, positive},
+		"|b1": {[]bool{true, false, false, true}, "1,0\n0,1\n"},
+	} {
+		data := npyFile(dtype, "False", "2, 2", c.values)
+		for _, source := range []Source{{}, {ID: "V1"}, {Transpose: true}} {
+			text := source
+			text.Header = new(false)
+			require.Equal(t, describe(t, c.text, text), describeFile(t, "x.npy", data, source), dtype)
+		}
+	}
+	require.Equal(t, `[] V1["1.5" ""][1.5 NaN]`, describeSamples(t, "x.npy", npyFile("<f8", "False", "2,", []float64{1.5, math.NaN()})))
+}
+
+func TestFormatsRoundTrip(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	shapes := [][2]int{{1, 1}, {9000, 9}, {3, 700}}
+	for range 12 {
+		shapes = append(shapes, [2]int{1 + random.IntN(260), 1 + random.IntN(8)})
+	}
+	for _, shape := range shapes {
+		n, p := shape[0], shape[1]
+		values, byColumn := make([]float64, n*p), make([]float64, n*p)
+		names, rows := make([]string, p), make([][]any, n+1)
+		for j := range names {
+			names[j] = fmt.Sprint("V", j+1)
+			rows[0] = append(rows[0], names[j])
+		}
+		for at := range values {
+			values[at] = random.NormFloat64() * math.Pow(10, float64(random.IntN(40)-25))
+			byColumn[at%p*n+at/p] = values[at]
+			rows[1+at/p] = append(rows[1+at/p], values[at])
+		}
+		check := func(name string, data []byte, transpose bool) {
+			path := saveAs(t, name, data)
+			for _, chosen := range [][]int{nil, random.Perm(p)[:1+random.IntN(p)]} {
+				want := values
+				if chosen != nil {
+					want = nil
+					for r := range slices.Chunk(values, p) {
+						want = append(want, Pick(r, chosen)...)
+					}
+				}
+				table, err := Read(t.Context(), Source{Path: path, ID: "none", Transpose: transpose, Columns: Pick(names, chosen)}, Want{})
+				require.NoError(t, err, "%s %v", name, shape)
+				require.True(t, slices.Equal(want, table.Values), "%s %v %v", name, shape, chosen)
+			}
+		}
+		check("c.npy", npyFile("<f8", "False", fmt.Sprint(n, ", ", p), values), false)
+		check("f.npy", npyFile("<f8", "True", fmt.Sprint(n, ", ", p), byColumn), false)
+		check("t.npy", npyFile("<f8", "False", fmt.Sprint(p, ", ", n), byColumn), true)
+		check("x.parquet", parquetOfNumbers(t, names, values), false)
+		if n < 300 {
+			check("x.xlsx", workbook(t, rows, nil), false)
+		}
+	}
+}
+
+func TestBadFilesAreNamed(t *testing.T) {
+	four := []float64{1, 2, 3, math.Inf(1)}
+	for _, c := range []struct {
+		name   string
+		data   []byte
+		source Source
+		want   string
+	}{
+		{"x.xls", nil, Source{}, "cannot read .xls files"},
+		{"x.nii.gz", gzipped(clean), Source{}, "cannot read .nii files"},
+		{"x.npy.gz", gzipped(clean), Source{}, "unpack the file"},
+		{"x.xlsx", []byte("\xd0\xcf\x11\xe0"), Source{}, "password"},
+		{"x.csv", []byte(clean), Source{Sheet: "1"}, "`sheet` does not apply"},
+		{"x.npy", npyFile("<f8", "False", "2, 2", four), Source{}, `row 2, column "V2": +Inf is infinite`},
+		{"x.npy", npyFile("<c16", "False", "2, 1", four), Source{}, "not real numbers"},
+		{"x.npy", npyFile("<f8", "False", "1, 2, 2", four), Source{}, "3 dimensions"},
+		{"x.npy", npyFile("<f8", "False", "0, 2", four[:0]), Source{}, "0 rows"},
+		{"x.npy", npyFile("<f8", "False", "4000000000, 4000000000", four), Source{}, "does not match its shape"},
+		{"x.gz", gzipped(strings.Repeat("1", smallUnpacked+1<<20)), Source{}, "limit of 800 times"},
+	} {
+		require.Contains(t, describeFile(t, c.name, c.data, c.source), c.want)
+	}
+}
+
+func TestDamageIsReported(t *testing.T) {
+	for name, data := range map[string][]byte{
+		"x.gz": gzipped(clean), "x.xlsx": workbook(t, cleanRows, nil),
+		"x.parquet": parquetOfNumbers(t, []string{"a"}, []float64{1.5, 2}), "x.npy": npyFile("<f8", "False", "2,", []float64{1.5, 2}),
+	} {
+		whole := describeFile(t, name, data, Source{})
+		for at := 2; at < len(data); at += 1 + len(data)/60 {
+			require.Contains(t, describeFile(t, name, data[:at], Source{}), name+" is damaged", at)
+			changed := slices.Clone(data)
+			changed[at] ^= 0x55
+			// Only gzip and xlsx have checksums throughout; the others must not crash.
+			if got := describeFile(t, name, changed, Source{}); got != whole && (name == "x.gz" || name == "x.xlsx") {
+				require.Contains(t, got, name, at)
+			}
+		}
+	}
+}
+
+func TestTablesBeyondMemoryAreRefused(t *testing.T) {
+	limit := memoryLimit
+	t.Cleanup(func() { memoryLimit = limit })
+	memoryLimit = func() uint64 { return 7000 }
+	for name, data := range map[string][]byte{
+		"x.csv":     []byte("a\n" + strings.Repeat("1.5\n", 1000)),
+		"x.npy":     npyFile("|i1", "False", "1000,", make([]int8, 1000)),
+		"x.parquet": parquetOfNumbers(t, []string{"a"}, make([]float64, 1000)),
+	} {
+		require.Contains(t, describeFile(t, name, data, Source{}), "of memory, but this machine or job has 6.8 KiB", name)
+	}
+}
+
+func BenchmarkArray(b *testing.B) {
+	const n, p = 100_000, 500
+	for _, fortran := range []string{"False", "True"} {
+		path := saveAs(b, "x.npy", append(npyFile("<f8", fortran, fmt.Sprint(n, ", ", p), []byte{}), bytes.Repeat([]byte{0x3f}, 8*n*p)...))
+		b.Run("fortran="+fortran, func(b *testing.B) {
+			b.SetBytes(8 * n * p)
+			b.ReportAllocs()
+			for b.Loop() {
+				_, err := Read(b.Context(), Source{Path: path}, Want{})
+				require.NoError(b, err)
+			}
+		})
+	}
+}

@@ -1,0 +1,94 @@
+package table
+
+import (
+	"bytes"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/parquet-go/parquet-go"
+	"github.com/stretchr/testify/require"
+)
+
+func parquetFile[T any](t *testing.T, rows []T, index string) []byte {
+	t.Helper()
+	var b bytes.Buffer
+	require.NoError(t, parquet.Write(&b, rows, parquet.Compression(&parquet.Snappy), parquet.MaxRowsPerRowGroup(3),
+		parquet.KeyValueMetadata("pandas", `{"index_columns": [`+index+`]}`)))
+	return b.Bytes()
+}
+
+// orderedGroup keeps its columns in order, where a Group sorts them.
+type orderedGroup struct {
+	parquet.Group
+	fields []parquet.Field
+}
+
+func (g orderedGroup) Fields() []parquet.Field { return g.fields }
+
+func parquetOfNumbers(t *testing.T, names []string, values []float64) []byte {
+	t.Helper()
+	group := orderedGroup{Group: parquet.Group{}}
+	for _, name := range names {
+		group.Group[name] = parquet.Leaf(parquet.DoubleType)
+		group.fields = append(group.fields, parquet.Group{name: group.Group[name]}.Fields()...)
+	}
+	var b bytes.Buffer
+	w := parquet.NewWriter(&b, parquet.NewSchema("table", group), parquet.MaxRowsPerRowGroup(2500), parquet.PageBufferSize(4096))
+	for numbers := range slices.Chunk(values, len(names)) {
+		var r parquet.Row
+		for j, number := range numbers {
+			r = append(r, parquet.DoubleValue(number).Level(0, 0, j))
+		}
+		_, err := w.WriteRows([]parquet.Row{r})
+		require.NoError(t, err)
+	}
+	require.NoError(t, w.Close())
+	return b.Bytes()
+}
+
+func TestParquetGivesTheCleanResult(t *testing.T) {
+	type sample struct {
+		A     float64 `parquet:"a"`
+		B     float32 `parquet:"b"`
+		Index string  `parquet:"__index_level_0__,dict"`
+	}
+	data := parquetFile(t, []sample{{1.5, -2, "s1"}, {0.25, 1300.5, "s2"}, {7, 8, "s3"}, {9, 10.75, "s4"}}, `"__index_level_0__"`)
+	for _, source := range []Source{{}, {Transpose: true}, {Exclude: []string{"a"}}} {
+		require.Equal(t, describe(t, clean, source), describeFile(t, "x.parquet", data, source))
+	}
+	type measure struct{ A float64 }
+	for index, want := range map[string]string{
+		`{"kind": "range", "name": "id", "start": 10, "stop": 14, "step": 2}`: "[10 12] [A] [1.5 2]",
+		`{"kind": "range", "name": null, "start": 0, "stop": 2, "step": 1}`:   "[] [A] [1.5 2]",
+	} {
+		require.Equal(t, want, describeFile(t, "x.parquet", parquetFile(t, []measure{{1.5}, {2}}, index), Source{}))
+	}
+}
+
+func TestParquetTypes(t *testing.T) {
+	type sample struct {
+		ID   int64
+		I    int8
+		U    uint32
+		W    uint64
+		B    bool
+		Gap  *float64
+		D    int32     `parquet:"D,decimal(2:9)"`
+		E    [2]byte   `parquet:"E,decimal(1:4)"`
+		Day  int32     `parquet:"Day,date"`
+		Seen time.Time `parquet:"Seen,timestamp(microsecond)"`
+	}
+	seen := time.Date(2024, 3, 1, 1, 30, 0, 0, time.UTC)
+	data := parquetFile(t, []sample{
+		{1<<53 + 1, -3, 4e9, 1 << 63, true, nil, -125, [2]byte{0xff, 0xfe}, 1, seen},
+		{7, 3, 1, 2, false, new(0.1), 5, [2]byte{1, 0}, 365, seen},
+	}, "")
+	const text = "ID,I,U,W,B,Gap,D,E,Day,Seen\n" +
+		"9007199254740993,-3,4000000000,9223372036854775808,1,,-1.25,-0.2,1970-01-02,2024-03-01 01:30:00\n" +
+		"7,3,1,2,0,0.1,0.05,25.6,1971-01-01,2024-03-01 01:30:00\n"
+	require.Equal(t, describeSamples(t, "x.csv", []byte(text)), describeSamples(t, "x.parquet", data))
+	numbers := Source{Exclude: []string{"Day", "Seen"}}
+	require.Equal(t, describe(t, text, numbers), describeFile(t, "x.parquet", data, numbers))
+	require.Contains(t, describeFile(t, "x.parquet", data, Source{}), `row 1, column "Day": "1970-01-02" is not a number`)
+}

@@ -1,0 +1,85 @@
+package table
+
+import (
+	"fmt"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+	"github.com/xuri/excelize/v2"
+)
+
+var cleanRows = [][]any{{"id", "a", "b"}, {"s1", 1.5, -2}, {"s2", 0.25, 1300.5}, {"s3", 7, 8}, {"s4", 9, 10.75}}
+
+func workbook(t *testing.T, rows [][]any, change func(*excelize.File)) []byte {
+	t.Helper()
+	book := excelize.NewFile()
+	for i, cells := range rows {
+		require.NoError(t, book.SetSheetRow("Sheet1", fmt.Sprint("A", i+1), &cells))
+		for j, cell := range cells {
+			if number, ok := cell.(float64); ok { // Excel stores 17 digits, and excelize 15.
+				name, _ := excelize.CoordinatesToCellName(j+1, i+1)
+				require.NoError(t, book.SetCellDefault("Sheet1", name, fmt.Sprintf("%.17G", number)))
+			}
+		}
+	}
+	if change != nil {
+		change(book)
+	}
+	data, err := book.WriteToBuffer()
+	require.NoError(t, err)
+	return data.Bytes()
+}
+
+func showAs(book *excelize.File, from, to, pattern string) {
+	style, _ := book.NewStyle(&excelize.Style{CustomNumFmt: &pattern})
+	_ = book.SetCellStyle("Sheet1", from, to, style)
+}
+
+func TestWorkbooksGiveTheCleanResult(t *testing.T) {
+	notes := func(b *excelize.File) { _, _ = b.NewSheet("Notes"); _ = b.SetCellStr("Notes", "B3", "see lab book") }
+	for name, c := range map[string]struct {
+		rows   [][]any
+		change func(*excelize.File)
+		source Source
+	}{
+		"plain":            {rows: cleanRows},
+		"title, gaps":      {rows: slices.Concat([][]any{{"Table S1"}, {}, {}}, cleanRows[:3], [][]any{{}}, cleanRows[3:])},
+		"skip":             {rows: slices.Concat([][]any{{}, {}, {1, 2, 3}}, cleanRows), source: Source{Skip: new(3)}},
+		"margin":           {rows: cleanRows, change: func(b *excelize.File) { _ = b.InsertCols("Sheet1", "A", 2) }},
+		"rounded for show": {rows: cleanRows, change: func(b *excelize.File) { showAs(b, "B2", "B5", "0%"); showAs(b, "C3", "C3", "00000") }},
+		"empty sheet":      {rows: cleanRows, change: func(b *excelize.File) { _, _ = b.NewSheet("Spare") }},
+		"sheet by name":    {cleanRows, notes, Source{Sheet: "sheet1"}},
+		"sheet by number":  {cleanRows, notes, Source{Sheet: "1"}},
+		"formula":          {rows: cleanRows, change: func(b *excelize.File) { _ = b.SetCellFormula("Sheet1", "B4", "3+4") }},
+		"transposed":       {rows: [][]any{{nil, "s1", "s2", "s3", "s4"}, {"a", 1.5, 0.25, 7, 9}, {"b", -2, 1300.5, 8, 10.75}}, source: Source{Transpose: true}},
+	} {
+		require.Equal(t, describe(t, clean, Source{}), describeFile(t, "x.xlsx", workbook(t, c.rows, c.change), c.source), name)
+	}
+	require.Contains(t, describeFile(t, "x.xlsx", workbook(t, cleanRows, notes), Source{}), "choose one with `sheet`")
+	require.Contains(t, describeFile(t, "x.xlsx", workbook(t, cleanRows, notes), Source{Sheet: "3"}), `no sheet "3"`)
+}
+
+func TestWorkbookLabels(t *testing.T) {
+	day := time.Date(2024, 3, 1, 0, 0, 0, 0, time.UTC)
+	data := workbook(t, [][]any{{"id", "seen", "dose"}, {"007", day, 0.125}, {8, day.Add(90 * time.Minute)}, {9, day, "#N/A"}}, func(b *excelize.File) {
+		showAs(b, "A3", "A4", "000")
+		showAs(b, "B4", "B4", "d/m/yy")
+		showAs(b, "C2", "C2", `0.0 "daily"`)
+	})
+	text := "id,seen,dose\n007,2024-03-01,0.125\n008,2024-03-01 01:30:00,\n009,2024-03-01,\n"
+	require.Equal(t, describeSamples(t, "x.csv", []byte(text)), describeSamples(t, "x.xlsx", data))
+	require.Contains(t, describeFile(t, "x.xlsx", data, Source{}), `"2024-03-01" is not a number`)
+}
+
+func TestWorkbookCellsWithoutAValue(t *testing.T) {
+	failed := workbook(t, cleanRows, func(b *excelize.File) { _ = b.SetCellStr("Sheet1", "C3", "#DIV/0!") })
+	require.Contains(t, describeFile(t, "x.xlsx", failed, Source{}), `line 3, column "b": "#DIV/0!"`)
+	unsaved := workbook(t, nil, func(b *excelize.File) {
+		b.Sheet.Delete("xl/worksheets/sheet1.xml")
+		b.Pkg.Store("xl/worksheets/sheet1.xml", []byte(`<worksheet xmlns="http://schemas.openxmlformats.org/spreadsheetml/2006/main">`+
+			`<sheetData><row r="1"><c r="A1"><v>1</v></c><c r="B1"><f>A1+1</f><v /></c></row></sheetData></worksheet>`))
+	})
+	require.Contains(t, describeFile(t, "x.xlsx", unsaved, Source{}), "formula in cell B1 has no saved value")
+}
