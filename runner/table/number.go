@@ -33,6 +33,9 @@ func parseDecimal(cell []byte, mark byte) (float64, bool) {
 	if cell[0] == '+' {
 		i++
 	}
+	if value, ok := parseShort(cell[i:], mark, sign); ok {
+		return value, true
+	}
 	start := i
 	for ; i < len(cell) && cell[i]-'0' < 10; i++ {
 		mantissa = mantissa*10 + uint64(cell[i]-'0')

@@ -31,6 +31,12 @@ func (s *splitter) split(line []byte) ([][]byte, error) {
 	if cells == nil {
 		cells = make([][]byte, 0, 1+bytes.Count(line, []byte{delimiter}))
 	}
+	if delimiter != ' ' {
+		if all, plain := splitPlain(cells, line, delimiter); plain {
+			s.cells = all
+			return all, nil
+		}
+	}
 	for i := 0; ; i++ {
 		for i < len(line) && line[i] == ' ' {
 			i++
