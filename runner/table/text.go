@@ -83,8 +83,11 @@ func (r row) isBlank() bool { return !slices.ContainsFunc(r.cells, isFilled) }
 
 // isMarked reports a leading #, which starts comments, but also some ids and headers.
 func (r row) isMarked() bool {
-	return bytes.HasPrefix(r.cells[0], []byte("#")) && !isMissingNumber(r.cells[0])
+	return bytes.HasPrefix(r.cells[0], []byte("#")) && !isMissingNumber(r.cells[0]) && !slices.Contains(sheetErrors, string(r.cells[0]))
 }
+
+// sheetErrors are a spreadsheet's failed formulas. Taken as comments, their rows would vanish.
+var sheetErrors = []string{"#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#SPILL!", "#CALC!"}
 
 func (r row) isContent() bool { return !r.isBlank() && !r.isMarked() }
 
