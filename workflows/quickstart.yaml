@@ -32,3 +32,4 @@ steps:
   summary:
     type: report
     input: [tuned, model, significance]
+    color_by: diagnosis

@@ -3,7 +3,9 @@ package report
 import (
 	"bytes"
 	"fmt"
+	"regexp"
 	"strings"
+	"unicode"
 )
 
 // markdown is the top of the page: the findings and the warnings.
@@ -46,12 +48,23 @@ func (t table) writeMarkdown(out *bytes.Buffer) {
 	fmt.Fprintf(out, "\n%s\n\n", escapeMarkdown(t.Caption))
 }
 
-// escapeMarkdown disarms inline markup and bare web addresses. It leaves block
-// markup alone, since no line starts with users' text.
+// escapeMarkdown disarms inline markup and bare web addresses. Of block markup,
+// only a list can start with a name that a step may have.
 func escapeMarkdown(text string) string {
 	pairs := []string{"://", `\://`, "www.", `www\.`}
 	for _, r := range "\\`*_[]<>|&~#$@" {
 		pairs = append(pairs, string(r), `\`+string(r))
 	}
-	return strings.NewReplacer(pairs...).Replace(oneLine(text))
+	return listMarker.ReplaceAllString(strings.NewReplacer(pairs...).Replace(oneLine(text)), `$1\$2`)
+}
+
+var listMarker = regexp.MustCompile(`^(\d*)([-.] )`)
+
+func oneLine(text string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) {
+			return ' '
+		}
+		return r
+	}, text)
 }

@@ -5,6 +5,7 @@ import (
 	_ "embed" // For the page's template and style.
 	"fmt"
 	"html/template"
+	"slices"
 )
 
 var (
@@ -37,22 +38,25 @@ type block struct {
 	Tables     []table
 }
 
-// Build returns report.html, summary.md and figures/*.svg by file name.
+// Build returns report.html, summary.md and figures/* by file name.
 func Build(study Study) (map[string][]byte, error) {
-	models := modelsOf(study.Steps)
+	models := modelsOf(study)
 	p := page{
 		Title:    study.Title,
 		Footer:   fmt.Sprintf("Made by ccaflow %s with seed %d.", study.Version, study.Seed),
 		Findings: findings(models),
-		Warnings: warningsOf(study.Steps),
-		Sections: []section{
-			dataSection(study),
-			modelSection(models),
-			searchSection(study.Steps),
-			permtestSection(study.Steps),
-		},
+		Warnings: warningsOf(study),
 	}
-	files, err := drawFigures(p.Sections)
+	// With several models, their comparison leads, so that the warnings stay near the top.
+	if len(models) > 1 {
+		p.Findings, p.Sections = []block{comparison(models)}, []section{{"Findings by model", p.Findings}}
+	}
+	p.Sections = append(p.Sections,
+		dataSection(study), modelSection(models), searchSection(study.Steps), permtestSection(models),
+		methodsSection(study, models), provenanceSection(study),
+	)
+	blocks := slices.Concat(mapped(p.Sections, func(s section) []block { return s.Blocks })...)
+	files, err := drawFigures(append(blocks, p.Findings...), study.Formats)
 	if err != nil {
 		return nil, err
 	}

@@ -38,18 +38,19 @@ func describeSamples(data Data) string {
 }
 
 func viewTable(data Data) table {
-	return table{"Views. The hash starts the SHA-256 of the training rows as parsed.", []column{
+	return table{"Views as read, before any preprocessing.", []column{
 		textColumn("View", data.Views, func(v View) string { return v.Name }),
 		numberColumn("Features", data.Views, func(v View) string { return integer(v.Features) }),
 		numberColumn("Missing values", data.Views, func(v View) string { return integer(v.Missing) }),
-		textColumn("Hash", data.Views, func(v View) string { return fmt.Sprintf("%.12s", v.Hash) }),
 	}}
 }
 
 func recipeTable(step Step, result *results.Preprocess) table {
 	return table{fmt.Sprintf("Recipe after step %s, learnt on training rows only.", step.Name), []column{
 		textColumn("View", result.Views, func(v results.PreprocessView) string { return v.Name }),
-		textColumn("Operations", step.Recipes, func(ops []string) string { return cmp.Or(strings.Join(ops, ", then "), "none") }),
+		textColumn("Operations", step.Recipes, func(ops []Operation) string {
+			return cmp.Or(strings.Join(mapped(ops, func(op Operation) string { return op.Name + op.options() }), ", then "), "none")
+		}),
 		numberColumn("Features out", result.Views, func(v results.PreprocessView) string { return integer(v.Features) }),
 	}}
 }

@@ -39,94 +39,99 @@ func (t test) validDimensions() int {
 	return len(t.PValues)
 }
 
-func verdict(t test) string {
-	valid, significant := t.validDimensions(), 0
-	for significant < valid && t.PValues[significant] <= level {
-		significant++
+func (t test) significantDimensions() (count int) {
+	for count < t.validDimensions() && t.PValues[count] <= level {
+		count++
 	}
-	claim := "Dimension 1 is not significant"
+	return count
+}
+
+func claim(t test) string {
+	significant, text := t.significantDimensions(), "Dimension 1 is not significant"
 	if significant == 1 {
-		claim = "Dimension 1 is significant"
+		text = "Dimension 1 is significant"
 	} else if significant > 1 {
-		claim = fmt.Sprintf("The first %d dimensions are significant", significant)
+		text = fmt.Sprintf("The first %d dimensions are significant", significant)
 	}
-	text := fmt.Sprintf("%s at the %g level by the %s test with %s (p = %s).",
-		claim, level, t.Method, counted(t.Permutations, "permutation"), pValue(t.PValues[max(significant-1, 0)]))
-	text += " That test was used because " + t.Reason + "."
-	if t.Views != nil && significant > 0 {
-		text += fmt.Sprintf(" In dimension 1, the family-wise test finds %s.", counted(t.SignificantFeatures(0), "feature"))
+	relation := "="
+	if significant > 1 {
+		relation = "≤"
+	}
+	return fmt.Sprintf("%s at the %g level by the %s test with %s (p %s %s).",
+		text, level, t.Method, counted(t.Permutations, "permutation"), relation, pValue(t.PValues[max(significant-1, 0)]))
+}
+
+func verdict(t test) string {
+	text := claim(t) + " That test was used because " + t.Reason + "."
+	if t.Views != nil && t.significantDimensions() > 0 {
+		text += fmt.Sprintf(" In dimension 1, the family-wise test finds %s.", counted(t.SignificantFeatures(0), "significant feature"))
 	}
 	if floor := resample.PValue(0, t.Permutations); floor > level {
 		text += fmt.Sprintf(" So few permutations cannot give a p-value below %s.", pValue(floor))
 	}
-	if valid < len(t.PValues) {
+	if t.validDimensions() < len(t.PValues) {
 		text += " This test cannot judge later dimensions."
 	}
 	if len(t.Warnings) > 0 {
-		text += " See its warnings below."
+		text += " See its warnings."
 	}
 	return text
 }
 
 // strength quotes the least optimistic estimate that the model has.
 func strength(m *model) string {
-	switch {
-	case m.fit != nil && m.fit.HoldoutCorrelations != nil:
-		return fmt.Sprintf("On %s, the correlation in dimension 1 is %s.",
-			counted(len(m.fit.HoldoutIDs), "held-out sample"), decimal(m.fit.HoldoutCorrelations[0]))
-	case m.search != nil:
-		return fmt.Sprintf("In cross-validation, the correlation in dimension 1 is %s.", decimal(m.search.Rows[m.search.Best].Correlations[0]))
+	all := m.estimates()
+	best := all[len(all)-1]
+	where := []string{"On the training samples", "In cross-validation", "In nested cross-validation", "On " + counted(m.data.HeldOut, "held-out sample")}
+	text := fmt.Sprintf("%s, the correlation in dimension 1 is %s.", where[best.kind], decimal(best.values[0]))
+	if best.caveat != "" {
+		text += " Expect less in new samples."
 	}
-	return fmt.Sprintf("On the training samples, the correlation in dimension 1 is %s. Expect less in new samples.", decimal(m.fit.Correlations[0]))
+	return text
 }
 
 func correlationTable(m *model) table {
-	var (
-		columns []column
-		notes   = []string{"Correlations between the views' scores."}
-	)
-	if m.fit != nil {
-		columns = append(columns, numberColumn("Training (optimistic)", m.fit.Correlations, decimal))
-		notes = append(notes, "Training values come from the rows that the model was fitted to.")
-		if len(m.fit.Views) > 2 {
-			notes = append(notes, "All are means over pairs of views.")
-		}
+	dimensions, notes := indices(m.dimensions()), []string{"Correlations between the views' scores."}
+	if len(m.data.Views) > 2 {
+		notes = append(notes, "All are means over pairs of views.")
 	}
-	if m.search != nil {
-		columns = append(columns, numberColumn("Cross-validated", m.search.Rows[m.search.Best].Correlations, decimal))
-		if len(m.search.Rows) > 1 {
-			notes = append(notes, "The same folds chose the settings, which flatters cross-validated values too.")
+	columns := []column{numberColumn("Dimension", dimensions, func(d int) string { return integer(d + 1) })}
+	for _, e := range m.estimates() {
+		columns = append(columns, numberColumn(estimateNames[e.kind], dimensions, func(d int) string { return decimal(at(e.values, d)) }))
+		if e.caveat != "" {
+			notes = append(notes, e.caveat)
 		}
-	}
-	if m.fit != nil && m.fit.HoldoutCorrelations != nil {
-		columns = append(columns, numberColumn("Held-out", m.fit.HoldoutCorrelations, decimal))
 	}
 	const invalid = "† Too small: the test is not valid for this dimension."
 	for _, t := range m.tests {
-		c := numberColumn(m.header("p-value", t), t.PValues, pValue)
+		c := numberColumn(m.header("p-value", t), dimensions, func(d int) string { return pValue(at(t.PValues, d)) })
 		for d := t.validDimensions(); d < len(c.Cells); d++ {
 			c.Cells[d] = "† " + c.Cells[d]
 			notes = append(notes, invalid)
 		}
 		columns = append(columns, c)
 	}
-	dimensions := numberColumn("Dimension", indices(len(columns[0].Cells)), func(d int) string { return integer(d + 1) })
-	return table{strings.Join(slices.Compact(notes), " "), append([]column{dimensions}, columns...)}
+	return table{strings.Join(slices.Compact(notes), " "), columns}
 }
 
 // warning is listed once, with all the steps that gave it.
 type warning struct{ Steps, Text string }
 
-func warningsOf(steps []Step) []warning {
-	var all []warning
-	for _, step := range steps {
-		for _, text := range step.Result.Warned() {
+func warningsOf(study Study) (all []warning) {
+	add := func(name string, texts []string) {
+		for _, text := range texts {
 			if i := slices.IndexFunc(all, func(w warning) bool { return w.Text == text }); i >= 0 {
-				all[i].Steps += ", " + step.Name
+				all[i].Steps += ", " + name
 			} else {
-				all = append(all, warning{step.Name, text})
+				all = append(all, warning{name, text})
 			}
 		}
+	}
+	for _, data := range study.Data {
+		add(data.Name, data.Warnings)
+	}
+	for _, step := range study.Steps {
+		add(step.Name, step.Result.Warned())
 	}
 	return all
 }

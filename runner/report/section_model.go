@@ -3,106 +3,77 @@ package report
 import (
 	"cmp"
 	"fmt"
-	"math"
+	"maps"
 	"slices"
-
-	"gonum.org/v1/gonum/mat"
-	"gonum.org/v1/plot/plotter"
 
 	"github.com/ccaflow/ccaflow/runner/results"
 	"github.com/ccaflow/ccaflow/runner/suggest"
 )
 
-const (
-	mostPoints   = 2000
-	mostLoadings = 10
-)
+const mostDimensions = 10
 
 func modelSection(models []*model) section {
 	s := section{Title: "Models"}
+	models = slices.DeleteFunc(slices.Clone(models), func(m *model) bool { return m.fit == nil })
+	points := pointsPerScatter(models)
 	for _, m := range models {
-		if m.fit == nil {
-			continue
-		}
-		s.Blocks = append(s.Blocks, block{Title: m.title(), Paragraphs: describeModel(m)})
-		for d := range m.fit.Correlations {
-			b := block{Title: fmt.Sprintf("%s, dimension %d", m.name(), d+1), Figures: []*figure{scoreFigure(m, d)}}
-			for v, view := range m.fit.Views {
-				if view.Loadings != nil {
-					b.Tables = append(b.Tables, loadingTable(m, v, d))
-				}
+		s.Blocks = append(s.Blocks, block{Title: m.title(), Paragraphs: describeModel(m), Tables: keptTables(m.fit)})
+		scatter := newScatters(m, points)
+		for d := range min(m.dimensions(), mostDimensions) {
+			s.Blocks = append(s.Blocks, block{Title: fmt.Sprintf("%s, dimension %d", m.name(), d+1), Figures: scatter.figures(d)})
+			for v := range m.fit.Views {
+				s.Blocks = append(s.Blocks, featureBlocks(m, v, d)...)
 			}
-			s.Blocks = append(s.Blocks, b)
+		}
+		for _, view := range m.fit.Views {
+			if view.Shapes != nil {
+				s.Blocks = append(s.Blocks, shapeBlock(m, view))
+			}
 		}
 	}
 	return s
 }
 
 func describeModel(m *model) []string {
-	text := []string{"Settings: " + results.FormatParams(m.fit.Params) + "."}
-	if m.citation != "" {
-		text = append(text, "Method: "+m.citation)
+	text := []string{"Settings: " + settingsOf(m.fit) + "."}
+	loadings := "A loading is the correlation of a feature with its own view's score."
+	if slices.ContainsFunc(m.tests, func(t test) bool { return t.Views != nil }) {
+		loadings += " A family-wise p-value tests the feature's correlation with the other views' scores, allowing for all features and dimensions. Interpret features only in significant dimensions."
+		if m.search != nil {
+			loadings += " These p-values are conditional on the tuned settings."
+		}
 	}
-	if m.fit.Views[0].Weights == nil {
+	if text = append(text, loadings); m.fit.Views[0].Weights == nil {
 		text = append(text, results.NoWeights)
 	}
-	if m.fit.Sparse {
-		for _, view := range m.fit.Views {
-			names, _ := view.Selected()
-			text = append(text, fmt.Sprintf("Of %s, %s of %s have a weight: %s.",
-				view.Name, integer(len(names)), counted(len(view.Inputs), "feature"), cmp.Or(suggest.List(names, 50), "none")))
-		}
+	if m.dimensions() > mostDimensions {
+		text = append(text, fmt.Sprintf("Only the first %d of %d dimensions are drawn.", mostDimensions, m.dimensions()))
 	}
-	loadings := "A loading is the correlation of a feature with its own view's score."
-	if m.tests != nil {
-		loadings += " A family-wise p-value tests the feature's correlation with the other views' scores, allowing for all features and dimensions. Interpret features only in significant dimensions."
+	if views := len(m.fit.Views); len(pairsOf(views)) < views*(views-1)/2 {
+		text = append(text, fmt.Sprintf("Scores are drawn for the first %d pairs of views only.", mostPairs))
 	}
-	return append(text, loadings)
+	return text
 }
 
-func scoreFigure(m *model, d int) *figure {
-	x, y := m.fit.Views[0], m.fit.Views[1]
-	n, _ := x.Scores.Dims()
-	points := make(plotter.XYs, min(n, mostPoints))
-	for i := range points {
-		row := i * n / len(points)
-		points[i] = plotter.XY{X: x.Scores.At(row, d), Y: y.Scores.At(row, d)}
-	}
-	caption := fmt.Sprintf("Training scores of %s and %s in dimension %d.", x.Name, y.Name, d+1)
-	if len(m.fit.Views) > 2 {
-		caption += fmt.Sprintf(" These are the first two of %d views.", len(m.fit.Views))
-	}
-	if len(points) < n {
-		caption += fmt.Sprintf(" Thinned to %s of %s samples, evenly spaced in row order.", integer(len(points)), integer(n))
-	}
-	return &figure{
-		name: fmt.Sprintf("%s_scores_dim%d", m.name(), d+1), Caption: caption,
-		xLabel: shortened(x.Name) + " score", yLabel: shortened(y.Name) + " score",
-		marks: scatter(points),
-	}
-}
-
-func loadingTable(m *model, v, d int) table {
-	view := m.fit.Views[v]
-	loadings := mat.Col(nil, d, view.Loadings)
-	top := indices(len(loadings))
-	slices.SortFunc(top, func(a, b int) int {
-		return cmp.Or(cmp.Compare(math.Abs(loadings[b]), math.Abs(loadings[a])), a-b)
+// settingsOf leaves out the parameters that are unset.
+func settingsOf(fit *results.Fit) string {
+	params := maps.Clone(fit.Params)
+	maps.DeleteFunc(params, func(_ string, value any) bool {
+		list, perView := value.([]any)
+		return value == nil || perView && len(list) > 0 && !slices.ContainsFunc(list, func(v any) bool { return v != nil })
 	})
-	t := table{Caption: fmt.Sprintf("Loadings of %s.", view.Name)}
-	if len(top) > mostLoadings {
-		top = top[:mostLoadings]
-		t.Caption = fmt.Sprintf("Loadings of %s: the %d largest in size, of %s.", view.Name, len(top), integer(len(loadings)))
+	return readable(params)
+}
+
+func keptTables(fit *results.Fit) []table {
+	if !fit.Sparse {
+		return nil
 	}
-	t.Columns = []column{
-		textColumn("Feature", top, func(i int) string { return view.Features[i] }),
-		numberColumn("Loading", top, func(i int) string { return decimal(loadings[i]) }),
-	}
-	for _, test := range m.tests {
-		if v < len(test.Views) && test.Views[v].FeaturePValues != nil {
-			p := test.Views[v].FeaturePValues
-			t.Columns = append(t.Columns, numberColumn(m.header("Family-wise p", test), top, func(i int) string { return pValue(p.At(i, d)) }))
-		}
-	}
-	return t
+	names := func(v results.FitView) []string { names, _ := v.Selected(); return names }
+	return []table{{"Features with a weight in any dimension. The selected_<view>.csv files list them all.", []column{
+		textColumn("View", fit.Views, func(v results.FitView) string { return v.Name }),
+		numberColumn("Kept", fit.Views, func(v results.FitView) string { return integer(len(names(v))) + " of " + integer(len(v.Inputs)) }),
+		textColumn("By dimension", fit.Views, func(v results.FitView) string { return suggest.List(mapped(v.Kept(), integer), mostDimensions) }),
+		textColumn("Features", fit.Views, func(v results.FitView) string { return cmp.Or(suggest.List(names(v), 30), "none") }),
+	}}}
 }

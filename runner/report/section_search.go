@@ -1,42 +1,79 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/ccaflow/ccaflow/runner/results"
 )
 
-const mostCandidates = 20
+const mostCandidates = 10
 
 func searchSection(steps []Step) section {
 	s := section{Title: "Searches"}
 	for _, step := range steps {
-		if search, ok := step.Result.(*results.Search); ok {
-			best := search.Rows[search.Best]
-			text := fmt.Sprintf("A %s search of %s in %s chose %s, with a mean test score of %s.",
-				search.Method, counted(len(search.Rows), search.Estimator+" candidate"), counted(len(best.Test), "fold"),
-				results.FormatParams(best.Params), score(best.Mean()))
-			s.Blocks = append(s.Blocks, block{Title: step.Name, Paragraphs: []string{text}, Tables: []table{rankingTable(search)}})
+		search, ok := step.Result.(*results.Search)
+		if !ok {
+			continue
 		}
+		best := search.Rows[search.Best]
+		b := block{Title: step.Name, Figures: searchFigures(step.Name, search), Tables: []table{rankingTable(search)}}
+		b.Paragraphs = []string{fmt.Sprintf("A %s search of %s chose %s. Its %s was %s over %s.",
+			search.Method, counted(search.Candidates(), search.Estimator+" candidate"), readable(best.Params),
+			scoringName(search), score(best.Mean()), counted(len(best.Test), "test fold"))}
+		for _, edge := range search.Edges {
+			b.Paragraphs = append(b.Paragraphs, fmt.Sprintf("The winner has the %s %s that was tried, so a better one may lie beyond. Widen the range.", edge.Side, edge.Name))
+		}
+		if search.Rounds != nil {
+			b.Tables = append(b.Tables, table{"Rounds of halving.", []column{
+				numberColumn("Round", indices(len(search.Rounds)), integer),
+				numberColumn("Candidates", search.Rounds, func(r results.Round) string { return integer(r.Candidates) }),
+				numberColumn(resourceName(search), search.Rounds, func(r results.Round) string { return integer(r.Resource) }),
+			}})
+		}
+		if search.Nested != nil {
+			b.Tables = append(b.Tables, nestedTable(search.Nested))
+		}
+		s.Blocks = append(s.Blocks, b)
 	}
 	return s
 }
 
+func scoringName(search *results.Search) string {
+	return strings.NewReplacer("neg_ey", "negative Eckart-Young", "sum_correlation", "sum of correlations", "_", " ").Replace(search.Scoring)
+}
+
+func resourceName(search *results.Search) string { return cmp.Or(search.Resource, "Rows") }
+
 func rankingTable(search *results.Search) table {
-	rows := slices.SortedStableFunc(slices.Values(search.Rows), func(a, b results.SearchRow) int { return a.Rank - b.Rank })
-	caption := "Candidates, best first."
+	rows := slices.SortedStableFunc(slices.Values(search.Rows), func(a, b results.SearchRow) int { return cmp.Or(b.Round-a.Round, a.Rank-b.Rank) })
+	first, caption := numberColumn("Rank", rows, func(r results.SearchRow) string { return integer(r.Rank) }), "Candidates, best first."
+	if search.Rounds != nil {
+		first, caption = numberColumn("Round", rows, func(r results.SearchRow) string { return integer(r.Round) }), "Candidates, latest round and best first."
+	}
 	if len(rows) > mostCandidates {
-		rows = rows[:mostCandidates]
-		caption = fmt.Sprintf("The best %d of %s candidates; cv_results.csv has them all.", len(rows), integer(len(search.Rows)))
+		caption += fmt.Sprintf(" These are %d of the %s rows of cv_results.csv.", mostCandidates, integer(len(rows)))
+		rows, first.Cells = rows[:mostCandidates], first.Cells[:mostCandidates]
 	}
 	return table{caption, []column{
-		numberColumn("Rank", rows, func(r results.SearchRow) string { return integer(r.Rank) }),
-		textColumn("Settings", rows, func(r results.SearchRow) string { return results.FormatParams(r.Params) }),
+		first,
+		textColumn("Settings", rows, func(r results.SearchRow) string { return readable(r.Params) }),
 		numberColumn("Mean test score", rows, func(r results.SearchRow) string { return score(r.Mean()) }),
 		numberColumn("SD over folds", rows, func(r results.SearchRow) string { return score(stat.PopStdDev(r.Test, nil)) }),
+	}}
+}
+
+func nestedTable(nested *results.Nested) table {
+	const mostFolds = 25
+	winners := nested.Winners[:min(len(nested.Winners), mostFolds)]
+	return table{fmt.Sprintf("Nested cross-validation: the winners of %d of %d outer folds. Their spread is no standard error.", len(winners), len(nested.Winners)), []column{
+		numberColumn("Fold", indices(len(winners)), integer),
+		textColumn("Winner", winners, func(f results.OuterFold) string { return readable(f.Params) }),
+		numberColumn("Outer score", winners, func(f results.OuterFold) string { return score(f.Score) }),
 	}}
 }
 

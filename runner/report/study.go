@@ -9,8 +9,10 @@ import (
 type Study struct {
 	Title string
 	Seed  uint64
-	// Version is ccaflow's.
-	Version string
+	// Version is ccaflow's, Build the hash of its program, and Platform Go's version and target.
+	Version, Build, Platform string
+	// Formats are those of the figures' files, besides SVG.
+	Formats []string
 	Data    []Data
 	// Steps are the report's inputs and all their ancestors, each after its input.
 	Steps []Step
@@ -26,6 +28,10 @@ type Data struct {
 	// Blocks names the column of related samples, if there is one.
 	Blocks string
 	Views  []View
+	// ColourBy names a column, and Colours has its text for the training and then the held-out rows.
+	ColourBy string
+	Colours  []string
+	Warnings []string
 }
 
 // View describes one view of a data set.
@@ -33,8 +39,8 @@ type View struct {
 	Name     string
 	Features int
 	Missing  int
-	// Hash is the SHA-256 of the training rows as parsed, in hexadecimal.
-	Hash string
+	// Hash and HoldoutHash are the SHA-256 of the rows as parsed, in hexadecimal.
+	Hash, HoldoutHash string
 }
 
 // Step is a finished step.
@@ -43,10 +49,19 @@ type Step struct {
 	Type string
 	// Input names a data set or a step, and Data the data set that it descends from.
 	Input, Data string
-	// Recipes has, for each view, the names of the operations applied so far.
-	Recipes [][]string
+	// Settings are the step's keys with their values, defaults included.
+	Settings []string
+	// Recipes has, for each view, the operations applied so far.
+	Recipes [][]Operation
 	// Citation is the estimator's; empty for a preprocess step.
 	Citation string
-	// Result is a *results.Preprocess, *results.Fit, *results.Search or *results.Permtest.
-	Result results.Result
+	// Folds and OuterFolds say in words how rows were split, if they were.
+	Folds, OuterFolds string
+	Result            results.Result
+}
+
+// Operation is one entry of a recipe.
+type Operation struct {
+	Name    string
+	Options []string
 }

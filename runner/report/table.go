@@ -7,6 +7,8 @@ import (
 
 	"github.com/dustin/go-humanize"
 	"github.com/dustin/go-humanize/english"
+
+	"github.com/ccaflow/ccaflow/runner/results"
 )
 
 // absent stands for a number that does not exist.
@@ -40,17 +42,29 @@ func (t table) Rows() [][]cell {
 }
 
 func textColumn[T any](header string, items []T, format func(T) string) column {
-	c := column{Header: header}
-	for _, item := range items {
-		c.Cells = append(c.Cells, format(item))
-	}
-	return c
+	return column{Header: header, Cells: mapped(items, format)}
 }
 
 func numberColumn[T any](header string, items []T, format func(T) string) column {
 	c := textColumn(header, items, format)
 	c.Numeric = true
 	return c
+}
+
+func mapped[From, To any](items []From, f func(From) To) []To {
+	out := make([]To, len(items))
+	for i, item := range items {
+		out[i] = f(item)
+	}
+	return out
+}
+
+// at is NaN beyond the end of the values.
+func at(values []float64, i int) float64 {
+	if i >= len(values) {
+		return math.NaN()
+	}
+	return values[i]
 }
 
 func indices(n int) []int {
@@ -81,3 +95,28 @@ func pValue(p float64) string {
 func integer(n int) string { return humanize.Comma(int64(n)) }
 
 func counted(n int, noun string) string { return integer(n) + " " + english.PluralWord(n, noun, "") }
+
+func significant(v float64) string { return strconv.FormatFloat(v, 'g', 3, 64) }
+
+func percent(share float64) string { return strconv.FormatFloat(100*share, 'f', 0, 64) + "%" }
+
+// readable is [results.FormatParams] with drawn numbers rounded.
+func readable(params map[string]any) string {
+	rounded := map[string]any{}
+	for name, value := range params {
+		rounded[name] = readableValue(value)
+	}
+	return results.FormatParams(rounded)
+}
+
+func readableValue(value any) string {
+	switch v := value.(type) {
+	case nil:
+		return "unset"
+	case float64:
+		return strconv.FormatFloat(v, 'g', 4, 64)
+	case []any:
+		return "[" + strings.Join(mapped(v, readableValue), ", ") + "]"
+	}
+	return results.FormatValue(value)
+}

@@ -12,6 +12,10 @@ type Permtest struct {
 	// Method is the one that was used, and Reason completes "because".
 	Method, Reason string
 	Permutations   int
+	// Exchange is "within" or "whole" for blocks, "table" for the user's permutations, or "".
+	Exchange string
+	// Confounded is set if the shuffles allowed for confounds.
+	Confounded bool
 	// Correlations is the observed statistic and PValues its p-value, per dimension.
 	Correlations, PValues []float64
 	// Null has a row per permutation, NaN where the refit failed.

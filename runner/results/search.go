@@ -19,6 +19,8 @@ type Search struct {
 	// Rounds is nil without halving. Resource is the parameter that grows, or "" for the rows.
 	Rounds   []Round
 	Resource string
+	// Edges are the parameters whose best value may lie outside the range searched.
+	Edges []Edge
 	// Nested is nil without outer folds.
 	Nested *Nested
 	// Fit is the winner fitted to all rows, or nil without refit.
@@ -26,6 +28,9 @@ type Search struct {
 	// Warnings include those of Fit.
 	Warnings
 }
+
+// Edge is a parameter whose winning value was the "lowest" or "highest" tried.
+type Edge struct{ Name, Side string }
 
 // Round is one round of halving.
 type Round struct{ Candidates, Resource int }

@@ -3,6 +3,7 @@ package results
 import (
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"strings"
 )
@@ -34,4 +35,17 @@ func line(label, format string, values []float64) string {
 		text += fmt.Sprintf(" %-8s", fmt.Sprintf(format, v))
 	}
 	return strings.TrimRight(text, " ")
+}
+
+// Number gives a parameter's value as a float, or NaN if it is no number.
+func Number(value any) float64 {
+	switch v := value.(type) {
+	case float64:
+		return v
+	case int:
+		return float64(v)
+	case int64:
+		return float64(v)
+	}
+	return math.NaN()
 }

@@ -79,7 +79,7 @@ func Graph(flow *workflow.Workflow, data map[string]*Data, build Build) ([]*Node
 		case *workflow.Bootstrap:
 			n.kind = newBootstrap(n, settings, &problems)
 		case *workflow.Report:
-			n.kind = newReport(n, settings, flow)
+			n.kind = newReport(n, settings, flow, &problems)
 		}
 		nodes, byName[step.Name] = append(nodes, n), n
 	}

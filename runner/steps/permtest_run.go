@@ -1,6 +1,7 @@
 package steps
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -44,6 +45,12 @@ func (t *testRun) run(ctx context.Context) (*results.Permtest, error) {
 		if err := t.pilot(ctx); err != nil {
 			return nil, err
 		}
+	}
+	shuffled := cmp.Or(t.holdout, t.training)
+	if r.Confounded = shuffled.confounds.Count() > 0; shuffled.Table != nil {
+		r.Exchange = "table"
+	} else if shuffled.Blocks != nil {
+		r.Exchange = t.settings.Exchange
 	}
 	t.work.Log.Info().Msgf("method %s, because %s", r.Method, r.Reason)
 

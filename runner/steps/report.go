@@ -3,9 +3,13 @@ package steps
 import (
 	"cmp"
 	"context"
+	"fmt"
+	"runtime"
 	"slices"
+	"strconv"
 
 	"github.com/ccaflow/ccaflow/cache"
+	"github.com/ccaflow/ccaflow/runner/dataset"
 	"github.com/ccaflow/ccaflow/runner/prep"
 	"github.com/ccaflow/ccaflow/runner/report"
 	"github.com/ccaflow/ccaflow/runner/results"
@@ -15,13 +19,28 @@ import (
 // reporter shows its inputs and all that they descend from.
 type reporter struct {
 	node  *Node
-	title string
 	shown []*Node
+	// study lacks only the steps.
+	study report.Study
 }
 
-func newReport(n *Node, settings *workflow.Report, flow *workflow.Workflow) *reporter {
-	r := &reporter{node: n, title: cmp.Or(settings.Title, flow.Name)}
+func newReport(n *Node, settings *workflow.Report, flow *workflow.Workflow, problems *problems) *reporter {
+	r := &reporter{node: n, study: report.Study{
+		Title: cmp.Or(settings.Title, flow.Name), Seed: n.seed, Formats: settings.Formats,
+		Version: n.build.Version, Build: n.build.Identity, Platform: runtime.Version() + " for " + runtime.GOARCH,
+	}}
 	r.show(n.Parents)
+	var missing error
+	for _, shown := range r.shown {
+		if !slices.ContainsFunc(r.study.Data, func(d report.Data) bool { return d.Name == shown.Data.Name }) {
+			data, err := describeData(shown.Data.Name, shown.source.data, settings.ColorBy)
+			r.study.Data, missing = append(r.study.Data, data), cmp.Or(missing, err)
+		}
+	}
+	// Of several data sets, one with the column is enough.
+	if !slices.ContainsFunc(r.study.Data, func(d report.Data) bool { return d.Colours != nil }) {
+		problems.add("color_by", missing)
+	}
 	return r
 }
 
@@ -38,50 +57,93 @@ func (r *reporter) blank() results.Result { return &results.Report{} }
 
 // describe includes names, unlike other steps', because the report shows them.
 func (r *reporter) describe(d cache.Description) (cache.Description, error) {
-	study := r.study()
-	d = d.With("title", study.Title).With("seed", study.Seed).With("data", asJSON(study.Data))
-	for i, step := range study.Steps {
-		step.Result = nil
-		d = d.With("step "+step.Name, asJSON(step)+" "+r.shown[i].digest.String())
+	d = d.With("title", r.study.Title).With("seed", r.study.Seed).With("formats", r.study.Formats).With("data", hashOf(r.study.Data))
+	for _, n := range r.shown {
+		d = d.With("step "+n.Name, hashOf([]any{describeStep(n), n.digest}))
 	}
 	return d, nil
 }
 
 func (r *reporter) run(ctx context.Context, work *Work) (results.Result, error) {
-	result := &results.Report{}
+	result, study := &results.Report{}, r.study
+	for _, n := range r.shown {
+		step := describeStep(n)
+		step.Result = n.Result
+		study.Steps = append(study.Steps, step)
+	}
 	return result, work.onOneCore(ctx, func() (err error) {
-		result.Contents, err = report.Build(r.study())
+		result.Contents, err = report.Build(study)
 		return err
 	})
 }
 
-func (r *reporter) study() report.Study {
-	study := report.Study{Title: r.title, Seed: r.node.seed, Version: r.node.build.Version}
-	for _, n := range r.shown {
-		if n.Parents == nil && !slices.ContainsFunc(study.Data, func(d report.Data) bool { return d.Name == n.Data.Name }) {
-			study.Data = append(study.Data, describeData(n.Data.Name, n.source.data))
-		}
-		step := report.Step{Name: n.Name, Type: n.Type, Input: n.Inputs[0], Data: n.Data.Name, Result: n.Result}
-		for _, recipe := range n.source.recipes {
-			step.Recipes = append(step.Recipes, mapped(recipe, prep.Operation.Name))
-		}
-		if model, ok := n.kind.(interface{ base() *learner }); ok {
-			step.Citation = model.base().estimator.Citation
-		}
-		study.Steps = append(study.Steps, step)
+func describeStep(n *Node) report.Step {
+	step := report.Step{Name: n.Name, Type: n.Type, Input: n.Inputs[0], Data: n.Data.Name, Settings: workflow.Keys(n.Settings)}
+	for _, recipe := range n.source.recipes {
+		step.Recipes = append(step.Recipes, mapped(recipe, func(op prep.Operation) report.Operation {
+			return report.Operation{Name: op.Name(), Options: workflow.Keys(op)}
+		}))
 	}
-	return study
+	if model, ok := n.kind.(modelStep); ok {
+		estimator := model.base().estimator
+		step.Citation = estimator.Citation
+		step.Settings = append(step.Settings, fmt.Sprintf("estimator: %s/%s", estimator.Family.Name, estimator.Name), fmt.Sprintf("plugin: %.12s", model.base().identity))
+	}
+	blocks := n.source.data.Blocks
+	switch settings := n.Settings.(type) {
+	case *workflow.Preprocess:
+		for _, op := range settings.Ops {
+			step.Settings = append(step.Settings, op.Operation.Name())
+		}
+	case *workflow.Fit:
+		if settings.CV != nil {
+			step.Folds = settings.CV.Words(blocks)
+		}
+	case *workflow.Search:
+		if step.Folds = settings.CV.Words(blocks); settings.OuterCV != nil {
+			step.OuterFolds = settings.OuterCV.Words(blocks)
+		}
+		for _, space := range settings.Strategy.Spaces {
+			step.Settings = append(step.Settings, "searched: "+space.String())
+		}
+	}
+	return step
 }
 
-func describeData(name string, data *Data) report.Data {
-	shown := report.Data{Name: name, Samples: data.Train.Len(), Dropped: data.Dropped, Blocks: data.Blocks}
-	if data.Holdout != nil {
-		shown.HeldOut = data.Holdout.Len()
+func describeData(name string, data *Data, colourBy string) (shown report.Data, err error) {
+	shown = report.Data{
+		Name: name, Samples: data.Train.Len(), HeldOut: data.Holdout.Len(), Dropped: data.Dropped, Blocks: data.Blocks, Warnings: data.Warnings,
 	}
 	for i, view := range data.Views {
 		shown.Views = append(shown.Views, report.View{
 			Name: view.Name, Features: len(view.Features), Missing: data.Missing(i), Hash: data.TrainHashes[i].String(),
 		})
+		if data.Holdout != nil {
+			shown.Views[i].HoldoutHash = data.HoldoutHashes[i].String()
+		}
 	}
-	return shown
+	if colourBy == "" {
+		return shown, nil
+	}
+	trained, err := labelsOf(data.Train, colourBy)
+	if err == nil {
+		held, _ := labelsOf(data.Holdout, colourBy) // Held-out files need not have the column.
+		shown.ColourBy, shown.Colours = colourBy, append(trained, held...)
+	}
+	return shown, err
+}
+
+// labelsOf spells numbers one way, and has "" for what is missing, even after an error.
+func labelsOf(rows *dataset.Rows, name string) ([]string, error) {
+	labels := make([]string, rows.Len())
+	if rows == nil || rows.Samples == nil {
+		return labels, fmt.Errorf(`color_by needs a table of samples with the column %q; add "samples" to the data set`, name)
+	}
+	column, err := rows.Samples.Labels(name)
+	for i := 0; i < len(labels) && err == nil; i++ {
+		if labels[i] = column.Text[i]; labels[i] != "" && column.Numbers != nil {
+			labels[i] = strconv.FormatFloat(column.Numbers[i], 'f', -1, 64)
+		}
+	}
+	return labels, err
 }

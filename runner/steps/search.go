@@ -4,6 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"math"
+	"slices"
 
 	"github.com/ccaflow/ccaflow/cache"
 	"github.com/ccaflow/ccaflow/runner/resample"
@@ -80,6 +83,7 @@ func (s *search) run(ctx context.Context, work *Work) (results.Result, error) {
 	result := &results.Search{
 		Estimator: s.estimator.Name, Method: s.settings.Method, Scoring: s.settings.Scoring,
 		Rows: outcome.rows, Best: outcome.best, Folds: s.data.recordFolds(s.folds), Resource: s.resource(),
+		Edges:    s.edges(s.candidates[outcome.rows[outcome.best].Candidate]),
 		Warnings: append(s.foldDoubts(), outcome.troubles.warnings("fits", fmt.Sprint("and scored ", s.settings.ErrorScore))...),
 	}
 	for i, rank := range tune.Rank(mapped(result.Rows, results.SearchRow.Mean)) {
@@ -101,6 +105,22 @@ func (s *search) run(ctx context.Context, work *Work) (results.Result, error) {
 		result.Warnings = appendNew(result.Warnings, result.Fit.Warnings...)
 	}
 	return result, nil
+}
+
+// edges passes over a winner at the end of what its parameter allows, such as c = 0.
+func (s *search) edges(winner tune.Candidate) (edges []results.Edge) {
+	for _, name := range slices.Sorted(maps.Keys(winner)) {
+		tried := slices.DeleteFunc(mapped(s.candidates, func(c tune.Candidate) float64 { return results.Number(c[name]) }), math.IsNaN)
+		target, _ := tune.FindTarget(s.estimator.Spec, name, s.data.ViewNames()) // The workflow has checked it.
+		switch best, allowed := results.Number(winner[name]), target.Param.Range; {
+		case len(tried) == 0 || slices.Min(tried) == slices.Max(tried):
+		case best == slices.Min(tried) && allowed.Contains(math.Nextafter(best, math.Inf(-1))):
+			edges = append(edges, results.Edge{Name: name, Side: "lowest"})
+		case best == slices.Max(tried) && allowed.Contains(math.Nextafter(best, math.Inf(1))):
+			edges = append(edges, results.Edge{Name: name, Side: "highest"})
+		}
+	}
+	return edges
 }
 
 // nest searches inside each outer fold, and scores its winner on rows that the search never saw.

@@ -8,7 +8,9 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+	"strings"
 
+	"github.com/ccaflow/ccaflow/runner/suggest"
 	"github.com/ccaflow/ccaflow/sdk/numeric"
 )
 
@@ -64,6 +66,23 @@ func (c Choice) at(u float64) any {
 }
 
 func (s Space) names() []string { return slices.Sorted(maps.Keys(s)) }
+
+// String gives the space much as a workflow does.
+func (s Space) String() string {
+	var parts []string
+	for _, name := range s.names() {
+		if c := s[name]; c.Law != "" {
+			parts = append(parts, fmt.Sprintf("%s: %s from %v to %v", name, c.Law, c.Low, c.High))
+		} else {
+			values := make([]string, len(c.Values))
+			for i, value := range c.Values {
+				values[i] = fmt.Sprint(value)
+			}
+			parts = append(parts, name+": ["+suggest.List(values, 30)+"]")
+		}
+	}
+	return "{" + strings.Join(parts, ", ") + "}"
+}
 
 // Example returns one of the space's candidates.
 func (s Space) Example() Candidate {

@@ -148,5 +148,7 @@ type Bootstrap struct {
 
 // Report takes any steps but reports.
 type Report struct {
-	Title string `key:"title" help:"the report's heading"`
+	Title   string   `key:"title" help:"the report's heading"`
+	ColorBy string   `key:"color_by" help:"the column of samples that colours the score plots"`
+	Formats []string `key:"formats" choices:"svg,pdf,png" help:"the formats of the figures' files; svg is always written"`
 }

@@ -1,0 +1,89 @@
+// Package chart draws the report's figures with gonum/plot. Its strings are
+// users' text: any length, any script, never markup. Values that are not
+// finite are left out.
+package chart
+
+// Scatter has a point per sample.
+type Scatter struct {
+	XLabel, YLabel string
+	X, Y           []float64
+	// HeldOut, if not nil, marks the points that get a shape of their own.
+	HeldOut []bool
+	// Points are coloured by their Groups, which index Labels, or else by their
+	// Shades. A group of -1 or a shade of NaN is grey. ColourLabel names either.
+	ColourLabel string
+	Groups      []int
+	Labels      []string
+	Shades      []float64
+}
+
+// MostLabels is the number of groups that can be told apart.
+const MostLabels = 8
+
+// Bars has a horizontal bar per name, the first at the top.
+type Bars struct {
+	XLabel, YLabel string
+	Names          []string
+	Values         []float64
+	// Lower and Upper, if not nil, are the ends of intervals.
+	Lower, Upper []float64
+	// Marked, if not nil, sets some bars apart, and MarkLabel says why.
+	Marked    []bool
+	MarkLabel string
+}
+
+// Lines has curves over one numeric or named axis.
+type Lines struct {
+	XLabel, YLabel string
+	LogX           bool
+	// Ticks, if not nil, name the x values 0, 1, 2, ...
+	Ticks  []string
+	Curves []Curve
+	// Best, if not nil, is the x and y of a point to ring.
+	Best *[2]float64
+}
+
+// Curve is one of [Lines]. Curves without a Name are thin and grey, and have no legend.
+type Curve struct {
+	Name string
+	X, Y []float64
+	// Lower and Upper, if not nil, bound a band.
+	Lower, Upper []float64
+	// Dots shows the points themselves.
+	Dots bool
+}
+
+// HeatMap has a cell per row and column.
+type HeatMap struct {
+	XLabel, YLabel, ColourLabel string
+	Columns, Rows               []string
+	// Values holds the rows.
+	Values [][]float64
+	// Best is the row and column of a cell to outline.
+	Best [2]int
+}
+
+// Histogram sets an observed value against its null values.
+type Histogram struct {
+	XLabel, YLabel string
+	Values         []float64
+	Observed       float64
+}
+
+// Dots compares a few named series on each named row, the first at the top.
+type Dots struct {
+	XLabel, YLabel string
+	Rows           []string
+	// Series have a Name, and a Y per row.
+	Series []Curve
+}
+
+// Graph is a directed graph without cycles. Each node comes after its inputs.
+type Graph struct{ Nodes []Node }
+
+// Node is a box with two lines of text.
+type Node struct {
+	Name, Kind string
+	// Inputs index the nodes.
+	Inputs []int
+}

@@ -1,0 +1,127 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/ccaflow/ccaflow/runner/report/chart"
+	"github.com/ccaflow/ccaflow/runner/results"
+)
+
+const mostFeatures = 10
+
+// largest returns the indices of the values of greatest size that are not zero.
+func largest(values []float64, count int) []int {
+	top := slices.DeleteFunc(indices(len(values)), func(i int) bool { return values[i] == 0 })
+	slices.SortFunc(top, func(a, b int) int { return cmp.Or(cmp.Compare(math.Abs(values[b]), math.Abs(values[a])), a-b) })
+	return top[:min(count, len(top))]
+}
+
+// ranking is the leading features by one measure, as a plot and as a table.
+type ranking struct {
+	top  []int
+	d    int
+	bars chart.Bars
+	table
+	name string
+}
+
+func (m *model) rank(measure, view string, names []string, values *mat.Dense, d int) *ranking {
+	r := &ranking{top: largest(mat.Col(nil, d, values), mostFeatures), d: d}
+	r.name = fmt.Sprintf("%s_%ss_%s_dim%d", m.name(), strings.ToLower(measure), view, d+1)
+	r.bars = chart.Bars{XLabel: measure, YLabel: "Feature", Names: mapped(r.top, func(i int) string { return names[i] }), Values: r.of(values)}
+	r.Caption = fmt.Sprintf("%ss of %s in dimension %d", measure, view, d+1)
+	if len(r.top) < len(names) {
+		r.Caption += fmt.Sprintf(": the %d largest in size, of %s", len(r.top), integer(len(names)))
+	}
+	r.Caption += "."
+	format := decimal
+	if measure == "Weight" {
+		format = significant // They come in the features' units.
+	}
+	r.Columns = []column{{Header: "Feature", Cells: r.bars.Names}, numberColumn(measure, r.bars.Values, format)}
+	return r
+}
+
+// of picks the ranked features' values from another table.
+func (r *ranking) of(values *mat.Dense) []float64 {
+	return mapped(r.top, func(i int) float64 { return values.At(i, r.d) })
+}
+
+func (r *ranking) block() block {
+	if len(r.top) == 0 {
+		return block{Paragraphs: []string{strings.SplitN(r.Caption, ": the 0", 2)[0] + " are all zero."}}
+	}
+	caption := r.Caption
+	if r.bars.Lower != nil {
+		caption += " Lines are bootstrap intervals."
+	}
+	return block{Figures: []*figure{{name: r.name, chart: r.bars, Caption: caption}}, Tables: []table{r.table}}
+}
+
+func featureBlocks(m *model, v, d int) []block {
+	view := m.fit.Views[v]
+	loadings := m.rank("Loading", view.Name, view.Features, view.Loadings, d)
+	for _, t := range m.tests {
+		if t.Views == nil {
+			continue
+		}
+		p := loadings.of(t.Views[v].FeaturePValues)
+		loadings.Columns = append(loadings.Columns, numberColumn(m.header("Family-wise p", t), p, pValue))
+		if loadings.bars.Marked == nil && d < t.significantDimensions() {
+			loadings.bars.Marked = mapped(p, func(p float64) bool { return p <= level })
+			loadings.bars.MarkLabel = fmt.Sprintf("family-wise p ≤ %g", level)
+		}
+	}
+	if m.bootstrap != nil {
+		resampled, bars := m.bootstrap.Views[v], &loadings.bars
+		bars.Lower, bars.Upper = loadings.of(resampled.Lower), loadings.of(resampled.Upper)
+		loadings.Columns = append(loadings.Columns, numberColumn(percent(m.bootstrap.Level)+" interval", indices(len(bars.Lower)), func(i int) string {
+			return decimal(bars.Lower[i]) + " to " + decimal(bars.Upper[i])
+		}))
+		if resampled.Frequency != nil {
+			loadings.Columns = append(loadings.Columns, numberColumn("Selected", loadings.of(resampled.Frequency), percent))
+		}
+	}
+	blocks := []block{loadings.block()}
+	if view.Weights != nil {
+		blocks = append(blocks, m.rank("Weight", view.Name, view.Inputs, view.Weights, d).block())
+	}
+	if view.Importance != nil {
+		blocks = append(blocks, m.rank("Importance", view.Name, view.Inputs, view.Importance, d).block())
+	}
+	return blocks
+}
+
+// shapeBlock draws the curves that vary most.
+func shapeBlock(m *model, view results.FitView) block {
+	const mostCurves, mostLines = 6, 4
+	k, spreads := min(m.dimensions(), mostLines), make([]float64, len(view.Inputs))
+	for j := range spreads {
+		for d := range k {
+			_, y := view.Shapes.Curve(j, d)
+			spreads[j] += stat.Variance(y, nil)
+		}
+	}
+	top := largest(spreads, mostCurves)
+	b := block{Title: fmt.Sprintf("%s, curves of %s", m.name(), view.Name), Paragraphs: []string{fmt.Sprintf(
+		"A score is the sum of one curve per feature. These are the %d of %s that vary most, in %s units, for %s. A curve is least certain near its ends, where samples are few.",
+		len(top), integer(len(spreads)), view.Shapes.Units(), counted(k, "leading dimension"))}}
+	for _, j := range top {
+		lines := chart.Lines{XLabel: view.Inputs[j], YLabel: "Contribution to the score"}
+		for d := range k {
+			x, y := view.Shapes.Curve(j, d)
+			lines.Curves = append(lines.Curves, chart.Curve{Name: fmt.Sprint("dimension ", d+1), X: x, Y: y})
+		}
+		b.Figures = append(b.Figures, &figure{
+			name: fmt.Sprintf("%s_shape_%s_%s", m.name(), view.Name, view.Inputs[j]), chart: lines, Caption: "The curve of " + view.Inputs[j] + ".",
+		})
+	}
+	return b
+}

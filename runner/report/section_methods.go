@@ -1,0 +1,169 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/dustin/go-humanize/english"
+
+	"github.com/ccaflow/ccaflow/runner/results"
+)
+
+const (
+	aitchison   = "Aitchison, J. (1982). The statistical analysis of compositional data. Journal of the Royal Statistical Society B, 44, 139-177."
+	blom        = "Blom, G. (1958). Statistical Estimates and Transformed Beta-Variables. Wiley."
+	efron       = "Efron, B. (1979). Bootstrap methods: another look at the jackknife. Annals of Statistics, 7, 1-26."
+	jamieson    = "Jamieson, K. and Talwalkar, A. (2016). Non-stochastic best arm identification and hyperparameter optimization. AISTATS, 240-248."
+	meinshausen = "Meinshausen, N. and Bühlmann, P. (2010). Stability selection. Journal of the Royal Statistical Society B, 72, 417-473."
+	monteiro    = "Monteiro, J. M., Rao, A., Shawe-Taylor, J. and Mourão-Miranda, J. (2016). A multiple hold-out framework for sparse partial least squares. Journal of Neuroscience Methods, 271, 182-194."
+	theil       = "Theil, H. (1965). The analysis of disturbances in regression analysis. Journal of the American Statistical Association, 60, 1067-1079."
+	westfall    = "Westfall, P. H. and Young, S. S. (1993). Resampling-Based Multiple Testing. Wiley."
+	winkler2015 = "Winkler, A. M., Webster, M. A., Vidaurre, D., Nichols, T. E. and Smith, S. M. (2015). Multi-level block permutation. NeuroImage, 123, 253-268."
+	winkler2020 = "Winkler, A. M., Renaud, O., Smith, S. M. and Nichols, T. E. (2020). Permutation inference for canonical correlation analysis. NeuroImage, 220, 117065."
+)
+
+// operationWords complete "Features were".
+var operationWords = map[string]struct{ words, citation string }{
+	"center": {words: "centred"}, "standardize": {words: "standardised"}, "impute": {words: "imputed"},
+	"robust_scale": {words: "scaled by median and interquartile range"}, "log1p": {words: "transformed to ln(1 + x)"},
+	"clr": {"transformed to centred log-ratios", aitchison}, "rank_normal": {"transformed to normal scores", blom},
+	"regress_out": {words: "adjusted for confounds by linear regression"}, "drop_constant": {words: "dropped if constant"},
+	"top_variance": {words: "filtered by variance"}, "pca": {words: "reduced to principal components"},
+}
+
+// writer composes paragraphs, and numbers their references.
+type writer struct {
+	sentences, references []string
+}
+
+func (w *writer) say(format string, args ...any) {
+	w.sentences = append(w.sentences, fmt.Sprintf(format, args...))
+}
+
+func (w *writer) cite(reference string) string {
+	if reference == "" {
+		return ""
+	}
+	if !slices.Contains(w.references, reference) {
+		w.references = append(w.references, reference)
+	}
+	return fmt.Sprintf(" [%d]", 1+slices.Index(w.references, reference))
+}
+
+func methodsSection(study Study, models []*model) section {
+	s, w := section{Title: "Methods"}, &writer{}
+	for _, m := range models {
+		w.sentences = nil
+		w.data(m)
+		w.model(m)
+		for _, t := range m.tests {
+			w.test(t)
+		}
+		if b := m.bootstrap; b != nil {
+			w.say("Loadings were given %s percentile intervals from %s%s, each repeating the preprocessing and the fit with fixed settings.",
+				percent(b.Level), counted(b.Resamples, "bootstrap resample"), w.cite(efron))
+			if slices.ContainsFunc(b.Views, func(v results.BootstrapView) bool { return v.Frequency != nil }) {
+				w.say("Selection frequencies come from as many half-samples%s.", w.cite(meinshausen))
+			}
+		}
+		w.say("The analysis used ccaflow %s with seed %d.", study.Version, study.Seed)
+		s.Blocks = append(s.Blocks, block{Title: m.title(), Paragraphs: []string{strings.Join(w.sentences, " ")}})
+	}
+	if w.references != nil {
+		s.Blocks = append(s.Blocks, block{Title: "References", Paragraphs: mapped(indices(len(w.references)), func(i int) string {
+			return fmt.Sprintf("[%d] %s", i+1, w.references[i])
+		})})
+	}
+	return s
+}
+
+func series(words []string) string { return english.WordSeries(words, "and") }
+
+func (w *writer) data(m *model) {
+	views := mapped(m.data.Views, func(v View) string { return fmt.Sprintf("%s (%s)", v.Name, counted(v.Features, "feature")) })
+	w.say("We related %s in %s.", series(views), counted(m.data.Samples, "sample"))
+	if m.data.HeldOut > 0 {
+		w.say("A further %s were held out from all preprocessing, tuning and fitting.", integer(m.data.HeldOut))
+	}
+	recipes := mapped(m.steps[0].Recipes, func(ops []Operation) string {
+		return strings.Join(mapped(ops, func(op Operation) string {
+			known := operationWords[op.Name]
+			return known.words + op.options() + w.cite(known.citation)
+		}), ", then ")
+	})
+	distinct := slices.Compact(slices.Clone(recipes))
+	for v, recipe := range recipes {
+		if len(distinct) == 1 && v == 0 && recipe != "" {
+			w.say("Features were %s.", recipe)
+		} else if len(distinct) > 1 && recipe != "" {
+			w.say("Features of %s were %s.", m.data.Views[v].Name, recipe)
+		}
+	}
+}
+
+func (w *writer) model(m *model) {
+	first := m.steps[0]
+	if m.fit != nil {
+		w.say("We fitted %s%s with %s.", m.estimator, w.cite(first.Citation), settingsOf(m.fit))
+	} else {
+		w.say("The estimator was %s%s.", m.estimator, w.cite(first.Citation))
+	}
+	if s := m.search; s != nil {
+		method := strings.TrimPrefix(s.Method, "halving-") + " search"
+		if s.Rounds != nil {
+			method += " with successive halving" + w.cite(jamieson)
+		}
+		searched := "The settings"
+		if names := slices.DeleteFunc(s.Searched(), func(name string) bool { return name == s.Resource }); len(names) > 0 {
+			searched = "Values of " + series(names)
+		}
+		w.say("%s were chosen among %s by %s, maximising the %s under %s; each fold learnt any preprocessing from its own training samples.",
+			searched, counted(s.Candidates(), "candidate"), method, scoringName(s), first.Folds)
+		if s.Nested != nil {
+			w.say("The whole search was evaluated by an outer %s.", first.OuterFolds)
+		}
+	}
+	for _, step := range m.steps {
+		if fit, ok := step.Result.(*results.Fit); ok && fit == m.fit && fit.CV != nil {
+			w.say("Correlations were estimated by %s.", step.Folds)
+		}
+	}
+}
+
+func (w *writer) test(t test) {
+	citation := map[string]string{"stepwise": winkler2020, "holdout": monteiro}[t.Method]
+	w.say("Significance was assessed with %s, the statistic being %s%s.", counted(t.Permutations, "permutation"), statistics[t.Method], w.cite(citation))
+	if t.Method == "cv" {
+		w.say("Each permutation repeated the cross-validation and any search.")
+	}
+	if t.Method == "stepwise" && len(t.PValues) > 1 && (t.Exchange == "" || t.Exchange == "whole") {
+		w.say("Beyond the first dimension, the signs of residuals were flipped in place of reordering them.")
+	}
+	if t.Method != "simple" && len(t.PValues) > 1 {
+		w.say("Each p-value was raised to the largest among earlier dimensions.")
+	}
+	switch t.Exchange {
+	case "within":
+		w.say("Samples were permuted within blocks%s.", w.cite(winkler2015))
+	case "whole":
+		w.say("Whole blocks of equal size were exchanged%s.", w.cite(winkler2015))
+	case "table":
+		w.say("The permutations were supplied with the data.")
+	}
+	if t.Confounded && t.Method == "holdout" {
+		w.say("Confounds were regressed out of the held-out scores before and after each permutation.")
+	} else if t.Confounded {
+		w.say("To allow for confounds, Theil's residuals were permuted%s.", w.cite(theil))
+	}
+	if t.Views != nil {
+		w.say("Features were tested by their correlation with the other views' scores, against each permutation's largest over all features and dimensions%s, with the settings held fixed.", w.cite(westfall))
+	}
+}
+
+func (op Operation) options() string {
+	if op.Options == nil {
+		return ""
+	}
+	return " (" + strings.Join(op.Options, "; ") + ")"
+}

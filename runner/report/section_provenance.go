@@ -1,0 +1,44 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/ccaflow/ccaflow/runner/report/chart"
+)
+
+func provenanceSection(study Study) section {
+	var (
+		graph  chart.Graph
+		hashes [][2]string
+	)
+	place := map[string]int{}
+	for _, data := range study.Data {
+		place[data.Name], graph.Nodes = len(place), append(graph.Nodes, chart.Node{Name: data.Name, Kind: "data set"})
+		for _, view := range data.Views {
+			if hashes = append(hashes, [2]string{data.Name + ", " + view.Name, view.Hash}); view.HoldoutHash != "" {
+				hashes = append(hashes, [2]string{data.Name + ", " + view.Name + ", held out", view.HoldoutHash})
+			}
+		}
+	}
+	for _, step := range study.Steps {
+		place[step.Name] = len(graph.Nodes)
+		graph.Nodes = append(graph.Nodes, chart.Node{Name: step.Name, Kind: step.Type, Inputs: []int{place[step.Input]}})
+	}
+	hashes = append(hashes, [2]string{"the program", study.Build})
+	return section{Title: "Provenance", Blocks: []block{
+		{
+			Paragraphs: []string{fmt.Sprintf("ccaflow %s, built with %s. The workflow's seed is %d.", study.Version, study.Platform, study.Seed)},
+			Figures:    []*figure{{name: "workflow", chart: graph, Wide: true, Caption: "The steps behind this report."}},
+		},
+		{Tables: []table{{"Settings, with defaults filled in.", []column{
+			textColumn("Step", study.Steps, func(s Step) string { return s.Name }),
+			textColumn("Settings", study.Steps, func(s Step) string { return cmp.Or(strings.Join(s.Settings, "; "), "none") }),
+		}}}},
+		{Tables: []table{{"Data are hashed as parsed, so saving a file another way changes nothing.", []column{
+			textColumn("Input", hashes, func(h [2]string) string { return h[0] }),
+			textColumn("SHA-256", hashes, func(h [2]string) string { return h[1] }),
+		}}}},
+	}}
+}
