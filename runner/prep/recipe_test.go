@@ -36,6 +36,9 @@ func TestStandardizeUsesTrainingFiguresAndSparesConstants(t *testing.T) {
 	if want := mat.NewDense(3, 3, []float64{-1, 0, 0, 0, 0, 0, 1, 0, 0}); !mat.Equal(out, want) {
 		t.Errorf("got %v", mat.Formatted(out))
 	}
+	if _, centred := mustLearn(t, Recipe{&Center{}, &Standardize{}}, x, nil); !mat.Equal(centred, out) {
+		t.Errorf("centring first gave %v", mat.Formatted(centred))
+	}
 	if got, _ := fitted.Apply(mat.NewDense(1, 3, []float64{5, 9, 9}), nil); !mat.Equal(got, mat.NewDense(1, 3, []float64{3, 0, 0})) {
 		t.Errorf("a new row gave %v", mat.Formatted(got))
 	}

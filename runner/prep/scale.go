@@ -17,8 +17,14 @@ func (*Center) Name() string { return "center" }
 func (*Center) Help() string { return "subtract each feature's mean" }
 
 func (*Center) learn(x *mat.Dense, _ *table.Frame) (Stage, error) {
-	means, _ := moments(x)
-	return Stage{Affine: &Affine{Shift: means}}, nil
+	means, varies := moments(x)
+	// Once the level is gone, no later operation could tell rounding noise from signal.
+	for j, deviation := range varies {
+		if deviation > 0 {
+			varies[j] = 1
+		}
+	}
+	return Stage{Affine: &Affine{Shift: means, Factor: varies}}, nil
 }
 
 // Standardize is the operation standardize.

@@ -89,11 +89,14 @@ func printable(text string) string {
 }
 
 func (w *page) source(indent, key string, in *input, comment string) {
-	if !in.Transpose && len(in.Exclude) == 0 {
+	if in.ID == "" && !in.Transpose && len(in.Exclude) == 0 {
 		w.line("%s%s: %s  # %s", indent, quote(key), quote(in.Path), comment)
 		return
 	}
 	w.line("%s%s:  # %s\n%[1]s  path: %[4]s", indent, quote(key), comment, quote(in.Path))
+	if in.ID != "" {
+		w.line("%s  id: %s  # its text differs in every row", indent, quote(in.ID))
+	}
 	if in.Transpose {
 		w.line("%s  transpose: true  # its columns are named like another file's samples", indent)
 	}

@@ -104,6 +104,14 @@ func inspect(ctx context.Context, path string) (*input, error) {
 	columns := text.Frame.Columns
 	if c := text.Candidate; c != nil && c.Used() && c.Text && 2*c.Distinct > text.Len() {
 		columns = slices.DeleteFunc(columns, func(column *table.Column) bool { return column.Name == c.Name }) // The ids.
+	} else if text.IDs == nil && (c == nil || c.Distinct < text.Len()) {
+		// Leaving out ids that stand further right would pair the rows by position.
+		switch unique := slices.DeleteFunc(slices.Clone(columns), repeats); {
+		case len(unique) > 1:
+			return nil, fmt.Errorf("%s: either %q or %q may hold the ids; move that column to the front", text.File, unique[0].Name, unique[1].Name)
+		case len(unique) == 1:
+			in.ID, columns = unique[0].Name, slices.DeleteFunc(columns, func(column *table.Column) bool { return column == unique[0] })
+		}
 	}
 	for _, column := range columns {
 		if !column.HasNumbers() && slices.ContainsFunc(column.Text, func(cell string) bool { return cell != "" }) {
@@ -114,6 +122,12 @@ func inspect(ctx context.Context, path string) (*input, error) {
 		in.labels, in.sure = "it is mostly labels", true
 	}
 	return in, nil
+}
+
+// repeats is false only of text that differs in every row.
+func repeats(column *table.Column) bool {
+	_, levels := column.Groups()
+	return column.HasNumbers() || len(levels) < len(column.Text)
 }
 
 // areCodes reports whether numbers look like those of groups.

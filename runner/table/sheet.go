@@ -120,7 +120,8 @@ func isRounded(shown, stored string) bool {
 
 // shortest undoes Excel's 17 digits, as in 400.10000000000002, which would spoil a name.
 func shortest(cell string) []byte {
-	if len(cell) > 17 && strings.Contains(cell, ".") {
+	// More digits than that can only be text.
+	if digits := len(strings.TrimLeft(strings.Replace(cell, ".", "", 1), "-0")); digits == 17 && strings.Contains(cell, ".") {
 		if value, err := strconv.ParseFloat(cell, 64); err == nil {
 			return formatNumber(value)
 		}
