@@ -14,7 +14,7 @@ LINT_IS_PINNED = $(and $(LINT_ON_PATH),$(or \
 	$(wildcard $(dir $(LINT_ON_PATH))../conda-meta/golangci-lint-$(LINT_VERSION)-*.json)))
 LINT_BUILT := bin/tools/$(LINT_VERSION)/golangci-lint
 
-.PHONY: build install demo test test-integration lint lint-version bench calibrate generate
+.PHONY: build install demo picture test test-integration lint lint-version bench calibrate generate
 
 build:
 	CGO_ENABLED=0 $(GO) build $(BUILD_FLAGS) -o bin/ccaflow ./runner/cmd/ccaflow
@@ -26,6 +26,12 @@ install:
 
 demo: build
 	bin/ccaflow run workflows/quickstart.yaml
+
+# The README's picture of the quickstart's report. Needs chromium.
+picture:
+	CCAFLOW_SCREENSHOTS="$(CURDIR)/bin/screenshots" CGO_ENABLED=0 $(GO) test -trimpath -count 1 -tags integration \
+		-run '^TestIntegrationReports$$/^quickstart$$' ./runner/cmd/ccaflow
+	install -m 644 bin/screenshots/quickstart-top.png docs/report.png
 
 test:
 	$(GO_TEST) ./...

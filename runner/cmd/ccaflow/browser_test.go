@@ -1,0 +1,229 @@
+//go:build integration
+
+package main
+
+import (
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"net/url"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/chromedp/cdproto/log"
+	"github.com/chromedp/cdproto/network"
+	"github.com/chromedp/cdproto/runtime"
+	"github.com/chromedp/chromedp"
+)
+
+// screenshotsDir, if set, is the folder that receives pictures and a printout of each report.
+var screenshotsDir = os.Getenv("CCAFLOW_SCREENSHOTS")
+
+const desktopWidth, phoneWidth, screenHeight = 1120, 375, 800
+
+// layoutFaults lists what a reader would find broken, with every table unfolded.
+const layoutFaults = `(() => {
+	const folded = document.querySelectorAll("details");
+	folded.forEach(details => details.open = true);
+	const faults = [], {scrollWidth, clientWidth} = document.documentElement;
+	if (scrollWidth > clientWidth) faults.push("the page scrolls sideways");
+	for (const img of document.images) {
+		const box = img.getBoundingClientRect();
+		if (!img.naturalWidth) faults.push("figure not drawn: " + img.alt);
+		else if (!img.checkVisibility({opacityProperty: true, visibilityProperty: true}) ||
+			box.width < 100 || box.height < 20 || box.left < 0 || box.left > clientWidth - 100)
+			faults.push("figure not visible: " + img.alt);
+	}
+	folded.forEach(details => details.open = false);
+	return faults;
+})()`
+
+// firstFiguresEnd is the height of the page down to the end of its first row of figures.
+const firstFiguresEnd = `Math.ceil(document.querySelector("figure").getBoundingClientRect().bottom) + 12`
+
+func TestIntegrationReports(t *testing.T) {
+	browser := startBrowser(t)
+	flows, _ := filepath.Glob(filepath.Join(workflowsDir, "*.yaml"))
+	if len(flows) == 0 {
+		t.Fatal("no example workflows")
+	}
+	for _, flow := range append(flows, writeAwkwardStudy(newProject(t))) {
+		name := strings.TrimSuffix(filepath.Base(flow), ".yaml")
+		t.Run(name, func(t *testing.T) {
+			p := newProject(t)
+			p.ccaflow("run", flow, "--out", "out", "--cache", "cache")
+			figures, _ := filepath.Glob(p.path("out/summary/figures/*.svg"))
+			page := openPage(browser, p, "out/summary/report.html")
+			if shown := act(page, chromedp.Evaluate[int]("document.images.length")); shown == 0 || shown != len(figures) {
+				t.Errorf("the page has %d figures, and the folder %d", shown, len(figures))
+			}
+			for _, width := range []int64{phoneWidth, desktopWidth} {
+				for _, fault := range page.faultsAt(width) {
+					t.Errorf("%d pixels wide: %s", width, fault)
+				}
+				page.save(fmt.Sprintf("%s-%d.png", name, width), chromedp.FullScreenshot(100))
+			}
+			page.save(name+".pdf", chromedp.PrintToPDF(chromedp.PDFPaper(chromedp.PaperA4)))
+			act(page, chromedp.EmulateViewport(desktopWidth, act(page, chromedp.Evaluate[int64](firstFiguresEnd))))
+			page.save(name+"-top.png", chromedp.CaptureScreenshot())
+		})
+	}
+}
+
+func TestIntegrationBrowserSeesFaults(t *testing.T) {
+	p := newProject(t)
+	p.write("bad.html", `<!DOCTYPE html><p style="width: 900px">wide</p><script>console.error("oops")</script>
+		<img src="missing.svg" alt="lost">
+		<img hidden alt="unseen" src="data:image/svg+xml,<svg xmlns='http://www.w3.org/2000/svg' width='200' height='200'/>">`)
+	faults := strings.Join(openPage(startBrowser(t), p, "bad.html").faultsAt(phoneWidth), "\n")
+	for _, want := range []string{"sideways", "console call", "console entry", "request", "not drawn: lost", "not visible: unseen"} {
+		if !strings.Contains(faults, want) {
+			t.Errorf("no %q in:\n%s", want, faults)
+		}
+	}
+}
+
+// startBrowser relies on chromedp to turn off background networking, and the sandbox only for root.
+func startBrowser(t *testing.T) context.Context {
+	t.Helper()
+	path, err := exec.LookPath("chromium")
+	if err != nil {
+		t.Fatal(err)
+	}
+	ctx, cancel := chromedp.NewContext(t.Context(), chromedp.WithAllocatorOptions(
+		chromedp.ExecPath(path), chromedp.DisableGPU,
+		chromedp.Flag("disable-component-update", true), chromedp.Flag("disable-quic", true)))
+	t.Cleanup(cancel)
+	if err := chromedp.Do(ctx); err != nil {
+		t.Fatal(err)
+	}
+	return ctx
+}
+
+// browserPage is a file open in a tab.
+type browserPage struct {
+	project
+	tab     context.Context
+	address string
+
+	mu         sync.Mutex
+	complaints []string
+}
+
+func openPage(browser context.Context, p project, name string) *browserPage {
+	p.Helper()
+	page := &browserPage{project: p, address: (&url.URL{Scheme: "file", Path: filepath.ToSlash(p.path(name))}).String()}
+	ctx, cancel := context.WithTimeout(browser, 3*time.Minute)
+	p.Cleanup(cancel)
+	page.tab, cancel = chromedp.NewContext(ctx, chromedp.WithListener(page.listen))
+	p.Cleanup(cancel)
+	act(page, chromedp.Navigate(page.address))
+	return page
+}
+
+func (b *browserPage) listen(event any) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	switch e := event.(type) {
+	case *network.EventRequestWillBeSent:
+		if e.Request.URL != b.address && !strings.HasPrefix(e.Request.URL, "data:") {
+			b.complaints = append(b.complaints, "request for "+e.Request.URL)
+		}
+	case *log.EventEntryAdded:
+		b.complaints = append(b.complaints, "console entry: "+e.Entry.Text)
+	case *runtime.EventConsoleAPICalled, *runtime.EventExceptionThrown:
+		b.complaints = append(b.complaints, "console call or exception: a script ran")
+	}
+}
+
+func (b *browserPage) faultsAt(width int64) []string {
+	b.Helper()
+	act(b, chromedp.EmulateViewport(width, screenHeight))
+	faults := act(b, chromedp.Evaluate[[]string](layoutFaults))
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return slices.Concat(faults, b.complaints)
+}
+
+func (b *browserPage) save(name string, capture chromedp.Action[[]byte]) {
+	b.Helper()
+	if screenshotsDir != "" {
+		b.check(os.MkdirAll(screenshotsDir, 0o750))
+		b.check(os.WriteFile(filepath.Join(screenshotsDir, name), act(b, capture), 0o600))
+	}
+}
+
+func act[T any](b *browserPage, action chromedp.Action[T]) T {
+	b.Helper()
+	result, err := chromedp.Run(b.tab, action)
+	b.check(err)
+	return result
+}
+
+const awkwardFlow = `version: 1
+data:
+  cohorte étendue:
+    views: {protéines: 0.csv, 遺伝子発現: 1.csv, метаболиты: 2.csv, resting_state_functional_connectivity_of_the_cortex: 3.csv, diet: 4.csv}
+    samples: samples.csv
+    holdout: 0.25
+steps:
+  clean: {type: preprocess, ops: [standardize]}
+  réglage:
+    type: search
+    input: clean
+    estimator: MCCA
+    params: {latent_dimensions: 10}
+    param_grid: {c__protéines: [0, 0.1, 0.9], c__resting_state_functional_connectivity_of_the_cortex: [0.001, 0.01, 0.5]}
+    cv: 3
+  モデル: {type: fit, input: réglage}
+  significance: {type: permtest, input: モデル, n_permutations: 39}
+  naive: {type: permtest, input: モデル, method: simple, n_permutations: 39}
+  stability: {type: bootstrap, input: モデル, n_resamples: 40}
+  summary:
+    type: report
+    title: "Étude <script>console.error(1)</script> & 研究"
+    color_by: site <i>
+`
+
+// writeAwkwardStudy returns the path of a workflow whose names and sizes strain the layout.
+func writeAwkwardStudy(p project) string {
+	const views, samples, factors = 5, 160, 3
+	features := []string{
+		strings.Repeat("W", 60),
+		"left_hemisphere_superior_temporal_gyrus_cortical_thickness_1",
+		"left_hemisphere_superior_temporal_gyrus_cortical_thickness_2",
+		"Épaisseur à l’âge de 5 ans", "Größe (µm²)", "海馬の体積", "Объём гиппокампа", "β-αμυλοειδές", "ضغط الدم",
+		`<img src="x.png">`, "</text><b>a & b</b>", "*a* | $b_1$ {{.}}",
+	}
+	sites := []string{"Zürich", "東京", "<b>Oslo</b>", "The Royal Infirmary and University Teaching Hospital, Ward 7"}
+
+	rng := rand.New(rand.NewPCG(1, 2))
+	shared := make([][factors]float64, samples)
+	design := [][]string{{"id", "site <i>"}}
+	for i := range shared {
+		for k := range factors {
+			shared[i][k] = rng.NormFloat64() / float64(k+1)
+		}
+		design = append(design, []string{fmt.Sprint("s", i), sites[i%len(sites)]})
+	}
+	p.writeRows("samples.csv", design)
+	for view := range views {
+		rows := [][]string{append([]string{"id"}, features...)}
+		for i := range shared {
+			row := []string{fmt.Sprint("s", i)}
+			for j := range features {
+				row = append(row, fmt.Sprintf("%.4f", shared[i][(j+view)%factors]+rng.NormFloat64()))
+			}
+			rows = append(rows, row)
+		}
+		p.writeRows(fmt.Sprint(view, ".csv"), rows)
+	}
+	p.write("awkward.yaml", awkwardFlow)
+	return p.path("awkward.yaml")
+}
