@@ -27,7 +27,7 @@ install:
 demo: build
 	bin/ccaflow run workflows/quickstart.yaml
 
-# The README's picture of the quickstart's report. Needs chromium.
+# The README's picture of the quickstart's report. Needs chromium, and Arial or Liberation Sans.
 picture:
 	CCAFLOW_SCREENSHOTS="$(CURDIR)/bin/screenshots" CGO_ENABLED=0 $(GO) test -trimpath -count 1 -tags integration \
 		-run '^TestIntegrationReports$$/^quickstart$$' ./runner/cmd/ccaflow
