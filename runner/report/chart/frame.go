@@ -88,7 +88,8 @@ func (s *sheet) axes(x, y axis, height vg.Length) frame {
 		a.Padding, a.Label.Padding, a.Tick.Length = 0, 4, 3
 		a.Color, a.Tick.Color = ink, ink
 	}
-	p.X.Tick.Label.YAlign = text.YTop
+	// Left to gonum, labels would touch their ticks.
+	p.X.Tick.Label.YAlign, p.X.Tick.Label.Handler = text.YTop, s.typesetter(0, -2)
 	p.Y.Tick.Label.XAlign, p.Y.Tick.Label.YAlign = text.XRight, text.YCenter
 	p.X.Min, p.X.Max, p.Y.Min, p.Y.Max = x.low, x.high, y.low, y.high
 	if y.names != nil {
@@ -110,6 +111,7 @@ func (s *sheet) axes(x, y axis, height vg.Length) frame {
 		var upright bool
 		if x.names, upright = columns(x.names, length); upright {
 			p.X.Tick.Label.Rotation, p.X.Tick.Label.XAlign, p.X.Tick.Label.YAlign = math.Pi/2, text.XRight, text.YCenter
+			p.X.Tick.Label.Handler = s.typesetter(-0.2*small, -4)
 		}
 	}
 	p.X.Tick.Marker = plot.ConstantTicks(x.marks(0.9 * length))

@@ -24,8 +24,10 @@ func numbered(format string, n int) []string {
 }
 
 func cloud(n int) Scatter {
-	return Scatter{XLabel: "genes, dimension 1", YLabel: "lipids, dimension 1", X: normals(1, n, 0, 1), Y: normals(2, n, 0, 1),
-		HeldOut: series(n, func(i int) bool { return i%5 == 0 }), ColourLabel: "age", Shades: normals(1, n, 50, 9)}
+	return Scatter{
+		XLabel: "genes, dimension 1", YLabel: "lipids, dimension 1", X: normals(1, n, 0, 1), Y: normals(2, n, 0, 1),
+		HeldOut: series(n, func(i int) bool { return i%5 == 0 }), ColourLabel: "age", Shades: normals(1, n, 50, 9),
+	}
 }
 
 const long = "left_hemisphere_superior_frontal_%02d_gyrus_cortical_thickness"
@@ -46,12 +48,17 @@ func gallery() map[string]Chart {
 		"scatter-groups": grouped,
 		"scatter-shades": cloud(2000),
 		"scatter-one":    Scatter{XLabel: "x", YLabel: "y", X: []float64{1e-9, nan}, Y: []float64{3e12, math.Inf(1)}},
-		"bars": Bars{XLabel: "loading", YLabel: "feature", Names: awkward, Values: []float64{0.9, -0.7, 0.5, nan, 0.2, -0.1},
-			Lower: []float64{0.8, -0.9, 0.2}, Upper: []float64{1, -0.5, 0.7}, Marked: []bool{true, true}, MarkLabel: "interval excludes 0"},
+		"bars": Bars{
+			XLabel: "loading", YLabel: "feature", Names: awkward, Values: []float64{0.9, -0.7, 0.5, nan, 0.2, -0.1},
+			Lower: []float64{0.8, -0.9, 0.2}, Upper: []float64{1, -0.5, 0.7}, Marked: []bool{true, true}, MarkLabel: "interval excludes 0",
+		},
 		"bars-one": Bars{XLabel: awkward[0], YLabel: awkward[1], Names: []string{"a"}, Values: []float64{0}},
-		"lines-log": Lines{XLabel: "c", YLabel: "correlation", LogX: true, Best: &[2]float64{0.01, 0.62},
-			Curves: []Curve{{Name: "mean", X: x, Y: y, Lower: shifted(-0.05), Upper: shifted(0.05), Dots: true}, {X: x, Y: shifted(0.08)}}},
+		"lines-log": Lines{
+			XLabel: "c", YLabel: "correlation", LogX: true, Best: &[2]float64{0.01, 0.62},
+			Curves: []Curve{{Name: "mean", X: x, Y: y, Lower: shifted(-0.05), Upper: shifted(0.05), Dots: true}, {X: x, Y: shifted(0.08)}},
+		},
 		"lines-named": Lines{XLabel: "kernel", YLabel: "r", Ticks: awkward[:5], Curves: []Curve{{Name: "mean", X: []float64{0, 1, 2, 3, 4}, Y: []float64{1, 2, nan, 2, 3}}}},
+		"lines-flat":  Lines{LogX: true, Curves: []Curve{{X: []float64{1, 1 + 2e-16}, Y: y}}},
 		"heat":        HeatMap{XLabel: "c of genes", YLabel: "c of lipids", ColourLabel: "correlation", Columns: numbered("0.%d", 5), Rows: numbered("0.0%d", 4), Values: grid(4, 5), Best: [2]int{1, 2}},
 		"heat-one":    HeatMap{XLabel: "a", YLabel: "b", ColourLabel: "r", Columns: awkward[:1], Rows: awkward[1:2], Values: grid(1, 1)},
 		"heat-40":     HeatMap{XLabel: "a", YLabel: "b", ColourLabel: "r", Columns: numbered("0.0%d", 40), Rows: numbered("%d", 40), Values: grid(40, 40), Best: [2]int{39, 39}},

@@ -31,7 +31,7 @@ func (c HeatMap) draw(s *sheet) {
 			if level < levels/2 {
 				colour = white
 			}
-			number := strings.ReplaceAll(fmt.Sprintf("%#.3g", v), "-", "−")
+			number := strings.ReplaceAll(strings.TrimSuffix(fmt.Sprintf("%#.3g", v), "."), "-", "−")
 			numbers = append(numbers, number)
 			writes = append(writes, func() { s.write(number, f.at(float64(j), float64(i)), text.XCenter, colour) })
 		}

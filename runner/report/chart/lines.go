@@ -43,6 +43,9 @@ func (c Lines) draw(s *sheet) {
 	}
 	if x.span = spanOf(xs).padded(); c.Ticks != nil {
 		x = named(c.XLabel, c.Ticks)
+	} else if x.log && x.high-x.low < 1e-6 {
+		// Logarithms near 0 can differ although their values do so by rounding alone.
+		x.span = span{x.low - 0.02, x.high + 0.02}
 	}
 	f := s.axes(x, axis{label: c.YLabel, span: spanOf(ys).padded()}, plotHeight)
 	for _, curve := range curves {

@@ -95,7 +95,7 @@ func digits(v float64, n int) string {
 func (r span) logTicks(length vg.Length) (ticks []plot.Tick) {
 	decades := r.high - r.low
 	if decades < 1 {
-		ticks = span{math.Pow(10, r.low), math.Pow(10, r.high)}.ticks(length/2, 0)
+		ticks = spanOf([]float64{math.Pow(10, r.low), math.Pow(10, r.high)}).ticks(length/2, 0)
 		for i := range ticks {
 			ticks[i].Value = math.Log10(ticks[i].Value)
 		}

@@ -14,7 +14,7 @@ import (
 // several times the bytes, and cannot anchor text that the browser measures.
 func (s *sheet) svg() []byte {
 	var b bytes.Buffer
-	fmt.Fprintf(&b, `<svg xmlns="http://www.w3.org/2000/svg" width="%.0fpt" height="%.0fpt" viewBox="0 0 %d %d" font-family="Liberation Sans,Arial,Helvetica,sans-serif" font-size="%d"><rect width="100%%" height="100%%" fill="#fff"/><g fill="none">`,
+	fmt.Fprintf(&b, `<svg xmlns="http://www.w3.org/2000/svg" width="%.0fpt" height="%.0fpt" viewBox="0 0 %d %d" font-family="Liberation Sans,Arial,Helvetica,sans-serif" text-rendering="geometricPrecision" font-size="%d"><rect width="100%%" height="100%%" fill="#fff"/><g fill="none">`,
 		s.width, s.height, tenths(s.width), tenths(s.height), tenths(small))
 	for _, h := range s.shapes() {
 		centres, radius := h.circles()

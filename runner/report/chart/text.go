@@ -155,17 +155,22 @@ func largest(names []string) (width, height vg.Length) {
 func (s *sheet) write(lines string, at vg.Point, align text.XAlignment, c color.Color) {
 	style := s.style(small)
 	style.XAlign, style.YAlign, style.Color = align, text.YCenter, c
-	style.Handler.Draw(s, lines, style, pt(at.X, at.Y+0.2*small))
+	s.typesetter(0, 0.2*small).Draw(s, lines, style, at)
 }
 
 func (s *sheet) style(size vg.Length) text.Style {
-	return text.Style{Color: ink, Font: font.From(sans, size), XAlign: text.XCenter, Handler: typesetter{plot.DefaultTextHandler, s}}
+	return text.Style{Color: ink, Font: font.From(sans, size), XAlign: text.XCenter, Handler: s.typesetter(0, 0)}
 }
 
 // typesetter has gonum measure any script, and keeps its text as a sheet's labels.
 type typesetter struct {
 	text.Handler
 	sheet *sheet
+	shift vg.Point
+}
+
+func (s *sheet) typesetter(right, up vg.Length) typesetter {
+	return typesetter{plot.DefaultTextHandler, s, pt(right, up)}
 }
 
 func (t typesetter) Box(line string, f font.Font) (width, height, depth vg.Length) {
@@ -179,7 +184,7 @@ func (t typesetter) Draw(_ vg.Canvas, lines string, style text.Style, at vg.Poin
 	for line := range strings.SplitSeq(lines, "\n") {
 		up -= size * leading
 		if line != "" {
-			start := at.Add(pt(vg.Length(-sin), vg.Length(cos)).Scale(up))
+			start := at.Add(t.shift).Add(pt(vg.Length(-sin), vg.Length(cos)).Scale(up))
 			t.sheet.labels = append(t.sheet.labels, label{line, start, size, vg.Length(-style.XAlign), style.Rotation, style.Color})
 		}
 	}
