@@ -114,7 +114,13 @@ func (s *sheet) axes(x, y axis, height vg.Length) frame {
 			p.X.Tick.Label.Handler = s.typesetter(-0.2*small, -4)
 		}
 	}
-	p.X.Tick.Marker = plot.ConstantTicks(x.marks(0.9 * length))
+	ticks := x.marks(0.9 * length)
+	p.X.Tick.Marker = plot.ConstantTicks(ticks)
+	if x.names == nil && len(ticks) > 0 {
+		// Gonum makes room for the last label, but not for the first.
+		start := s.width - 2*margin - length + 0.8*length*vg.Length(x.share(ticks[0].Value))
+		p.Y.Padding = max(textWidth(ticks[0].Label, small)/2-start, 0)
+	}
 	p.X.Label.Text = wrap(x.label, large, length, 4)
 	whole := area(2*height + plotHeight - trial().Y)
 	p.Draw(whole)

@@ -77,7 +77,7 @@ func checkLayout(t *testing.T, name string, c Chart) {
 	inside := func(p vg.Point) bool { return p.X >= 0 && p.X <= s.width && p.Y <= 0 && p.Y >= -s.height }
 	for i, l := range s.labels {
 		a := l.bounds()
-		require.True(t, inside(a.Min) && inside(a.Max), "%s clips %q", name, l.text)
+		require.True(t, inside(a.Min) && inside(a.Max), "%s clips %q at %v", name, l.text, a)
 		for _, other := range s.labels[:i] {
 			if b := other.bounds(); a.Min.X < b.Max.X && b.Min.X < a.Max.X && a.Min.Y < b.Max.Y && b.Min.Y < a.Max.Y {
 				t.Fatalf("%s: %q overlaps %q", name, l.text, other.text)
