@@ -1,7 +1,6 @@
 package report
 
 import (
-	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -17,10 +16,17 @@ import (
 const mostFeatures = 10
 
 // largest returns the indices of the values of greatest size that are not zero.
-func largest(values []float64, count int) []int {
-	top := slices.DeleteFunc(indices(len(values)), func(i int) bool { return values[i] == 0 })
-	slices.SortFunc(top, func(a, b int) int { return cmp.Or(cmp.Compare(math.Abs(values[b]), math.Abs(values[a])), a-b) })
-	return top[:min(count, len(top))]
+func largest(values []float64, count int) (top []int) {
+	for i, v := range values {
+		at := len(top)
+		for at > 0 && math.Abs(v) > math.Abs(values[top[at-1]]) {
+			at--
+		}
+		if v != 0 && at < count {
+			top = slices.Insert(top[:min(len(top), count-1)], at, i)
+		}
+	}
+	return top
 }
 
 // ranking is the leading features by one measure, as a plot and as a table.
@@ -37,7 +43,9 @@ func (m *model) rank(measure, view string, names []string, values *mat.Dense, d 
 	r.name = fmt.Sprintf("%s_%ss_%s_dim%d", m.name(), strings.ToLower(measure), view, d+1)
 	r.bars = chart.Bars{XLabel: measure, YLabel: "Feature", Names: mapped(r.top, func(i int) string { return names[i] }), Values: r.of(values)}
 	r.Caption = fmt.Sprintf("%ss of %s in dimension %d", measure, view, d+1)
-	if len(r.top) < len(names) {
+	if len(r.top) < min(len(names), mostFeatures) {
+		r.Caption += fmt.Sprintf(": the %d that are not zero, of %s", len(r.top), integer(len(names)))
+	} else if len(r.top) < len(names) {
 		r.Caption += fmt.Sprintf(": the %d largest in size, of %s", len(r.top), integer(len(names)))
 	}
 	r.Caption += "."
@@ -103,18 +111,20 @@ func featureBlocks(m *model, v, d int) []block {
 func shapeBlock(m *model, view results.FitView) block {
 	const mostCurves, mostLines = 6, 4
 	k, spreads := min(m.dimensions(), mostLines), make([]float64, len(view.Inputs))
+	cover := make([]float64, 2) // On a scale of its own, noise would look as strong as signal.
 	for j := range spreads {
 		for d := range k {
 			_, y := view.Shapes.Curve(j, d)
 			spreads[j] += stat.Variance(y, nil)
+			cover[0], cover[1] = min(cover[0], slices.Min(y)), max(cover[1], slices.Max(y))
 		}
 	}
 	top := largest(spreads, mostCurves)
 	b := block{Title: fmt.Sprintf("%s, curves of %s", m.name(), view.Name), Paragraphs: []string{fmt.Sprintf(
-		"A score is the sum of one curve per feature. These are the %d of %s that vary most, in %s units, for %s. A curve is least certain near its ends, where samples are few.",
+		"A score is the sum of one curve per feature. Drawn are %d of %s, those that vary most first, in %s units and for %s. A curve is least certain near its ends, where samples are few.",
 		len(top), integer(len(spreads)), view.Shapes.Units(), counted(k, "leading dimension"))}}
 	for _, j := range top {
-		lines := chart.Lines{XLabel: view.Inputs[j], YLabel: "Contribution to the score"}
+		lines := chart.Lines{XLabel: view.Inputs[j], YLabel: "Contribution to the score", Cover: cover}
 		for d := range k {
 			x, y := view.Shapes.Curve(j, d)
 			lines.Curves = append(lines.Curves, chart.Curve{Name: fmt.Sprint("dimension ", d+1), X: x, Y: y})

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"gonum.org/v1/gonum/stat"
 
@@ -12,7 +13,10 @@ import (
 	"github.com/ccaflow/ccaflow/runner/results"
 )
 
-const scoreLabel = "Mean test score"
+const (
+	scoreLabel = "Mean test score"
+	mostTicks  = 25
+)
 
 // axis is the values that a parameter took: numbers increasing, others as they came.
 type axis struct {
@@ -46,7 +50,7 @@ func (a axis) of(row results.SearchRow) int { return a.place[results.FormatValue
 
 // searchFigures draws the first round, which has every candidate, and then any later ones.
 func searchFigures(step string, search *results.Search) (figures []*figure) {
-	const mostTicks, mostPoints = 25, 500
+	const mostPoints = 500
 	rows, note := search.Rows[:search.Candidates()], ""
 	winner := rows[search.Rows[search.Best].Candidate]
 	if search.Rounds != nil {
@@ -61,7 +65,7 @@ func searchFigures(step string, search *results.Search) (figures []*figure) {
 	switch {
 	case len(axes) == 1 && len(rows) <= mostPoints:
 		figures = []*figure{{
-			name: step + "_curve", chart: searchCurve(axes[0], rows, winner, mostTicks),
+			name: step + "_curve", chart: searchCurve(axes[0], rows, winner, strings.HasSuffix(search.Method, "random")),
 			Caption: fmt.Sprintf("Test score by %s, with one standard deviation over folds. The winner is ringed.%s", axes[0].name, note),
 		}}
 	case len(axes) == 2 && max(len(axes[0].labels), len(axes[1].labels)) <= mostTicks && 3*len(rows) >= len(axes[0].labels)*len(axes[1].labels):
@@ -76,10 +80,10 @@ func searchFigures(step string, search *results.Search) (figures []*figure) {
 	return figures
 }
 
-func searchCurve(a axis, rows []results.SearchRow, winner results.SearchRow, mostTicks int) chart.Lines {
+func searchCurve(a axis, rows []results.SearchRow, winner results.SearchRow, drawn bool) chart.Lines {
 	lines, x := chart.Lines{XLabel: a.name, YLabel: scoreLabel}, a.numbers
 	// A grid's values are mostly uneven and may include 0, so each gets a tick of its own.
-	if len(a.labels) <= mostTicks/2 || x == nil {
+	if len(a.labels) <= mostTicks/2 && !drawn || x == nil {
 		lines.Ticks, x = a.labels, mapped(indices(len(a.labels)), func(i int) float64 { return float64(i) })
 	} else {
 		lines.LogX = x[0] > 0 && x[len(x)-1] > 50*x[0]

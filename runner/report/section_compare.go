@@ -62,7 +62,7 @@ func comparison(models []*model) block {
 // headline is a model's finding in a line.
 func headline(m *model) string {
 	if m.tests == nil {
-		return strength(m)
+		return strength(m) + " No permutation test was run."
 	}
 	return claim(m.tests[0]) + " " + strength(m)
 }

@@ -46,6 +46,13 @@ func (t test) significantDimensions() (count int) {
 	return count
 }
 
+func (t test) kind() string {
+	if t.Method == "cv" {
+		return "cross-validated (cv) test"
+	}
+	return t.Method + " test"
+}
+
 func claim(t test) string {
 	significant, text := t.significantDimensions(), "Dimension 1 is not significant"
 	if significant == 1 {
@@ -57,8 +64,8 @@ func claim(t test) string {
 	if significant > 1 {
 		relation = "≤"
 	}
-	return fmt.Sprintf("%s at the %g level by the %s test with %s (p %s %s).",
-		text, level, t.Method, counted(t.Permutations, "permutation"), relation, pValue(t.PValues[max(significant-1, 0)]))
+	return fmt.Sprintf("%s at the %g level by the %s with %s (p %s %s).",
+		text, level, t.kind(), counted(t.Permutations, "permutation"), relation, pValue(t.PValues[max(significant-1, 0)]))
 }
 
 func verdict(t test) string {
@@ -84,7 +91,9 @@ func strength(m *model) string {
 	best := all[len(all)-1]
 	where := []string{"On the training samples", "In cross-validation", "In nested cross-validation", "On " + counted(m.data.HeldOut, "held-out sample")}
 	text := fmt.Sprintf("%s, the correlation in dimension 1 is %s.", where[best.kind], decimal(best.values[0]))
-	if best.caveat != "" {
+	if best.kind == nested {
+		text += " That scores the search as a whole, whose folds may choose other settings."
+	} else if best.caveat != "" {
 		text += " Expect less in new samples."
 	}
 	return text
@@ -102,7 +111,7 @@ func correlationTable(m *model) table {
 			notes = append(notes, e.caveat)
 		}
 	}
-	const invalid = "† Too small: the test is not valid for this dimension."
+	const invalid = "† The test is not valid for this dimension, and overstates its significance."
 	for _, t := range m.tests {
 		c := numberColumn(m.header("p-value", t), dimensions, func(d int) string { return pValue(at(t.PValues, d)) })
 		for d := t.validDimensions(); d < len(c.Cells); d++ {

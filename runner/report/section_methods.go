@@ -38,7 +38,9 @@ type writer struct {
 }
 
 func (w *writer) say(format string, args ...any) {
-	w.sentences = append(w.sentences, fmt.Sprintf(format, args...))
+	if sentence := fmt.Sprintf(format, args...); !slices.Contains(w.sentences, sentence) {
+		w.sentences = append(w.sentences, sentence)
+	}
 }
 
 func (w *writer) cite(reference string) string {
@@ -133,7 +135,7 @@ func (w *writer) model(m *model) {
 
 func (w *writer) test(t test) {
 	citation := map[string]string{"stepwise": winkler2020, "holdout": monteiro}[t.Method]
-	w.say("Significance was assessed with %s, the statistic being %s%s.", counted(t.Permutations, "permutation"), statistics[t.Method], w.cite(citation))
+	w.say("Significance was assessed by a %s with %s, the statistic being %s%s.", t.kind(), counted(t.Permutations, "permutation"), statistics[t.Method], w.cite(citation))
 	if t.Method == "cv" {
 		w.say("Each permutation repeated the cross-validation and any search.")
 	}

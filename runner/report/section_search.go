@@ -29,7 +29,7 @@ func searchSection(steps []Step) section {
 			b.Paragraphs = append(b.Paragraphs, fmt.Sprintf("The winner has the %s %s that was tried, so a better one may lie beyond. Widen the range.", edge.Side, edge.Name))
 		}
 		if search.Rounds != nil {
-			b.Tables = append(b.Tables, table{"Rounds of halving.", []column{
+			b.Tables = append(b.Tables, table{"Rounds of halving, numbered from 0 as in cv_results.csv.", []column{
 				numberColumn("Round", indices(len(search.Rounds)), integer),
 				numberColumn("Candidates", search.Rounds, func(r results.Round) string { return integer(r.Candidates) }),
 				numberColumn(resourceName(search), search.Rounds, func(r results.Round) string { return integer(r.Resource) }),
@@ -70,7 +70,7 @@ func rankingTable(search *results.Search) table {
 func nestedTable(nested *results.Nested) table {
 	const mostFolds = 25
 	winners := nested.Winners[:min(len(nested.Winners), mostFolds)]
-	return table{fmt.Sprintf("Nested cross-validation: the winners of %d of %d outer folds. Their spread is no standard error.", len(winners), len(nested.Winners)), []column{
+	return table{fmt.Sprintf("Nested cross-validation: the winners of %d of %d outer folds, numbered from 0 as in outer_folds.csv. Their spread is no standard error.", len(winners), len(nested.Winners)), []column{
 		numberColumn("Fold", indices(len(winners)), integer),
 		textColumn("Winner", winners, func(f results.OuterFold) string { return readable(f.Params) }),
 		numberColumn("Outer score", winners, func(f results.OuterFold) string { return score(f.Score) }),

@@ -39,6 +39,8 @@ type Lines struct {
 	// Ticks, if not nil, name the x values 0, 1, 2, ...
 	Ticks  []string
 	Curves []Curve
+	// Cover lists further y values for the axis to span, so that several plots can share a scale.
+	Cover []float64
 	// Best, if not nil, is the x and y of a point to ring.
 	Best *[2]float64
 }

@@ -16,7 +16,7 @@ func (c Lines) draw(s *sheet) {
 		}
 		return v
 	}
-	var xs, ys []float64
+	xs, ys := []float64{}, slices.Clone(c.Cover)
 	var keys []key
 	curves := slices.Clone(c.Curves)
 	colours := make([]color.NRGBA, len(curves))

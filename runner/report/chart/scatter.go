@@ -11,9 +11,13 @@ import (
 func (c Scatter) draw(s *sheet) {
 	colours, colourOf := c.colours(s)
 	if slices.Contains(c.HeldOut, true) {
+		sample := ink
+		if c.Groups == nil && c.Shades == nil {
+			sample = seriesColour(0)
+		}
 		s.legend("", []key{
-			{"training", func(at vg.Point) { s.fill(circle(at, 2.2), ink) }},
-			{"held out", func(at vg.Point) { s.stroke(triangle(at, 2.2), ink, 0.9) }},
+			{"training", func(at vg.Point) { s.fill(circle(at, 2.2), sample) }},
+			{"held out", func(at vg.Point) { s.stroke(triangle(at, 2.2), sample, 0.9) }},
 		})
 	}
 	f := s.axes(axis{label: c.XLabel, span: spanOf(c.X).padded()}, axis{label: c.YLabel, span: spanOf(c.Y).padded()}, 190)

@@ -58,6 +58,10 @@ func (l label) svg(b *bytes.Buffer) {
 	if c := nrgba(l.colour); c != ink {
 		b.WriteString(" " + paint("fill", c))
 	}
+	// Where a reader's font is wider than ours, long text must still keep to its room.
+	if len(l.text) > 8 {
+		fmt.Fprintf(b, ` textLength="%d" lengthAdjust="spacingAndGlyphs"`, tenths(textWidth(l.text, l.size)))
+	}
 	if l.angle != 0 {
 		fmt.Fprintf(b, ` transform="rotate(%.0f %d %d)"`, -l.angle*180/math.Pi, x, y)
 	}
