@@ -9,8 +9,8 @@ import (
 	"github.com/ccaflow/ccaflow/runner/suggest"
 )
 
-// history keeps each step's last description, only to explain the next miss.
-// No result depends on it.
+// history keeps each step's last description, to explain the next miss, and its
+// units of work. No result depends on it.
 type history struct {
 	cache    *cache.Cache
 	workflow string
@@ -26,6 +26,25 @@ func (h history) remember(node *steps.Node, description cache.Description) error
 		return err
 	}
 	return h.cache.Put(h.key(node), text)
+}
+
+func unitsKey(step cache.Key) cache.Key { return cache.Description{}.With("units of", step).Key() }
+
+// rememberUnits records the work behind a result, so that an export can take it along.
+func (h history) rememberUnits(step cache.Key, units []cache.Key) error {
+	var list []byte
+	for _, key := range units {
+		list = append(list, key[:]...)
+	}
+	return h.cache.Put(unitsKey(step), list)
+}
+
+func (h history) units(step cache.Key) (units []cache.Key) {
+	list, _ := h.cache.Get(unitsKey(step))
+	for size := len(step); len(list) >= size; list = list[size:] {
+		units = append(units, cache.Key(list))
+	}
+	return units
 }
 
 // explain says why the cache has no result for this description.

@@ -19,20 +19,25 @@ type Options struct {
 	// Out is the results folder.
 	Out string
 	// Cache is nil for a run without one.
-	Cache   *cache.Cache
-	Jobs    int
-	Console *console.Console
+	Cache *cache.Cache
+	// Remote may be nil.
+	Remote Remote
+	// Force names steps to compute afresh. Only, if not nil, names the steps to take, with their ancestors.
+	Force, Only []string
+	Jobs        int
+	Console     *console.Console
 }
 
 // run is one pass over the graph.
 type run struct {
 	Options
-	study   *Study
-	budget  *steps.Budget
-	host    *host.Host
-	folder  *folder
-	history history
-	ends    map[*steps.Node]*end
+	study    *Study
+	budget   *steps.Budget
+	host     *host.Host
+	folder   *folder
+	history  history
+	selected map[*steps.Node]bool
+	ends     map[*steps.Node]*end
 }
 
 // end is how a step ended, once done is closed.
@@ -48,12 +53,16 @@ type end struct {
 // are done, and a failure skips only its dependants. The record says how each
 // step ended; the error is about the run as a whole.
 func Run(ctx context.Context, study *Study, opts Options) (Record, error) {
+	selected, err := opts.selection(study)
+	if err != nil {
+		return Record{}, err
+	}
 	folder, err := openFolder(ctx, opts.Out, study, opts.Console.Log)
 	if err != nil {
 		return Record{}, fmt.Errorf("cannot use the results folder; choose another with --out: %w", err)
 	}
 	r := &run{
-		Options: opts, study: study, folder: folder,
+		Options: opts, study: study, folder: folder, selected: selected,
 		budget:  steps.NewBudget(opts.Jobs),
 		host:    host.New(host.Options{Jobs: opts.Jobs, Log: opts.Console.Log}),
 		history: history{opts.Cache, study.Flow.Name},
@@ -82,6 +91,9 @@ func Run(ctx context.Context, study *Study, opts Options) (Record, error) {
 // schedule waits for a step's inputs, and then runs or skips it.
 func (r *run) schedule(ctx context.Context, node *steps.Node) (failed *steps.Node, err error) {
 	log := r.Console.Log.With().Str("step", node.Name).Logger()
+	if !r.selected[node] {
+		return nil, r.folder.finish(node.Name, StepRecord{Status: Skipped, Reason: notSelected}, false)
+	}
 	for _, parent := range node.Parents {
 		<-r.ends[parent].done
 		if cause := r.ends[parent].failed; cause != nil {
@@ -95,7 +107,7 @@ func (r *run) schedule(ctx context.Context, node *steps.Node) (failed *steps.Nod
 	}
 
 	start, bar := time.Now(), r.Console.Start(node.Name)
-	work := &steps.Work{Budget: r.budget, Host: r.host, Cache: r.Cache, Progress: bar, Log: log}
+	work := &steps.Work{Budget: r.budget, Host: r.host, Cache: r.Cache, Fresh: slices.Contains(r.Force, node.Name), Progress: bar, Log: log}
 	var record StepRecord
 	err = steps.Guarded(func() error { return r.update(ctx, node, work, &record) })
 	bar.Finish()
@@ -119,27 +131,30 @@ func (r *run) schedule(ctx context.Context, node *steps.Node) (failed *steps.Nod
 
 // update takes a step's result from the cache or computes it, and writes its files.
 func (r *run) update(ctx context.Context, node *steps.Node, work *steps.Work, record *StepRecord) error {
-	description, err := node.Describe()
+	l, err := r.look(ctx, r.study, node)
 	if err != nil {
 		return err
 	}
-	key := description.Key()
-	record.Key = key.String()
-	work.Log.Debug().Msgf("key %s is the hash of:\n%s", key, description)
+	record.Status, record.Reason, record.Key = Cached, l.reason, l.key.String()
+	work.Log.Debug().Msgf("key %s is the hash of:\n%s", l.key, l.description)
 
-	if encoded, ok := r.Cache.Get(key); ok && node.Restore(encoded) == nil {
-		record.Status, record.Reason = Cached, "nothing changed"
-	} else {
-		record.Status, record.Reason = Ran, r.history.explain(node, description)
-		work.Log.Info().Msg("running: " + record.Reason)
-		if encoded, err = node.Run(ctx, work); err != nil {
+	if l.encoded == nil {
+		record.Status = Ran
+		work.Log.Info().Msg("running: " + l.reason)
+		if l.encoded, err = node.Run(ctx, work); err != nil {
 			return err
 		}
-		if err = errors.Join(node.Restore(encoded), r.Cache.Put(key, encoded)); err != nil {
+		if err = errors.Join(node.Restore(l.encoded), r.history.rememberUnits(l.key, work.Units())); err != nil {
 			return err
 		}
 	}
-	if err = r.history.remember(node, description); err != nil {
+	if record.Status == Ran || l.remote {
+		err = r.Cache.Put(l.key, l.encoded)
+	}
+	if r.Remote != nil && !l.remote {
+		r.Remote.Put(ctx, l.key, l.encoded)
+	}
+	if err = errors.Join(err, r.history.remember(node, l.description)); err != nil {
 		return err
 	}
 	return r.folder.publish(node.Name, record.Key, node.Files(), r.dependants(node))
@@ -151,7 +166,7 @@ func logSuccess(work *steps.Work, node *steps.Node, record StepRecord) {
 	}
 	switch {
 	case record.Status == Cached:
-		work.Log.Info().Msg("cached")
+		work.Log.Info().Msg("cached: " + record.Reason)
 	case record.FitsRun+record.FitsReused == 0:
 		work.Log.Info().Msgf("done in %.2f s", record.Seconds)
 	default:

@@ -114,6 +114,20 @@ func (n *Node) Describe() (cache.Description, error) {
 	return n.kind.describe(n.about(n.Type))
 }
 
+// Needs returns the steps whose results Describe reads.
+func (n *Node) Needs() []*Node {
+	if r, ok := n.kind.(*reporter); ok {
+		return r.shown
+	}
+	// A step that borrows a search's learner takes its winner too.
+	if step, ok := n.kind.(interface{ base() *learner }); ok && step.base().node != n {
+		if _, tuned := step.base().node.kind.(*search); tuned {
+			return []*Node{step.base().node}
+		}
+	}
+	return nil
+}
+
 // about starts the description of a step or of a unit of its work.
 func (n *Node) about(what string) cache.Description {
 	return cache.Description{}.

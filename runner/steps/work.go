@@ -35,14 +35,20 @@ type Progress interface {
 
 // Work is the means that one running step has, and its count of fits.
 type Work struct {
-	Budget   *Budget
-	Host     *host.Host
-	Cache    *cache.Cache
+	Budget *Budget
+	Host   *host.Host
+	Cache  *cache.Cache
+	// Fresh is set if cached units are not to be read.
+	Fresh    bool
 	Progress Progress
 	Log      zerolog.Logger
 
 	FitsRun, FitsReused atomic.Int64
+	units               []cache.Key
 }
+
+// Units returns the keys of the units of work so far.
+func (w *Work) Units() []cache.Key { return w.units }
 
 func (w *Work) onOneCore(ctx context.Context, do func() error) error {
 	if err := w.Budget.cores.Acquire(ctx, 1); err != nil {
@@ -133,12 +139,17 @@ func runSeries[T any](ctx context.Context, w *Work, all ...series[T]) error {
 // takeCached takes the units that the cache holds, and returns the others.
 func (s series[T]) takeCached(ctx context.Context, w *Work) (missing []int) {
 	const lookup = 256 // Bounds the cached values in memory at once.
+	source := w.Cache
+	if w.Fresh {
+		source = nil
+	}
 	for from := 0; from < s.units && ctx.Err() == nil; from += lookup {
 		keys := make([]cache.Key, min(lookup, s.units-from))
 		for i := range keys {
 			keys[i] = s.key(from + i)
 		}
-		for i, encoded := range w.Cache.GetMany(keys) {
+		w.units = append(w.units, keys...)
+		for i, encoded := range source.GetMany(keys) {
 			var value T
 			if encoded == nil || results.Decode(encoded, &value) != nil {
 				missing = append(missing, from+i)

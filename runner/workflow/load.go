@@ -32,13 +32,13 @@ type loader struct {
 }
 
 // Load reads and checks a workflow. It looks for the data files but does not
-// open them. Its error is a [Problems].
-func Load(path string, estimators catalog.Catalog) (*Workflow, error) {
+// open them. Each override is a PATH=VALUE. Its error is a [Problems].
+func Load(path string, estimators catalog.Catalog, overrides ...string) (*Workflow, error) {
 	source, err := readFile(path)
 	if err != nil {
 		return nil, Problems{{File: path, Err: err}}
 	}
-	return load(path, source, estimators)
+	return load(path, source, estimators, overrides...)
 }
 
 func readFile(path string) ([]byte, error) {
@@ -64,14 +64,14 @@ func withoutPath(err error) error {
 	return err
 }
 
-func load(path string, source []byte, estimators catalog.Catalog) (*Workflow, error) {
+func load(path string, source []byte, estimators catalog.Catalog, overrides ...string) (*Workflow, error) {
 	l := loader{
 		reporter:   reporter{file: path, problems: new(Problems)},
 		estimators: estimators,
 		flow:       &Workflow{Path: path, Name: nameOf(path)},
 		names:      namespace{},
 	}
-	if err := l.collect(func() { l.readDocument(l.parse(source)) }); err != nil {
+	if err := l.collect(func() { l.readDocument(l.parse(source), overrides) }); err != nil {
 		return nil, err
 	}
 	return l.flow, nil
@@ -103,9 +103,12 @@ func nameOf(path string) string {
 
 var errInternal = errors.New("ccaflow failed while reading this workflow")
 
-func (l *loader) readDocument(root *node) {
+func (l *loader) readDocument(root *node, overrides []string) {
 	if root.kind != mapNode {
 		l.fatalf(root, "a workflow is a map with the keys version, data and steps, not %s", root.describe())
+	}
+	for _, setting := range overrides {
+		l.override(root, setting)
 	}
 	doc := document{Version: version}
 	l.decode(entry{root, root}, &doc)

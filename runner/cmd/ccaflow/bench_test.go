@@ -58,3 +58,29 @@ func BenchmarkRun(b *testing.B) {
 		})
 	}
 }
+
+// BenchmarkRerun times a run of five steps that finds all of them cached.
+func BenchmarkRerun(b *testing.B) {
+	p := newProject(b)
+	p.simulate(2000, 240, 76)
+	p.write("flow.yaml", `version: 1
+data: {study: {views: {a: a.csv, b: b.csv}}}
+steps:
+  clean: {type: preprocess, ops: [standardize]}
+  tuned: {type: search, input: clean, estimator: rCCA, params: {latent_dimensions: 5}, param_grid: {c: [0.1, 0.5]}}
+  model: {type: fit, input: tuned}
+  test: {type: permtest, input: model, method: simple, n_permutations: 100}
+  summary: {type: report}`)
+	runs := 0
+	for _, earlier := range []int{0, 500} {
+		for ; runs < earlier; runs++ {
+			p.ccaflow("run", "flow.yaml", "--only", "extra", "--set", fmt.Sprintf("steps.extra={type: fit, input: study, estimator: rCCA, params: {c: 0.%03d}}", runs))
+		}
+		p.ccaflow("run", "flow.yaml")
+		b.Run(fmt.Sprint("after ", earlier), func(b *testing.B) {
+			for b.Loop() {
+				p.ccaflow("run", "flow.yaml")
+			}
+		})
+	}
+}

@@ -17,10 +17,43 @@ import (
 	"github.com/ccaflow/ccaflow/runner/results"
 )
 
+// runOptions are the flags that run and plan share.
 type runOptions struct {
-	out, cache string
-	jobs       int
-	noCache    bool
+	out, cache       string
+	jobs             int
+	noCache          bool
+	set, force, only []string
+}
+
+func (o *runOptions) addFlags(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.StringVar(&o.out, "out", "", "results folder (default results/<workflow name> beside the workflow)")
+	flags.StringVar(&o.cache, "cache", "", "cache folder (default .ccaflow beside the workflow)")
+	flags.IntVarP(&o.jobs, "jobs", "j", 0, "cores for all steps and plugins together (default all)")
+	flags.BoolVar(&o.noCache, "no-cache", false, "neither read nor write the cache")
+	flags.StringArrayVar(&o.set, "set", nil, "change a value of the workflow, as `PATH=VALUE`: steps.model.params.c=0.5")
+	flags.StringSliceVar(&o.force, "force", nil, "compute this `STEP` afresh, whatever is cached")
+	flags.StringSliceVar(&o.only, "only", nil, "take only this `STEP` and those that it needs")
+}
+
+// open loads the study and opens its cache, which done closes.
+func (o runOptions) open(ctx context.Context, a *app, path string) (study *runner.Study, options runner.Options, done func(), err error) {
+	if o.jobs < 0 {
+		return nil, options, nil, fmt.Errorf("--jobs must be at least 1, not %d; leave it out to use all cores", o.jobs)
+	}
+	options = runner.Options{Jobs: cmp.Or(o.jobs, runtime.GOMAXPROCS(0)), Force: o.force, Only: o.only, Console: a.console}
+	if study, err = a.load(ctx, path, options.Jobs, o.set...); err != nil {
+		return nil, options, nil, err
+	}
+	options.Out = cmp.Or(o.out, filepath.Join(filepath.Dir(path), "results", study.Flow.Name))
+	if !o.noCache {
+		options.Cache, err = a.openCache(cmp.Or(o.cache, filepath.Join(filepath.Dir(path), ".ccaflow")))
+	}
+	return study, options, func() {
+		if err := options.Cache.Close(); err != nil {
+			a.console.Log.Warn().Msg(err.Error())
+		}
+	}, err
 }
 
 func (a *app) runCommand() *cobra.Command {
@@ -30,41 +63,19 @@ func (a *app) runCommand() *cobra.Command {
 		Short: "Run the steps of a workflow that are out of date",
 		Args:  exactly(1, "one workflow file"),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return a.run(cmd.Context(), cmd.OutOrStdout(), args[0], opts)
+			study, options, done, err := opts.open(cmd.Context(), a, args[0])
+			if err != nil {
+				return err
+			}
+			record, err := runner.Run(cmd.Context(), study, options)
+			if done(); err != nil {
+				return err
+			}
+			return printOutcome(cmd.OutOrStdout(), study, record, options.Out)
 		},
 	}
-	flags := cmd.Flags()
-	flags.StringVar(&opts.out, "out", "", "results folder (default results/<workflow name> beside the workflow)")
-	flags.StringVar(&opts.cache, "cache", "", "cache folder (default .ccaflow beside the workflow)")
-	flags.IntVarP(&opts.jobs, "jobs", "j", 0, "cores for all steps and plugins together (default all)")
-	flags.BoolVar(&opts.noCache, "no-cache", false, "neither read nor write the cache")
+	opts.addFlags(cmd)
 	return cmd
-}
-
-func (a *app) run(ctx context.Context, stdout io.Writer, path string, opts runOptions) error {
-	if opts.jobs < 0 {
-		return fmt.Errorf("--jobs must be at least 1, not %d; leave it out to use all cores", opts.jobs)
-	}
-	jobs := cmp.Or(opts.jobs, runtime.GOMAXPROCS(0))
-	study, err := a.load(ctx, path, jobs)
-	if err != nil {
-		return err
-	}
-	var store *cache.Cache
-	if !opts.noCache {
-		if store, err = a.openCache(cmp.Or(opts.cache, filepath.Join(filepath.Dir(path), ".ccaflow"))); err != nil {
-			return err
-		}
-	}
-	out := cmp.Or(opts.out, filepath.Join(filepath.Dir(path), "results", study.Flow.Name))
-	record, err := runner.Run(ctx, study, runner.Options{Out: out, Cache: store, Jobs: jobs, Console: a.console})
-	if closeErr := store.Close(); closeErr != nil {
-		a.console.Log.Warn().Msg(closeErr.Error())
-	}
-	if err != nil {
-		return err
-	}
-	return printOutcome(stdout, study, record, out)
 }
 
 func (a *app) openCache(dir string) (*cache.Cache, error) {

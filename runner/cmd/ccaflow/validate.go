@@ -27,12 +27,12 @@ func (a *app) validateCommand() *cobra.Command {
 	}
 }
 
-func (a *app) load(ctx context.Context, path string, jobs int) (*runner.Study, error) {
+func (a *app) load(ctx context.Context, path string, jobs int, overrides ...string) (*runner.Study, error) {
 	estimators, err := builtins()
 	if err != nil {
 		return nil, err
 	}
-	flow, err := workflow.Load(path, estimators)
+	flow, err := workflow.Load(path, estimators, overrides...)
 	if err != nil {
 		return nil, err
 	}

@@ -1,0 +1,142 @@
+package runner
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/ccaflow/ccaflow/cache"
+	"github.com/ccaflow/ccaflow/runner/steps"
+	"github.com/ccaflow/ccaflow/runner/suggest"
+)
+
+// The statuses that only a plan has.
+const (
+	WillRun Status = "will run"
+	Depends Status = "depends"
+)
+
+// Planned is what a run would do with one step.
+type Planned struct {
+	Status Status `json:"status"`
+	Reason string `json:"reason"`
+	// Key is "" while it depends on a result that is still to come.
+	Key string `json:"key"`
+}
+
+// Remote is a shared store of whole steps' results, behind the local cache.
+// It deals with its own failures: to a run they are misses.
+type Remote interface {
+	Get(ctx context.Context, key cache.Key) ([]byte, bool)
+	Put(ctx context.Context, key cache.Key, value []byte)
+}
+
+// lookup is a step's place in the caches.
+type lookup struct {
+	description cache.Description
+	key         cache.Key
+	// encoded is the result, which the node then has; nil if it must be computed.
+	encoded []byte
+	remote  bool
+	reason  string
+}
+
+// look is the one decision behind both a plan and a run.
+func (o Options) look(ctx context.Context, study *Study, node *steps.Node) (l lookup, err error) {
+	if l.description, err = node.Describe(); err != nil {
+		return l, err
+	}
+	if l.key = l.description.Key(); slices.Contains(o.Force, node.Name) {
+		l.reason = "forced"
+	} else if encoded, ok := o.Cache.Get(l.key); ok && node.Restore(encoded) == nil {
+		l.encoded, l.reason = encoded, "nothing changed"
+	} else if encoded, ok := o.fetch(ctx, l.key); ok && node.Restore(encoded) == nil {
+		l.encoded, l.remote, l.reason = encoded, true, "the remote cache has it"
+	} else {
+		l.reason = history{o.Cache, study.Flow.Name}.explain(node, l.description)
+	}
+	return l, nil
+}
+
+func (o Options) fetch(ctx context.Context, key cache.Key) ([]byte, bool) {
+	if o.Remote == nil {
+		return nil, false
+	}
+	return o.Remote.Get(ctx, key)
+}
+
+const notSelected = "left out by --only"
+
+// selection returns the steps that Only names, with their ancestors.
+func (o Options) selection(study *Study) (map[*steps.Node]bool, error) {
+	var names []string
+	for _, node := range study.Nodes {
+		names = append(names, node.Name)
+	}
+	for _, name := range slices.Concat(o.Force, o.Only) {
+		if !slices.Contains(names, name) {
+			return nil, fmt.Errorf("there is no step %q; %s", name, suggest.Hint(name, names))
+		}
+	}
+	selected := map[*steps.Node]bool{}
+	for _, node := range slices.Backward(study.Nodes) {
+		if selected[node] || o.Only == nil || slices.Contains(slices.Concat(o.Only, o.Force), node.Name) {
+			selected[node] = true
+			for _, parent := range node.Parents {
+				selected[parent] = true
+			}
+		}
+	}
+	return selected, nil
+}
+
+// Plan says what [Run] would do with each step, and computes nothing.
+func Plan(ctx context.Context, study *Study, opts Options) (map[string]Planned, error) {
+	selected, err := opts.selection(study)
+	if err != nil {
+		return nil, err
+	}
+	plan := map[string]Planned{}
+	for _, node := range study.Nodes {
+		var awaited []string
+		for _, needed := range node.Needs() {
+			if plan[needed.Name].Status != Cached {
+				awaited = append(awaited, needed.Name)
+			}
+		}
+		switch {
+		case !selected[node]:
+			plan[node.Name] = Planned{Status: Skipped, Reason: notSelected}
+		case awaited != nil && slices.Contains(opts.Force, node.Name):
+			plan[node.Name] = Planned{Status: WillRun, Reason: "forced"}
+		case awaited != nil:
+			plan[node.Name] = Planned{Status: Depends, Reason: "on the result of " + suggest.List(awaited, 4)}
+		default:
+			l, err := opts.look(ctx, study, node)
+			if err != nil {
+				return nil, err
+			}
+			status := WillRun
+			if l.encoded != nil {
+				status = Cached
+			}
+			plan[node.Name] = Planned{status, l.reason, l.key.String()}
+		}
+	}
+	return plan, ctx.Err()
+}
+
+// NeededKeys lists what the cache may hold for a study: its steps' results,
+// the units of work behind them, and what explains a later miss.
+func NeededKeys(study *Study, store *cache.Cache) (keys []cache.Key) {
+	h := history{store, study.Flow.Name}
+	for _, node := range study.Nodes {
+		if slices.ContainsFunc(node.Needs(), func(needed *steps.Node) bool { return needed.Result == nil }) {
+			continue
+		}
+		if l, err := (Options{Cache: store}).look(context.Background(), study, node); err == nil {
+			keys = append(append(keys, l.key, h.key(node), unitsKey(l.key)), h.units(l.key)...)
+		}
+	}
+	return keys
+}
