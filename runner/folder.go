@@ -17,6 +17,7 @@ import (
 	"github.com/gofrs/flock"
 	"github.com/rs/zerolog"
 
+	"github.com/ccaflow/ccaflow/cache"
 	"github.com/ccaflow/ccaflow/runner/results"
 )
 
@@ -81,10 +82,12 @@ func (f *folder) close() error {
 
 // publish replaces a step's files. If they are not those of the last run, its
 // dependants' files go first, so that old and new results never stand together.
-func (f *folder) publish(step, key string, files []results.File, dependants []string) error {
+func (f *folder) publish(step, key string, result cache.Digest, files []results.File, dependants []string) error {
 	f.mutex.Lock()
 	defer f.mutex.Unlock()
-	if f.record.Folders[step].Key != key {
+	if earlier := f.record.Folders[step]; earlier.Key == key && earlier.Stamp == f.stamp(step, result, files) {
+		return nil
+	} else if earlier.Key != key {
 		for _, stale := range append(dependants, step) {
 			f.keepOnly(stale, nil)
 		}
@@ -106,7 +109,21 @@ func (f *folder) publish(step, key string, files []results.File, dependants []st
 			return err
 		}
 	}
+	f.record.Folders[step] = FolderRecord{Key: key, Files: names, Stamp: f.stamp(step, result, files)}
 	return nil
+}
+
+// stamp lets a run leave alone the files that nobody has touched since they were written.
+func (f *folder) stamp(step string, result cache.Digest, files []results.File) string {
+	d := cache.Description{}.With("result", result)
+	for _, file := range files {
+		if info, err := f.root.Stat(path.Join(step, file.Name)); err == nil {
+			d = append(d, cache.Line{Label: file.Name, Value: fmt.Sprint(info.Size(), info.ModTime().UnixNano())})
+		} else {
+			d = append(d, cache.Line{Label: file.Name})
+		}
+	}
+	return d.Key().String()
 }
 
 // finish records how a step ended. With discard it removes the step's files.

@@ -42,6 +42,8 @@ type StepRecord struct {
 type FolderRecord struct {
 	Key   string   `json:"key"`
 	Files []string `json:"files"`
+	// Stamp changes with the result, and with the files' sizes and times.
+	Stamp string `json:"stamp"`
 }
 
 const recordFormat = 1

@@ -157,7 +157,7 @@ func (r *run) update(ctx context.Context, node *steps.Node, work *steps.Work, re
 	if err = errors.Join(err, r.history.remember(node, l.description)); err != nil {
 		return err
 	}
-	return r.folder.publish(node.Name, record.Key, node.Files(), r.dependants(node))
+	return r.folder.publish(node.Name, record.Key, node.Digest, node.Files(), r.dependants(node))
 }
 
 func logSuccess(work *steps.Work, node *steps.Node, record StepRecord) {

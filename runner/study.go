@@ -4,12 +4,12 @@ package runner
 
 import (
 	"context"
-	"crypto/sha256"
 	"fmt"
 	"io"
 	"os"
 	"sync"
 
+	"github.com/cespare/xxhash/v2"
 	"github.com/rs/zerolog"
 
 	"github.com/ccaflow/ccaflow/runner/dataset"
@@ -26,7 +26,8 @@ type Study struct {
 	Version string
 }
 
-// Identity is the SHA-256 of the running program.
+// Identity is a hash of the running program. SHA-256 would take a third of a
+// cached run, and builds are not chosen to collide.
 var Identity = sync.OnceValues(func() (string, error) {
 	path, err := os.Executable()
 	if err != nil {
@@ -37,7 +38,7 @@ var Identity = sync.OnceValues(func() (string, error) {
 		return "", err
 	}
 	defer file.Close()
-	hash := sha256.New()
+	hash := xxhash.New()
 	_, err = io.Copy(hash, file)
 	return fmt.Sprintf("%x", hash.Sum(nil)), err
 })

@@ -26,10 +26,9 @@ func provenanceSection(study Study) section {
 		place[step.Name] = len(graph.Nodes)
 		graph.Nodes = append(graph.Nodes, chart.Node{Name: step.Name, Kind: step.Type, Inputs: []int{place[step.Input]}})
 	}
-	hashes = append(hashes, [2]string{"the program", study.Build})
 	return section{Title: "Provenance", Blocks: []block{
 		{
-			Paragraphs: []string{fmt.Sprintf("ccaflow %s, built with %s. The workflow's seed is %d.", study.Version, study.Platform, study.Seed)},
+			Paragraphs: []string{fmt.Sprintf("ccaflow %s, build %s, made with %s. The workflow's seed is %d.", study.Version, study.Build, study.Platform, study.Seed)},
 			Figures:    []*figure{{name: "workflow", chart: graph, Wide: true, Caption: "The steps behind this report."}},
 		},
 		{Tables: []table{{"Settings, with defaults filled in.", []column{

@@ -25,12 +25,12 @@ type Node struct {
 	*workflow.Step
 	// Parents are the steps among the inputs.
 	Parents []*Node
-	// Result is set by Restore.
+	// Result and its Digest are set by Restore.
 	Result results.Result
+	Digest cache.Digest
 
-	digest cache.Digest
-	build  Build
-	seed   uint64
+	build Build
+	seed  uint64
 	// source is the data and recipe that the step works on, and hands on.
 	source *source
 	kind   kind
@@ -152,7 +152,7 @@ func (n *Node) Restore(encoded []byte) error {
 	if err := results.Decode(encoded, result); err != nil {
 		return fmt.Errorf("decoding the result: %w", err)
 	}
-	n.Result, n.digest = result, sha256.Sum256(encoded)
+	n.Result, n.Digest = result, sha256.Sum256(encoded)
 	return nil
 }
 

@@ -59,7 +59,7 @@ func (r *reporter) blank() results.Result { return &results.Report{} }
 func (r *reporter) describe(d cache.Description) (cache.Description, error) {
 	d = d.With("title", r.study.Title).With("seed", r.study.Seed).With("formats", r.study.Formats).With("data", hashOf(r.study.Data))
 	for _, n := range r.shown {
-		d = d.With("step "+n.Name, hashOf([]any{describeStep(n), n.digest}))
+		d = d.With("step "+n.Name, hashOf([]any{describeStep(n), n.Digest}))
 	}
 	return d, nil
 }
