@@ -24,7 +24,7 @@ type Exchange struct {
 	// Flip changes the signs of Theil residuals, where rows or whole blocks
 	// would trade places. Each row then keeps its own spread.
 	Flip bool
-	Seed  uint64
+	Seed uint64
 }
 
 // Observed is the index of the permutation that moves nothing.

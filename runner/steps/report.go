@@ -128,7 +128,7 @@ func describeData(name string, data *Data, colourBy string) (shown report.Data, 
 	trained, err := labelsOf(data.Train, colourBy)
 	if err == nil {
 		held, _ := labelsOf(data.Holdout, colourBy) // Held-out files need not have the column.
-		shown.ColourBy, shown.Colours = colourBy, append(trained, held...)
+		shown.ColourBy, shown.Colours = colourBy, slices.Concat(trained, held)
 	}
 	return shown, err
 }

@@ -65,8 +65,12 @@ func (f format) checkKeys(file string, s Source) error {
 		name string
 		set  bool
 	}{
-		{"sheet", s.Sheet != ""}, {"delimiter", s.Delimiter != ""}, {"decimal", s.Decimal != ""},
-		{"encoding", s.Encoding != "" && s.Encoding != "utf-8"}, {"header", s.Header != nil}, {"skip", s.Skip != nil},
+		{"sheet", s.Sheet != ""},
+		{"delimiter", s.Delimiter != ""},
+		{"decimal", s.Decimal != ""},
+		{"encoding", s.Encoding != "" && s.Encoding != "utf-8"},
+		{"header", s.Header != nil},
+		{"skip", s.Skip != nil},
 	} {
 		if key.set && !slices.Contains(f.keys, key.name) {
 			return fmt.Errorf("%s: `%s` does not apply to %s files; remove it", file, key.name, f.name)

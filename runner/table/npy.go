@@ -44,7 +44,7 @@ func openArray(in *input, source Source) (_ *grid, err error) {
 	if len(header.Shape) != 1 && len(header.Shape) != 2 {
 		return nil, fmt.Errorf("%s has %d dimensions; reshape it to samples by features", in.name, len(header.Shape))
 	}
-	shape := append(header.Shape, 1)
+	shape := slices.Concat(header.Shape, []int{1})
 	a := &array{
 		in: in, start: in.offset, rows: shape[0], columns: shape[1], byColumn: header.Fortran,
 		kind: dtype[2][0], width: int(dtype[2][1] - '0'), bigEndian: dtype[1] == ">",

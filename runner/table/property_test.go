@@ -16,8 +16,10 @@ func sameBits(a, b float64) bool { return math.Float64bits(a) == math.Float64bit
 
 func TestParseDecimalEqualsStrconv(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
-	cells := []string{"-0", "+.5", "5.", "9007199254740993", "9007199254740995", "9007199254740993.001", "4503599627370496.5", "9999999999999999999", ".9999999999999999999",
-		"18446744073709551617", "0.0000000000000000001", "4.9e-324"}
+	cells := []string{
+		"-0", "+.5", "5.", "9007199254740993", "9007199254740995", "9007199254740993.001", "4503599627370496.5", "9999999999999999999", ".9999999999999999999",
+		"18446744073709551617", "0.0000000000000000001", "4.9e-324",
+	}
 	for range 100_000 {
 		value := random.NormFloat64() * math.Pow(10, float64(random.IntN(30)-15))
 		cells = append(cells, strconv.FormatFloat(value, "feg"[random.IntN(3)], random.IntN(22)-1, 64))
