@@ -14,7 +14,7 @@ LINT_IS_PINNED = $(and $(LINT_ON_PATH),$(or \
 	$(wildcard $(dir $(LINT_ON_PATH))../conda-meta/golangci-lint-$(LINT_VERSION)-*.json)))
 LINT_BUILT := bin/tools/$(LINT_VERSION)/golangci-lint
 
-.PHONY: build install demo picture test test-integration lint lint-version bench calibrate generate
+.PHONY: build install demo picture test test-integration stress lint lint-version bench calibrate generate
 
 build:
 	CGO_ENABLED=0 $(GO) build $(BUILD_FLAGS) -o bin/ccaflow ./runner/cmd/ccaflow
@@ -38,6 +38,10 @@ test:
 
 test-integration:
 	CGO_ENABLED=0 $(GO) test -trimpath -tags integration -run '^TestIntegration' ./...
+
+# Linux only. It mounts small disks in a private namespace.
+stress:
+	CGO_ENABLED=0 $(GO) test -trimpath -count 1 -timeout 30m -v -run '^TestStress' ./runner/cmd/ccaflow -stress
 
 lint:
 	$(if $(LINT_IS_PINNED),golangci-lint,$(MAKE) -s $(LINT_BUILT) && $(LINT_BUILT)) run ./...

@@ -5,6 +5,7 @@ package cache
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -26,12 +27,15 @@ type Options struct {
 	// Warn receives each problem that the cache works around, once. It is called
 	// from any goroutine, one call at a time, and must not use the cache. It may be nil.
 	Warn func(message string)
+	// MaxSize is in bytes; 0 is [DefaultMaxSize].
+	MaxSize int64
 }
 
 // Cache maps keys to values. It is safe for concurrent use. A nil *Cache stores nothing.
 type Cache struct {
 	store    *store
 	warnings *warnings
+	maxSize  int64
 
 	flushing sync.Mutex // keeps batches in order; taken before mu
 
@@ -58,6 +62,7 @@ func Open(dir string, opts Options) (*Cache, error) {
 	return &Cache{
 		store:    newStore(folder, warnings),
 		warnings: warnings,
+		maxSize:  cmp.Or(opts.MaxSize, DefaultMaxSize),
 		buffer:   map[Key]*entry{},
 		used:     map[Key]struct{}{},
 	}, nil
@@ -173,7 +178,7 @@ func (c *Cache) Flush() error {
 	return fmt.Errorf("cannot save to the cache in %s (what it already holds is safe): %w", c.store.folder.dir, err)
 }
 
-// Close flushes the cache and lets go of its files.
+// Close flushes the cache, shrinks it if it has outgrown its limit, and lets go of its files.
 func (c *Cache) Close() error {
 	if c == nil {
 		return nil
@@ -181,7 +186,7 @@ func (c *Cache) Close() error {
 	c.mu.Lock()
 	c.closed = true
 	c.mu.Unlock()
-	err := c.Flush()
+	err := errors.Join(c.Flush(), c.keepBounded())
 	c.store.index.close()
 	return err
 }

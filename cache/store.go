@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"sync/atomic"
 	"time"
 )
 
@@ -13,6 +14,7 @@ type store struct {
 	folder   *folder
 	index    *index
 	warnings *warnings
+	grew     atomic.Bool
 }
 
 func newStore(folder *folder, warnings *warnings) *store {
@@ -91,5 +93,6 @@ func (s *store) write(records map[Key]record, batch map[Key]*entry) ([]Key, erro
 	if err := s.index.write(encoded); err != nil {
 		return nil, err
 	}
+	s.grew.Store(true)
 	return slices.Collect(maps.Keys(encoded)), blobErr
 }

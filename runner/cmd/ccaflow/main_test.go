@@ -14,6 +14,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/rogpeppe/go-internal/testscript"
 
@@ -212,4 +213,14 @@ func (p project) tree(dir string) map[string]string {
 		return err
 	}))
 	return files
+}
+
+// await polls until a condition holds.
+func (p project) await(what string, holds func() bool) {
+	p.Helper()
+	for deadline := time.Now().Add(2 * time.Minute); !holds(); time.Sleep(100 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			p.Fatalf("gave up waiting for %s", what)
+		}
+	}
 }

@@ -12,7 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/ccaflow/ccaflow/cache"
+	"github.com/ccaflow/ccaflow/cache/remote"
 	"github.com/ccaflow/ccaflow/runner"
 	"github.com/ccaflow/ccaflow/runner/results"
 )
@@ -23,6 +23,7 @@ type runOptions struct {
 	jobs             int
 	noCache          bool
 	set, force, only []string
+	remote           remote.Options
 }
 
 func (o *runOptions) addFlags(cmd *cobra.Command) {
@@ -34,6 +35,9 @@ func (o *runOptions) addFlags(cmd *cobra.Command) {
 	flags.StringArrayVar(&o.set, "set", nil, "change a value of the workflow, as `PATH=VALUE`: steps.model.params.c=0.5")
 	flags.StringSliceVar(&o.force, "force", nil, "compute this `STEP` afresh, whatever is cached")
 	flags.StringSliceVar(&o.only, "only", nil, "take only this `STEP` and those that it needs")
+	flags.StringVar(&o.remote.URL, "remote", "", "share results through `s3://BUCKET/PREFIX`")
+	flags.StringVar(&o.remote.Endpoint, "remote-endpoint", "", "the `URL` of an S3 service other than AWS")
+	flags.BoolVar(&o.remote.ReadOnly, "remote-read-only", false, "upload nothing to the remote")
 }
 
 // open loads the study and opens its cache, which done closes.
@@ -42,16 +46,26 @@ func (o runOptions) open(ctx context.Context, a *app, path string) (study *runne
 		return nil, options, nil, fmt.Errorf("--jobs must be at least 1, not %d; leave it out to use all cores", o.jobs)
 	}
 	options = runner.Options{Jobs: cmp.Or(o.jobs, runtime.GOMAXPROCS(0)), Force: o.force, Only: o.only, Console: a.console}
+	var shared *remote.Remote
+	if o.remote.Warn = a.warn; o.remote.URL != "" && !o.noCache {
+		if shared, err = remote.Open(o.remote); err != nil {
+			return nil, options, nil, err
+		}
+		options.Remote = shared
+	}
 	if study, err = a.load(ctx, path, options.Jobs, o.set...); err != nil {
 		return nil, options, nil, err
 	}
 	options.Out = cmp.Or(o.out, filepath.Join(filepath.Dir(path), "results", study.Flow.Name))
 	if !o.noCache {
-		options.Cache, err = a.openCache(cmp.Or(o.cache, filepath.Join(filepath.Dir(path), ".ccaflow")))
+		options.Cache, err = a.openCache(cmp.Or(o.cache, cacheBeside(path)))
 	}
 	return study, options, func() {
 		if err := options.Cache.Close(); err != nil {
-			a.console.Log.Warn().Msg(err.Error())
+			a.warn(err.Error())
+		}
+		if shared != nil {
+			shared.Close()
 		}
 	}, err
 }
@@ -76,10 +90,6 @@ func (a *app) runCommand() *cobra.Command {
 	}
 	opts.addFlags(cmd)
 	return cmd
-}
-
-func (a *app) openCache(dir string) (*cache.Cache, error) {
-	return cache.Open(dir, cache.Options{Warn: func(message string) { a.console.Log.Warn().Msg(message) }})
 }
 
 // printOutcome shows each step's findings, and returns a failure if a step failed.
