@@ -99,8 +99,15 @@ func TestSweepTakesOnlyDeadRunsFolders(t *testing.T) {
 	check(t, ended.Close())
 	held, err := wire.Claim(live)
 	check(t, err)
+	empty, bare, lockless := folder("empty"), folder("bare"), folder("lockless")
+	for _, file := range []string{bare + "/owner.lock", lockless + "/owner.lock", lockless + "/buffer"} {
+		check(t, os.WriteFile(file, nil, 0o600))
+	}
+	for _, old := range []string{live, empty, bare, lockless} {
+		check(t, os.Chtimes(old, time.Time{}, time.Now().Add(-2*time.Hour)))
+	}
 	share(t, h, counting(2, 2, 0))
-	if exists(dead) || !exists(live) || !exists(unclaimed) {
+	if exists(dead) || exists(empty) || exists(bare) || !exists(live) || !exists(unclaimed) || !exists(lockless) {
 		t.Errorf("left %v", scratchFiles(t, ""))
 	}
 	check(t, held.Close())

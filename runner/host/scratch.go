@@ -63,7 +63,7 @@ func (s *scratch) makeFolder(parent string) (string, error) {
 	}
 	claim, err := wire.Claim(folder)
 	if err != nil {
-		// Some cluster file systems lack locks. An unclaimed folder is never swept.
+		// Some cluster file systems lack locks. An unclaimed folder with files in it is never swept.
 		s.log.Debug().Err(err).Msg("the scratch folder will stay if this run is killed")
 	}
 	if s.claims == nil {
@@ -78,7 +78,9 @@ func sweep(parent string) {
 	entries, _ := os.ReadDir(parent) // a folder may be writable but not listable
 	for _, entry := range entries {
 		if entry.IsDir() && strings.HasPrefix(entry.Name(), folderPrefix) {
-			wire.RemoveAbandoned(filepath.Join(parent, entry.Name()))
+			folder := filepath.Join(parent, entry.Name())
+			wire.RemoveAbandoned(folder)
+			wire.RemoveBare(folder)
 		}
 	}
 }
@@ -88,7 +90,7 @@ func (s *scratch) close() error {
 	defer s.mu.Unlock()
 	var err error
 	for folder, claim := range s.claims {
-		err = errors.Join(err, claim.Close(), os.RemoveAll(folder))
+		err = errors.Join(err, claim.Close(), wire.Remove(folder))
 	}
 	s.closed, s.claims = true, nil
 	return err

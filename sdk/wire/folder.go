@@ -3,6 +3,7 @@ package wire
 import (
 	"os"
 	"path/filepath"
+	"time"
 
 	"github.com/gofrs/flock"
 )
@@ -42,6 +43,30 @@ func RemoveAbandoned(folder string) (held bool) {
 	}
 	// Windows cannot remove an open file. What stays is left for the next sweep.
 	_ = lock.Close()
-	_ = os.RemoveAll(folder)
+	_ = Remove(folder)
 	return false
+}
+
+// Remove takes the claim last, so that if it is killed, what stays is abandoned or bare.
+func Remove(folder string) error {
+	entries, _ := os.ReadDir(folder) // RemoveAll reports what matters
+	for _, entry := range entries {
+		if name := entry.Name(); name != claimFile && name != lockFile {
+			_ = os.RemoveAll(filepath.Join(folder, name))
+		}
+	}
+	_ = os.Remove(filepath.Join(folder, claimFile))
+	return os.RemoveAll(folder)
+}
+
+// RemoveBare removes a folder that has held nothing but its lock for an hour:
+// its owner was killed just before claiming it, or while removing it.
+func RemoveBare(folder string) {
+	if info, err := os.Stat(folder); err != nil || time.Since(info.ModTime()) < time.Hour {
+		return
+	}
+	if entries, _ := os.ReadDir(folder); len(entries) == 1 {
+		_ = os.Remove(filepath.Join(folder, lockFile))
+	}
+	_ = os.Remove(folder) // only if it is empty
 }
