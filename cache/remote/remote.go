@@ -69,7 +69,7 @@ func Open(opts Options) (*Remote, error) {
 	}
 	transport := http.DefaultTransport.(*http.Transport).Clone()
 	transport.DialContext, transport.DisableCompression = (&net.Dialer{Timeout: patience}).DialContext, true
-	transport.TLSHandshakeTimeout, transport.ResponseHeaderTimeout = patience, patience
+	transport.TLSHandshakeTimeout, transport.ResponseHeaderTimeout = patience, time.Minute // Storing can be slow.
 
 	r := &Remote{Options: opts, bucket: place.Host, prefix: strings.Trim(place.Path, "/")}
 	r.uploads.SetLimit(4)
@@ -108,7 +108,11 @@ func (r *Remote) Get(ctx context.Context, key cache.Key) ([]byte, bool) {
 func (r *Remote) download(ctx context.Context, key cache.Key) ([]byte, error) {
 	ctx, cancel := context.WithTimeout(ctx, transferTime)
 	defer cancel()
+	late := time.AfterFunc(patience, cancel)
 	body, info, _, err := minio.Core{Client: r.client}.GetObject(ctx, r.bucket, r.object(key), minio.GetObjectOptions{})
+	if !late.Stop() {
+		return nil, fmt.Errorf("no answer in %v", patience)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -136,7 +140,9 @@ func (r *Remote) upload(ctx context.Context, key cache.Key, value []byte) error 
 	ctx, cancel := context.WithTimeout(ctx, transferTime)
 	defer cancel()
 	if _, replace := r.damaged.Load(key); !replace {
-		if _, err := r.client.StatObject(ctx, r.bucket, r.object(key), minio.StatObjectOptions{}); !isAbsent(err) {
+		brief, cancel := context.WithTimeout(ctx, patience)
+		defer cancel()
+		if _, err := r.client.StatObject(brief, r.bucket, r.object(key), minio.StatObjectOptions{}); !isAbsent(err) {
 			return err
 		}
 	}
