@@ -14,7 +14,9 @@ LINT_IS_PINNED = $(and $(LINT_ON_PATH),$(or \
 	$(wildcard $(dir $(LINT_ON_PATH))../conda-meta/golangci-lint-$(LINT_VERSION)-*.json)))
 LINT_BUILT := bin/tools/$(LINT_VERSION)/golangci-lint
 
-.PHONY: build install demo picture test test-integration stress lint lint-version bench calibrate generate
+PYTHON_FILES = $(shell git ls-files '*.py')
+
+.PHONY: lint-python build install demo picture test test-integration stress lint lint-version bench calibrate generate
 
 build:
 	CGO_ENABLED=0 $(GO) build $(BUILD_FLAGS) -o bin/ccaflow ./runner/cmd/ccaflow
@@ -45,6 +47,10 @@ stress:
 
 lint:
 	$(if $(LINT_IS_PINNED),golangci-lint,$(MAKE) -s $(LINT_BUILT) && $(LINT_BUILT)) run ./...
+
+lint-python:
+	ruff check $(PYTHON_FILES) && ruff format --check $(PYTHON_FILES)
+	mypy --config-file sdk/python/pyproject.toml sdk/python/src $(filter-out sdk/% %/test_plugin.py,$(PYTHON_FILES))
 
 lint-version:
 	@echo $(LINT_VERSION)

@@ -5,16 +5,46 @@ package catalog
 import (
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/ccaflow/ccaflow/runner/suggest"
 	"github.com/ccaflow/ccaflow/sdk"
 )
 
-// Family is a program that serves estimators.
+// Plugin says how to start a program that serves estimators.
+type Plugin struct {
+	Name    string
+	Command []string `key:"command" required:"true" help:"the program and its arguments, relative to the workflow"`
+	SHA256  string   `key:"sha256" help:"refuse to start a program or script with another hash"`
+	Env     []string `key:"env" help:"names of environment variables to pass on"`
+	Sources []string `key:"sources" help:"further files, folders or globs on which its results depend"`
+	Timeout string   `key:"timeout" help:"the longest that one fit may take, in seconds or as in 10m"`
+	// Dir is where it runs.
+	Dir string
+}
+
+// FitLimit is the Timeout, or 0 for none.
+func (p *Plugin) FitLimit() time.Duration {
+	limit, err := time.ParseDuration(p.Timeout)
+	if err != nil {
+		limit, _ = time.ParseDuration(p.Timeout + "s")
+	}
+	return limit
+}
+
+// Check refuses a timeout that is no time.
+func (p *Plugin) Check() error {
+	if p.Timeout != "" && p.FitLimit() <= 0 {
+		return fmt.Errorf("timeout must be a time such as 30s or 10m, not %q", p.Timeout)
+	}
+	return nil
+}
+
+// Family is a plugin whose estimators are known.
 type Family struct {
-	Name string
-	// Command starts the program.
-	Command []string
+	Plugin
+	// Serial is set if each process takes one call at a time.
+	Serial bool
 	// Identity changes whenever the program's code does.
 	Identity func() (string, error)
 	Specs    []sdk.Spec
@@ -40,13 +70,29 @@ func (c Catalog) Estimators() []*Estimator {
 	return all
 }
 
-// Find looks up "Name" or "family/Name", in any letter case.
+// Matches returns the estimators that "Name" or "family/Name" can mean, in any letter case.
+func (c Catalog) Matches(name string) (found []*Estimator) {
+	for _, e := range c.Estimators() {
+		if strings.EqualFold(name, e.Name) || strings.EqualFold(name, e.FullName()) {
+			found = append(found, e)
+		}
+	}
+	return found
+}
+
+// FullName is the name that settles a clash.
+func (e *Estimator) FullName() string { return e.Family.Name + "/" + e.Name }
+
+// Find returns the one match of a name.
 func (c Catalog) Find(name string) (*Estimator, error) {
+	switch found := c.Matches(name); {
+	case len(found) == 1:
+		return found[0], nil
+	case len(found) > 1:
+		return nil, fmt.Errorf("several families have an estimator %q; write %s or %s", name, found[0].FullName(), found[1].FullName())
+	}
 	var names []string
 	for _, e := range c.Estimators() {
-		if strings.EqualFold(name, e.Name) || strings.EqualFold(name, e.Family.Name+"/"+e.Name) {
-			return e, nil
-		}
 		names = append(names, e.Name)
 	}
 	return nil, fmt.Errorf("unknown estimator %q; %s", name, suggest.Hint(name, names))

@@ -8,20 +8,27 @@ import (
 	"github.com/ccaflow/ccaflow/sdk/wire"
 )
 
-// Describe asks a family's program for its own name and its estimators.
-func (h *Host) Describe(ctx context.Context, family *catalog.Family) (name string, specs []sdk.Spec, err error) {
+// Declaration is what a program says of itself.
+type Declaration struct {
+	Name, Identity string
+	Serial         bool
+	Specs          []sdk.Spec
+}
+
+// Describe asks a family's program for its declaration.
+func (h *Host) Describe(ctx context.Context, family *catalog.Family) (d Declaration, err error) {
 	err = h.call(ctx, family, func(p *process) error {
 		reply, err := p.client.Describe(ctx, &wire.DescribeRequest{})
 		if err != nil {
 			return p.broken(ctx, err)
 		}
-		name = reply.Name
+		d = Declaration{Name: reply.Name, Identity: reply.Identity, Serial: reply.Serial}
 		for _, spec := range reply.Estimators {
-			specs = append(specs, decodeSpec(spec))
+			d.Specs = append(d.Specs, decodeSpec(spec))
 		}
 		return nil
 	})
-	return name, specs, err
+	return d, err
 }
 
 func decodeSpec(s *wire.Spec) sdk.Spec {

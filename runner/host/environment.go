@@ -2,6 +2,7 @@ package host
 
 import (
 	"os"
+	"slices"
 	"strconv"
 
 	"github.com/ccaflow/ccaflow/sdk/wire"
@@ -22,7 +23,7 @@ var threadLimits = []string{
 	"VECLIB_MAXIMUM_THREADS", "NUMEXPR_NUM_THREADS", "NUMBA_NUM_THREADS",
 }
 
-func environment(jobs int, scratch, sockets string) []string {
+func environment(passed []string, jobs int, scratch, sockets string) []string {
 	env := []string{
 		"GOMAXPROCS=" + strconv.Itoa(jobs),
 		wire.ScratchVariable + "=" + scratch,
@@ -31,7 +32,7 @@ func environment(jobs int, scratch, sockets string) []string {
 	for _, name := range threadLimits {
 		env = append(env, name+"=1")
 	}
-	for _, name := range inherited {
+	for _, name := range slices.Concat(inherited, passed) {
 		if value, ok := os.LookupEnv(name); ok {
 			env = append(env, name+"="+value)
 		}

@@ -35,6 +35,13 @@ func (p *process) fault(format string, args ...any) *faultError {
 	return &faultError{plugin: p.family.Name, problem: fmt.Sprintf(format, args...), output: p.output.tail()}
 }
 
+// crash is a fault that is worth one retry.
+func (p *process) crash(format string, args ...any) *faultError {
+	fault := p.fault(format, args...)
+	fault.crashed = true
+	return fault
+}
+
 // confessed explains a fault that the plugin itself reported.
 func (p *process) confessed(estimator string, fault *wire.Fault) error {
 	if fault.Trace != "" {
@@ -67,9 +74,7 @@ func (p *process) broken(ctx context.Context, err error) error {
 	if how == "signal: killed" {
 		how += "; if memory ran out, try fewer --jobs"
 	}
-	fault := p.fault("it crashed (%s)", how)
-	fault.crashed = true
-	return fault
+	return p.crash("it crashed (%s)", how)
 }
 
 func interrupted(family *catalog.Family, cause error) error {

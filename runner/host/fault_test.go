@@ -78,11 +78,11 @@ func TestPluginsThatDoNotStart(t *testing.T) {
 		"as-future": {"protocol version 99, not version 1"},
 		"as-broken": {"exit status 3", "no module named numpy"},
 	} {
-		_, _, err := h.Describe(t.Context(), family(role))
+		_, err := h.Describe(t.Context(), family(role))
 		wantError(t, err, append(parts, `plugin "toys" is at fault`)...)
 	}
 	for _, command := range [][]string{nil, {filepath.Join(t.TempDir(), "absent")}} {
-		_, _, err := h.Describe(t.Context(), &catalog.Family{Name: "mine", Command: command})
+		_, err := h.Describe(t.Context(), &catalog.Family{Plugin: catalog.Plugin{Name: "mine", Command: command}})
 		wantError(t, err, `cannot start plugin "mine"`)
 	}
 }
@@ -114,7 +114,7 @@ func TestStoppingAHungBatch(t *testing.T) {
 func TestCancellingAStart(t *testing.T) {
 	ctx, cancel := context.WithTimeout(t.Context(), 50*time.Millisecond)
 	defer cancel()
-	if _, _, err := newHost(t).Describe(ctx, family("as-silent")); !errors.Is(err, context.DeadlineExceeded) {
+	if _, err := newHost(t).Describe(ctx, family("as-silent")); !errors.Is(err, context.DeadlineExceeded) {
 		t.Errorf("got %v", err)
 	}
 }

@@ -23,7 +23,7 @@ type Options struct {
 	Log zerolog.Logger
 }
 
-// Host runs one process for each family in use. It is safe for concurrent use.
+// Host runs the processes of the families in use. It is safe for concurrent use.
 type Host struct {
 	opts    Options
 	scratch scratch
@@ -34,6 +34,8 @@ type Host struct {
 	serving map[string]*process
 	// running also has those that are retrying a call.
 	running map[*process]bool
+	// busy marks the places in serving whose process is serial and has a call.
+	busy map[string]bool
 }
 
 var errClosed = errors.New("the plugin host is closed")
@@ -46,6 +48,7 @@ func New(opts Options) *Host {
 		scratch: scratch{log: opts.Log, shared: map[string]*sharedFile{}},
 		serving: map[string]*process{},
 		running: map[*process]bool{},
+		busy:    map[string]bool{},
 	}
 }
 
@@ -79,7 +82,9 @@ func (h *Host) try(ctx context.Context, family *catalog.Family, alone bool, atte
 	if err := ctx.Err(); err != nil {
 		return interrupted(family, err)
 	}
-	p, err := h.process(family, alone)
+	place, leave := h.takePlace(family)
+	defer leave()
+	p, err := h.process(family, place, alone)
 	if err != nil {
 		return err
 	}
@@ -100,6 +105,21 @@ func (h *Host) try(ctx context.Context, family *catalog.Family, alone bool, atte
 	return err
 }
 
+// takePlace names the process for a call: the family's only one or, if it is serial, the first idle one.
+func (h *Host) takePlace(family *catalog.Family) (place string, leave func()) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	for i := 0; place == "" || h.busy[place]; i++ {
+		place = fmt.Sprintf("%q %q %d", family.Name, family.Command, i)
+	}
+	h.busy[place] = family.Serial
+	return place, func() {
+		h.mu.Lock()
+		defer h.mu.Unlock()
+		delete(h.busy, place)
+	}
+}
+
 func (h *Host) isClosed() bool {
 	h.mu.Lock()
 	defer h.mu.Unlock()
@@ -107,13 +127,12 @@ func (h *Host) isClosed() bool {
 }
 
 // process returns a process that is running or starting.
-func (h *Host) process(family *catalog.Family, alone bool) (*process, error) {
+func (h *Host) process(family *catalog.Family, key string, alone bool) (*process, error) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if h.closed {
 		return nil, errClosed
 	}
-	key := fmt.Sprintf("%q %q", family.Name, family.Command)
 	if p := h.serving[key]; p != nil && !alone && p.alive.Err() == nil {
 		return p, nil
 	}
@@ -121,7 +140,7 @@ func (h *Host) process(family *catalog.Family, alone bool) (*process, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := startProcess(family, environment(h.opts.Jobs, data, sockets), sockets, h.opts.Log)
+	p := startProcess(family, environment(family.Env, h.opts.Jobs, data, sockets), sockets, h.opts.Log)
 	h.running[p] = true
 	if !alone {
 		h.serving[key] = p

@@ -158,7 +158,8 @@ func TestDetailsAndSavedModels(t *testing.T) {
 }
 
 func TestDescribe(t *testing.T) {
-	name, specs, err := newHost(t).Describe(t.Context(), family("as-plugin"))
+	declared, err := newHost(t).Describe(t.Context(), family("as-plugin"))
+	name, specs := declared.Name, declared.Specs
 	check(t, err)
 	if want := []sdk.Spec{toy{}.Spec(), preparedToy{}.Spec()}; name != "toys" || !reflect.DeepEqual(specs, want) {
 		t.Errorf("got %s %+v, want %+v", name, specs, want)

@@ -41,7 +41,7 @@ func TestMain(m *testing.M) {
 }
 
 func family(role string) *catalog.Family {
-	return &catalog.Family{Name: "toys", Command: []string{os.Args[0], role}}
+	return &catalog.Family{Plugin: catalog.Plugin{Name: "toys", Command: []string{os.Args[0], role}}}
 }
 
 func estimator(e sdk.Estimator) *catalog.Estimator {

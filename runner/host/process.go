@@ -69,6 +69,7 @@ func startProcess(family *catalog.Family, env []string, sockets string, log zero
 				return nil, errors.New("its command is empty")
 			}
 			p.child = newChild(p.alive, p.kill, family.Command, append(env, template.Env...), p.output)
+			p.child.cmd.Dir = family.Dir
 			return p.child, nil
 		},
 	})
@@ -114,13 +115,14 @@ func (p *process) explainStart(err error) error {
 	case line == "" && strings.Contains(err.Error(), "timeout"):
 		return p.fault("it did not start within %v", startTimeout)
 	case line == "":
-		return p.fault("it ended while starting (%v)", p.child.cmd.ProcessState)
+		return p.crash("it ended while starting (%v)", p.child.cmd.ProcessState)
 	case len(fields) < 4:
 		return p.fault("it printed %.200q where its handshake was due; a plugin must keep standard output clear until it serves", line)
 	case fields[1] != strconv.Itoa(wire.Version):
 		return p.fault("it speaks protocol version %.20s, not version %d; build it with this version's SDK", fields[1], wire.Version)
 	}
-	return p.fault("the handshake failed: %v", err)
+	// A process that dies just after a sound greeting ends up here.
+	return p.crash("the handshake failed: %v", err)
 }
 
 // stop kills the process and waits for it. A plugin holds nothing worth saving.

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"sync/atomic"
+	"time"
 
 	"gonum.org/v1/gonum/mat"
 
@@ -34,6 +36,9 @@ func (h *Host) Run(ctx context.Context, batch Batch, each func(task int, result 
 	return err
 }
 
+// sendDelay is how long a plugin may hold a result back, to send several at once.
+const sendDelay = 50 * time.Millisecond
+
 // batchRun is a batch's progress, which outlasts a crash.
 type batchRun struct {
 	batch Batch
@@ -50,10 +55,19 @@ func (r *batchRun) attempt(ctx context.Context, p *process) error {
 	defer cancel()
 	remaining := len(r.batch.Tasks) - r.next
 	r.req.Tasks = r.req.Tasks[len(r.req.Tasks)-remaining:]
+	limit := p.family.FitLimit()
+	var overdue atomic.Bool
+	// await runs only while the plugin has the turn. A hung process is of no more use.
+	await := func(call func()) {
+		if limit > 0 {
+			defer time.AfterFunc(limit+sendDelay, func() { overdue.Store(true); p.kill() }).Stop()
+		}
+		call()
+	}
 	stream, err := p.client.Run(ctx, r.req)
 	for err == nil && r.stopped == nil {
 		var message *wire.Results
-		if message, err = stream.Recv(); err == nil {
+		if await(func() { message, err = stream.Recv() }); err == nil {
 			if err := r.deliver(ctx, p, message); err != nil {
 				return err
 			}
@@ -62,6 +76,8 @@ func (r *batchRun) attempt(ctx context.Context, p *process) error {
 	switch {
 	case r.stopped != nil:
 		return nil
+	case overdue.Load():
+		return p.fault("a fit of %s took longer than its timeout of %v", r.req.Estimator, limit)
 	case !errors.Is(err, io.EOF):
 		return p.broken(ctx, err)
 	case r.next < len(r.batch.Tasks):

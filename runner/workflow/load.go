@@ -19,6 +19,7 @@ const version = 1
 type document struct {
 	Version int    `key:"version" required:"true" help:"the format's version, which is 1"`
 	Seed    uint64 `key:"seed" help:"seed of every random draw, unless a random_state overrides it"`
+	Plugins any    `key:"plugins" custom:"true" help:"third-party families, by name"`
 	Data    any    `key:"data" custom:"true" required:"true" help:"the data sets, by name"`
 	Steps   any    `key:"steps" custom:"true" required:"true" help:"the steps, by name"`
 }
@@ -26,19 +27,32 @@ type document struct {
 // loader builds one workflow, carrying on past mistakes.
 type loader struct {
 	reporter
-	estimators catalog.Catalog
+	estimators Estimators
 	flow       *Workflow
 	names      namespace
+	// pluginsOpen is false if a mistake has left some estimators unknown.
+	pluginsOpen bool
 }
 
 // Load reads and checks a workflow. It looks for the data files but does not
 // open them. Each override is a PATH=VALUE. Its error is a [Problems].
-func Load(path string, estimators catalog.Catalog, overrides ...string) (*Workflow, error) {
+func Load(path string, estimators Estimators, overrides ...string) (*Workflow, error) {
 	source, err := readFile(path)
 	if err != nil {
 		return nil, Problems{{File: path, Err: err}}
 	}
 	return load(path, source, estimators, overrides...)
+}
+
+// LoadPlugins opens only a workflow's plugins, so that its data need not exist.
+func LoadPlugins(path string, estimators Estimators) (catalog.Catalog, error) {
+	source, err := readFile(path)
+	if err != nil {
+		return nil, Problems{{File: path, Err: err}}
+	}
+	l := loader{reporter: reporter{file: path, problems: new(Problems)}, estimators: estimators, flow: &Workflow{Path: path}}
+	err = l.collect(func() { l.readPlugins(l.parse(source).get("plugins")) })
+	return l.flow.Plugins, err
 }
 
 func readFile(path string) ([]byte, error) {
@@ -64,7 +78,7 @@ func withoutPath(err error) error {
 	return err
 }
 
-func load(path string, source []byte, estimators catalog.Catalog, overrides ...string) (*Workflow, error) {
+func load(path string, source []byte, estimators Estimators, overrides ...string) (*Workflow, error) {
 	l := loader{
 		reporter:   reporter{file: path, problems: new(Problems)},
 		estimators: estimators,
@@ -116,6 +130,7 @@ func (l *loader) readDocument(root *node, overrides []string) {
 		l.errorf(root.get("version"), "this ccaflow reads workflows of version %d, not %d", version, doc.Version)
 	}
 	l.flow.Seed = doc.Seed
+	l.pluginsOpen = l.readPlugins(root.get("plugins"))
 
 	for _, e := range l.section(root, "data", "data set", maxDataSets) {
 		l.flow.Data = append(l.flow.Data, l.readData(e))

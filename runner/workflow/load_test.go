@@ -19,7 +19,7 @@ import (
 
 var shrinkage = sdk.Param{Name: "c", Type: sdk.Float, Default: 0.0, PerView: true, Range: sdk.AtLeast(0).AtMost(1)}
 
-var estimators = catalog.Catalog{{Name: "test", Specs: []sdk.Spec{
+var estimators = Estimators{Builtin: catalog.Catalog{{Plugin: catalog.Plugin{Name: "test"}, Specs: []sdk.Spec{
 	{Name: "rCCA", Params: []sdk.Param{shrinkage}, TwoViewsOnly: "MCCA"},
 	{Name: "MCCA", Params: []sdk.Param{
 		shrinkage,
@@ -29,7 +29,7 @@ var estimators = catalog.Catalog{{Name: "test", Specs: []sdk.Spec{
 		{Name: "solver", Type: sdk.String, Choices: []string{"exact", "off"}},
 	}},
 	{Name: "PartialCCA", Params: []sdk.Param{{Name: "partials", Type: sdk.Confounds, Required: true}}},
-}}}
+}}}, Open: func(catalog.Plugin) (*catalog.Family, error) { return nil, errors.New("tests start no program") }}
 
 // head takes four lines, so a test's first step is on line 5.
 const head = `version: 1
@@ -135,7 +135,7 @@ func TestWholeStudy(t *testing.T) {
 	})
 	equal(t, flow.Step("study"), nil)
 
-	rCCA := estimators.Estimators()[0]
+	rCCA := estimators.Builtin.Estimators()[0]
 	for name, want := range map[string]any{
 		"clean": &Preprocess{Export: true, Ops: []prep.Op{
 			{Operation: &prep.RegressOut{Columns: []string{"genotype"}}, Views: []string{"lipid", "gene"}},

@@ -188,8 +188,8 @@ func (l *loader) readEstimator(o origin) *catalog.Estimator {
 	if !ok {
 		return nil
 	}
-	estimator, err := l.estimators.Find(name)
-	if err != nil {
+	estimator, err := l.estimators.Find(name, l.flow.Plugins)
+	if err != nil && l.pluginsOpen {
 		o.errorf(written, "%w", err)
 	}
 	return estimator

@@ -18,6 +18,8 @@ type Workflow struct {
 	// Name is the file's base name without its extension.
 	Name string
 	Seed uint64
+	// Plugins are the families that it declares.
+	Plugins catalog.Catalog
 	// Data are in written order.
 	Data []*Data
 	// Steps are in written order, except that each follows its inputs.

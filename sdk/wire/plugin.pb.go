@@ -61,9 +61,14 @@ func (*DescribeRequest) Descriptor() ([]byte, []int) {
 }
 
 type Family struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Name          string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
-	Estimators    []*Spec                `protobuf:"bytes,2,rep,name=estimators,proto3" json:"estimators,omitempty"`
+	state      protoimpl.MessageState `protogen:"open.v1"`
+	Name       string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	Estimators []*Spec                `protobuf:"bytes,2,rep,name=estimators,proto3" json:"estimators,omitempty"`
+	// Changes with any code that the files of the command do not hold, such as
+	// imported modules and packages. It enters cache keys, so it has no paths.
+	Identity string `protobuf:"bytes,3,opt,name=identity,proto3" json:"identity,omitempty"`
+	// Asks for a process of its own for each call that is under way.
+	Serial        bool `protobuf:"varint,4,opt,name=serial,proto3" json:"serial,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -110,6 +115,20 @@ func (x *Family) GetEstimators() []*Spec {
 		return x.Estimators
 	}
 	return nil
+}
+
+func (x *Family) GetIdentity() string {
+	if x != nil {
+		return x.Identity
+	}
+	return ""
+}
+
+func (x *Family) GetSerial() bool {
+	if x != nil {
+		return x.Serial
+	}
+	return false
 }
 
 // Spec declares an estimator.
@@ -1772,12 +1791,14 @@ var File_plugin_proto protoreflect.FileDescriptor
 const file_plugin_proto_rawDesc = "" +
 	"\n" +
 	"\fplugin.proto\x12\x11ccaflow.plugin.v1\"\x11\n" +
-	"\x0fDescribeRequest\"U\n" +
+	"\x0fDescribeRequest\"\x89\x01\n" +
 	"\x06Family\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x127\n" +
 	"\n" +
 	"estimators\x18\x02 \x03(\v2\x17.ccaflow.plugin.v1.SpecR\n" +
-	"estimators\"\xfb\x01\n" +
+	"estimators\x12\x1a\n" +
+	"\bidentity\x18\x03 \x01(\tR\bidentity\x12\x16\n" +
+	"\x06serial\x18\x04 \x01(\bR\x06serial\"\xfb\x01\n" +
 	"\x04Spec\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
 	"\asummary\x18\x02 \x01(\tR\asummary\x12\x1a\n" +

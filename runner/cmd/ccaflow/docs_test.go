@@ -7,9 +7,14 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/reflect/protodesc"
+
+	"github.com/ccaflow/ccaflow/sdk/wire"
 )
 
-//go:generate go test -run TestEstimatorReference -update
+//go:generate go test -run TestEstimatorReference|TestPythonProtocol -update
 
 var update = flag.Bool("update", false, "rewrite the generated docs")
 
@@ -62,4 +67,12 @@ func TestReadmeWorkflow(t *testing.T) {
 	if !strings.Contains(p.read("out/summary/report.html"), "significance") {
 		t.Error("the report does not show the test")
 	}
+}
+
+func TestPythonProtocol(t *testing.T) {
+	compiled, err := proto.MarshalOptions{Deterministic: true}.Marshal(protodesc.ToFileDescriptorProto(wire.File_plugin_proto))
+	if err != nil {
+		t.Fatal(err)
+	}
+	checkGenerated(t, "../../../sdk/python/src/ccaflow_plugin/plugin.binpb", string(compiled))
 }

@@ -14,14 +14,17 @@ import (
 	"github.com/ccaflow/ccaflow/sdk"
 )
 
-func estimatorsCommand() *cobra.Command {
-	var asJSON bool
+func (a *app) estimatorsCommand() *cobra.Command {
+	var (
+		asJSON bool
+		flow   *string
+	)
 	cmd := &cobra.Command{
 		Use:   "estimators [NAME]",
 		Short: "List the estimators, or show one's parameters and defaults",
 		Args:  cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			families, err := builtins()
+			families, err := a.allFamilies(cmd.Context(), *flow)
 			if err != nil {
 				return err
 			}
@@ -39,6 +42,7 @@ func estimatorsCommand() *cobra.Command {
 			return showEstimator(out, describeEstimator(estimator))
 		},
 	}
+	flow = workflowFlag(cmd)
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
 	return cmd
 }

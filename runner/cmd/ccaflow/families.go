@@ -1,8 +1,12 @@
 package main
 
 import (
+	"context"
 	"fmt"
 	"os"
+	"slices"
+	"strings"
+	"sync"
 
 	"github.com/spf13/cobra"
 
@@ -14,6 +18,8 @@ import (
 	"github.com/ccaflow/ccaflow/plugins/tree"
 	"github.com/ccaflow/ccaflow/runner"
 	"github.com/ccaflow/ccaflow/runner/catalog"
+	"github.com/ccaflow/ccaflow/runner/discover"
+	"github.com/ccaflow/ccaflow/runner/workflow"
 	"github.com/ccaflow/ccaflow/sdk"
 )
 
@@ -32,13 +38,51 @@ func builtins() (catalog.Catalog, error) {
 	}
 	var families catalog.Catalog
 	for _, family := range builtinFamilies() {
-		entry := &catalog.Family{Name: family.Name, Command: []string{self, serveName, family.Name}, Identity: runner.Identity}
+		entry := &catalog.Family{Plugin: catalog.Plugin{Name: family.Name, Command: []string{self, serveName, family.Name}}, Identity: runner.Identity}
 		for _, estimator := range family.Estimators {
 			entry.Specs = append(entry.Specs, estimator.Spec())
 		}
 		families = append(families, entry)
 	}
 	return families, nil
+}
+
+// estimators are all that a workflow can reach. Installed plugins are started only if they are needed.
+func (a *app) estimators(ctx context.Context) (workflow.Estimators, error) {
+	builtin, err := builtins()
+	open := func(plugin catalog.Plugin) (*catalog.Family, error) { return discover.Open(ctx, plugin, a.console.Log) }
+	return workflow.Estimators{Builtin: builtin, Open: open, Installed: sync.OnceValue(func() (installed catalog.Catalog) {
+		for _, plugin := range discover.OnPath() {
+			if slices.ContainsFunc(builtin, func(f *catalog.Family) bool { return strings.EqualFold(f.Name, plugin.Name) }) {
+				a.warn(plugin.Command[0] + " is named like a built-in family, and is left out; rename it")
+			} else if family, err := open(plugin); err != nil {
+				a.warn(err.Error())
+			} else {
+				installed = append(installed, family)
+			}
+		}
+		return installed
+	})}, err
+}
+
+func workflowFlag(cmd *cobra.Command) *string {
+	return cmd.Flags().String("workflow", "", "also start the plugins that this `FLOW` declares")
+}
+
+// withPluginsOf also opens the plugins of a workflow, if one is named.
+func (a *app) withPluginsOf(ctx context.Context, flow string) (estimators workflow.Estimators, declared catalog.Catalog, err error) {
+	if estimators, err = a.estimators(ctx); err == nil && flow != "" {
+		declared, err = workflow.LoadPlugins(flow, estimators)
+	}
+	return estimators, declared, err
+}
+
+func (a *app) allFamilies(ctx context.Context, flow string) (catalog.Catalog, error) {
+	estimators, declared, err := a.withPluginsOf(ctx, flow)
+	if err != nil {
+		return nil, err
+	}
+	return slices.Concat(estimators.Builtin, declared, estimators.Installed()), nil
 }
 
 func serveCommand() *cobra.Command {

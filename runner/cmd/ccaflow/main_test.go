@@ -23,7 +23,7 @@ import (
 
 // The test binary doubles as ccaflow, and so as its plugins.
 func TestMain(m *testing.M) {
-	testscript.Main(m, map[string]func(){"ccaflow": main})
+	testscript.Main(m, map[string]func(){"ccaflow": main, "moody": serveMoody})
 }
 
 var (

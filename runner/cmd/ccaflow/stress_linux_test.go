@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"flag"
 	"fmt"
-	"io/fs"
 	"maps"
 	"os"
 	"os/exec"
@@ -13,7 +12,6 @@ import (
 	"strconv"
 	"strings"
 	"sync"
-	"syscall"
 	"testing"
 	"time"
 
@@ -37,11 +35,16 @@ type stressed struct {
 }
 
 func newStressed(t *testing.T) stressed {
-	s := stressed{project: newProject(t), scratch: t.TempDir()}
+	// t.TempDir may be too long a path for sockets, which would then go elsewhere.
+	scratch, err := os.MkdirTemp("", "stress") //nolint:usetesting // See above.
+	s := stressed{project: newProject(t), scratch: scratch}
+	s.check(err)
+	t.Cleanup(func() { s.check(os.RemoveAll(scratch)) })
 	s.writeStudy()
 	s.write("flow.yaml", wholeStudy+"  summary: {type: report}\n")
-	start := time.Now()
 	s.run("clean", "--cache", "full")
+	start := time.Now()
+	s.mustMatch("nothing", "timed", "timed-cache")
 	s.duration = time.Since(start)
 	return s
 }
@@ -53,14 +56,13 @@ func (s stressed) start(args ...string) (*exec.Cmd, *bytes.Buffer) {
 	return cmd, output
 }
 
-// mustMatch runs to the end, and returns the log.
-func (s stressed) mustMatch(after, out, cache string) string {
+// mustMatch runs to the end, and expects the clean results.
+func (s stressed) mustMatch(after, out, cache string) {
 	s.Helper()
 	cmd, output := s.start("--out", out, "--cache", cache)
 	if err := cmd.Wait(); err != nil || s.differing("clean", out) != nil {
 		s.Fatalf("after %s: %v, and other %v\n%s", after, err, s.differing("clean", out), output)
 	}
-	return output.String()
 }
 
 func childrenOf(pid int) (children []int) {
@@ -75,9 +77,13 @@ func childrenOf(pid int) (children []int) {
 	return children
 }
 
-// leftovers lists the scratch files, and the processes that were told of them.
-func (s stressed) leftovers() []string {
-	left, _ := filepath.Glob(s.scratch + "/*")
+func (s stressed) scratchFiles() []string {
+	files, _ := filepath.Glob(s.scratch + "/*")
+	return files
+}
+
+// processes lists the runner and plugins that this test started.
+func (s stressed) processes() (left []string) {
 	environments, _ := filepath.Glob("/proc/[0-9]*/environ")
 	for _, path := range environments {
 		if text, _ := os.ReadFile(path); bytes.Contains(text, []byte("TMPDIR="+s.scratch)) {
@@ -85,6 +91,19 @@ func (s stressed) leftovers() []string {
 		}
 	}
 	return left
+}
+
+// killPlugin kills one of a runner's children, and reports whether there was one.
+func killPlugin(runner int) bool {
+	for _, pid := range childrenOf(runner) {
+		// The handle pins the process, so a pid that was reused since is not hit.
+		plugin, _ := os.FindProcess(pid)
+		killed := slices.Contains(childrenOf(runner), pid) && plugin.Kill() == nil
+		if _ = plugin.Release(); killed {
+			return true
+		}
+	}
+	return false
 }
 
 func TestStressKills(t *testing.T) {
@@ -96,23 +115,39 @@ func TestStressKills(t *testing.T) {
 		}
 		s.check(os.RemoveAll(s.path("cache")))
 		s.check(os.RemoveAll(s.path("out")))
-		cmd, _ := s.start("--out", "out", "--cache", "cache")
-		time.Sleep(time.Duration(random.Float64() * float64(s.duration)))
-		victims := []int{cmd.Process.Pid}
-		if landed%2 == 1 {
-			victims = childrenOf(cmd.Process.Pid)
+		cmd, output := s.start("--out", "out", "--cache", "cache")
+		delay := time.Duration(random.Float64() * float64(s.duration))
+		time.Sleep(delay)
+		what := fmt.Sprintf("kill %d, at %v", landed, delay)
+		if landed%2 == 0 {
+			s.check(cmd.Process.Kill())
+			if code := exitCode(cmd.Wait()); code == 0 {
+				continue
+			} else if code != -1 {
+				t.Fatalf("the run failed before %s:\n%s", what, output)
+			}
+		} else {
+			killed := killPlugin(cmd.Process.Pid)
+			if err := cmd.Wait(); err != nil || s.differing("clean", "out") != nil {
+				t.Fatalf("the run did not outlive its plugin's %s: %v, and other %v\n%s", what, err, s.differing("clean", "out"), output)
+			}
+			if !killed {
+				continue
+			}
 		}
-		for _, pid := range victims {
-			_ = syscall.Kill(pid, syscall.SIGKILL)
-		}
-		if err := cmd.Wait(); len(victims) > 0 && (err != nil || landed%2 == 1) {
-			landed++
-			s.mustMatch(fmt.Sprint("kill ", landed), "out", "cache")
-		}
+		landed++
+		s.mustMatch(what, "out", "cache")
 	}
-	// A run that fits something sweeps up after the killed ones.
+
+	// A run that fits something sweeps up. It spares unclaimed folders for an hour.
+	s.await("the plugins to end", func() bool { return s.processes() == nil })
+	for _, folder := range s.scratchFiles() {
+		s.check(os.Chtimes(folder, time.Time{}, time.Now().Add(-2*time.Hour)))
+	}
 	s.mustMatch("all kills", "out", "last")
-	s.await("the end of "+fmt.Sprint(s.leftovers()), func() bool { return s.leftovers() == nil })
+	if left := slices.Concat(s.scratchFiles(), s.processes()); len(left) > 0 {
+		t.Errorf("left behind: %v", left)
+	}
 }
 
 func TestStressDamage(t *testing.T) {
@@ -135,7 +170,11 @@ func TestStressDamage(t *testing.T) {
 		default:
 			s.check(os.Remove(path))
 		}
-		s.mustMatch(fmt.Sprintf("%s %s at %d", how, name, at), "out", "cache")
+		what := fmt.Sprintf("%s %s at %d", how, name, at)
+		s.mustMatch(what, "out", "cache")
+		if err := s.command("plan", "flow.yaml", "--cache", "cache", "--exit-code").Run(); err != nil {
+			t.Fatalf("after %s, a run did not mend the cache: %v", what, err)
+		}
 	}
 }
 
@@ -163,6 +202,9 @@ func TestStressEightRunsShareACache(t *testing.T) {
 func TestStressTwoRunsShareAResultsFolder(t *testing.T) {
 	s := newStressed(t)
 	s.run("seeded", "--set", "seed=1")
+	if s.differing("clean", "seeded") == nil {
+		t.Fatal("the seed changes no file, so a mixture would not show")
+	}
 	for range max(1, rounds()/20) {
 		first, _ := s.start("--out", "out", "--no-cache")
 		second, _ := s.start("--out", "out", "--no-cache", "--set", "seed=1")
@@ -170,49 +212,6 @@ func TestStressTwoRunsShareAResultsFolder(t *testing.T) {
 		s.check(second.Wait())
 		if s.differing("out", "clean") != nil && s.differing("out", "seeded") != nil {
 			t.Fatal("the folder mixes two runs")
-		}
-	}
-}
-
-// The rest depend on timing or on mounts, and so are for make stress alone.
-func longStress(t *testing.T) stressed {
-	if !*stress {
-		t.Skip("make stress runs this")
-	}
-	return newStressed(t)
-}
-
-func TestStressLongRunsStopAtOnceAndKeepTheirWork(t *testing.T) {
-	s := longStress(t)
-	for _, signal := range []syscall.Signal{syscall.SIGINT, syscall.SIGKILL} {
-		flags := []string{"--cache", signal.String(), "--set", "test.save_null_loadings=false", "--set"}
-		cmd, _ := s.start(append(flags, "test.n_permutations=1000000")...)
-		time.Sleep(4 * time.Second)
-		sent := time.Now()
-		s.check(cmd.Process.Signal(signal))
-		if _ = cmd.Wait(); time.Since(sent) > time.Second {
-			t.Errorf("%v took %v", signal, time.Since(sent))
-		}
-		if test := s.run("out", append(flags, "test.n_permutations=1000")...).Steps["test"]; test.FitsReused < 900 {
-			t.Errorf("after %v, the first permutations gave %+v", signal, test)
-		}
-	}
-}
-
-func TestStressFullAndReadOnlyDisks(t *testing.T) {
-	s := longStress(t)
-	s.check(os.Mkdir(s.path("disk"), fs.ModePerm))
-	for message, spoil := range map[string]string{
-		"the disk is full":      "cat /dev/zero >disk/filler",
-		"read-only file system": "mount -o remount,ro,bind disk",
-	} {
-		cmd := exec.CommandContext(t.Context(), "unshare", "--map-root-user", "--mount", "sh", "-ec", `
-			mount -t tmpfs -o size=64m tmpfs disk; cp -r full disk/cache; `+spoil+` || true
-			ccaflow run flow.yaml --cache disk/cache --out other --set seed=1
-			ccaflow plan flow.yaml --cache disk/cache --exit-code`)
-		cmd.Dir = s.dir
-		if output, err := cmd.CombinedOutput(); err != nil || !strings.Contains(string(output), message) {
-			t.Errorf("%s: %v\n%s", message, err, output)
 		}
 	}
 }

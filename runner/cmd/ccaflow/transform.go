@@ -19,6 +19,7 @@ import (
 type transformOptions struct {
 	views              []string
 	samples, join, out string
+	workflow           *string
 }
 
 func (a *app) transformCommand() *cobra.Command {
@@ -39,6 +40,7 @@ func (a *app) transformCommand() *cobra.Command {
 			return a.transform(cmd.Context(), cmd.OutOrStdout(), args[0], opts)
 		},
 	}
+	opts.workflow = workflowFlag(cmd)
 	flags := cmd.Flags()
 	flags.StringArrayVar(&opts.views, "view", nil, "a view's name and its file; give any of the model's views")
 	flags.StringVar(&opts.samples, "samples", "", "the new rows' confounds, if the model removes any")
@@ -56,13 +58,13 @@ func (a *app) transform(ctx context.Context, stdout io.Writer, path string, opts
 	if scoring.Model, err = model.Decode(file); err != nil {
 		return fmt.Errorf("%s: %w", path, err)
 	}
-	families, err := builtins()
+	estimators, declared, err := a.withPluginsOf(ctx, *opts.workflow)
 	if err != nil {
 		return err
 	}
 	name := scoring.Model.Family + "/" + scoring.Model.Estimator
-	if scoring.Estimator, err = families.Find(name); err != nil {
-		return fmt.Errorf("%s needs the estimator %q, which this ccaflow does not have", path, name)
+	if scoring.Estimator, err = estimators.Find(name, declared); err != nil {
+		return fmt.Errorf("%s needs the estimator %q, which is not here; name a workflow that declares its plugin with --workflow", path, name)
 	}
 	for _, flag := range opts.views {
 		name, file, ok := strings.Cut(flag, "=")

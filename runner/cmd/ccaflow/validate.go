@@ -28,7 +28,7 @@ func (a *app) validateCommand() *cobra.Command {
 }
 
 func (a *app) load(ctx context.Context, path string, jobs int, overrides ...string) (*runner.Study, error) {
-	estimators, err := builtins()
+	estimators, err := a.estimators(ctx)
 	if err != nil {
 		return nil, err
 	}

@@ -1,0 +1,97 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/santhosh-tekuri/jsonschema/v6"
+	"gopkg.in/yaml.v3"
+
+	"github.com/ccaflow/ccaflow/sdk"
+	"github.com/ccaflow/ccaflow/sdk/conformance"
+)
+
+// moody is a third party's PLS, named like the built-in one, that misbehaves on request.
+type moody struct{}
+
+func serveMoody() { sdk.Serve(sdk.Family{Name: "moody", Estimators: []sdk.Estimator{moody{}}}) }
+
+func (moody) Spec() sdk.Spec {
+	return sdk.Spec{Name: "PLS", Params: []sdk.Param{{Name: "mood", Type: sdk.String, Default: "fine"}}}
+}
+
+func (moody) Fit(ctx context.Context, req sdk.FitRequest) (sdk.Model, error) {
+	model, err := sdk.Fit(ctx, builtinFamilies()[0].Estimators[2], req.Views, nil)
+	fmt.Println("the token is [" + os.Getenv("TOKEN") + "]")
+	switch req.Params.Text("mood") {
+	case "hang":
+		time.Sleep(time.Hour)
+	case "crash":
+		os.Exit(3)
+	case "nan":
+		model.(sdk.Weighted).Weights(0).Set(0, 0, math.NaN())
+	}
+	return model, err
+}
+
+func TestBuiltInEstimatorsConform(t *testing.T) {
+	t.Parallel()
+	for _, family := range builtinFamilies() {
+		for _, estimator := range family.Estimators {
+			name := estimator.Spec().Name
+			t.Run(name, func(t *testing.T) {
+				conformance.Test(t, estimator, map[string]map[string]any{"PartialCCA": {"partials": "age"}}[name])
+			})
+		}
+	}
+}
+
+var cloneDir = filepath.Dir(workflowsDir)
+
+// followTutorial runs the commands of one of the tutorial's blocks.
+func (p project) followTutorial(block int, env ...string) {
+	p.Helper()
+	script := regexp.MustCompile("(?s)```sh\n(.*?)```").FindAllStringSubmatch(p.read(cloneDir+"/docs/plugins.md"), -1)[block][1]
+	cmd := exec.CommandContext(p.Context(), "sh", "-ec", script)
+	cmd.Dir, cmd.Env = p.dir, append(append(os.Environ(), "CLONE="+cloneDir, raceOptions), env...)
+	if output, err := cmd.CombinedOutput(); err != nil || !strings.Contains(p.read("mine/results/workflow/summary/summary.md"), "Dimension 1 is significant") {
+		p.Fatalf("%v\n%s", err, output)
+	}
+}
+
+func TestGoTutorial(t *testing.T) {
+	t.Parallel()
+	newProject(t).followTutorial(0, "GOFLAGS=-trimpath", "CGO_ENABLED=0")
+}
+
+func TestSchema(t *testing.T) {
+	t.Parallel()
+	p := newProject(t)
+	p.write("schema.json", p.ccaflow("schema"))
+	schema, err := jsonschema.NewCompiler().Compile(p.path("schema.json"))
+	p.check(err)
+	validate := func(text string) error {
+		var document any
+		p.check(yaml.Unmarshal([]byte(text), &document))
+		return schema.Validate(document)
+	}
+	flows, _ := filepath.Glob(workflowsDir + "/*.yaml")
+	for _, flow := range flows {
+		if err := validate(p.read(flow)); err != nil {
+			t.Errorf("%s: %v", flow, err)
+		}
+	}
+	for good, bad := range map[string]string{"latent_dimensions": "dimensions", "0.001": "2", "[standardize]": "[scale]", "type: fit": "type: fits", "color_by": "colour"} {
+		if validate(strings.Replace(p.read(workflowsDir+"/quickstart.yaml"), good, bad, 1)) == nil {
+			t.Errorf("%s passes in place of %s", bad, good)
+		}
+	}
+}

@@ -1,0 +1,103 @@
+//go:build integration
+
+package main
+
+import (
+	"os"
+	"os/exec"
+	"testing"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/ccaflow/ccaflow/runner"
+)
+
+// usePython installs the SDK from a copy, so that building it leaves nothing in the clone.
+func usePython(t testing.TB) {
+	p := newProject(t)
+	p.check(os.CopyFS(p.path("sdk/python"), os.DirFS(cloneDir+"/sdk/python")))
+	for name, value := range map[string]string{"PIP_TARGET": p.path("site"), "PYTHONPATH": p.path("site"), "PIP_NO_INDEX": "1", "PIP_NO_DEPS": "1", "PIP_NO_BUILD_ISOLATION": "0"} {
+		t.Setenv(name, value)
+	}
+	t.Setenv("SDK_COPY", p.dir)
+	output, err := exec.CommandContext(t.Context(), "pip", "install", p.path("sdk/python")).CombinedOutput()
+	if err != nil {
+		t.Fatalf("%v\n%s", err, output)
+	}
+}
+
+func TestIntegrationPythonTutorial(t *testing.T) {
+	usePython(t)
+	newProject(t).followTutorial(1, "CLONE="+os.Getenv("SDK_COPY"))
+}
+
+const wrapper = `from ccaflow_plugin import serve
+from sklearn.cross_decomposition import PLSCanonical
+
+class Canonical:
+    def __init__(self, n_components=1, max_iter=500):
+        self.n_components, self.max_iter = n_components, max_iter
+
+    def fit(self, views):
+        from settings import ALGORITHM
+        self.pls_ = PLSCanonical(self.n_components, algorithm=ALGORITHM, max_iter=self.max_iter).fit(*views)
+
+    def transform(self, views):
+        return self.pls_.transform(*views)
+
+serve(Canonical)
+`
+
+func TestIntegrationScikitLearn(t *testing.T) {
+	usePython(t)
+	p := newProject(t)
+	p.write("wrapper.py", wrapper)
+	p.write("settings.py", "ALGORITHM = 'svd'\n")
+	p.write("flow.yaml", `version: 1
+plugins: {sklearn: {command: [python3, wrapper.py]}}
+data: {study: {views: {mean: $DATA/wdbc/mean.csv, error: $DATA/wdbc/error.csv}}}
+steps:
+  clean: {type: preprocess, ops: [standardize]}
+  ours: {type: fit, input: clean, estimator: PLS}
+  theirs: {type: search, input: clean, estimator: Canonical, param_grid: {max_iter: [100, 500]}}
+  test: {type: permtest, input: theirs, n_permutations: 20}
+  summary: {type: report}`)
+	p.ccaflow("plugin", "test", "python3", "wrapper.py")
+	p.run("out", "--jobs", "2")
+	if ours, theirs := p.result("ours").Correlations, p.result("theirs").Correlations; !floats.EqualApprox(ours, theirs, 1e-10) || p.result("test").PValues[0] > 0.05 {
+		t.Errorf("PLS gives %v, and PLSCanonical %v", ours, theirs)
+	}
+	p.ccaflow("transform", "out/theirs/model.ccaflow", "--workflow", "flow.yaml", "--view", "error="+dataDir+"/wdbc/error.csv", "--out", "new")
+	if !floats.EqualApprox(p.column("new/scores_error.csv", "dim1"), p.column("out/theirs/scores_error.csv", "dim1"), 1e-12) {
+		t.Error("the saved model gives other scores")
+	}
+	if steps := p.run("out").Steps; steps["theirs"].Status != runner.Cached {
+		t.Errorf("an unchanged plugin gives %+v", steps["theirs"])
+	}
+	p.write("settings.py", "ALGORITHM = 'nipals'\n")
+	if steps := p.run("out").Steps; steps["theirs"].Reason != "plugin sklearn changed" || steps["ours"].Status != runner.Cached {
+		t.Errorf("editing a module that is imported late gives %+v", steps)
+	}
+}
+
+// BenchmarkPythonOverhead times 5,000 fits of an estimator that does no work, start-up included.
+func BenchmarkPythonOverhead(b *testing.B) {
+	usePython(b)
+	p := newProject(b)
+	p.simulate(50, 5, 5)
+	p.write("idle.py", `from ccaflow_plugin import serve
+class Idle:
+    def fit(self, views): pass
+    def transform(self, views): return [x[:, :1] for x in views]
+serve(Idle)`)
+	p.write("flow.yaml", `version: 1
+plugins: {idle: {command: [python3, idle.py]}}
+data: {study: {views: {a: a.csv, b: b.csv}}}
+steps:
+  model: {type: fit, estimator: Idle}
+  test: {type: permtest, input: model, method: simple, features: false, n_permutations: 5000}`)
+	for b.Loop() {
+		p.run("out", "--jobs", "1", "--no-cache")
+	}
+	b.ReportMetric(float64(b.Elapsed().Microseconds())/float64(5000*b.N), "µs/fit")
+}

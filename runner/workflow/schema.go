@@ -1,0 +1,159 @@
+package workflow
+
+import (
+	"reflect"
+	"regexp"
+	"slices"
+
+	"github.com/ccaflow/ccaflow/runner/catalog"
+	"github.com/ccaflow/ccaflow/runner/prep"
+	"github.com/ccaflow/ccaflow/runner/table"
+	"github.com/ccaflow/ccaflow/runner/tune"
+	"github.com/ccaflow/ccaflow/sdk"
+)
+
+type schema = map[string]any
+
+// Schema returns a JSON Schema of workflows, made from the declarations that
+// [Load] checks against. It knows names only in their usual letter case, and
+// nothing that depends on other steps or on the data.
+func Schema(families catalog.Catalog) map[string]any {
+	source := schema{"$ref": "#/definitions/table"}
+	views := mapOf(source)
+	root := objectOf(schema{
+		"plugins": mapOf(shortOf(nil, &catalog.Plugin{})),
+		"data": mapOf(objectOf(schema{
+			"views": views, "samples": source, "holdout": shortOf(schema{"views": views, "samples": source}, &holdoutKeys{}),
+		}, &dataKeys{})),
+		"steps": mapOf(stepSchema(families, source)),
+	}, &document{})
+	root["$schema"], root["title"] = "http://json-schema.org/draft-07/schema#", "ccaflow workflow"
+	root["definitions"] = schema{"table": shortOf(nil, &table.Source{})}
+	return root
+}
+
+func mapOf(value schema) schema     { return schema{"type": "object", "additionalProperties": value} }
+func listOf(item schema) schema     { return schema{"type": "array", "items": item} }
+func either(forms ...schema) schema { return schema{"anyOf": forms} }
+func oneOrList(item schema) schema  { return either(item, listOf(item)) }
+
+func when(key, value string, then schema) schema {
+	return schema{"if": schema{"properties": schema{key: schema{"const": value}}, "required": []string{key}}, "then": then}
+}
+
+// objectOf describes tagged structs. custom has the keys that the tags cannot describe.
+func objectOf(custom schema, targets ...any) schema {
+	properties, required := schema{}, []string{}
+	for _, f := range fieldsOf(targets...) {
+		form, given := custom[f.Name].(schema)
+		if !given {
+			form = fieldSchema(f, f.value.Type())
+		}
+		if properties[f.Name] = (schema{"description": f.Help, "anyOf": []schema{form, {"type": "null"}}}); f.Required {
+			required = append(required, f.Name)
+		}
+	}
+	return schema{"type": "object", "properties": properties, "required": required, "additionalProperties": false}
+}
+
+// shortOf also allows the first key's value in place of the map.
+func shortOf(custom schema, targets ...any) schema {
+	forms := []schema{objectOf(custom, targets...)}
+	if fields := fieldsOf(targets[0]); fields != nil {
+		forms = append(forms, fieldSchema(fields[0], fields[0].value.Type()))
+	}
+	return either(forms...)
+}
+
+func fieldSchema(f field, t reflect.Type) schema {
+	switch kind := t.Kind(); {
+	case f.custom || kind == reflect.Interface:
+		return schema{}
+	case kind == reflect.Pointer:
+		return fieldSchema(f, t.Elem())
+	case kind == reflect.Slice:
+		return oneOrList(fieldSchema(f, t.Elem()))
+	case kind == reflect.Struct:
+		return shortOf(nil, reflect.New(t).Interface())
+	}
+	return valueSchema(f.Param)
+}
+
+func valueSchema(p sdk.Param) schema {
+	// Text stays as written, so it may look like a number.
+	s := schema{"type": []string{"string", "number", "boolean"}}
+	switch p.Type {
+	case sdk.Int, sdk.Float, sdk.Bool:
+		s["type"] = p.Type
+	case sdk.IntList:
+		p.Type = sdk.Int
+		return oneOrList(valueSchema(p))
+	case sdk.Confounds:
+		return oneOrList(s)
+	}
+	if len(p.Choices) > 0 {
+		s["enum"] = p.Choices
+	}
+	if r := p.Range; r.Min != nil {
+		s[map[bool]string{false: "minimum", true: "exclusiveMinimum"}[r.OpenMin]] = *r.Min
+	}
+	if r := p.Range; r.Max != nil {
+		s[map[bool]string{false: "maximum", true: "exclusiveMaximum"}[r.OpenMax]] = *r.Max
+	}
+	return s
+}
+
+func stepSchema(families catalog.Catalog, source schema) schema {
+	var (
+		types, estimators []string
+		cases             []schema
+	)
+	for _, e := range families.Estimators() {
+		estimators = append(estimators, e.Name)
+		cases = append(cases, when("estimator", e.Name, schema{"properties": schema{
+			"params":         paramsSchema(e.Spec, func(value schema) schema { return value }),
+			gridKey:          oneOrList(paramsSchema(e.Spec, oneOrList)),
+			distributionsKey: oneOrList(paramsSchema(e.Spec, func(value schema) schema { return either(oneOrList(value), lawSchema()) })),
+		}}))
+	}
+	// A plugin may bring other names.
+	custom := schema{"estimator": either(schema{"enum": estimators}, schema{"type": "string"}), "ops": oneOrList(opSchema()), "permutations": source}
+	for _, t := range stepTypes {
+		targets := []any{&Step{}, t.settings(0)}
+		if t.further != nil {
+			targets = append(targets, t.further())
+		}
+		types, cases = append(types, t.name), append(cases, when("type", t.name, objectOf(custom, targets...)))
+	}
+	return schema{"type": "object", "properties": schema{"type": schema{"enum": types}}, "required": []string{"type"}, "allOf": cases}
+}
+
+func lawSchema() schema {
+	return schema{"type": "object", "propertyNames": schema{"enum": tune.Laws}, "additionalProperties": listOf(schema{"type": "number"})}
+}
+
+// paramsSchema gives each of an estimator's parameters the form that wrap makes of its value.
+func paramsSchema(spec sdk.Spec, wrap func(schema) schema) schema {
+	properties, perView := schema{}, schema{}
+	for _, p := range spec.AllParams() {
+		value := either(valueSchema(p), schema{"type": "null"})
+		if p.PerView {
+			perView["^"+regexp.QuoteMeta(p.Name)+tune.ViewSeparator] = wrap(value)
+			value = either(value, listOf(value), mapOf(value))
+		}
+		properties[p.Name] = schema{"description": p.Help, "allOf": []schema{wrap(value)}}
+	}
+	return schema{"type": []string{"object", "null"}, "properties": properties, "patternProperties": perView, "additionalProperties": false}
+}
+
+func opSchema() schema {
+	var bare []string
+	properties := schema{}
+	for _, op := range prep.Operations() {
+		properties[op.Name()] = schema{"description": op.Help(), "anyOf": []schema{shortOf(nil, op, &opKeys{}), {"type": "null"}}}
+		if !slices.ContainsFunc(fieldsOf(op), func(f field) bool { return f.Required }) {
+			bare = append(bare, op.Name())
+		}
+	}
+	return either(schema{"enum": bare}, schema{"type": "object", "properties": properties, "additionalProperties": false, "maxProperties": 1})
+}

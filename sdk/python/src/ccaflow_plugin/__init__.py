@@ -1,0 +1,5 @@
+"""Serve estimators to ccaflow. The whole of a plugin's main program is ``serve(MyEstimator)``."""
+
+from ccaflow_plugin._server import serve
+
+__all__ = ["serve"]
