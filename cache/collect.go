@@ -3,12 +3,16 @@ package cache
 import (
 	"encoding/binary"
 	"errors"
+	"io/fs"
 	"os"
 	"time"
 )
 
 // DefaultMaxSize bounds a cache whose user has set no other limit.
 const DefaultMaxSize = 10 << 30
+
+// While the index is being rewritten, these name its replacement and its predecessor.
+const freshSuffix, oldSuffix = ".new", ".old"
 
 // Policy says what [Cache.Collect] keeps.
 type Policy struct {
@@ -56,7 +60,7 @@ func (c *Cache) Collect(policy Policy) (removed int, freed int64, err error) {
 
 // keepOnly writes the index afresh, since Badger does not give back the space of what it deletes.
 func (x *index) keepOnly(kept map[Key]bool) error {
-	fresh, old := x.dir()+".new", x.dir()+".old"
+	fresh, old := x.dir()+freshSuffix, x.dir()+oldSuffix
 	if err := errors.Join(os.RemoveAll(fresh), os.RemoveAll(old)); err != nil {
 		return err
 	}
@@ -79,11 +83,27 @@ func (x *index) keepOnly(kept map[Key]bool) error {
 		return err
 	})
 	if err == nil {
-		if err = os.Rename(x.dir(), old); err == nil {
-			err = os.Rename(fresh, x.dir())
-		}
+		err = os.Rename(x.dir(), old)
 	}
-	return errors.Join(err, os.RemoveAll(fresh), os.RemoveAll(old))
+	if err != nil {
+		return errors.Join(err, os.RemoveAll(fresh))
+	}
+	if err := x.finishSwap(); err != nil {
+		return err
+	}
+	return os.RemoveAll(old)
+}
+
+// finishSwap puts a rewritten index in place once its predecessor has moved aside. Whoever
+// takes the index's lock calls it, in case a collector was killed between the two renames.
+func (x *index) finishSwap() error {
+	if !missing(x.dir()) || missing(x.dir()+oldSuffix) {
+		return nil
+	}
+	if err := os.Rename(x.dir()+freshSuffix, x.dir()); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil // Another reader was first.
 }
 
 // keepUses drops the log's lines about other keys. A hit that is logged meanwhile may be lost.

@@ -120,3 +120,19 @@ func TestFormat1StillOpens(t *testing.T) {
 		}
 	}
 }
+
+func TestCollectKilledBetweenItsRenamesLosesNothing(t *testing.T) {
+	for _, collectFirst := range []bool{false, true} {
+		dir := t.TempDir()
+		fill(t, dir, 0, 3)
+		c := open(t, dir)
+		index := c.store.index.dir()
+		must(t, os.CopyFS(index+freshSuffix, os.DirFS(index)))
+		must(t, os.Rename(index, index+oldSuffix))
+		if collectFirst {
+			_, _, err := c.Collect(Policy{MaxSize: DefaultMaxSize})
+			must(t, err)
+		}
+		wantAll(t, c, 0, 3)
+	}
+}

@@ -36,7 +36,14 @@ func (x *index) lock(take func(*flock.Flock) error) (*flock.Flock, error) {
 	}
 	defer unlock(queue)
 	lock := flock.New(x.folder.path("index.lock"))
-	return lock, take(lock)
+	if err := take(lock); err != nil {
+		return nil, err
+	}
+	if err := x.finishSwap(); err != nil {
+		unlock(lock)
+		return nil, err
+	}
+	return lock, nil
 }
 
 // unlock has no error worth handling: the lock goes with the process at the latest.
@@ -47,7 +54,7 @@ func (x *index) reader() *badger.DB {
 	if x.lease != nil {
 		return x.lease.db
 	}
-	if x.closed || missing(x.dir()) {
+	if x.closed || missing(x.dir()) && missing(x.dir()+oldSuffix) {
 		return nil
 	}
 	lease := &readLease{}

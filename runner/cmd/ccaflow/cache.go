@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -110,7 +111,10 @@ func (o *cacheOptions) stats(cmd *cobra.Command, store *cache.Cache, _ []string)
 		return err
 	case o.asJSON:
 		return results.WriteJSON(cmd.OutOrStdout(), stats)
-	case stats.Entries == 0:
+	case stats.Damage != nil:
+		o.warn(o.damageReport(stats))
+	}
+	if stats.Entries == 0 {
 		return say(cmd, "%s: 0 entries", o.dir)
 	}
 	return say(cmd, "%s: %d entries, %s, last used from %s to %s", o.dir, stats.Entries,
@@ -123,9 +127,18 @@ func (o *cacheOptions) check(cmd *cobra.Command, store *cache.Cache, _ []string)
 		return err
 	}
 	if stats.Damage != nil {
-		return failure{fmt.Errorf("%s\nruns take damage as a miss; `ccaflow cache gc` removes it", strings.Join(stats.Damage, "\n"))}
+		return failure{errors.New(o.damageReport(stats))}
 	}
 	return say(cmd, "%s: all %d entries are sound", o.dir, stats.Entries)
+}
+
+// damageReport ends with the repair, ready to paste into a shell.
+func (o *cacheOptions) damageReport(stats cache.Stats) string {
+	repair := "ccaflow cache gc"
+	if o.dir != cacheBeside("") {
+		repair += " --cache '" + strings.ReplaceAll(o.dir, "'", `'\''`) + "'"
+	}
+	return strings.Join(stats.Damage, "\n") + "\nruns take damage as a miss; remove it with: " + repair
 }
 
 func (o *cacheOptions) collect(cmd *cobra.Command, store *cache.Cache, _ []string) (err error) {
@@ -147,13 +160,32 @@ func (o *cacheOptions) collect(cmd *cobra.Command, store *cache.Cache, _ []strin
 	return say(cmd, "removed %d entries and freed %s", removed, humanize.IBytes(uint64(freed)))
 }
 
+// checkReplaceable passes a path that is free, or holds an archive or an empty file.
+func checkReplaceable(path string) error {
+	info, err := os.Stat(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	if info.Mode().IsRegular() {
+		file, err := os.Open(path)
+		if err != nil {
+			return err
+		}
+		defer file.Close()
+		start, _ := io.ReadAll(io.LimitReader(file, int64(len(cache.ArchiveMagic))))
+		if info.Size() == 0 || string(start) == cache.ArchiveMagic {
+			return nil
+		}
+	}
+	return fmt.Errorf("%s exists and is no cache archive; choose another name", path)
+}
+
 func (o *cacheOptions) export(cmd *cobra.Command, store *cache.Cache, args []string) (err error) {
 	path := args[0]
-	if existing, err := os.Open(path); err == nil {
-		start, _ := io.ReadAll(io.LimitReader(existing, int64(len(cache.ArchiveMagic))))
-		if existing.Close(); !strings.HasPrefix(cache.ArchiveMagic, string(start)) {
-			return fmt.Errorf("%s exists and is no cache archive; choose another name", path)
-		}
+	if err := checkReplaceable(path); err != nil {
+		return err
 	}
 	var keys []cache.Key
 	if o.workflow == "" {
@@ -172,7 +204,11 @@ func (o *cacheOptions) export(cmd *cobra.Command, store *cache.Cache, args []str
 	}
 	defer os.Remove(part.Name())
 	count, err := store.Export(part, keys)
-	if err = errors.Join(err, part.Close()); err == nil {
+	if err == nil && count == 0 {
+		// A mistyped folder must not replace a good archive with an empty one.
+		err = fmt.Errorf("%s holds nothing to export; run the workflow first, or name its cache with --cache", o.dir)
+	}
+	if err = errors.Join(err, part.Sync(), part.Close()); err == nil {
 		err = os.Rename(part.Name(), path)
 	}
 	if err != nil {
