@@ -9,11 +9,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net"
 	"net/http"
 	"net/url"
 	"os"
 	"path"
+	"path/filepath"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -21,7 +21,6 @@ import (
 
 	"github.com/minio/minio-go/v7"
 	"github.com/minio/minio-go/v7/pkg/credentials"
-	"golang.org/x/sync/errgroup"
 
 	"github.com/ccaflow/ccaflow/cache"
 )
@@ -29,10 +28,12 @@ import (
 const (
 	// folder carries the format's version.
 	folder = "ccaflow-v1"
-	// patience is how long a server may take to connect or to answer.
-	patience = 5 * time.Second
+	// patience is how long a server may stay silent, and storingTime how long during an upload.
+	patience    = 5 * time.Second
+	storingTime = time.Minute
 	// transferTime bounds one object's way up or down.
 	transferTime  = 10 * time.Minute
+	uploadsAtOnce = 4
 	largestObject = 2 << 30
 )
 
@@ -52,34 +53,40 @@ type Remote struct {
 
 	// A refused upload leaves reading on, as credentials may be for reading only.
 	down, refusing atomic.Bool
+	warning        sync.Once
 	// damaged holds the keys whose objects are to be replaced.
 	damaged sync.Map
-	uploads errgroup.Group
+	uploads sync.WaitGroup
+	slots   chan struct{}
 }
 
 // Open checks the options, and contacts nothing.
 func Open(opts Options) (*Remote, error) {
 	place, err := url.Parse(opts.URL)
-	if err != nil || place.Scheme != "s3" || place.Host == "" || place.User != nil {
-		return nil, errors.New("--remote must look like s3://bucket/prefix; credentials go in AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY")
+	if err != nil || place.Scheme != "s3" || place.Host == "" || place.User != nil || place.RawQuery != "" {
+		return nil, errors.New("the remote (--remote or CCAFLOW_REMOTE) must look like s3://bucket/prefix; credentials go in AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY")
 	}
-	endpoint, err := url.Parse(cmp.Or(opts.Endpoint, os.Getenv("AWS_ENDPOINT_URL_S3"), os.Getenv("AWS_ENDPOINT_URL"), "https://s3.amazonaws.com"))
-	if err != nil || endpoint.Scheme != "https" && endpoint.Scheme != "http" || endpoint.User != nil {
+	endpoint, err := url.Parse(cmp.Or(opts.Endpoint, "https://s3.amazonaws.com"))
+	if err != nil || endpoint.Scheme != "https" && endpoint.Scheme != "http" || endpoint.User != nil || strings.Trim(endpoint.Path, "/") != "" {
 		return nil, errors.New("the remote's endpoint must look like https://host:port")
 	}
 	transport := http.DefaultTransport.(*http.Transport).Clone()
-	transport.DialContext, transport.DisableCompression = (&net.Dialer{Timeout: patience}).DialContext, true
-	transport.TLSHandshakeTimeout, transport.ResponseHeaderTimeout = patience, time.Minute // Storing can be slow.
+	transport.DisableCompression = true
 
-	r := &Remote{Options: opts, bucket: place.Host, prefix: strings.Trim(place.Path, "/")}
-	r.uploads.SetLimit(4)
+	r := &Remote{Options: opts, bucket: place.Host, prefix: strings.Trim(place.Path, "/"), slots: make(chan struct{}, uploadsAtOnce)}
 	r.client, err = minio.New(endpoint.Host, &minio.Options{
 		// No metadata service is asked. Without either of these, requests are anonymous.
-		Creds:  credentials.NewChainCredentials([]credentials.Provider{&credentials.EnvAWS{}, &credentials.FileAWSCredentials{}}),
+		Creds:  credentials.NewChainCredentials([]credentials.Provider{&credentials.EnvAWS{}, &credentials.FileAWSCredentials{Filename: credentialsFile()}}),
 		Secure: endpoint.Scheme == "https", Region: cmp.Or(os.Getenv("AWS_REGION"), os.Getenv("AWS_DEFAULT_REGION")),
 		Transport: transport, MaxRetries: 2,
 	})
 	return r, err
+}
+
+// credentialsFile must be named to minio, which otherwise also follows the config file's sign-ins.
+func credentialsFile() string {
+	home, _ := os.UserHomeDir()
+	return cmp.Or(os.Getenv("AWS_SHARED_CREDENTIALS_FILE"), filepath.Join(cmp.Or(home, os.DevNull), ".aws", "credentials"))
 }
 
 func (r *Remote) object(key cache.Key) string { return path.Join(r.prefix, folder, key.String()) }
@@ -91,8 +98,9 @@ func (r *Remote) Get(ctx context.Context, key cache.Key) ([]byte, bool) {
 	}
 	sealed, err := r.download(ctx, key)
 	if err != nil {
-		if !isAbsent(err) && ctx.Err() == nil && !r.down.Swap(true) {
-			r.Warn(fmt.Sprintf("cannot read the remote cache %s (%s); going on without it", r.URL, explain(err)))
+		if !isAbsent(err) && ctx.Err() == nil {
+			r.down.Store(true)
+			r.warnOnce("cannot read the remote cache %s (%s); going on without it", err)
 		}
 		return nil, false
 	}
@@ -106,53 +114,71 @@ func (r *Remote) Get(ctx context.Context, key cache.Key) ([]byte, bool) {
 }
 
 func (r *Remote) download(ctx context.Context, key cache.Key) ([]byte, error) {
-	ctx, cancel := context.WithTimeout(ctx, transferTime)
-	defer cancel()
-	late := time.AfterFunc(patience, cancel)
+	ctx, dog := watch(ctx, patience)
+	defer dog.stop()
 	body, info, _, err := minio.Core{Client: r.client}.GetObject(ctx, r.bucket, r.object(key), minio.GetObjectOptions{})
-	if !late.Stop() {
-		return nil, fmt.Errorf("no answer in %v", patience)
-	}
 	if err != nil {
-		return nil, err
+		return nil, cmp.Or(context.Cause(ctx), err)
 	}
 	defer body.Close()
 	if info.Size > largestObject {
 		return nil, nil
 	}
-	return io.ReadAll(io.LimitReader(body, largestObject))
+	sealed, err := io.ReadAll(io.TeeReader(io.LimitReader(body, largestObject), dog))
+	if err != nil {
+		return nil, cmp.Or(context.Cause(ctx), err)
+	}
+	return sealed, nil
 }
 
-// Put uploads a value in the background, unless the remote has it.
+// Put returns at once, and uploads the value unless the remote has it. The value must not change.
 func (r *Remote) Put(ctx context.Context, key cache.Key, value []byte) {
-	if r.ReadOnly || r.down.Load() || r.refusing.Load() || len(value) >= largestObject-len(key) {
+	if r.ReadOnly || len(value) >= largestObject-len(key) {
 		return
 	}
-	r.uploads.Go(func() error {
-		if err := r.upload(ctx, key, value); err != nil && ctx.Err() == nil && !r.down.Load() && !r.refusing.Swap(true) {
-			r.Warn(fmt.Sprintf("cannot write to the remote cache %s (%s); results stay local", r.URL, explain(err)))
+	r.uploads.Go(func() {
+		r.slots <- struct{}{}
+		defer func() { <-r.slots }()
+		if r.down.Load() || r.refusing.Load() {
+			return
 		}
-		return nil
+		if err := r.upload(ctx, key, value); err != nil && ctx.Err() == nil {
+			r.refusing.Store(true)
+			r.warnOnce("cannot write to the remote cache %s (%s); results stay local", err)
+		}
 	})
 }
 
 func (r *Remote) upload(ctx context.Context, key cache.Key, value []byte) error {
-	ctx, cancel := context.WithTimeout(ctx, transferTime)
-	defer cancel()
-	if _, replace := r.damaged.Load(key); !replace {
-		brief, cancel := context.WithTimeout(ctx, patience)
-		defer cancel()
-		if _, err := r.client.StatObject(brief, r.bucket, r.object(key), minio.StatObjectOptions{}); !isAbsent(err) {
+	if _, replace := r.damaged.LoadAndDelete(key); !replace {
+		if err := r.stat(ctx, key); !isAbsent(err) {
 			return err
 		}
 	}
+	ctx, dog := watch(ctx, storingTime)
+	defer dog.stop()
 	sealed := append(cache.Seal(key, value), value...)
-	_, err := r.client.PutObject(ctx, r.bucket, r.object(key), bytes.NewReader(sealed), int64(len(sealed)), minio.PutObjectOptions{})
-	return err
+	if _, err := r.client.PutObject(ctx, r.bucket, r.object(key), bytes.NewReader(sealed), int64(len(sealed)), minio.PutObjectOptions{Progress: dog}); err != nil {
+		return cmp.Or(context.Cause(ctx), err)
+	}
+	return nil
 }
 
-// Close waits for the uploads.
-func (r *Remote) Close() { _ = r.uploads.Wait() } // They report their own failures.
+func (r *Remote) stat(ctx context.Context, key cache.Key) error {
+	ctx, dog := watch(ctx, patience)
+	defer dog.stop()
+	if _, err := r.client.StatObject(ctx, r.bucket, r.object(key), minio.StatObjectOptions{}); err != nil {
+		return cmp.Or(context.Cause(ctx), err)
+	}
+	return nil
+}
+
+func (r *Remote) warnOnce(format string, err error) {
+	r.warning.Do(func() { r.Warn(fmt.Sprintf(format, r.URL, explain(err))) })
+}
+
+// Close waits for the uploads, each of which ends early with the context of its Put.
+func (r *Remote) Close() { r.uploads.Wait() }
 
 func isAbsent(err error) bool { return minio.ToErrorResponse(err).Code == minio.NoSuchKey }
 

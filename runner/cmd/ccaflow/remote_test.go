@@ -33,6 +33,7 @@ func startS3(t *testing.T) *minio.Client {
 	p := newProject(t)
 	t.Setenv("AWS_ACCESS_KEY_ID", testKey)
 	t.Setenv("AWS_SECRET_ACCESS_KEY", testSecret)
+	t.Setenv("AWS_SESSION_TOKEN", "")
 	args := []string{
 		"server", "-dir=" + p.dir, "-ip=127.0.0.1", "-ip.bind=127.0.0.1", "-s3", "-s3.port.iceberg=0",
 		"-master.telemetry=false", "-master.peers=none", "-master.volumeSizeLimitMB=64", "-volume.max=100", "-volume.preStopSeconds=0",
@@ -47,7 +48,7 @@ func startS3(t *testing.T) *minio.Client {
 	t.Cleanup(func() { _ = server.Wait() })
 
 	address := fmt.Sprint("127.0.0.1:", ports[0])
-	t.Setenv("AWS_ENDPOINT_URL", "http://"+address)
+	t.Setenv("AWS_ENDPOINT_URL_S3", "http://"+address)
 	client, err := minio.New(address, &minio.Options{Creds: credentials.NewStaticV4(testKey, testSecret, ""), MaxRetries: 1})
 	p.check(err)
 	p.await("SeaweedFS", func() bool {
@@ -76,6 +77,12 @@ func TestIntegrationRemoteCache(t *testing.T) {
 	}
 	if second := statuses("second"); second[runner.Cached] != 5 || p.differing("first", "second") != nil {
 		t.Errorf("a second checkout gives %v, and other %v", second, p.differing("first", "second"))
+	}
+
+	t.Setenv("CCAFLOW_REMOTE", "s3://bucket/study")
+	p.ccaflow("plan", "flow.yaml", "--cache", "empty", "--exit-code")
+	if code := exitCode(p.command("plan", "flow.yaml", "--cache", "empty", "--exit-code", "--remote", "").Run()); code != 1 {
+		t.Errorf("with the remote turned off, plan exits with %d", code)
 	}
 
 	var record runner.Record

@@ -23,7 +23,7 @@ type runOptions struct {
 	jobs             int
 	noCache          bool
 	set, force, only []string
-	remote           remote.Options
+	remote           remoteFlags
 }
 
 func (o *runOptions) addFlags(cmd *cobra.Command) {
@@ -35,9 +35,7 @@ func (o *runOptions) addFlags(cmd *cobra.Command) {
 	flags.StringArrayVar(&o.set, "set", nil, "change a value of the workflow, as `PATH=VALUE`: steps.model.params.c=0.5")
 	flags.StringSliceVar(&o.force, "force", nil, "compute this `STEP` afresh, whatever is cached")
 	flags.StringSliceVar(&o.only, "only", nil, "take only this `STEP` and those that it needs")
-	flags.StringVar(&o.remote.URL, "remote", "", "share results through `s3://BUCKET/PREFIX`")
-	flags.StringVar(&o.remote.Endpoint, "remote-endpoint", "", "the `URL` of an S3 service other than AWS")
-	flags.BoolVar(&o.remote.ReadOnly, "remote-read-only", false, "upload nothing to the remote")
+	o.remote.addFlags(cmd)
 }
 
 // open loads the study and opens its cache, which done closes.
@@ -48,7 +46,7 @@ func (o runOptions) open(ctx context.Context, a *app, path string) (study *runne
 	options = runner.Options{Jobs: cmp.Or(o.jobs, runtime.GOMAXPROCS(0)), Force: o.force, Only: o.only, Console: a.console}
 	var shared *remote.Remote
 	if o.remote.Warn = a.warn; o.remote.URL != "" && !o.noCache {
-		if shared, err = remote.Open(o.remote); err != nil {
+		if shared, err = remote.Open(o.remote.Options); err != nil {
 			return nil, options, nil, err
 		}
 		options.Remote = shared

@@ -1,0 +1,165 @@
+package remote
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/ccaflow/ccaflow/cache"
+)
+
+// These servers misbehave in ways that a real one cannot be asked to.
+
+func TestMain(m *testing.M) {
+	for name, value := range map[string]string{
+		"AWS_ACCESS_KEY_ID": "testaccess", "AWS_SECRET_ACCESS_KEY": "testsecret", "AWS_SESSION_TOKEN": "", "AWS_REGION": "us-east-1",
+	} {
+		if err := os.Setenv(name, value); err != nil {
+			panic(err)
+		}
+	}
+	m.Run()
+}
+
+// serve opens a remote on a loopback server, and collects its warnings.
+func serve(t *testing.T, handler http.HandlerFunc) (*Remote, chan string) {
+	t.Helper()
+	server, warnings := httptest.NewServer(handler), make(chan string, 100)
+	t.Cleanup(server.Close)
+	r, err := Open(Options{URL: "s3://bucket/study", Endpoint: server.URL, Warn: func(message string) { warnings <- message }})
+	require.NoError(t, err)
+	return r, warnings
+}
+
+// object answers with the start of an object of the given size.
+func object(size int64, content []byte) http.HandlerFunc {
+	return func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Last-Modified", "Mon, 02 Jan 2006 15:04:05 GMT")
+		w.Header().Set("Content-Length", fmt.Sprint(size))
+		_, _ = w.Write(content)
+		w.(http.Flusher).Flush()
+	}
+}
+
+func hang(_ http.ResponseWriter, request *http.Request) { <-request.Context().Done() }
+
+func TestReadsAreVerified(t *testing.T) {
+	key, value := cache.Key{1}, []byte("value")
+	sealed := append(cache.Seal(key, value), value...)
+	whole := func(content []byte) http.HandlerFunc { return object(int64(len(content)), content) }
+	r, _ := serve(t, whole(sealed))
+	got, _ := r.Get(t.Context(), key)
+	require.Equal(t, value, got)
+
+	for name, handler := range map[string]http.HandlerFunc{
+		"another key's": whole(append(cache.Seal(cache.Key{2}, value), value...)),
+		"truncated":     whole(sealed[:len(sealed)-1]),
+		"empty":         whole(nil),
+		"too large":     object(largestObject+1, sealed),
+	} {
+		r, warnings := serve(t, handler)
+		_, ok := r.Get(t.Context(), key)
+		require.False(t, ok, name)
+		require.Len(t, warnings, 1, name)
+		require.Contains(t, <-warnings, "damaged", name)
+	}
+}
+
+func TestAFailingRemoteWarnsOnce(t *testing.T) {
+	for name, c := range map[string]struct {
+		handler http.HandlerFunc
+		want    string
+	}{
+		"silent": {hang, "no answer in 5s"},
+		"stalling": {func(w http.ResponseWriter, request *http.Request) {
+			object(100, []byte("start"))(w, request)
+			if request.Method == http.MethodGet {
+				hang(w, request)
+			}
+		}, "no answer in 5s"},
+		"quoting the key": {func(w http.ResponseWriter, _ *http.Request) {
+			w.WriteHeader(http.StatusForbidden)
+			_, _ = fmt.Fprint(w, "<Error><Code>AccessDenied</Code><Message>testaccess</Message></Error>")
+		}, "HTTP 403"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			r, warnings := serve(t, c.handler)
+			for i := range byte(20) {
+				r.Put(t.Context(), cache.Key{i}, nil)
+				_, ok := r.Get(t.Context(), cache.Key{i})
+				require.False(t, ok)
+			}
+			r.Close()
+			require.Len(t, warnings, 1)
+			warning := <-warnings
+			require.Contains(t, warning, c.want)
+			require.NotContains(t, warning, "testaccess")
+		})
+	}
+}
+
+// Had Put or Close waited for the server, there would be a warning.
+func TestPutWaitsForNothingAndEndsWithItsContext(t *testing.T) {
+	r, warnings := serve(t, hang)
+	ctx, interrupt := context.WithCancel(t.Context())
+	for i := range byte(3 * uploadsAtOnce) {
+		r.Put(ctx, cache.Key{i}, nil)
+	}
+	interrupt()
+	r.Close()
+	require.Empty(t, warnings)
+}
+
+func TestAnExistingObjectIsOnlyAskedAbout(t *testing.T) {
+	var methods []string
+	r, _ := serve(t, func(w http.ResponseWriter, request *http.Request) {
+		methods = append(methods, request.Method)
+		object(20, nil)(w, request)
+	})
+	r.Put(t.Context(), cache.Key{}, []byte("four"))
+	r.Close()
+	require.Equal(t, []string{http.MethodHead}, methods)
+}
+
+func TestOnlyTheCredentialsFileIsRead(t *testing.T) {
+	file := filepath.Join(t.TempDir(), "profiles")
+	require.NoError(t, os.WriteFile(file, []byte("[default]\naws_access_key_id=fromfile\naws_secret_access_key=testsecret\n"), 0o600))
+	for _, name := range []string{"AWS_ACCESS_KEY_ID", "AWS_ACCESS_KEY", "AWS_SECRET_ACCESS_KEY", "AWS_SECRET_KEY", "AWS_PROFILE"} {
+		t.Setenv(name, "")
+	}
+	t.Setenv("AWS_CONFIG_FILE", file)
+	for credentials, signed := range map[string]bool{file: true, file + ".absent": false} {
+		t.Setenv("AWS_SHARED_CREDENTIALS_FILE", credentials)
+		var authorization atomic.Value
+		r, _ := serve(t, func(w http.ResponseWriter, request *http.Request) {
+			authorization.Store(request.Header.Get("Authorization"))
+			w.WriteHeader(http.StatusNotFound)
+		})
+		r.Get(t.Context(), cache.Key{})
+		require.Equal(t, signed, strings.Contains(authorization.Load().(string), "fromfile"))
+	}
+}
+
+func TestBadAddressesAreRefusedAndNotRepeated(t *testing.T) {
+	const loopback = "http://127.0.0.1:1"
+	for _, opts := range []Options{
+		{URL: "bucket/study", Endpoint: loopback},
+		{URL: "s3://key:testsecret@bucket", Endpoint: loopback},
+		{URL: "s3://bucket?secret=testsecret", Endpoint: loopback},
+		{URL: "s3://bucket", Endpoint: "127.0.0.1:1"},
+		{URL: "s3://bucket", Endpoint: loopback + "/bucket"},
+	} {
+		_, err := Open(opts)
+		require.ErrorContains(t, err, "must look like")
+		require.NotContains(t, err.Error(), "testsecret")
+	}
+}
