@@ -16,7 +16,7 @@ LINT_BUILT := bin/tools/$(LINT_VERSION)/golangci-lint
 
 PYTHON_FILES = $(shell git ls-files '*.py')
 
-.PHONY: lint-python build install demo picture test test-integration stress lint lint-version bench calibrate generate
+.PHONY: bench-go test-cross lint-python build install demo picture test test-integration stress lint lint-version bench calibrate generate
 
 build:
 	CGO_ENABLED=0 $(GO) build $(BUILD_FLAGS) -o bin/ccaflow ./runner/cmd/ccaflow
@@ -58,8 +58,23 @@ lint-version:
 $(LINT_BUILT):
 	GOBIN="$(CURDIR)/$(@D)" $(GO) install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$(LINT_VERSION)
 
+# For example, RACE_FLAGS='--only grid --repeats 5'; -h lists the flags.
+PEERS ?= bin/tools/conda-peers
+bench: build $(PEERS)
+	PATH="$(abspath $(PEERS))/bin:$$PATH" python bench/race.py $(RACE_FLAGS)
+
+$(PEERS):
+	micromamba create -q -y -p $@ --override-channels -c conda-forge \
+		python=3.12 numpy scipy scikit-learn 'libblas=*=*openblas' py-xgboost-cpu r-base r-pma
+
+# The NEON kernel, under qemu-user, and builds for the other systems.
+test-cross:
+	GOARCH=arm64 CGO_ENABLED=0 $(GO) test -trimpath -exec qemu-aarch64 ./sdk/numeric/...
+	for target in darwin/arm64 windows/amd64; do \
+		GOOS=$${target%/*} GOARCH=$${target#*/} CGO_ENABLED=0 $(GO) build $(BUILD_FLAGS) -o /dev/null ./runner/cmd/ccaflow || exit; done
+
 BENCH ?= .
-bench:
+bench-go:
 	CGO_ENABLED=0 $(GO) test -trimpath -p 1 -cpu 1 -run '^$$' -bench '$(BENCH)' -benchmem ./...
 
 # For example, CALIBRATE='-rows confounds,tuned -method simple'; -h lists the flags.

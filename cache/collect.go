@@ -36,12 +36,14 @@ func (c *Cache) Collect(policy Policy) (removed int, freed int64, err error) {
 		kept, blobs := map[Key]bool{}, map[string]bool{Digest{}.String(): true}
 		var size int64
 		for _, it := range items {
-			if size += it.size; !blobs[it.blob.String()] {
-				size += fileSize(s.folder.blobPath(it.blob))
+			cost := it.size
+			if !blobs[it.blob.String()] {
+				cost += fileSize(s.folder.blobPath(it.blob))
 			}
-			if size > policy.MaxSize || it.used.Before(policy.UsedSince) {
-				break
+			if size+cost > policy.MaxSize || it.used.Before(policy.UsedSince) {
+				continue
 			}
+			size += cost
 			kept[it.key], blobs[it.blob.String()] = true, true
 		}
 		// Blobs go first, to make room on a full disk. A record without its blob is only a miss.

@@ -28,6 +28,12 @@ func (h history) remember(node *steps.Node, description cache.Description) error
 	return h.cache.Put(h.key(node), text)
 }
 
+func (h history) last(node *steps.Node) (last cache.Description, ok bool) {
+	text, ok := h.cache.Get(h.key(node))
+	ok = ok && last.UnmarshalText(text) == nil
+	return last, ok
+}
+
 func unitsKey(step cache.Key) cache.Key { return cache.Description{}.With("units of", step).Key() }
 
 // rememberUnits records the work behind a result, so that an export can take it along.
@@ -52,14 +58,19 @@ func (h history) explain(node *steps.Node, description cache.Description) string
 	if h.cache == nil {
 		return "the cache is off"
 	}
-	var last cache.Description
-	if text, ok := h.cache.Get(h.key(node)); !ok || last.UnmarshalText(text) != nil {
+	last, ok := h.last(node)
+	if !ok {
 		return "no earlier run"
 	}
 	labels := description.Changes(last)
 	switch {
 	case len(labels) == 0:
 		return "its result is no longer in the cache"
+	case slices.Contains(labels, "seed"):
+		// Folds and draws follow from it.
+		labels = slices.DeleteFunc(labels, func(label string) bool {
+			return strings.HasSuffix(label, "cv") || strings.HasSuffix(label, "random_state")
+		})
 	case slices.Contains(labels, "ccaflow"):
 		// The built-in plugins are part of the same program.
 		labels = slices.DeleteFunc(labels, func(label string) bool { return strings.HasPrefix(label, "plugin ") })

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"maps"
 	"os"
 	"path"
 	"path/filepath"
@@ -62,8 +63,11 @@ func openFolder(ctx context.Context, dir string, study *Study, log zerolog.Logge
 // takeOver learns what earlier runs wrote, and removes the steps that are gone from the workflow.
 func (f *folder) takeOver() error {
 	var earlier Record
-	if content, err := f.root.ReadFile(recordFile); err == nil && json.Unmarshal(content, &earlier) == nil && earlier.Folders != nil {
-		f.record.Folders = earlier.Folders
+	if content, err := f.root.ReadFile(recordFile); err == nil && json.Valid(content) {
+		if json.Unmarshal(content, &earlier) != nil || earlier.Versions["ccaflow"] == "" {
+			return fmt.Errorf("%s was not written by ccaflow", filepath.Join(f.root.Name(), recordFile))
+		}
+		maps.Copy(f.record.Folders, earlier.Folders)
 	}
 	for step := range f.record.Folders {
 		if _, ok := f.record.Steps[step]; !ok {
@@ -87,7 +91,7 @@ func (f *folder) publish(step, key string, result cache.Digest, files []results.
 	defer f.mutex.Unlock()
 	if earlier := f.record.Folders[step]; earlier.Key == key && earlier.Stamp == f.stamp(step, result, files) {
 		return nil
-	} else if earlier.Key != key {
+	} else if earlier.Key != key || earlier.Result != result.String() {
 		for _, stale := range append(dependants, step) {
 			f.keepOnly(stale, nil)
 		}
@@ -100,7 +104,7 @@ func (f *folder) publish(step, key string, result cache.Digest, files []results.
 		names = append(names, file.Name)
 	}
 	f.keepOnly(step, names)
-	f.record.Folders[step] = FolderRecord{Key: key, Files: names}
+	f.record.Folders[step] = FolderRecord{Key: key, Result: result.String(), Files: names}
 	if err := f.save(); err != nil {
 		return err
 	}
@@ -109,7 +113,7 @@ func (f *folder) publish(step, key string, result cache.Digest, files []results.
 			return err
 		}
 	}
-	f.record.Folders[step] = FolderRecord{Key: key, Files: names, Stamp: f.stamp(step, result, files)}
+	f.record.Folders[step] = FolderRecord{Key: key, Result: result.String(), Files: names, Stamp: f.stamp(step, result, files)}
 	return nil
 }
 

@@ -80,7 +80,7 @@ func (o Options) selection(study *Study) (map[*steps.Node]bool, error) {
 	}
 	selected := map[*steps.Node]bool{}
 	for _, node := range slices.Backward(study.Nodes) {
-		if selected[node] || o.Only == nil || slices.Contains(slices.Concat(o.Only, o.Force), node.Name) {
+		if selected[node] || len(o.Only) == 0 || slices.Contains(slices.Concat(o.Only, o.Force), node.Name) {
 			selected[node] = true
 			for _, parent := range node.Parents {
 				selected[parent] = true
@@ -131,12 +131,15 @@ func Plan(ctx context.Context, study *Study, opts Options) (map[string]Planned, 
 func NeededKeys(study *Study, store *cache.Cache) (keys []cache.Key) {
 	h := history{store, study.Flow.Name}
 	for _, node := range study.Nodes {
-		if slices.ContainsFunc(node.Needs(), func(needed *steps.Node) bool { return needed.Result == nil }) {
-			continue
+		// A step that is out of date may reuse the units of its last run.
+		last, _ := h.last(node)
+		key := last.Key()
+		if !slices.ContainsFunc(node.Needs(), func(needed *steps.Node) bool { return needed.Result == nil }) {
+			if l, err := (Options{Cache: store}).look(context.Background(), study, node); err == nil && l.encoded != nil {
+				key = l.key
+			}
 		}
-		if l, err := (Options{Cache: store}).look(context.Background(), study, node); err == nil {
-			keys = append(append(keys, l.key, h.key(node), unitsKey(l.key)), h.units(l.key)...)
-		}
+		keys = append(append(keys, key, h.key(node), unitsKey(key)), h.units(key)...)
 	}
 	return keys
 }

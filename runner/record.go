@@ -40,8 +40,9 @@ type StepRecord struct {
 
 // FolderRecord says which result a step's folder holds.
 type FolderRecord struct {
-	Key   string   `json:"key"`
-	Files []string `json:"files"`
+	Key    string   `json:"key"`
+	Result string   `json:"result"`
+	Files  []string `json:"files"`
 	// Stamp changes with the result, and with the files' sizes and times.
 	Stamp string `json:"stamp"`
 }

@@ -26,6 +26,8 @@ type Options struct {
 	Force, Only []string
 	Jobs        int
 	Console     *console.Console
+	// Profile is as in [host.Options].
+	Profile string
 }
 
 // run is one pass over the graph.
@@ -64,7 +66,7 @@ func Run(ctx context.Context, study *Study, opts Options) (Record, error) {
 	r := &run{
 		Options: opts, study: study, folder: folder, selected: selected,
 		budget:  steps.NewBudget(opts.Jobs),
-		host:    host.New(host.Options{Jobs: opts.Jobs, Log: opts.Console.Log}),
+		host:    host.New(host.Options{Jobs: opts.Jobs, Profile: opts.Profile, Log: opts.Console.Log}),
 		history: history{opts.Cache, study.Flow.Name},
 		ends:    map[*steps.Node]*end{},
 	}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"runtime"
+	"runtime/pprof"
 	"sync"
 
 	"github.com/hashicorp/go-hclog"
@@ -23,6 +24,9 @@ func Serve(family Family) {
 	// Inputs are mapped, so the heap is tiny and would be collected every few
 	// fits. These untouched bytes space the collections out.
 	defer runtime.KeepAlive(make([]byte, 16<<20))
+	if file, err := os.Create(os.Getenv(wire.ProfileVariable)); err == nil {
+		_ = pprof.StartCPUProfile(file) // It fails only if the author is profiling already.
+	}
 	stderr := os.Stderr
 	s := &server{
 		family:        family,
@@ -99,6 +103,9 @@ func encodeDefault(p Param) (*wire.Value, error) {
 }
 
 func (s *server) Release(_ context.Context, req *wire.ReleaseRequest) (*wire.ReleaseReply, error) {
+	if req.Path == "" {
+		pprof.StopCPUProfile()
+	}
 	s.store.Release(req.Path)
 	return &wire.ReleaseReply{}, nil
 }

@@ -37,6 +37,8 @@ func (s *server) run(ctx context.Context, batch *wire.Batch, out *outbox) error 
 		return err
 	}
 	defer done()
+	numeric.Lend(int(batch.SpareCores))
+	defer numeric.Lend(-int(batch.SpareCores))
 	b := &batchRun{Batch: batch, estimator: e, spec: e.Spec(), matrices: matrices, params: decodeParams(batch.Params)}
 	b.encoder = openSpool(batch.Spool)
 	defer b.encoder.close()

@@ -13,6 +13,8 @@ type Batch struct {
 	ViewNames []string
 	Want      Want
 	Tasks     []Task
+	// SpareCores are held for the batch, besides the caller's own.
+	SpareCores int
 }
 
 // Want says what results hold besides diagnostics and test scores.

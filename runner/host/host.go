@@ -13,6 +13,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"github.com/ccaflow/ccaflow/runner/catalog"
+	"github.com/ccaflow/ccaflow/sdk/wire"
 )
 
 // Options configure a [Host].
@@ -21,6 +22,8 @@ type Options struct {
 	Jobs int
 	// Log receives plugins' output and stack traces, at debug level.
 	Log zerolog.Logger
+	// Profile, if set, is an absolute path. Each plugin process writes a CPU profile beside it.
+	Profile string
 }
 
 // Host runs the processes of the families in use. It is safe for concurrent use.
@@ -54,6 +57,9 @@ func New(opts Options) *Host {
 
 // Close kills the plugins and removes the scratch files. Calls under way fail.
 func (h *Host) Close() error {
+	if h.opts.Profile != "" {
+		h.tellRelease("")
+	}
 	h.mu.Lock()
 	h.closed = true
 	running := slices.Collect(maps.Keys(h.running))
@@ -140,7 +146,11 @@ func (h *Host) process(family *catalog.Family, key string, alone bool) (*process
 	if err != nil {
 		return nil, err
 	}
-	p := startProcess(family, environment(family.Env, h.opts.Jobs, data, sockets), sockets, h.opts.Log)
+	env := environment(family.Env, h.opts.Jobs, data, sockets)
+	if h.opts.Profile != "" {
+		env = append(env, wire.ProfileVariable+"="+h.opts.Profile+"."+family.Name)
+	}
+	p := startProcess(family, env, sockets, h.opts.Log)
 	h.running[p] = true
 	if !alone {
 		h.serving[key] = p

@@ -84,7 +84,8 @@ func (p *parcel) close(finished bool) {
 
 func encodeBatch(batch Batch, p *parcel) (*wire.Batch, error) {
 	req := &wire.Batch{
-		Estimator: batch.Estimator.Name, ViewNames: batch.ViewNames, Tasks: make([]*wire.Task, len(batch.Tasks)),
+		SpareCores: uint32(batch.SpareCores),
+		Estimator:  batch.Estimator.Name, ViewNames: batch.ViewNames, Tasks: make([]*wire.Task, len(batch.Tasks)),
 		Want: &wire.Want{TrainScores: batch.Want.TrainScores, Weights: batch.Want.Weights, Details: batch.Want.Details},
 	}
 	// Tasks that repeat parameters share one map, which is converted once.

@@ -105,9 +105,13 @@ func (r *refitter) judge(outcome host.Result, shuffles []resample.Shuffle) (judg
 // copiesPerBatch bounds the memory of a batch whose tasks each have their own copy of the data.
 func (d *Data) copiesPerBatch() int {
 	const values, most = 2 << 20, 50
-	size := 0
+	return max(1, min(most, values/d.values()))
+}
+
+// values counts the training rows' numbers.
+func (d *Data) values() (count int) {
 	for _, view := range d.Views {
-		size += len(view.Features) * d.Train.Len()
+		count += len(view.Features) * d.Train.Len()
 	}
-	return max(1, min(most, values/size))
+	return count
 }

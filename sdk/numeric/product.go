@@ -118,3 +118,7 @@ func requireShape(ok bool) {
 		panic(mat.ErrShape)
 	}
 }
+
+// Lend lets large products in this process use so many further cores, or as
+// many fewer if the number is negative. Results stay the same, bit for bit.
+func Lend(cores int) { kernel.Lend(cores) }

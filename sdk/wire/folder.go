@@ -15,6 +15,9 @@ const (
 	SocketsVariable = "CCAFLOW_SOCKETS"
 )
 
+// ProfileVariable names the file for a plugin's CPU profile, if one is wanted.
+const ProfileVariable = "CCAFLOW_CPUPROFILE"
+
 const (
 	lockFile = "owner.lock"
 	// claimFile appears once the lock is held, so that a folder still being

@@ -976,14 +976,16 @@ func (x *Spool) GetEnd() uint64 {
 }
 
 type Batch struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Estimator     string                 `protobuf:"bytes,1,opt,name=estimator,proto3" json:"estimator,omitempty"`
-	ViewNames     []string               `protobuf:"bytes,2,rep,name=view_names,json=viewNames,proto3" json:"view_names,omitempty"`
-	Want          *Want                  `protobuf:"bytes,3,opt,name=want,proto3" json:"want,omitempty"`
-	Inputs        []*Input               `protobuf:"bytes,4,rep,name=inputs,proto3" json:"inputs,omitempty"`
-	Params        []*Params              `protobuf:"bytes,5,rep,name=params,proto3" json:"params,omitempty"`
-	Tasks         []*Task                `protobuf:"bytes,6,rep,name=tasks,proto3" json:"tasks,omitempty"`
-	Spool         *Spool                 `protobuf:"bytes,7,opt,name=spool,proto3" json:"spool,omitempty"`
+	state     protoimpl.MessageState `protogen:"open.v1"`
+	Estimator string                 `protobuf:"bytes,1,opt,name=estimator,proto3" json:"estimator,omitempty"`
+	ViewNames []string               `protobuf:"bytes,2,rep,name=view_names,json=viewNames,proto3" json:"view_names,omitempty"`
+	Want      *Want                  `protobuf:"bytes,3,opt,name=want,proto3" json:"want,omitempty"`
+	Inputs    []*Input               `protobuf:"bytes,4,rep,name=inputs,proto3" json:"inputs,omitempty"`
+	Params    []*Params              `protobuf:"bytes,5,rep,name=params,proto3" json:"params,omitempty"`
+	Tasks     []*Task                `protobuf:"bytes,6,rep,name=tasks,proto3" json:"tasks,omitempty"`
+	Spool     *Spool                 `protobuf:"bytes,7,opt,name=spool,proto3" json:"spool,omitempty"`
+	// Cores that the batch may use besides its own. Results must not depend on it.
+	SpareCores    uint32 `protobuf:"varint,8,opt,name=spare_cores,json=spareCores,proto3" json:"spare_cores,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1065,6 +1067,13 @@ func (x *Batch) GetSpool() *Spool {
 		return x.Spool
 	}
 	return nil
+}
+
+func (x *Batch) GetSpareCores() uint32 {
+	if x != nil {
+		return x.SpareCores
+	}
+	return 0
 }
 
 // Want says what results hold besides diagnostics and test scores.
@@ -1860,7 +1869,7 @@ const file_plugin_proto_rawDesc = "" +
 	"\x05Spool\x12\x12\n" +
 	"\x04path\x18\x01 \x01(\tR\x04path\x12\x14\n" +
 	"\x05start\x18\x02 \x01(\x04R\x05start\x12\x10\n" +
-	"\x03end\x18\x03 \x01(\x04R\x03end\"\xb5\x02\n" +
+	"\x03end\x18\x03 \x01(\x04R\x03end\"\xd6\x02\n" +
 	"\x05Batch\x12\x1c\n" +
 	"\testimator\x18\x01 \x01(\tR\testimator\x12\x1d\n" +
 	"\n" +
@@ -1869,7 +1878,9 @@ const file_plugin_proto_rawDesc = "" +
 	"\x06inputs\x18\x04 \x03(\v2\x18.ccaflow.plugin.v1.InputR\x06inputs\x121\n" +
 	"\x06params\x18\x05 \x03(\v2\x19.ccaflow.plugin.v1.ParamsR\x06params\x12-\n" +
 	"\x05tasks\x18\x06 \x03(\v2\x17.ccaflow.plugin.v1.TaskR\x05tasks\x12.\n" +
-	"\x05spool\x18\a \x01(\v2\x18.ccaflow.plugin.v1.SpoolR\x05spool\"]\n" +
+	"\x05spool\x18\a \x01(\v2\x18.ccaflow.plugin.v1.SpoolR\x05spool\x12\x1f\n" +
+	"\vspare_cores\x18\b \x01(\rR\n" +
+	"spareCores\"]\n" +
 	"\x04Want\x12!\n" +
 	"\ftrain_scores\x18\x01 \x01(\bR\vtrainScores\x12\x18\n" +
 	"\aweights\x18\x02 \x01(\bR\aweights\x12\x18\n" +

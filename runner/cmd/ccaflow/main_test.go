@@ -23,6 +23,10 @@ import (
 
 // The test binary doubles as ccaflow, and so as its plugins.
 func TestMain(m *testing.M) {
+	if strings.Contains(filepath.Base(os.Args[0]), ".test") {
+		// The developer's own bucket and plugins stay out of the tests.
+		_, _ = os.Unsetenv("CCAFLOW_REMOTE"), os.Unsetenv("CCAFLOW_PLUGIN_PATH")
+	}
 	testscript.Main(m, map[string]func(){"ccaflow": main, "moody": serveMoody})
 }
 

@@ -6,8 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"path/filepath"
 	"runtime"
+	"runtime/pprof"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -69,16 +71,25 @@ func (o runOptions) open(ctx context.Context, a *app, path string) (study *runne
 }
 
 func (a *app) runCommand() *cobra.Command {
-	var opts runOptions
+	var (
+		opts    runOptions
+		profile string
+	)
 	cmd := &cobra.Command{
 		Use:   "run FLOW",
 		Short: "Run the steps of a workflow that are out of date",
 		Args:  exactly(1, "one workflow file"),
 		RunE: func(cmd *cobra.Command, args []string) error {
+			profile, stop, err := startProfile(profile)
+			if err != nil {
+				return err
+			}
+			defer stop()
 			study, options, done, err := opts.open(cmd.Context(), a, args[0])
 			if err != nil {
 				return err
 			}
+			options.Profile = profile
 			record, err := runner.Run(cmd.Context(), study, options)
 			if done(); err != nil {
 				return err
@@ -87,7 +98,21 @@ func (a *app) runCommand() *cobra.Command {
 		},
 	}
 	opts.addFlags(cmd)
+	cmd.Flags().StringVar(&profile, "cpuprofile", "", "write a CPU profile to `FILE`, and one for each Go plugin to FILE.FAMILY")
 	return cmd
+}
+
+// startProfile does nothing without a path. It makes the path absolute, for the plugins.
+func startProfile(path string) (absolute string, stop func(), err error) {
+	if path == "" {
+		return "", func() {}, nil
+	}
+	file, err := os.Create(path)
+	if err != nil {
+		return "", nil, err
+	}
+	absolute, err = filepath.Abs(path)
+	return absolute, func() { pprof.StopCPUProfile(); _ = file.Close() }, errors.Join(err, pprof.StartCPUProfile(file))
 }
 
 // printOutcome shows each step's findings, and returns a failure if a step failed.

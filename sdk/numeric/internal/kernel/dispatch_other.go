@@ -2,10 +2,6 @@
 
 package kernel
 
-func multiplyTile(t *tile) {
-	multiplyTileGo(t)
-}
-
 func packAcross(dst, src []float64, offsets []int, means []float64, width, size int) {
 	packAcrossGo(dst, src, offsets, means, width, size)
 }

@@ -72,6 +72,21 @@ func AddProduct(part Part, m, n, k int, alpha float64, a, b Operand, c []float64
 		return
 	}
 	require(a.holds(m, k) && b.holds(n, k) && fits(m, n, c, stride))
+	parts := 1 + borrow(float64(m)*float64(n)*float64(k))
+	if parts == 1 {
+		addShare(0, 1, part, m, n, k, alpha, a, b, c, stride)
+		return
+	}
+	defer Lend(parts - 1)
+	var workers sync.WaitGroup
+	for share := range parts {
+		workers.Go(func() { addShare(share, parts, part, m, n, k, alpha, a, b, c, stride) })
+	}
+	workers.Wait()
+}
+
+// addShare computes one of several equal shares of the entries.
+func addShare(share, parts int, part Part, m, n, k int, alpha float64, a, b Operand, c []float64, stride int) {
 	p := products.Get().(*product)
 	p.a, p.b, p.c, p.rowStep, p.colStep, p.part = a, b, c, stride, 1, part
 	// A tile can read A in place along stored rows, and B across them. The
@@ -84,7 +99,7 @@ func AddProduct(part Part, m, n, k int, alpha float64, a, b Operand, c []float64
 	// A tile centres one factor at most.
 	p.packB = !p.b.SumRows || m > skinny || p.b.Order != nil || p.a.Means != nil && !p.packA
 	p.tile.alpha = alpha
-	p.run(m, n, k)
+	p.run(span{part.firstRow(share, parts, m), part.firstRow(share+1, parts, m)}, n, k)
 	p.a, p.b, p.c, p.tile = Operand{}, Operand{}, nil, tile{}
 	products.Put(p)
 }
@@ -94,11 +109,11 @@ type span struct{ from, to int }
 
 func (s span) len() int { return s.to - s.from }
 
-func (p *product) run(m, n, k int) {
+func (p *product) run(own span, n, k int) {
 	for l := 0; l < k; l += blockDepth {
 		terms := span{l, min(k, l+blockDepth)}
-		for i := 0; i < m; i += blockRows {
-			rows := span{i, min(m, i+blockRows)}
+		for i := own.from; i < own.to; i += blockRows {
+			rows := span{i, min(own.to, i+blockRows)}
 			if p.packA {
 				p.packedA = p.pack(p.packedA, &p.a, rows, terms, tileRows)
 			}

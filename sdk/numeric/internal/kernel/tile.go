@@ -31,6 +31,10 @@ func multiplyTileGo(t *tile) {
 			t.sumEight(r, j, (*[4]float64)(means[j:]))
 		}
 	}
+	t.addToC()
+}
+
+func (t *tile) addToC() {
 	if t.c == nil {
 		return
 	}

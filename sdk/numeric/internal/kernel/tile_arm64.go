@@ -1,0 +1,9 @@
+package kernel
+
+func multiplyTile(t *tile) {
+	sumTileNEON(t)
+	t.addToC()
+}
+
+//go:noescape
+func sumTileNEON(t *tile)
