@@ -3,6 +3,7 @@ package dataset
 import (
 	"fmt"
 	"math"
+	"strconv"
 	"strings"
 
 	"github.com/ccaflow/ccaflow/runner/table"
@@ -38,6 +39,10 @@ func checkHiddenIDs(views []file, haveIDs bool) error {
 // sameDistinctValues reports whether column i of a repeats no value, and column
 // j of b has nearly all of them.
 func sameDistinctValues(a file, i int, b file, j int) bool {
+	// No id has a measurement's many decimals, and this spares a large table the search.
+	if _, decimals, _ := strings.Cut(strconv.FormatFloat(a.Values[i], 'f', -1, 64), "."); len(decimals) > 10 {
+		return false
+	}
 	unseen := map[float64]bool{}
 	for ; i < len(a.Values); i += len(a.Names) {
 		if unseen[a.Values[i]] || math.IsNaN(a.Values[i]) {
