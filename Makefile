@@ -1,4 +1,6 @@
 GO ?= go
+DIST ?= dist
+TARGETS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
 LINT_VERSION := 2.12.2
 
 # Paths and version-control stamps would change the binary's identity, which is part of every cache key.
@@ -16,7 +18,7 @@ LINT_BUILT := bin/tools/$(LINT_VERSION)/golangci-lint
 
 PYTHON_FILES = $(shell git ls-files '*.py')
 
-.PHONY: bench-go test-cross lint-python build install demo picture test test-integration stress lint lint-version bench calibrate generate
+.PHONY: dist bench-go test-cross lint-python build install demo picture test test-integration stress lint lint-version bench calibrate generate
 
 build:
 	CGO_ENABLED=0 $(GO) build $(BUILD_FLAGS) -o bin/ccaflow ./runner/cmd/ccaflow
@@ -25,6 +27,10 @@ build:
 install:
 	$(if $(PREFIX),GOBIN="$(if $(filter /% ~%,$(firstword $(PREFIX))),,$(CURDIR)/)$(patsubst ~/%,$(HOME)/%,$(PREFIX))/bin") \
 	CGO_ENABLED=0 $(GO) install $(BUILD_FLAGS) ./runner/cmd/ccaflow
+
+# For example, TARGETS=linux/amd64.
+dist: build
+	GO=$(GO) sh scripts/dist.sh $(DIST) $(TARGETS)
 
 demo: build
 	bin/ccaflow run workflows/quickstart.yaml

@@ -20,6 +20,8 @@ type Options struct {
 	Out string
 	// Cache is nil for a run without one.
 	Cache *cache.Cache
+	// Cluster, if not nil, takes the work of searches, permutation tests and bootstraps.
+	Cluster Cluster
 	// Remote may be nil.
 	Remote Remote
 	// Force names steps to compute afresh. Only, if not nil, names the steps to take, with their ancestors.
@@ -28,6 +30,12 @@ type Options struct {
 	Console     *console.Console
 	// Profile is as in [host.Options].
 	Profile string
+}
+
+// Cluster is a place other than this machine where units of work can run.
+type Cluster interface {
+	// Open returns the executor for one step, and what to call when the step has ended.
+	Open(study *Study, node *steps.Node, key cache.Key) (executor steps.Executor, done func(succeeded bool), err error)
 }
 
 // run is one pass over the graph.
@@ -109,7 +117,7 @@ func (r *run) schedule(ctx context.Context, node *steps.Node) (failed *steps.Nod
 	}
 
 	start, bar := time.Now(), r.Console.Start(node.Name)
-	work := &steps.Work{Budget: r.budget, Host: r.host, Cache: r.Cache, Fresh: slices.Contains(r.Force, node.Name), Progress: bar, Log: log}
+	work := &steps.Work{Budget: r.budget, Host: r.host, Cache: r.Cache, Executor: steps.Local{}, Fresh: slices.Contains(r.Force, node.Name), Progress: bar, Log: log}
 	var record StepRecord
 	err = steps.Guarded(func() error { return r.update(ctx, node, work, &record) })
 	bar.Finish()
@@ -143,7 +151,7 @@ func (r *run) update(ctx context.Context, node *steps.Node, work *steps.Work, re
 	if l.encoded == nil {
 		record.Status = Ran
 		work.Log.Info().Msg("running: " + l.reason)
-		if l.encoded, err = node.Run(ctx, work); err != nil {
+		if l.encoded, err = r.compute(ctx, node, l.key, work); err != nil {
 			return err
 		}
 		if err = errors.Join(node.Restore(l.encoded), r.history.rememberUnits(l.key, work.Units())); err != nil {
@@ -160,6 +168,17 @@ func (r *run) update(ctx context.Context, node *steps.Node, work *steps.Work, re
 		return err
 	}
 	return r.folder.publish(node.Name, record.Key, node.Digest, node.Files(), r.dependants(node))
+}
+
+func (r *run) compute(ctx context.Context, node *steps.Node, key cache.Key, work *steps.Work) (encoded []byte, err error) {
+	if r.Cluster != nil && slices.Contains([]string{"search", "permtest", "bootstrap"}, node.Type) {
+		var done func(bool)
+		if work.Executor, done, err = r.Cluster.Open(r.study, node, key); err != nil {
+			return nil, err
+		}
+		defer func() { done(encoded != nil) }()
+	}
+	return node.Run(ctx, work)
 }
 
 func logSuccess(work *steps.Work, node *steps.Node, record StepRecord) {

@@ -2,6 +2,7 @@ package sdk
 
 import (
 	"context"
+	"crypto/sha256"
 	"fmt"
 	"os"
 	"runtime"
@@ -61,7 +62,11 @@ func (s *server) estimator(name string) (Estimator, error) {
 
 func (s *server) Describe(context.Context, *wire.DescribeRequest) (*wire.Family, error) {
 	s.restoreOutput()
-	family := &wire.Family{Name: s.family.Name}
+	identity, err := ownHash()
+	if err != nil {
+		return nil, err
+	}
+	family := &wire.Family{Name: s.family.Name, Identity: identity}
 	for _, e := range s.family.Estimators {
 		spec, err := encodeSpec(e.Spec())
 		if err != nil {
@@ -70,6 +75,16 @@ func (s *server) Describe(context.Context, *wire.DescribeRequest) (*wire.Family,
 		family.Estimators = append(family.Estimators, spec)
 	}
 	return family, nil
+}
+
+// ownHash covers a program that its command does not name, as under go run or a wrapper script.
+func ownHash() (string, error) {
+	path, err := os.Executable()
+	if err != nil {
+		return "", err
+	}
+	program, err := os.ReadFile(path)
+	return fmt.Sprintf("%x", sha256.Sum256(program)), err
 }
 
 func encodeSpec(s Spec) (*wire.Spec, error) {

@@ -3,6 +3,7 @@
 package catalog
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 	"time"
@@ -40,11 +41,18 @@ func (p *Plugin) Check() error {
 	return nil
 }
 
+// ErrChanged keeps new code from being cached under the old code's keys.
+var ErrChanged = errors.New("its code changed during the run; run again")
+
 // Family is a plugin whose estimators are known.
 type Family struct {
 	Plugin
 	// Serial is set if each process takes one call at a time.
 	Serial bool
+	// CheckFiles, if not nil, reports code that changed since Identity was taken.
+	// Reported is then what each process must give as its own identity.
+	CheckFiles func() error
+	Reported   string
 	// Identity changes whenever the program's code does.
 	Identity func() (string, error)
 	Specs    []sdk.Spec

@@ -74,6 +74,13 @@ func Open(ctx context.Context, plugin catalog.Plugin, log zerolog.Logger) (famil
 	}
 	identity := fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q %q", facts, own.Identity)))
 	family.Specs, family.Serial, family.Identity = own.Specs, own.Serial, func() (string, error) { return identity, nil }
+	family.Reported, family.CheckFiles = own.Identity, func() error {
+		now, err := describeCode(plugin)
+		if err == nil && !slices.Equal(now, facts) {
+			err = catalog.ErrChanged
+		}
+		return err
+	}
 	return family, nil
 }
 

@@ -68,6 +68,11 @@ func startProcess(family *catalog.Family, env []string, sockets string, log zero
 			if len(family.Command) == 0 {
 				return nil, errors.New("its command is empty")
 			}
+			if family.CheckFiles != nil {
+				if err := family.CheckFiles(); err != nil {
+					return nil, err
+				}
+			}
 			p.child = newChild(p.alive, p.kill, family.Command, append(env, template.Env...), p.output)
 			p.child.cmd.Dir = family.Dir
 			return p.child, nil
@@ -98,13 +103,19 @@ func (p *process) connect(client *plugin.Client) error {
 	if err != nil {
 		return err
 	}
-	p.client = service.(wire.PluginClient)
-	return nil
+	if p.client = service.(wire.PluginClient); p.family.CheckFiles == nil {
+		return nil
+	}
+	own, err := p.client.Describe(p.alive, &wire.DescribeRequest{})
+	if err == nil && own.Identity != p.family.Reported {
+		err = catalog.ErrChanged
+	}
+	return err
 }
 
 // explainStart replaces go-plugin's messages, which guess at several causes.
 func (p *process) explainStart(err error) error {
-	if p.child == nil || p.child.cmd.Process == nil {
+	if p.child == nil || p.child.cmd.Process == nil || errors.Is(err, catalog.ErrChanged) {
 		return fmt.Errorf("cannot start plugin %q: %w", p.family.Name, err)
 	}
 	<-p.child.exited

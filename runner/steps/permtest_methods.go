@@ -190,7 +190,7 @@ func (t *testRun) shuffledEvaluator(first map[*int]*sharedFold, source *source, 
 
 // heldOut shuffles the held-out rows' scores, after Monteiro et al. (2016), and so fits nothing.
 func (t *testRun) heldOut(ctx context.Context) error {
-	return t.work.onOneCore(ctx, func() error {
+	return t.work.OnOneCore(ctx, func() error {
 		confounds := t.holdout.confounds
 		scores := mapped(t.observed.Views, func(v results.FitView) *mat.Dense { return confounds.Remove(v.HoldoutScores) })
 		null, shuffled := mat.NewDense(t.permutations, t.params.Dimensions(), nil), make([]*mat.Dense, len(scores))

@@ -36,7 +36,7 @@ const (
 )
 
 func (t *testRun) run(ctx context.Context) (*results.Permtest, error) {
-	if err := t.work.onOneCore(ctx, t.setUp); err != nil {
+	if err := t.work.OnOneCore(ctx, t.setUp); err != nil {
 		return nil, err
 	}
 	k, r := t.params.Dimensions(), &t.result

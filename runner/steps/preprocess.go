@@ -40,7 +40,7 @@ func (p *preprocess) describe(d cache.Description) (cache.Description, error) {
 func (p *preprocess) run(ctx context.Context, work *Work) (results.Result, error) {
 	data := p.node.source.data
 	result := &results.Preprocess{Samples: data.Train.Len(), Warnings: p.node.source.doubts()}
-	return result, work.onOneCore(ctx, func() error {
+	return result, work.OnOneCore(ctx, func() error {
 		views, err := p.node.source.whole()
 		for i, view := range views {
 			_, features := view.x.Dims()

@@ -71,7 +71,7 @@ func (r *reporter) run(ctx context.Context, work *Work) (results.Result, error) 
 		step.Result = n.Result
 		study.Steps = append(study.Steps, step)
 	}
-	return result, work.onOneCore(ctx, func() (err error) {
+	return result, work.OnOneCore(ctx, func() (err error) {
 		result.Contents, err = report.Build(study)
 		return err
 	})

@@ -2,12 +2,10 @@ package steps
 
 import (
 	"context"
-	"slices"
 	"sync"
 	"sync/atomic"
 
 	"github.com/rs/zerolog"
-	"golang.org/x/sync/errgroup"
 	"golang.org/x/sync/semaphore"
 
 	"github.com/ccaflow/ccaflow/cache"
@@ -33,11 +31,18 @@ type Progress interface {
 	Reused(fits int)
 }
 
+// Store keeps units of work, as a [cache.Cache] does.
+type Store interface {
+	GetMany(keys []cache.Key) [][]byte
+	Put(key cache.Key, value []byte) error
+}
+
 // Work is the means that one running step has, and its count of fits.
 type Work struct {
-	Budget *Budget
-	Host   *host.Host
-	Cache  *cache.Cache
+	Budget   *Budget
+	Host     *host.Host
+	Cache    Store
+	Executor Executor
 	// Fresh is set if cached units are not to be read.
 	Fresh    bool
 	Progress Progress
@@ -50,7 +55,8 @@ type Work struct {
 // Units returns the keys of the units of work so far.
 func (w *Work) Units() []cache.Key { return w.units }
 
-func (w *Work) onOneCore(ctx context.Context, do func() error) error {
+// OnOneCore waits for a core of the budget, and turns a panic into an error.
+func (w *Work) OnOneCore(ctx context.Context, do func() error) error {
 	if err := w.Budget.cores.Acquire(ctx, 1); err != nil {
 		return err
 	}
@@ -77,63 +83,59 @@ type series[T any] struct {
 	release func()
 }
 
-// batch is some units of one series.
-type batch struct {
-	series int
-	units  []int
+// runSeries takes what the cache has, and gives the rest to the executor.
+func runSeries[T any](ctx context.Context, w *Work, all ...series[T]) error {
+	var (
+		jobs   []Job
+		taking sync.Mutex
+	)
+	for _, s := range all {
+		w.Progress.Expect(s.units * s.fits)
+		if missing := s.takeCached(ctx, w); missing != nil {
+			jobs = append(jobs, s.job(w, missing, &taking))
+		}
+	}
+	if err := ctx.Err(); err != nil || jobs == nil {
+		return err
+	}
+	err := w.Executor.Execute(ctx, w, jobs)
+	for _, job := range jobs {
+		job.Release()
+	}
+	return err
 }
 
-// runSeries takes what the cache has and computes the rest, in parallel.
-func runSeries[T any](ctx context.Context, w *Work, all ...series[T]) error {
-	batches := make([][]batch, len(all))
-	pending := make([]atomic.Int64, len(all))
-	for i, s := range all {
-		w.Progress.Expect(s.units * s.fits)
-		for _, units := range w.Budget.divide(s.takeCached(ctx, w), s.batch) {
-			batches[i] = append(batches[i], batch{i, units})
-		}
-		pending[i].Store(int64(len(batches[i])))
-	}
-
-	if err := ctx.Err(); err != nil {
-		return err
-	}
-
-	var taking sync.Mutex
-	group, ctx := errgroup.WithContext(ctx)
-	var stopped error
-	for _, b := range w.Budget.interleave(batches) {
-		s := all[b.series]
-		finish := func() {
-			if pending[b.series].Add(-1) == 0 && s.release != nil {
+// job passes every value through its encoding, so that it cannot matter where one came from.
+func (s series[T]) job(w *Work, units []int, taking *sync.Mutex) Job {
+	return Job{
+		Units: units, Key: s.key, Batch: s.batch,
+		Compute: func(ctx context.Context, units []int, emit func(int, []byte) error) error {
+			return s.compute(ctx, units, func(unit int, value *T) error {
+				encoded, err := results.Encode(value)
+				if err != nil {
+					return err
+				}
+				return emit(unit, encoded)
+			})
+		},
+		Deliver: func(unit int, encoded []byte) error {
+			var value T
+			if err := results.Decode(encoded, &value); err != nil {
+				return err
+			}
+			w.FitsRun.Add(int64(s.fits))
+			w.Progress.Done(s.fits)
+			taking.Lock()
+			s.take(unit, &value)
+			taking.Unlock()
+			return w.Cache.Put(s.key(unit), encoded)
+		},
+		Release: sync.OnceFunc(func() {
+			if s.release != nil {
 				s.release()
 			}
-		}
-		if err := w.Budget.cores.Acquire(ctx, 1); err != nil {
-			stopped = err
-			finish()
-			continue
-		}
-		group.Go(func() error {
-			defer w.Budget.cores.Release(1)
-			defer finish()
-			return Guarded(func() error {
-				return s.compute(ctx, b.units, func(unit int, value *T) error {
-					if err := s.store(w, unit, value); err != nil {
-						return err
-					}
-					taking.Lock()
-					defer taking.Unlock()
-					s.take(unit, value)
-					return nil
-				})
-			})
-		})
+		}),
 	}
-	if err := group.Wait(); err != nil {
-		return err
-	}
-	return stopped
 }
 
 // takeCached takes the units that the cache holds, and returns the others.
@@ -141,7 +143,7 @@ func (s series[T]) takeCached(ctx context.Context, w *Work) (missing []int) {
 	const lookup = 256 // Bounds the cached values in memory at once.
 	source := w.Cache
 	if w.Fresh {
-		source = nil
+		source = (*cache.Cache)(nil)
 	}
 	for from := 0; from < s.units && ctx.Err() == nil; from += lookup {
 		keys := make([]cache.Key, min(lookup, s.units-from))
@@ -161,44 +163,6 @@ func (s series[T]) takeCached(ctx context.Context, w *Work) (missing []int) {
 		}
 	}
 	return missing
-}
-
-func (s series[T]) store(w *Work, unit int, value *T) error {
-	w.FitsRun.Add(int64(s.fits))
-	w.Progress.Done(s.fits)
-	encoded, err := results.Encode(value)
-	if err != nil {
-		return err
-	}
-	return w.Cache.Put(s.key(unit), encoded)
-}
-
-// divide cuts units into batches of at most size, as many for each job.
-func (b *Budget) divide(units []int, size int) [][]int {
-	rounds := (len(units) + size*b.jobs - 1) / (size * b.jobs)
-	parts := make([][]int, min(len(units), rounds*b.jobs))
-	for i := range parts {
-		parts[i] = units[i*len(units)/len(parts) : (i+1)*len(units)/len(parts)]
-	}
-	return parts
-}
-
-// interleave orders batches so that the jobs set up different series at the
-// same time, while no more series are open than there are jobs.
-func (b *Budget) interleave(batches [][]batch) []batch {
-	var order []batch
-	batches = slices.DeleteFunc(batches, func(list []batch) bool { return list == nil })
-	for window := range slices.Chunk(batches, b.jobs) {
-		for turn, more := 0, true; more; turn++ {
-			more = false
-			for _, list := range window {
-				if turn < len(list) {
-					order, more = append(order, list[turn]), true
-				}
-			}
-		}
-	}
-	return order
 }
 
 // runUnit is runSeries for a single unit.

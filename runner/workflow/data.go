@@ -1,6 +1,7 @@
 package workflow
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -138,6 +139,7 @@ func (r reporter) readSource(e entry) table.Source {
 	if !filepath.IsAbs(written) {
 		source.Path = filepath.Join(filepath.Dir(r.file), written)
 	}
+	source.Path = cmp.Or(r.copies[source.Path], source.Path)
 	if err := checkFile(source.Path); err != nil {
 		r.errorf(at, "%q: %w", written, err)
 	}

@@ -35,7 +35,7 @@ func FuzzLoad(f *testing.F) {
 		f.Add([]byte(seed))
 	}
 	f.Fuzz(func(t *testing.T, text []byte) {
-		flow, err := load(filepath.Join(folder, "study.yaml"), text, estimators)
+		flow, err := Snapshot{Path: filepath.Join(folder, "study.yaml"), Text: text}.Load(estimators)
 		if err == nil {
 			checkRunnable(t, flow)
 			return

@@ -41,7 +41,7 @@ func Load(path string, estimators Estimators, overrides ...string) (*Workflow, e
 	if err != nil {
 		return nil, Problems{{File: path, Err: err}}
 	}
-	return load(path, source, estimators, overrides...)
+	return Snapshot{Path: path, Text: source, Overrides: overrides}.Load(estimators)
 }
 
 // LoadPlugins opens only a workflow's plugins, so that its data need not exist.
@@ -50,7 +50,7 @@ func LoadPlugins(path string, estimators Estimators) (catalog.Catalog, error) {
 	if err != nil {
 		return nil, Problems{{File: path, Err: err}}
 	}
-	l := loader{reporter: reporter{file: path, problems: new(Problems)}, estimators: estimators, flow: &Workflow{Path: path}}
+	l := loader{reporter: reporter{file: path, problems: new(Problems)}, estimators: estimators, flow: &Workflow{Snapshot: Snapshot{Path: path}}}
 	err = l.collect(func() { l.readPlugins(l.parse(source).get("plugins")) })
 	return l.flow.Plugins, err
 }
@@ -78,14 +78,15 @@ func withoutPath(err error) error {
 	return err
 }
 
-func load(path string, source []byte, estimators Estimators, overrides ...string) (*Workflow, error) {
+// Load checks the workflow, as the function [Load] does.
+func (s Snapshot) Load(estimators Estimators) (*Workflow, error) {
 	l := loader{
-		reporter:   reporter{file: path, problems: new(Problems)},
+		reporter:   reporter{file: s.Path, problems: new(Problems), copies: s.Copies},
 		estimators: estimators,
-		flow:       &Workflow{Path: path, Name: nameOf(path)},
+		flow:       &Workflow{Snapshot: s, Name: nameOf(s.Path)},
 		names:      namespace{},
 	}
-	if err := l.collect(func() { l.readDocument(l.parse(source), overrides) }); err != nil {
+	if err := l.collect(func() { l.readDocument(l.parse(s.Text), s.Overrides) }); err != nil {
 		return nil, err
 	}
 	return l.flow, nil

@@ -9,6 +9,8 @@ import (
 type reporter struct {
 	file, subject string
 	problems      *Problems
+	// copies stand in for the files that a workflow names.
+	copies map[string]string
 }
 
 // stop is the panic that ends a load when there is no use in going on.

@@ -13,8 +13,7 @@ import (
 
 // Workflow is a checked workflow with every default filled in.
 type Workflow struct {
-	// Path is the file as the user named it.
-	Path string
+	Snapshot
 	// Name is the file's base name without its extension.
 	Name string
 	Seed uint64
@@ -24,6 +23,16 @@ type Workflow struct {
 	Data []*Data
 	// Steps are in written order, except that each follows its inputs.
 	Steps []*Step
+}
+
+// Snapshot is a workflow as it was read, whatever becomes of its file.
+type Snapshot struct {
+	// Path is the file as the user named it.
+	Path      string
+	Text      []byte
+	Overrides []string
+	// Copies maps some of [Workflow.Files] to files to read in their place.
+	Copies map[string]string
 }
 
 // Step returns the step with a name, or nil if there is none.

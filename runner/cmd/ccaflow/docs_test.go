@@ -4,10 +4,14 @@ import (
 	"flag"
 	"fmt"
 	"os"
+	"os/exec"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/reflect/protodesc"
 
@@ -59,7 +63,7 @@ func TestEstimatorReference(t *testing.T) {
 func TestReadmeWorkflow(t *testing.T) {
 	p := newProject(t)
 	readme := p.read(workflowsDir + "/../README.md")
-	p.write("flow.yaml", regexp.MustCompile("(?s)```yaml\n(.*?)```").FindStringSubmatch(readme)[1])
+	p.write("flow.yaml", codeBlocks(readme, "yaml")[0])
 	for _, name := range []string{"mean.csv", "error.csv"} {
 		p.write(name, p.read(dataDir+"/wdbc/"+name))
 	}
@@ -75,4 +79,70 @@ func TestPythonProtocol(t *testing.T) {
 		t.Fatal(err)
 	}
 	checkGenerated(t, "../../../sdk/python/src/ccaflow_plugin/plugin.binpb", string(compiled))
+}
+
+func TestTutorial(t *testing.T) {
+	t.Parallel()
+	p := newProject(t)
+	page := p.read(cloneDir + "/docs/tutorial.md")
+	p.write("study.yaml", codeBlocks(page, "yaml")[0])
+	cmd := exec.CommandContext(t.Context(), "sh", "-ec", strings.Join(codeBlocks(page, "sh"), ""))
+	cmd.Dir, cmd.Env = p.dir, append(os.Environ(), "CLONE="+cloneDir, raceOptions)
+	output, err := cmd.CombinedOutput()
+	if err != nil || !strings.Contains(string(output), "n_permutations changed") || len(p.rows("scored/scores_a.csv")) != 11 {
+		t.Errorf("%v\n%s", err, output)
+	}
+}
+
+func codeBlocks(page, language string) (blocks []string) {
+	for _, found := range regexp.MustCompile("(?s)```"+language+"\n(.*?)```").FindAllStringSubmatch(page, -1) {
+		blocks = append(blocks, found[1])
+	}
+	return blocks
+}
+
+func TestWorkflowReferenceExample(t *testing.T) {
+	t.Parallel()
+	p := newProject(t)
+	p.families("", "")
+	example := codeBlocks(p.read(cloneDir+"/docs/workflow.md"), "yaml")[0]
+	p.write("flow.yaml", strings.NewReplacer("gene.csv", "a.csv", "lipid.csv", "b.csv", "notes", "f0").Replace(example))
+	if p.run("out"); len(p.result("model").Correlations) != 3 {
+		t.Error("the example fits no model of three dimensions")
+	}
+}
+
+func TestManualNamesEveryCommandFlagKeyAndEstimator(t *testing.T) {
+	p := newProject(t)
+	manual := fmt.Sprint(p.tree(cloneDir + "/docs"))
+	expect := func(pattern string) {
+		if !regexp.MustCompile(pattern).MatchString(manual) {
+			t.Errorf("the manual has no %s", pattern)
+		}
+	}
+	var visit func(*cobra.Command)
+	visit = func(cmd *cobra.Command) {
+		expect(`\b` + cmd.Name() + `\b`)
+		cmd.Flags().VisitAll(func(flag *pflag.Flag) { expect("--" + flag.Name + `\b`) })
+		for _, sub := range cmd.Commands() {
+			if !sub.Hidden {
+				visit(sub)
+			}
+		}
+	}
+	visit((&app{}).root())
+	schemaWords := []string{"items", "additionalProperties", "table"}
+	for _, key := range regexp.MustCompile(`"(\w+)": \{\s+"a\w+Of"`).FindAllStringSubmatch(p.ccaflow("schema"), -1) {
+		if !strings.Contains(manual, "`"+key[1]) && !strings.Contains(manual, key[1]+": ") && !slices.Contains(schemaWords, key[1]) {
+			t.Errorf("the manual has no key %s", key[1])
+		}
+	}
+	migration := p.read(cloneDir + "/docs/cca_zoo.md")
+	for _, family := range builtinFamilies() {
+		for _, estimator := range family.Estimators {
+			if name := estimator.Spec().Name; !strings.Contains(migration, "`"+name+"`") {
+				t.Errorf("docs/cca_zoo.md has no %s", name)
+			}
+		}
+	}
 }

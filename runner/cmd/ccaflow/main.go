@@ -112,7 +112,7 @@ Exit codes: 0 done; 1 a step failed or a check found a difference;
 	flags.BoolVarP(&a.quiet, "quiet", "q", false, "log only warnings and errors")
 	flags.StringVar(&a.logFormat, "log-format", "text", "text or json")
 	root.AddCommand(initCommand(), a.runCommand(), a.planCommand(), a.validateCommand(), a.diffCommand(), a.transformCommand(), a.cacheCommand(),
-		a.estimatorsCommand(), a.pluginCommand(), a.schemaCommand(), versionCommand(), serveCommand())
+		a.estimatorsCommand(), a.pluginCommand(), a.schemaCommand(), versionCommand(), serveCommand(), a.shardCommand())
 	return root
 }
 

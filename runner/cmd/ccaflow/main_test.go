@@ -222,7 +222,7 @@ func (p project) tree(dir string) map[string]string {
 // await polls until a condition holds.
 func (p project) await(what string, holds func() bool) {
 	p.Helper()
-	for deadline := time.Now().Add(2 * time.Minute); !holds(); time.Sleep(100 * time.Millisecond) {
+	for deadline := time.Now().Add(time.Minute); !holds(); time.Sleep(100 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			p.Fatalf("gave up waiting for %s", what)
 		}

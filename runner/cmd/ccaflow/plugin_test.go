@@ -7,7 +7,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -59,7 +58,7 @@ var cloneDir = filepath.Dir(workflowsDir)
 // followTutorial runs the commands of one of the tutorial's blocks.
 func (p project) followTutorial(block int, env ...string) {
 	p.Helper()
-	script := regexp.MustCompile("(?s)```sh\n(.*?)```").FindAllStringSubmatch(p.read(cloneDir+"/docs/plugins.md"), -1)[block][1]
+	script := codeBlocks(p.read(cloneDir+"/docs/plugins.md"), "sh")[block]
 	cmd := exec.CommandContext(p.Context(), "sh", "-ec", script)
 	cmd.Dir, cmd.Env = p.dir, append(append(os.Environ(), "CLONE="+cloneDir, raceOptions), env...)
 	if output, err := cmd.CombinedOutput(); err != nil || !strings.Contains(p.read("mine/results/workflow/summary/summary.md"), "Dimension 1 is significant") {

@@ -74,6 +74,7 @@ func (a *app) runCommand() *cobra.Command {
 	var (
 		opts    runOptions
 		profile string
+		cluster clusterFlags
 	)
 	cmd := &cobra.Command{
 		Use:   "run FLOW",
@@ -85,11 +86,15 @@ func (a *app) runCommand() *cobra.Command {
 				return err
 			}
 			defer stop()
+			executor, err := cluster.open(cmd, args[0], opts.noCache)
+			if err != nil {
+				return err
+			}
 			study, options, done, err := opts.open(cmd.Context(), a, args[0])
 			if err != nil {
 				return err
 			}
-			options.Profile = profile
+			options.Profile, options.Cluster = profile, executor
 			record, err := runner.Run(cmd.Context(), study, options)
 			if done(); err != nil {
 				return err
@@ -98,6 +103,7 @@ func (a *app) runCommand() *cobra.Command {
 		},
 	}
 	opts.addFlags(cmd)
+	cluster.addFlags(cmd)
 	cmd.Flags().StringVar(&profile, "cpuprofile", "", "write a CPU profile to `FILE`, and one for each Go plugin to FILE.FAMILY")
 	return cmd
 }

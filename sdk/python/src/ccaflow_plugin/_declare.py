@@ -52,6 +52,9 @@ def _param(p: inspect.Parameter) -> Any:
         if not all(type(item) is int for item in p.default):
             return None
         return pb.Param(name=p.name, type="list of integers", default_value=pb.Value(integers={"items": p.default}))
+    # Only a type that is allowed both alone and in a list is per-view.
+    if "list" in words and not any(words.count(python) > 1 for python, _, _ in _TYPES):
+        return pb.Param(name=p.name, type="list of integers", required=required) if "int" in words else None
     unknown = required or p.default is None
     words.append("float" if unknown and not words else type(p.default).__name__)
     for python, kind, field in _TYPES:

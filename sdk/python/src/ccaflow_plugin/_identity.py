@@ -2,6 +2,7 @@
 
 import ast
 import hashlib
+import re
 import sys
 from importlib import metadata, util
 from pathlib import Path
@@ -13,16 +14,35 @@ def identity() -> str:
     seen = set(sys.stdlib_module_names)
     installed = metadata.packages_distributions()
     facts = {sys.version}
+    packages: set[str] = set()
     while pending := pending - seen:
         name = pending.pop()
         seen.add(name)
-        facts.update(f"{package} {metadata.version(package)}" for package in installed.get(name, []))
+        packages.update(installed.get(name, []))
         for file in _files(name):
             if not {"site-packages", "dist-packages"} & set(file.parts) or name not in installed:
                 code = file.read_bytes()
                 facts.add(f"{name} {file.name} {hashlib.sha256(code).hexdigest()}")
                 pending |= _imports(code) if file.suffix == ".py" else set()
-    return hashlib.sha256("\n".join(sorted(facts)).encode()).hexdigest()
+    return hashlib.sha256("\n".join(sorted(facts | _releases(packages))).encode()).hexdigest()
+
+
+def _releases(pending: set[str]) -> set[str]:
+    """Name the versions of packages and of all that they require."""
+    seen: set[str] = set()
+    facts = set()
+    while pending := pending - seen:
+        seen.add(name := pending.pop())
+        try:
+            package = metadata.distribution(name)
+        except metadata.PackageNotFoundError:
+            continue
+        facts.add(f"{package.name} {package.version}")
+        # One that was installed from a folder can change without a new version.
+        if package.read_text("direct_url.json"):
+            facts.update(f"{f} {f.hash.value}" for f in package.files or [] if f.hash and f.suffix in (".py", ".so"))
+        pending |= {re.split(r"[^\w.-]", need)[0] for need in package.requires or [] if "extra ==" not in need}
+    return facts
 
 
 def _files(name: str) -> list[Path]:

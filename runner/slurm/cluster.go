@@ -1,0 +1,144 @@
+package slurm
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/gofrs/flock"
+
+	"github.com/ccaflow/ccaflow/cache"
+	"github.com/ccaflow/ccaflow/runner"
+	"github.com/ccaflow/ccaflow/runner/results"
+	"github.com/ccaflow/ccaflow/runner/steps"
+)
+
+// Cluster implements [runner.Cluster].
+type Cluster struct {
+	Options
+	// turn keeps to one array at a time, when Slurm's limit for an array must hold for all.
+	turn sync.Mutex
+}
+
+// New checks that Slurm's commands are there.
+func New(opts Options) (c *Cluster, err error) {
+	for _, command := range []string{"sbatch", "squeue", "scancel", "scontrol"} {
+		if _, err := exec.LookPath(command); err != nil {
+			return nil, fmt.Errorf("--executor slurm needs Slurm's commands, as on a login node: %w", err)
+		}
+	}
+	opts.WorkDir, err = filepath.Abs(opts.WorkDir)
+	if strings.Contains(opts.WorkDir, `\`) {
+		return nil, errors.New("the path of the work folder has a backslash, which Slurm would drop; choose another with --slurm-work-dir")
+	}
+	return &Cluster{Options: opts}, err
+}
+
+// step is the executor of one step. Its folder outlasts a failure, so that the next run finds its shards.
+type step struct {
+	*Cluster
+	study *runner.Study
+	node  *steps.Node
+	dir   string
+	// submissions are this run's and those that earlier runs left.
+	submissions []*submission
+	copies      func() (map[string]string, error)
+
+	// delivered stands in for the cache, if there is none.
+	delivered units
+}
+
+// Open implements [runner.Cluster].
+func (c *Cluster) Open(study *runner.Study, node *steps.Node, key cache.Key) (steps.Executor, func(bool), error) {
+	s := &step{Cluster: c, study: study, node: node, dir: filepath.Join(c.WorkDir, fmt.Sprintf("%s-%.16s", node.Name, key)), delivered: units{}}
+	if err := os.MkdirAll(s.dir, 0o700); err != nil {
+		return nil, nil, fmt.Errorf("cannot use the work folder; choose another with --slurm-work-dir: %w", err)
+	}
+	// Some shared file systems have no locks, and must do without.
+	lock := flock.New(filepath.Join(s.dir, "lock"))
+	if locked, err := lock.TryLock(); !locked && err == nil {
+		return nil, nil, fmt.Errorf("another run is submitting this step from %s; wait for it to end", s.dir)
+	}
+	entries, _ := os.ReadDir(s.dir) // It was just made.
+	for _, entry := range entries {
+		earlier := &submission{dir: filepath.Join(s.dir, entry.Name())}
+		if load(filepath.Join(earlier.dir, orderFile), earlier) == nil {
+			s.submissions = append(s.submissions, earlier)
+		}
+	}
+	s.copies = sync.OnceValues(func() (map[string]string, error) {
+		return copyInputs(study.Flow.Files()[1:], filepath.Join(s.dir, "inputs-"+rand.Text()))
+	})
+	return s, func(succeeded bool) {
+		if _ = lock.Unlock(); succeeded {
+			_ = cancel(context.Background(), s.stragglers())
+			_ = os.RemoveAll(s.dir)
+			_ = os.Remove(c.WorkDir) // Only if it is empty.
+		}
+	}, nil
+}
+
+func (s *step) names() (names []string) {
+	for _, submitted := range s.submissions {
+		names = append(names, submitted.name())
+	}
+	return names
+}
+
+// stragglers are arrays with a shard that has no result, though its units came another way.
+func (s *step) stragglers() (names []string) {
+	for _, submitted := range s.submissions {
+		if finished, _ := fs.Glob(os.DirFS(submitted.dir), "*.result"); len(finished) < len(submitted.Shards) {
+			names = append(names, submitted.name())
+		}
+	}
+	return names
+}
+
+// submitShards writes the order before it submits, so that a job is never unknown to a later run.
+func (s *step) submitShards(ctx context.Context, w *steps.Work, shards [][]cache.Key) (err error) {
+	order := &submission{Flow: s.study.Flow.Snapshot, Step: s.node.Name, Shards: shards, CPUs: s.CPUs, dir: filepath.Join(s.dir, "ccaflow-"+rand.Text())}
+	order.Build, _ = runner.Identity() // Loading has checked it.
+	var errs [4]error
+	order.Folder, errs[0] = os.Getwd()
+	order.Flow.Copies, errs[1] = s.copies()
+	order.Description, errs[2] = s.node.Describe()
+	earlier, err := s.known(w)
+	errs[3] = os.Mkdir(order.dir, 0o700)
+	if err = errors.Join(err, errors.Join(errs[:]...)); err != nil {
+		return err
+	}
+	if err = errors.Join(save(filepath.Join(order.dir, knownFile), earlier), save(filepath.Join(order.dir, orderFile), order)); err != nil {
+		return err
+	}
+	s.submissions = append(s.submissions, order)
+	id, err := s.submit(ctx, order)
+	if err == nil {
+		w.Log.Info().Msgf("submitted %d shards as Slurm job %s", len(shards), id)
+	}
+	return err
+}
+
+func (s *step) known(w *steps.Work) (k known, err error) {
+	k = known{Steps: map[string][]byte{}, Units: maps.Clone(s.delivered)}
+	for parents := s.node.Parents; len(parents) > 0 && err == nil; parents = parents[0].Parents {
+		k.Steps[parents[0].Name], err = results.Encode(parents[0].Result)
+	}
+	for keys := range slices.Chunk(w.Units(), 256) {
+		for i, value := range w.Cache.GetMany(keys) {
+			if value != nil {
+				k.Units[keys[i]] = value
+			}
+		}
+	}
+	return k, err
+}

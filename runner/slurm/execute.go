@@ -1,0 +1,205 @@
+package slurm
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"time"
+
+	"github.com/ccaflow/ccaflow/cache"
+	"github.com/ccaflow/ccaflow/runner/steps"
+)
+
+const (
+	// attempts is how often one run submits a unit.
+	attempts = 3
+	// grace is how long a result may take to show on a shared file system.
+	grace = 3 * time.Second
+	// patience is how long Slurm may fail to answer, as while its controller restarts.
+	patience  = 5 * time.Minute
+	pilotTime = time.Second
+)
+
+// place is a unit of a job. Equal candidates give one key several places.
+type place struct {
+	job  *steps.Job
+	unit int
+}
+
+// dispatch is one call of Execute.
+type dispatch struct {
+	*step
+	work *steps.Work
+	// order lists the keys job by job, so that a shard needs little set-up.
+	order   []cache.Key
+	missing map[cache.Key][]place
+	tries   map[cache.Key]int
+	// seen has when each shard was last in the queue, and read the state of each result file when it was read.
+	seen map[string]time.Time
+	read map[string]string
+	// perUnit is 0 until the pilot has run.
+	perUnit time.Duration
+}
+
+// Execute implements [steps.Executor].
+func (s *step) Execute(ctx context.Context, w *steps.Work, jobs []steps.Job) error {
+	d := &dispatch{step: s, work: w, missing: map[cache.Key][]place{}, tries: map[cache.Key]int{}, seen: map[string]time.Time{}, read: map[string]string{}}
+	for i := range jobs {
+		for _, unit := range jobs[i].Units {
+			key := jobs[i].Key(unit)
+			if d.missing[key] = append(d.missing[key], place{&jobs[i], unit}); len(d.missing[key]) == 1 {
+				d.order = append(d.order, key)
+			}
+		}
+	}
+	if s.MaxJobs > 0 {
+		s.turn.Lock()
+		defer s.turn.Unlock()
+	}
+	err := d.await(ctx)
+	if err != nil {
+		err = errors.Join(err, cancel(ctx, s.names()))
+	}
+	return err
+}
+
+func (d *dispatch) await(ctx context.Context) error {
+	start := time.Now()
+	for answered := start; ; {
+		// The queue is asked first: a shard that has left it has written all that it will.
+		active, err := queued(ctx, d.names())
+		if err == nil {
+			answered, err = time.Now(), d.advance(ctx, active)
+		} else if time.Since(answered) < patience {
+			d.work.Log.Warn().Msgf("waiting for Slurm: %v", err)
+			err = nil
+		}
+		if err != nil || len(d.missing) == 0 {
+			return err
+		}
+		select {
+		case <-ctx.Done():
+			return errors.Join(ctx.Err(), d.collect())
+		case <-time.After(min(max(time.Since(start)/20, 300*time.Millisecond), 30*time.Second)):
+		}
+	}
+}
+
+// advance takes the results that have come, and submits what no live shard covers.
+func (d *dispatch) advance(ctx context.Context, active map[string]bool) error {
+	if err := d.collect(); err != nil {
+		return err
+	}
+	covered, lastLog := map[cache.Key]bool{}, map[cache.Key]func() string{}
+	for _, s := range d.submissions {
+		for i, keys := range s.Shards {
+			shard := fmt.Sprint(s.name(), " ", i)
+			if active[shard] {
+				d.seen[shard] = time.Now()
+			}
+			for _, key := range keys {
+				if d.missing[key] != nil {
+					covered[key] = covered[key] || time.Since(d.seen[shard]) < grace
+					lastLog[key] = func() string { return s.logTail(i) }
+				}
+			}
+		}
+	}
+	due := func() []cache.Key {
+		return slices.DeleteFunc(slices.Clone(d.order), func(key cache.Key) bool { return d.missing[key] == nil || covered[key] })
+	}
+	keys := due()
+	if len(keys) == 0 || d.MaxJobs > 0 && len(active) > 0 {
+		return nil
+	}
+	if d.perUnit == 0 {
+		if err := d.pilot(ctx, keys); err != nil {
+			return err
+		}
+		if keys = due(); len(keys) == 0 {
+			return nil
+		}
+	}
+	for _, key := range keys {
+		if d.tries[key]++; d.tries[key] > attempts {
+			return fmt.Errorf("a shard failed %d times; %s", attempts, lastLog[key]())
+		}
+	}
+	if d.tries[keys[0]] > 1 {
+		d.work.Log.Warn().Msg("a shard ended without all its results, and is tried again; " + lastLog[keys[0]]())
+	}
+	return d.submitKeys(ctx, keys)
+}
+
+func (d *dispatch) submitKeys(ctx context.Context, keys []cache.Key) error {
+	most, err := largestArray(ctx)
+	if err != nil {
+		return err
+	}
+	size := max(int(d.ShardTime/d.perUnit)*d.CPUs, (len(keys)+most-1)/most)
+	if err := d.submitShards(ctx, d.work, slices.Collect(slices.Chunk(keys, size))); err != nil {
+		return err
+	}
+	last := d.submissions[len(d.submissions)-1]
+	for i := range last.Shards {
+		d.seen[fmt.Sprint(last.name(), " ", i)] = time.Now()
+	}
+	return nil
+}
+
+// pilot computes a few units here, to time them. The first pays for the set-up, so the last one's time counts.
+func (d *dispatch) pilot(ctx context.Context, keys []cache.Key) error {
+	return d.work.OnOneCore(ctx, func() error {
+		start := time.Now()
+		for _, key := range keys[:min(3, (len(keys)+3)/4)] {
+			began, first := time.Now(), d.missing[key][0]
+			if err := first.job.Compute(ctx, []int{first.unit}, func(_ int, value []byte) error { return d.deliver(key, value) }); err != nil {
+				return err
+			}
+			if d.perUnit = max(time.Since(began), time.Microsecond); time.Since(start) > pilotTime {
+				break
+			}
+		}
+		return nil
+	})
+}
+
+// collect reads the result files that are new. A damaged one counts as missing.
+func (d *dispatch) collect() error {
+	for _, s := range d.submissions {
+		for i, keys := range s.Shards {
+			path := s.file(i, "result")
+			if !slices.ContainsFunc(keys, func(key cache.Key) bool { return d.missing[key] != nil }) {
+				continue
+			}
+			info, err := os.Stat(path)
+			if err != nil || d.read[path] == fmt.Sprint(info.Size(), info.ModTime()) {
+				continue
+			}
+			d.read[path] = fmt.Sprint(info.Size(), info.ModTime())
+			var values units
+			if err := load(path, &values); err != nil {
+				d.work.Log.Warn().Msg(err.Error())
+				continue
+			}
+			for key, value := range values {
+				if err := d.deliver(key, value); err != nil {
+					return err
+				}
+			}
+		}
+	}
+	return nil
+}
+
+func (d *dispatch) deliver(key cache.Key, value []byte) (err error) {
+	for _, p := range d.missing[key] {
+		err = errors.Join(err, p.job.Deliver(p.unit, value))
+	}
+	if delete(d.missing, key); d.Uncached {
+		d.delivered[key] = value
+	}
+	return err
+}

@@ -1,0 +1,121 @@
+package slurm
+
+import (
+	"bytes"
+	"crypto/rand"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/ccaflow/ccaflow/cache"
+	"github.com/ccaflow/ccaflow/runner/results"
+	"github.com/ccaflow/ccaflow/runner/workflow"
+)
+
+// The files of a submission's folder, besides N.result and N.log for shard N.
+// Only the build that wrote them reads them, since it is part of every key.
+const (
+	orderFile = "order"
+	knownFile = "known"
+)
+
+// submission is one job array, and all that its workers are told.
+type submission struct {
+	Build string
+	// Folder is the submitter's, to which the workflow's paths are relative.
+	Folder string
+	Flow   workflow.Snapshot
+	Step   string
+	// Description is the step's, which a worker must arrive at too.
+	Description cache.Description
+	Shards      [][]cache.Key
+	CPUs        int
+
+	dir string
+}
+
+// known is what a worker needs in order to reach its shard without repeating earlier work.
+type known struct {
+	Steps map[string][]byte
+	Units units
+}
+
+// units are values by key.
+type units map[cache.Key][]byte
+
+func (s *submission) name() string { return filepath.Base(s.dir) }
+
+func (s *submission) file(shard int, extension string) string {
+	return filepath.Join(s.dir, fmt.Sprint(shard, ".", extension))
+}
+
+func (s *submission) logTail(shard int) string {
+	const lines = 10
+	text, err := os.ReadFile(s.file(shard, "log"))
+	if err != nil {
+		return "it left no log, so it may never have started; the nodes must share " + s.dir
+	}
+	all := strings.Split(strings.TrimSpace(string(text)), "\n")
+	return s.file(shard, "log") + " ends:\n  " + strings.Join(all[max(0, len(all)-lines):], "\n  ")
+}
+
+// save writes CBOR and its SHA-256, whole or not at all.
+func save(path string, value any) error {
+	body, err := results.Encode(value)
+	if err != nil {
+		return err
+	}
+	sum, part := sha256.Sum256(body), path+"."+rand.Text()
+	if err := os.WriteFile(part, append(body, sum[:]...), 0o600); err != nil {
+		return err
+	}
+	return os.Rename(part, path)
+}
+
+func load(path string, value any) error {
+	file, err := os.ReadFile(path)
+	if err != nil {
+		return err
+	}
+	end := max(0, len(file)-sha256.Size)
+	if sum := sha256.Sum256(file[:end]); !bytes.Equal(sum[:], file[end:]) {
+		return fmt.Errorf("%s is damaged", path)
+	}
+	return results.Decode(file[:end], value)
+}
+
+// copyInputs keeps edits from reaching jobs that are still waiting. Base names stay, since they tell the format.
+func copyInputs(files []string, dir string) (map[string]string, error) {
+	copies := map[string]string{}
+	for i, file := range files {
+		if copies[file] != "" {
+			continue
+		}
+		copies[file] = filepath.Join(dir, fmt.Sprint(i), filepath.Base(file))
+		if err := copyFile(copies[file], file); err != nil {
+			return nil, err
+		}
+	}
+	return copies, nil
+}
+
+func copyFile(to, from string) error {
+	source, err := os.Open(from)
+	if err != nil {
+		return err
+	}
+	defer source.Close()
+	if err := os.MkdirAll(filepath.Dir(to), 0o700); err != nil {
+		return err
+	}
+	target, err := os.Create(to)
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(target, source)
+	return errors.Join(err, target.Close())
+}

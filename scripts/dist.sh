@@ -1,0 +1,38 @@
+#!/bin/sh
+# Usage: dist.sh FOLDER OS/ARCH...   Run by make dist, after make build.
+set -eu
+GO=${GO:-go}
+mkdir -p "$1"
+out=$(cd "$1" && pwd)
+shift
+version=$(bin/ccaflow version | cut -d ' ' -f 2)
+stage=$(mktemp -d)
+trap 'rm -rf "$stage"' EXIT
+
+for target; do
+	export GOOS="${target%/*}" GOARCH="${target#*/}" CGO_ENABLED=0
+	name=ccaflow-$version-$GOOS-$GOARCH
+	top=$stage/$name
+	mkdir -p "$top/completions"
+	$GO build -trimpath -buildvcs=false -ldflags='-s -w' -o "$top/" ./runner/cmd/ccaflow
+	for shell in bash zsh fish powershell; do
+		bin/ccaflow completion $shell >"$top/completions/ccaflow.$shell"
+	done
+	# Only tracked files, so that no result or cache of an example goes along.
+	git ls-files -z README.md CHANGELOG.md docs workflows | xargs -0 tar cf - | tar xf - -C "$top"
+	{
+		echo "Go $($GO env GOROOT)"
+		$GO list -deps -f '{{with .Module}}{{if not .Main}}{{.Path}} {{.Dir}}{{end}}{{end}}' ./runner/cmd/ccaflow | sort -u
+	} | while read -r module dir; do
+		printf '\n==== %s\n\n' "$module"
+		find "$dir/" -maxdepth 1 -type f \( -iname 'licen[cs]e*' -o -iname 'copying*' -o -iname 'notice*' \) -exec cat {} +
+	done >"$top/NOTICES.txt"
+
+	rm -f "$out/$name.zip"
+	if [ "$GOOS" = windows ]; then
+		(cd "$stage" && zip -qr "$out/$name.zip" "$name")
+	else
+		tar czf "$out/$name.tar.gz" -C "$stage" "$name"
+	fi
+done
+cd "$out" && shasum -a 256 ccaflow-"$version"-* >SHA256SUMS
