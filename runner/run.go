@@ -35,7 +35,8 @@ type Options struct {
 // Cluster is a place other than this machine where units of work can run.
 type Cluster interface {
 	// Open returns the executor for one step, and what to call when the step has ended.
-	Open(study *Study, node *steps.Node, key cache.Key) (executor steps.Executor, done func(succeeded bool), err error)
+	Open(study *Study, node *steps.Node, key cache.Key) (executor steps.Executor, done func(succeeded bool) error, err error)
+	Close()
 }
 
 // run is one pass over the graph.
@@ -89,6 +90,9 @@ func Run(ctx context.Context, study *Study, opts Options) (Record, error) {
 		})
 	}
 	running.Wait()
+	if opts.Cluster != nil {
+		opts.Cluster.Close()
+	}
 
 	for _, end := range r.ends {
 		if end.err != nil {
@@ -172,11 +176,11 @@ func (r *run) update(ctx context.Context, node *steps.Node, work *steps.Work, re
 
 func (r *run) compute(ctx context.Context, node *steps.Node, key cache.Key, work *steps.Work) (encoded []byte, err error) {
 	if r.Cluster != nil && slices.Contains([]string{"search", "permtest", "bootstrap"}, node.Type) {
-		var done func(bool)
+		var done func(bool) error
 		if work.Executor, done, err = r.Cluster.Open(r.study, node, key); err != nil {
 			return nil, err
 		}
-		defer func() { done(encoded != nil) }()
+		defer func() { err = errors.Join(err, done(encoded != nil)) }()
 	}
 	return node.Run(ctx, work)
 }

@@ -1,6 +1,7 @@
 package slurm
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -27,6 +28,12 @@ type Cluster struct {
 	Options
 	// turn keeps to one array at a time, when Slurm's limit for an array must hold for all.
 	turn sync.Mutex
+
+	// inputs holds the data as they were when the first step began, for all steps to link to.
+	inputs  string
+	copying sync.Once
+	copied  map[string]string
+	copyErr error
 }
 
 // New checks that Slurm's commands are there.
@@ -40,7 +47,16 @@ func New(opts Options) (c *Cluster, err error) {
 	if strings.Contains(opts.WorkDir, `\`) {
 		return nil, errors.New("the path of the work folder has a backslash, which Slurm would drop; choose another with --slurm-work-dir")
 	}
-	return &Cluster{Options: opts}, err
+	if slices.ContainsFunc(opts.Args, func(arg string) bool { return strings.HasPrefix(arg, "--cluster") || strings.HasPrefix(arg, "-M") }) {
+		return nil, errors.New("to use another cluster, set SLURM_CLUSTERS, which all of Slurm's commands obey")
+	}
+	return &Cluster{Options: opts, inputs: filepath.Join(opts.WorkDir, "inputs-"+rand.Text())}, err
+}
+
+// Close implements [runner.Cluster].
+func (c *Cluster) Close() {
+	_ = os.RemoveAll(c.inputs)
+	_ = os.Remove(c.WorkDir) // Only if it is empty.
 }
 
 // step is the executor of one step. Its folder outlasts a failure, so that the next run finds its shards.
@@ -58,7 +74,7 @@ type step struct {
 }
 
 // Open implements [runner.Cluster].
-func (c *Cluster) Open(study *runner.Study, node *steps.Node, key cache.Key) (steps.Executor, func(bool), error) {
+func (c *Cluster) Open(study *runner.Study, node *steps.Node, key cache.Key) (steps.Executor, func(bool) error, error) {
 	s := &step{Cluster: c, study: study, node: node, dir: filepath.Join(c.WorkDir, fmt.Sprintf("%s-%.16s", node.Name, key)), delivered: units{}}
 	if err := os.MkdirAll(s.dir, 0o700); err != nil {
 		return nil, nil, fmt.Errorf("cannot use the work folder; choose another with --slurm-work-dir: %w", err)
@@ -75,15 +91,20 @@ func (c *Cluster) Open(study *runner.Study, node *steps.Node, key cache.Key) (st
 			s.submissions = append(s.submissions, earlier)
 		}
 	}
+	files := study.Flow.Files()[1:]
+	c.copying.Do(func() { c.copied, c.copyErr = placeInputs(files, nil, c.inputs, copyFile) })
 	s.copies = sync.OnceValues(func() (map[string]string, error) {
-		return copyInputs(study.Flow.Files()[1:], filepath.Join(s.dir, "inputs-"+rand.Text()))
+		links, err := placeInputs(files, c.copied, filepath.Join(s.dir, filepath.Base(c.inputs)), os.Link)
+		return links, cmp.Or(c.copyErr, err)
 	})
-	return s, func(succeeded bool) {
-		if _ = lock.Unlock(); succeeded {
-			_ = cancel(context.Background(), s.stragglers())
-			_ = os.RemoveAll(s.dir)
-			_ = os.Remove(c.WorkDir) // Only if it is empty.
+	return s, func(succeeded bool) error {
+		defer func() { _ = lock.Unlock() }()
+		if !succeeded {
+			return cancel(context.Background(), s.names())
 		}
+		// The result stands, whatever is left behind.
+		_, _ = cancel(context.Background(), s.stragglers()), os.RemoveAll(s.dir)
+		return nil
 	}, nil
 }
 

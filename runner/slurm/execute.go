@@ -16,7 +16,7 @@ const (
 	// attempts is how often one run submits a unit.
 	attempts = 3
 	// grace is how long a result may take to show on a shared file system.
-	grace = 3 * time.Second
+	grace = 10 * time.Second
 	// patience is how long Slurm may fail to answer, as while its controller restarts.
 	patience  = 5 * time.Minute
 	pilotTime = time.Second
@@ -36,16 +36,19 @@ type dispatch struct {
 	order   []cache.Key
 	missing map[cache.Key][]place
 	tries   map[cache.Key]int
-	// seen has when each shard was last in the queue, and read the state of each result file when it was read.
-	seen map[string]time.Time
+	// gone has when each shard was first missed in the queue, and read the state of each result file when it was read.
+	gone map[string]time.Time
 	read map[string]string
+	// reasons are those for waiting that need no mention, or have had it.
+	reasons []string
 	// perUnit is 0 until the pilot has run.
 	perUnit time.Duration
 }
 
 // Execute implements [steps.Executor].
 func (s *step) Execute(ctx context.Context, w *steps.Work, jobs []steps.Job) error {
-	d := &dispatch{step: s, work: w, missing: map[cache.Key][]place{}, tries: map[cache.Key]int{}, seen: map[string]time.Time{}, read: map[string]string{}}
+	d := &dispatch{step: s, work: w, missing: map[cache.Key][]place{}, tries: map[cache.Key]int{}, gone: map[string]time.Time{}, read: map[string]string{}}
+	d.reasons = []string{"", "None", "Priority", "Resources", "BeginTime", "JobArrayTaskLimit"}
 	for i := range jobs {
 		for _, unit := range jobs[i].Units {
 			key := jobs[i].Key(unit)
@@ -58,11 +61,7 @@ func (s *step) Execute(ctx context.Context, w *steps.Work, jobs []steps.Job) err
 		s.turn.Lock()
 		defer s.turn.Unlock()
 	}
-	err := d.await(ctx)
-	if err != nil {
-		err = errors.Join(err, cancel(ctx, s.names()))
-	}
-	return err
+	return d.await(ctx)
 }
 
 func (d *dispatch) await(ctx context.Context) error {
@@ -88,7 +87,7 @@ func (d *dispatch) await(ctx context.Context) error {
 }
 
 // advance takes the results that have come, and submits what no live shard covers.
-func (d *dispatch) advance(ctx context.Context, active map[string]bool) error {
+func (d *dispatch) advance(ctx context.Context, active map[string]string) error {
 	if err := d.collect(); err != nil {
 		return err
 	}
@@ -96,12 +95,16 @@ func (d *dispatch) advance(ctx context.Context, active map[string]bool) error {
 	for _, s := range d.submissions {
 		for i, keys := range s.Shards {
 			shard := fmt.Sprint(s.name(), " ", i)
-			if active[shard] {
-				d.seen[shard] = time.Now()
+			reason, live := active[shard]
+			if live {
+				delete(d.gone, shard)
+			} else if d.gone[shard].IsZero() {
+				d.gone[shard] = time.Now()
 			}
+			d.mention(reason)
 			for _, key := range keys {
 				if d.missing[key] != nil {
-					covered[key] = covered[key] || time.Since(d.seen[shard]) < grace
+					covered[key] = covered[key] || live || time.Since(d.gone[shard]) < grace
 					lastLog[key] = func() string { return s.logTail(i) }
 				}
 			}
@@ -138,15 +141,16 @@ func (d *dispatch) submitKeys(ctx context.Context, keys []cache.Key) error {
 	if err != nil {
 		return err
 	}
-	size := max(int(d.ShardTime/d.perUnit)*d.CPUs, (len(keys)+most-1)/most)
-	if err := d.submitShards(ctx, d.work, slices.Collect(slices.Chunk(keys, size))); err != nil {
-		return err
+	size := max(max(1, int(d.ShardTime/d.perUnit))*d.CPUs, (len(keys)+most-1)/most)
+	return d.submitShards(ctx, d.work, slices.Collect(slices.Chunk(keys, size)))
+}
+
+// mention gives Slurm's reason for a wait once, unless it is an everyday one.
+func (d *dispatch) mention(reason string) {
+	if !slices.Contains(d.reasons, reason) {
+		d.reasons = append(d.reasons, reason)
+		d.work.Log.Warn().Msgf("Slurm keeps shards waiting: %s; Ctrl-C cancels them", reason)
 	}
-	last := d.submissions[len(d.submissions)-1]
-	for i := range last.Shards {
-		d.seen[fmt.Sprint(last.name(), " ", i)] = time.Now()
-	}
-	return nil
 }
 
 // pilot computes a few units here, to time them. The first pays for the set-up, so the last one's time counts.

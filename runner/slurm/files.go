@@ -2,6 +2,7 @@ package slurm
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/rand"
 	"crypto/sha256"
 	"errors"
@@ -88,30 +89,31 @@ func load(path string, value any) error {
 	return results.Decode(file[:end], value)
 }
 
-// copyInputs keeps edits from reaching jobs that are still waiting. Base names stay, since they tell the format.
-func copyInputs(files []string, dir string) (map[string]string, error) {
+// placeInputs puts files, or the earlier copies of them, where edits cannot reach
+// jobs that are still waiting. Base names stay, since they tell the format.
+func placeInputs(files []string, earlier map[string]string, dir string, place func(from, to string) error) (map[string]string, error) {
 	copies := map[string]string{}
 	for i, file := range files {
 		if copies[file] != "" {
 			continue
 		}
 		copies[file] = filepath.Join(dir, fmt.Sprint(i), filepath.Base(file))
-		if err := copyFile(copies[file], file); err != nil {
+		if err := os.MkdirAll(filepath.Dir(copies[file]), 0o700); err != nil {
+			return nil, err
+		}
+		if err := place(cmp.Or(earlier[file], file), copies[file]); err != nil {
 			return nil, err
 		}
 	}
 	return copies, nil
 }
 
-func copyFile(to, from string) error {
+func copyFile(from, to string) error {
 	source, err := os.Open(from)
 	if err != nil {
 		return err
 	}
 	defer source.Close()
-	if err := os.MkdirAll(filepath.Dir(to), 0o700); err != nil {
-		return err
-	}
 	target, err := os.Create(to)
 	if err != nil {
 		return err

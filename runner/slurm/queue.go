@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -45,6 +46,8 @@ func call(ctx context.Context, stdin string, command ...string) (string, error) 
 	defer cancel()
 	cmd := exec.CommandContext(ctx, command[0], command[1:]...)
 	cmd.Stdin = strings.NewReader(stdin)
+	// A user's standing filters would hide our jobs.
+	cmd.Env = slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(v, "SQUEUE_") || strings.HasPrefix(v, "SCANCEL_") })
 	output, err := cmd.Output()
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok && len(exit.Stderr) > 0 {
 		err = errors.New(string(bytes.TrimSpace(exit.Stderr)))
@@ -76,15 +79,16 @@ func (o Options) submit(ctx context.Context, s *submission) (id string, err erro
 	return strings.TrimSpace(id), err
 }
 
-// queued returns the shards that are waiting or running, as "NAME INDEX".
-func queued(ctx context.Context, names []string) (map[string]bool, error) {
-	shards := map[string]bool{}
+// queued returns the shards that are waiting or running, as "NAME INDEX", with any reason for waiting.
+func queued(ctx context.Context, names []string) (map[string]string, error) {
+	shards := map[string]string{}
 	if names == nil {
 		return shards, nil
 	}
-	output, err := call(ctx, "", "squeue", "--all", "--noheader", "--array", "--format=%j %K", "--name="+strings.Join(names, ","))
+	output, err := call(ctx, "", "squeue", "--all", "--noheader", "--array", "--format=%j %K|%r", "--name="+strings.Join(names, ","))
 	for line := range strings.Lines(output) {
-		shards[strings.TrimSpace(line)] = true
+		shard, reason, _ := strings.Cut(strings.TrimSpace(line), "|")
+		shards[shard] = reason
 	}
 	return shards, err
 }

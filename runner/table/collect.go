@@ -51,7 +51,7 @@ func (c *numberCollector) grow() error {
 	if err := checkMemory(c.file, room/len(c.used), len(c.used), numberSize); err != nil {
 		return err
 	}
-	c.values = append(make([]float64, 0, room), c.values...)
+	c.values = append(newValues(room)[:0], c.values...)
 	return nil
 }
 

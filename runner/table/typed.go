@@ -51,7 +51,7 @@ func (t *typed) collect(g *grid, l *layout, table *Table) (candidates []string, 
 	if err := checkMemory(g.file, t.rows, len(l.used), numberSize); err != nil {
 		return nil, err
 	}
-	table.Values = make([]float64, t.rows*len(l.used))
+	table.Values = newValues(t.rows * len(l.used))
 	if err := t.fill(g, l, table.Values); err != nil {
 		return nil, err
 	}

@@ -41,7 +41,7 @@ func (p project) tool(command ...string) string {
 }
 
 // startSlurm runs one node on loopback. It needs root.
-func startSlurm(t *testing.T) {
+func startSlurm(t testing.TB) {
 	dir, err := os.MkdirTemp("", "slurm") // Sockets need a short path.
 	p := project{t, dir}
 	p.check(err)
@@ -158,4 +158,14 @@ func TestIntegrationSlurm(t *testing.T) {
 			}
 		}
 	})
+}
+
+// BenchmarkShard times a run whose one shard has almost nothing to compute.
+func BenchmarkShard(b *testing.B) {
+	startSlurm(b)
+	p := newProject(b)
+	p.families("", "\n  tuned: {type: search, estimator: rCCA, param_grid: {c: [0, 1]}}")
+	for b.Loop() {
+		p.run("out", "--no-cache", "--executor", "slurm")
+	}
 }
