@@ -108,7 +108,7 @@ func TestIntegrationSlurm(t *testing.T) {
 	t.Run("equal bytes", func(t *testing.T) {
 		p := newProject(t)
 		p.families("blocks: family", everyMethod)
-		p.write("profile.yaml", "partition: p\ncpus: 2\narg: [--comment=a b, --nice=0]\n")
+		p.write("profile.yaml", "partition: p\ncpus: 2\nmax-jobs: 1\narg: [--comment=a b, --nice=0]\n")
 		flags := []string{"--only", "of-fixed,of-tuned,stability", "--no-cache"}
 		p.run("local", flags...)
 		p.run("slurm", append(flags, "--executor", "slurm", "--slurm-profile", "profile.yaml")...)
