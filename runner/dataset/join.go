@@ -8,6 +8,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/ccaflow/ccaflow/runner/resample"
 	"github.com/ccaflow/ccaflow/runner/suggest"
 	"github.com/ccaflow/ccaflow/runner/table"
 )
@@ -52,14 +53,6 @@ func join(files []file, views int, inner bool) (*joined, error) {
 	return j, j.pairByID(inner)
 }
 
-func sequence(n int) []int {
-	values := make([]int, n)
-	for i := range values {
-		values[i] = i
-	}
-	return values
-}
-
 func (j *joined) pairByPosition() error {
 	first := j.files[0]
 	var gapped *file
@@ -78,7 +71,7 @@ func (j *joined) pairByPosition() error {
 		if c := f.Candidate; c != nil && c.Used() && f.Frame == nil && c.Distinct == f.Len() {
 			j.warnings = append(j.warnings, fmt.Sprintf("%s: column %q has a different whole number in each row, and is used as a feature; set `id` to it if it holds ids, or else to none", f.File, c.Name))
 		}
-		j.rows = append(j.rows, sequence(f.Len()))
+		j.rows = append(j.rows, resample.Identity(f.Len()))
 	}
 	j.byPosition, j.ids = true, first.IDs
 	for i := len(j.ids); i < first.Len(); i++ {
@@ -113,7 +106,7 @@ func (j *joined) lendIDs(anchor file) error {
 func (j *joined) pairByID(inner bool) error {
 	first := j.files[0]
 	if !slices.ContainsFunc(j.files, func(f file) bool { return !slices.Equal(f.IDs, first.IDs) }) {
-		j.ids, j.rows = first.IDs, slices.Repeat([][]int{sequence(first.Len())}, len(j.files))
+		j.ids, j.rows = first.IDs, slices.Repeat([][]int{resample.Identity(first.Len())}, len(j.files))
 		return nil
 	}
 	indexes := make([]map[string]int, len(j.files))
@@ -234,7 +227,7 @@ func (j *joined) split(groups ...[]int) []*Rows {
 
 // moveToFront swaps rows until row i holds what row order[i] held.
 func moveToFront(values []float64, width int, order []int) {
-	placeOf, rowAt := sequence(len(values)/width), sequence(len(values)/width)
+	placeOf, rowAt := resample.Identity(len(values)/width), resample.Identity(len(values)/width)
 	for i, row := range order {
 		from := placeOf[row]
 		if from == i {

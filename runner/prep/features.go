@@ -6,13 +6,14 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/ccaflow/ccaflow/runner/resample"
 	"github.com/ccaflow/ccaflow/runner/table"
 )
 
 // Origins returns, for each column that comes out, which of p features it is.
 // It is nil after pca.
 func (f Fitted) Origins(p int) []int {
-	origins := indices(p)
+	origins := resample.Identity(p)
 	for _, stage := range f {
 		if stage.Projection != nil {
 			return nil
@@ -67,7 +68,7 @@ func (r Recipe) OwnFeatures(f Fitted, x *mat.Dense, samples *table.Frame) (*mat.
 	}
 	for i, stage := range f {
 		var err error
-		if all := indices(x.RawMatrix().Cols); stage.Projection != nil {
+		if all := resample.Identity(x.RawMatrix().Cols); stage.Projection != nil {
 			return own, leave(i, all)
 		} else if stage.Selection != nil {
 			err = leave(i, slices.DeleteFunc(all, func(j int) bool {
@@ -82,5 +83,5 @@ func (r Recipe) OwnFeatures(f Fitted, x *mat.Dense, samples *table.Frame) (*mat.
 			return nil, err
 		}
 	}
-	return own, leave(len(f), indices(x.RawMatrix().Cols))
+	return own, leave(len(f), resample.Identity(x.RawMatrix().Cols))
 }

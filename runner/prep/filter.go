@@ -7,6 +7,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/ccaflow/ccaflow/runner/resample"
 	"github.com/ccaflow/ccaflow/runner/table"
 )
 
@@ -23,7 +24,7 @@ func (*DropConstant) Help() string { return "leave out the features that do not 
 
 func (*DropConstant) learn(x *mat.Dense, _ *table.Frame) (Stage, error) {
 	_, deviations := moments(x)
-	kept := slices.DeleteFunc(indices(len(deviations)), func(j int) bool { return deviations[j] == 0 })
+	kept := slices.DeleteFunc(resample.Identity(len(deviations)), func(j int) bool { return deviations[j] == 0 })
 	if len(kept) == 0 {
 		return Stage{}, errAllConstant
 	}
@@ -43,7 +44,7 @@ func (*TopVariance) Help() string { return "keep the features that vary most" }
 
 func (op *TopVariance) learn(x *mat.Dense, _ *table.Frame) (Stage, error) {
 	_, deviations := moments(x)
-	kept := indices(len(deviations))
+	kept := resample.Identity(len(deviations))
 	slices.SortStableFunc(kept, func(a, b int) int { return cmp.Compare(deviations[b], deviations[a]) })
 	kept = kept[:min(op.Count, len(kept))]
 	slices.Sort(kept)
@@ -65,12 +66,4 @@ func (s *Selection) apply(x *mat.Dense, _ *table.Frame) (*mat.Dense, error) {
 
 func allBelow(columns []int, limit int) bool {
 	return !slices.ContainsFunc(columns, func(j int) bool { return j < 0 || j >= limit })
-}
-
-func indices(n int) []int {
-	all := make([]int, n)
-	for i := range all {
-		all[i] = i
-	}
-	return all
 }

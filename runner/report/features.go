@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/ccaflow/ccaflow/runner/report/chart"
+	"github.com/ccaflow/ccaflow/runner/resample"
 	"github.com/ccaflow/ccaflow/runner/results"
 )
 
@@ -90,7 +91,7 @@ func featureBlocks(m *model, v, d int) []block {
 	if m.bootstrap != nil {
 		resampled, bars := m.bootstrap.Views[v], &loadings.bars
 		bars.Lower, bars.Upper = loadings.of(resampled.Lower), loadings.of(resampled.Upper)
-		loadings.Columns = append(loadings.Columns, numberColumn(percent(m.bootstrap.Level)+" interval", indices(len(bars.Lower)), func(i int) string {
+		loadings.Columns = append(loadings.Columns, numberColumn(percent(m.bootstrap.Level)+" interval", resample.Identity(len(bars.Lower)), func(i int) string {
 			return decimal(bars.Lower[i]) + " to " + decimal(bars.Upper[i])
 		}))
 		if resampled.Frequency != nil {

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/ccaflow/ccaflow/runner/report/chart"
+	"github.com/ccaflow/ccaflow/runner/resample"
 	"github.com/ccaflow/ccaflow/runner/results"
 	"github.com/ccaflow/ccaflow/sdk/numeric"
 )
@@ -47,7 +48,7 @@ type scatters struct {
 func newScatters(m *model, points int) scatters {
 	trained, _ := m.fit.Views[0].Scores.Dims()
 	all := trained + len(m.fit.HoldoutIDs)
-	s := scatters{model: m, rows: indices(all)}
+	s := scatters{model: m, rows: resample.Identity(all)}
 	if all > points {
 		s.rows = slices.Sorted(slices.Values(numeric.NewRand(0, "thinning", 0).Perm(all)[:points]))
 		s.note = fmt.Sprintf(" Thinned at random to %s of %s samples.", integer(points), integer(all))

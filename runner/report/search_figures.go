@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/ccaflow/ccaflow/runner/report/chart"
+	"github.com/ccaflow/ccaflow/runner/resample"
 	"github.com/ccaflow/ccaflow/runner/results"
 )
 
@@ -84,7 +85,7 @@ func searchCurve(a axis, rows []results.SearchRow, winner results.SearchRow, dra
 	lines, x := chart.Lines{XLabel: a.name, YLabel: scoreLabel}, a.numbers
 	// A grid's values are mostly uneven and may include 0, so each gets a tick of its own.
 	if len(a.labels) <= mostTicks/2 && !drawn || x == nil {
-		lines.Ticks, x = a.labels, mapped(indices(len(a.labels)), func(i int) float64 { return float64(i) })
+		lines.Ticks, x = a.labels, mapped(resample.Identity(len(a.labels)), func(i int) float64 { return float64(i) })
 	} else {
 		lines.LogX = x[0] > 0 && x[len(x)-1] > 50*x[0]
 	}

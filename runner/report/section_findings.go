@@ -100,7 +100,7 @@ func strength(m *model) string {
 }
 
 func correlationTable(m *model) table {
-	dimensions, notes := indices(m.dimensions()), []string{"Correlations between the views' scores."}
+	dimensions, notes := resample.Identity(m.dimensions()), []string{"Correlations between the views' scores."}
 	if len(m.data.Views) > 2 {
 		notes = append(notes, "All are means over pairs of views.")
 	}

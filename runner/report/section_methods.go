@@ -7,6 +7,7 @@ import (
 
 	"github.com/dustin/go-humanize/english"
 
+	"github.com/ccaflow/ccaflow/runner/resample"
 	"github.com/ccaflow/ccaflow/runner/results"
 )
 
@@ -73,7 +74,7 @@ func methodsSection(study Study, models []*model) section {
 		s.Blocks = append(s.Blocks, block{Title: m.title(), Paragraphs: []string{strings.Join(w.sentences, " ")}})
 	}
 	if w.references != nil {
-		s.Blocks = append(s.Blocks, block{Title: "References", Paragraphs: mapped(indices(len(w.references)), func(i int) string {
+		s.Blocks = append(s.Blocks, block{Title: "References", Paragraphs: mapped(resample.Identity(len(w.references)), func(i int) string {
 			return fmt.Sprintf("[%d] %s", i+1, w.references[i])
 		})})
 	}

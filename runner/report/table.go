@@ -67,14 +67,6 @@ func at(values []float64, i int) float64 {
 	return values[i]
 }
 
-func indices(n int) []int {
-	all := make([]int, n)
-	for i := range all {
-		all[i] = i
-	}
-	return all
-}
-
 func finite(v float64) bool { return !math.IsNaN(v) && !math.IsInf(v, 0) }
 
 func decimal(v float64) string {

@@ -129,13 +129,20 @@ func (s *step) stragglers() (names []string) {
 func (s *step) submitShards(ctx context.Context, w *steps.Work, shards [][]cache.Key) (err error) {
 	order := &submission{Flow: s.study.Flow.Snapshot, Step: s.node.Name, Shards: shards, CPUs: s.CPUs, dir: filepath.Join(s.dir, "ccaflow-"+rand.Text())}
 	order.Build, _ = runner.Identity() // Loading has checked it.
-	var errs [4]error
-	order.Folder, errs[0] = os.Getwd()
-	order.Flow.Copies, errs[1] = s.copies()
-	order.Description, errs[2] = s.node.Describe()
+	if order.Folder, err = os.Getwd(); err != nil {
+		return err
+	}
+	if order.Flow.Copies, err = s.copies(); err != nil {
+		return err
+	}
+	if order.Description, err = s.node.Describe(); err != nil {
+		return err
+	}
 	earlier, err := s.known(w)
-	errs[3] = os.Mkdir(order.dir, 0o700)
-	if err = errors.Join(err, errors.Join(errs[:]...)); err != nil {
+	if err != nil {
+		return err
+	}
+	if err = os.Mkdir(order.dir, 0o700); err != nil {
 		return err
 	}
 	if err = errors.Join(save(filepath.Join(order.dir, knownFile), earlier), save(filepath.Join(order.dir, orderFile), order)); err != nil {

@@ -6,7 +6,6 @@ import (
 	"github.com/ccaflow/ccaflow/cache"
 	"github.com/ccaflow/ccaflow/runner/dataset"
 	"github.com/ccaflow/ccaflow/runner/prep"
-	"github.com/ccaflow/ccaflow/runner/table"
 )
 
 // Data is a loaded data set with its content hashes.
@@ -38,16 +37,6 @@ func (d *Data) blocks(rows *dataset.Rows) []int {
 	}
 	codes, _ := rows.Codes(d.Blocks) // Loading checked it.
 	return codes
-}
-
-// describeColumn adds the content of a samples column, if name is one. Only
-// the columns in use enter a key, so relabelling another refits nothing.
-func describeColumn(d cache.Description, label string, samples *table.Frame, name string) cache.Description {
-	column, err := samples.Column(name)
-	if name == "" || err != nil {
-		return d
-	}
-	return d.With(label, cache.Digest(column.Hash()))
 }
 
 const viewLabel = "view "

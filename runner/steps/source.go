@@ -170,10 +170,13 @@ func (s *source) describeHoldout(d cache.Description) cache.Description {
 	return s.describeConfounds(d.With("holdout", s.data.HoldoutHashes), "held-out confound ", s.data.Holdout)
 }
 
+// describeConfounds adds only the columns in use, so that relabelling another refits nothing.
 func (s *source) describeConfounds(d cache.Description, prefix string, rows *dataset.Rows) cache.Description {
 	for _, op := range s.confounds() {
 		for _, name := range op.Columns {
-			d = describeColumn(d, prefix+name, rows.Samples, name)
+			if column, err := rows.Samples.Column(name); err == nil {
+				d = d.With(prefix+name, cache.Digest(column.Hash()))
+			}
 		}
 	}
 	return d

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"math"
 	"slices"
+
+	"github.com/ccaflow/ccaflow/runner/resample"
 )
 
 // Strategy says which candidates a search tries, and in which rounds.
@@ -104,10 +106,7 @@ func (h Halving) powersUpTo(x int) (count int) {
 // Survivors returns the indices of the best means, from worst to best. NaN is
 // worst, and of equals the later survives.
 func Survivors(means []float64, count int) []int {
-	order := make([]int, len(means))
-	for i := range order {
-		order[i] = i
-	}
+	order := resample.Identity(len(means))
 	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(means[a], means[b]) })
 	return order[len(order)-count:]
 }
