@@ -105,6 +105,20 @@ var scenarios = []Scenario{
 		null: families, effect: 0.75, estimator: "CCA", exchange: "whole",
 	},
 	{
+		Name: "spread-families", Description: "25 families of 4, shuffled within, a binary first factor changes the spread, CCA",
+		null: population{
+			rows: 100, views: 2, features: 5, support: 2, factors: []float64{0.9}, binary: true, spread: 3, familySize: 4,
+		},
+		effect: 0.7, estimator: "CCA", params: dimensions(2), exchange: "within",
+	},
+	{
+		Name: "spread-sites", Description: "4 sites of 25, shuffled within, a binary first factor changes the spread, CCA",
+		null: population{
+			rows: 100, views: 2, features: 5, support: 2, factors: []float64{0.9}, binary: true, spread: 3, familySize: 25,
+		},
+		effect: 0.7, estimator: "CCA", params: dimensions(2), exchange: "within",
+	},
+	{
 		Name: "families-holdout", Description: "25 families of 4, half held out, CCA",
 		null: families, effect: 0.75, estimator: "CCA", exchange: "within", holdout: true,
 	},

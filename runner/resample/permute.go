@@ -21,10 +21,27 @@ type Exchange struct {
 	Whole  bool
 	// Table, if not nil, holds the user's own permutations, used in turn.
 	Table [][]int
-	// Flip changes the signs of Theil residuals, where rows or whole blocks
-	// would trade places. Each row then keeps its own spread.
+	// Flip changes the signs of Theil residuals where rows or whole blocks
+	// would trade places, and of their contrasts where rows would do so inside
+	// blocks. Each row then keeps its own spread. A table overrides it.
 	Flip bool
 	Seed uint64
+}
+
+// BlockMeans replaces each row of x by its block's mean, which shuffles inside
+// blocks leave in place. It returns nil for other shuffles.
+func (e Exchange) BlockMeans(x *mat.Dense) *mat.Dense {
+	if e.Blocks == nil || e.Whole {
+		return nil
+	}
+	replaced := mat.DenseCopyOf(x)
+	for _, rows := range Members(e.Blocks) {
+		means := numeric.Means(numeric.Rows(x, rows))
+		for _, row := range rows {
+			replaced.SetRow(row, means)
+		}
+	}
+	return replaced
 }
 
 // Observed is the index of the permutation that moves nothing.
@@ -37,13 +54,14 @@ type Permuter struct {
 	moving   []shuffler
 }
 
-// shuffler draws one view's orders.
+// shuffler draws one view's shuffles.
 type shuffler struct {
-	// theil is nil without confounds. Otherwise orders are of its kept rows.
-	theil *theil
-	rows  int
+	frame
+	rows int
 	// Within each pool, the units of rows trade places.
 	pools [][][]int
+	// flips, if not nil, are the units of rows that change sign instead.
+	flips [][]int
 }
 
 // Permuter shuffles the residuals of each view's confounds, of which there may be none.
@@ -61,10 +79,35 @@ func (e Exchange) Permuter(confounds []Confounds) (*Permuter, error) {
 			}
 			codes = table.Pick(codes, s.theil.kept)
 		}
-		s.rows, s.pools = len(codes), pools(Members(codes), e.Whole)
+		blocks := Members(codes)
+		s.rows, s.pools = len(codes), pools(blocks, e.Whole)
+		switch {
+		case !e.Flip || s.theil == nil || e.Table != nil:
+		case e.Blocks == nil || e.Whole:
+			s.flips = slices.Concat(s.pools...)
+		default:
+			s.blocks, s.flips = blocks, contrastUnits(blocks)
+		}
 		p.moving = append(p.moving, s)
 	}
 	return p, nil
+}
+
+// contrastUnits groups the contrasts that change sign together. Those of a small
+// block mix its rows' spreads, and so are correlated. They go as one if enough
+// blocks are left to flip.
+func contrastUnits(blocks [][]int) [][]int {
+	const small, enough = 8, 20
+	blocks = slices.DeleteFunc(slices.Clone(blocks), func(rows []int) bool { return len(rows) < 2 })
+	units := [][]int{}
+	for _, rows := range blocks {
+		size := 1
+		if len(rows) <= small && len(blocks) >= enough {
+			size = small
+		}
+		units = slices.AppendSeq(units, slices.Chunk(rows[1:], size))
+	}
+	return units
 }
 
 func pools(blocks [][]int, whole bool) (all [][][]int) {
@@ -92,11 +135,11 @@ func (p *Permuter) Draw(index int) []Shuffle {
 	}
 	random := numeric.NewRand(p.exchange.Seed, "permutation", index)
 	for i, s := range p.moving {
-		shuffle := Shuffle{theil: s.theil}
+		shuffle := Shuffle{frame: s.frame}
 		switch e := p.exchange; {
 		case e.Table != nil:
 			shuffle.order = s.restrict(e.Table[index*len(p.moving)+i], e)
-		case e.Flip && s.theil != nil && (e.Blocks == nil || e.Whole):
+		case s.flips != nil:
 			shuffle.signs = s.flip(random)
 		default:
 			shuffle.order = s.draw(random)
@@ -120,8 +163,8 @@ func (s shuffler) draw(random *rand.Rand) []int {
 }
 
 func (s shuffler) flip(random *rand.Rand) []float64 {
-	signs := make([]float64, s.rows)
-	for _, unit := range slices.Concat(s.pools...) {
+	signs := slices.Repeat([]float64{1}, s.rows)
+	for _, unit := range s.flips {
 		sign := float64(2*random.IntN(2) - 1)
 		for _, row := range unit {
 			signs[row] = sign
@@ -193,36 +236,4 @@ func (p *Permuter) Stuck() (rows int) {
 		}
 	}
 	return rows
-}
-
-// Shuffle is an orthogonal map of a view's rows that keeps column means. Its
-// zero value moves nothing.
-type Shuffle struct {
-	// At most one of order and signs is set.
-	order []int
-	signs []float64
-	theil *theil
-}
-
-// Order returns the order of the rows, nil for their own, if that is all the shuffle is.
-func (s Shuffle) Order() (order []int, plain bool) { return s.order, s.theil == nil }
-
-// Apply returns the shuffled rows, which may be x itself.
-func (s Shuffle) Apply(x *mat.Dense) *mat.Dense {
-	if s.theil != nil {
-		return s.theil.shuffle(x, s.order, s.signs)
-	}
-	return numeric.Rows(x, s.order)
-}
-
-// Undo reverses Apply.
-func (s Shuffle) Undo(x *mat.Dense) *mat.Dense {
-	if s.order == nil {
-		return s.Apply(x)
-	}
-	inverse := make([]int, len(s.order))
-	for i, row := range s.order {
-		inverse[row] = i
-	}
-	return Shuffle{order: inverse, theil: s.theil}.Apply(x)
 }

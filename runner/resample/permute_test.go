@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/ccaflow/ccaflow/runner/table"
@@ -75,6 +76,37 @@ func TestTheilShuffleIsOrthogonalAndKeepsTheConfounds(t *testing.T) {
 		}
 		if mat.EqualApprox(shuffled, x, 0.1) {
 			t.Errorf("seed %d: nothing moved", seed)
+		}
+	}
+}
+
+func TestFlipsInsideBlocksKeepTheirMeans(t *testing.T) {
+	for _, size := range []int{3, 30} {
+		e := Exchange{Rows: 90, Flip: true}
+		for row := range e.Rows {
+			e.Blocks = append(e.Blocks, row/size)
+		}
+		shuffle := must(e.Permuter([]Confounds{{}, must(NewConfounds(noise(0, 90, 1)))})).Draw(0)[1]
+		x := noise(1, 90, 4)
+		shuffled := shuffle.Apply(x)
+		if !mat.EqualApprox(numeric.Gram(shuffled, nil), numeric.Gram(x, nil), 1e-11) || !mat.EqualApprox(shuffle.Undo(shuffled), x, 1e-11) {
+			t.Errorf("blocks of %d: the shuffle is not orthogonal", size)
+		}
+		mirrored := 0
+		for _, rows := range shuffle.blocks {
+			before, after := numeric.Rows(shuffle.theil.reduce(x), rows), numeric.Rows(shuffle.theil.reduce(shuffled), rows)
+			means := numeric.Means(before)
+			if !floats.EqualApprox(means, numeric.Means(after), 1e-11) {
+				t.Errorf("blocks of %d: the mean of %v moved", size, rows)
+			}
+			before, after = numeric.Centered(before, means), numeric.Centered(after, means)
+			if after.Add(after, before); mat.Norm(after, 2) < 1e-11 {
+				mirrored++
+			}
+		}
+		// About half of 30 small blocks are mirrored whole; a large one has a sign for each contrast.
+		if small := size == 3; small != (mirrored > 7) || mirrored > 23 || mat.EqualApprox(shuffled, x, 0.1) {
+			t.Errorf("%d blocks of %d were mirrored", mirrored, size)
 		}
 	}
 }

@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/blas"
+	"gonum.org/v1/gonum/blas/blas64"
 	"gonum.org/v1/gonum/lapack/lapack64"
 	"gonum.org/v1/gonum/mat"
 
@@ -51,37 +53,32 @@ func newTheil(c Confounds) (*theil, error) {
 // reduce returns the Theil residuals of x, a row for each kept row. It is the
 // transpose of restore, and so ignores the confounds' part of x.
 func (t *theil) reduce(x *mat.Dense) *mat.Dense {
+	// Centring keeps a constant column exactly constant.
+	means := numeric.Means(x)
 	reduced := numeric.Rows(x, t.kept)
+	for i := range t.kept {
+		numeric.Axpy(reduced.RawRowView(i), -1, means)
+	}
 	along := numeric.ScaleRows(numeric.Mul(t.h.T(), reduced), t.damping)
-	along.Add(along, numeric.Mul(t.a.T(), numeric.Rows(x, t.aside)))
-	reduced.Sub(reduced, numeric.Mul(t.h, along))
+	along.Add(along, numeric.Mul(t.a.T(), numeric.Centered(numeric.Rows(x, t.aside), means)))
+	t.subtractAlong(reduced, along)
 	return reduced
 }
 
-// restore adds to dst the ordinary residuals that Theil residuals stand for.
+// restore adds to dst the ordinary residuals that Theil residuals stand for. It overwrites those.
 func (t *theil) restore(dst, reduced *mat.Dense) {
 	along := numeric.Mul(t.h.T(), reduced)
 	aside := numeric.Mul(t.a, along)
-	kept := numeric.Mul(t.h, numeric.ScaleRows(along, t.damping))
 	for i, row := range t.aside {
 		numeric.Axpy(dst.RawRowView(row), -1, aside.RawRowView(i))
 	}
+	t.subtractAlong(reduced, numeric.ScaleRows(along, t.damping))
 	for i, row := range t.kept {
 		numeric.Axpy(dst.RawRowView(row), 1, reduced.RawRowView(i))
-		numeric.Axpy(dst.RawRowView(row), -1, kept.RawRowView(i))
 	}
 }
 
-// shuffle reorders or flips the Theil residuals of x and leaves its confounds' part in place.
-func (t *theil) shuffle(x *mat.Dense, order []int, signs []float64) *mat.Dense {
-	// Centring keeps a constant column exactly constant.
-	reduced := t.reduce(numeric.Centered(x, numeric.Means(x)))
-	change := numeric.Rows(reduced, order)
-	if signs != nil {
-		change = numeric.ScaleRows(mat.DenseCopyOf(reduced), signs)
-	}
-	change.Sub(change, reduced)
-	shuffled := mat.DenseCopyOf(x)
-	t.restore(shuffled, change)
-	return shuffled
+// subtractAlong takes H times along from the kept rows, in place.
+func (t *theil) subtractAlong(kept, along *mat.Dense) {
+	blas64.Gemm(blas.NoTrans, blas.NoTrans, -1, t.h.RawMatrix(), along.RawMatrix(), 1, kept.RawMatrix())
 }

@@ -97,6 +97,8 @@ func (p *permtest) method(k int) (method, reason string) {
 		return crossValidated, "the settings were tuned on these rows, so each permutation repeats the search"
 	case k > 1 && !p.estimator.Linear:
 		return crossValidated, "the model has several dimensions and no weights, so earlier ones cannot be regressed out"
+	case k > 1 && p.settings.Table != nil:
+		return crossValidated, "the model has several dimensions, and the stepwise test of later ones needs sign flips in place of your permutations"
 	}
 	return auto, ""
 }
@@ -140,6 +142,9 @@ func (p *permtest) doubts(method string, dimensions int) (doubts []string) {
 	}
 	if method == simple && p.confounds() != nil {
 		doubts = append(doubts, "the simple test shuffles residuals, which are not exchangeable: with confounds its p-values are too small")
+	}
+	if method == stepwise && dimensions > 1 && p.settings.Table != nil {
+		doubts = append(doubts, "with your own permutations the stepwise test cannot flip signs: if groups differ in spread, its p-values for later dimensions are too small")
 	}
 	if p.tuned && (method == simple || method == stepwise) {
 		doubts = append(doubts, "the "+method+" test keeps settings that were tuned on these same rows, so its p-values are somewhat too small")

@@ -56,11 +56,12 @@ func (t *testRun) stepwise(ctx context.Context) error {
 }
 
 // residualRefitter fits one dimension, with each view's own first scores as further confounds.
+// Inside blocks their slope may differ from that between blocks, and so gets its own column.
 func (t *testRun) residualRefitter(earlier int) (r *refitter, err error) {
 	confounds := make([]resample.Confounds, len(t.recipes))
 	for i, scores := range t.observedScores() {
 		own := mat.DenseCopyOf(scores.Slice(0, t.training.Rows, 0, earlier))
-		if confounds[i], err = resample.NewConfounds(append(slices.Clone(t.training.designs), own)...); err != nil {
+		if confounds[i], err = resample.NewConfounds(append(slices.Clone(t.training.designs), own, t.training.BlockMeans(own))...); err != nil {
 			return nil, err
 		}
 	}
