@@ -21,7 +21,7 @@ type Family struct {
 }
 
 // Estimator fits models. Its methods are called concurrently.
-// It may also implement [Preparer] and [Loader].
+// It may also implement [Preparer] or [Solver], and [Loader].
 type Estimator interface {
 	Spec() Spec
 	// Fit learns a model. An error counts as a failed fit and is shown to the

@@ -27,6 +27,14 @@ type LinearView struct {
 	Directions *mat.Dense
 }
 
+// NewLinearView keeps the means only if center is set.
+func NewLinearView(means []float64, weights *mat.Dense, params Params) LinearView {
+	if !params.Bool(Center) {
+		means = make([]float64, len(means))
+	}
+	return LinearView{Means: means, Weights: weights}
+}
+
 // Transform implements [Model].
 func (m *LinearModel) Transform(view int, x *mat.Dense) (*mat.Dense, error) {
 	if view < 0 || view >= len(m.Views) {

@@ -90,7 +90,7 @@ func ownHash() (string, error) {
 func encodeSpec(s Spec) (*wire.Spec, error) {
 	spec := &wire.Spec{
 		Name: s.Name, Summary: s.Summary, Citation: s.Citation, TwoViewsOnly: s.TwoViewsOnly,
-		Linear: s.Linear, Sparse: s.Sparse, PrepareUses: s.PrepareUses,
+		Linear: s.Linear, Sparse: s.Sparse, PrepareUses: s.PrepareUses, Solves: s.Solves, AlwaysCenters: s.AlwaysCenters,
 	}
 	for _, p := range s.Params {
 		value, err := encodeDefault(p)

@@ -101,6 +101,9 @@ func (b *batchRun) fit(ctx context.Context, task *wire.Task) (Model, error) {
 	for i, view := range task.Views {
 		views[i] = b.matrices[view.Train].X
 	}
+	if task.Reduced != nil {
+		return b.solve(ctx, task, views)
+	}
 	if err := checkShapes(views, b.ViewNames); err != nil {
 		return nil, err
 	}
@@ -124,4 +127,19 @@ func (b *batchRun) fit(ctx context.Context, task *wire.Task) (Model, error) {
 		prepared[i] = PreparedView{X: views[i], State: state, Order: wire.DecodeOrder(view.Order)}
 	}
 	return preparer.FitPrepared(ctx, PreparedRequest{Views: prepared, Names: b.ViewNames, Params: params, Seed: task.Seed})
+}
+
+// solve returns a model of the principal directions, which has only weights to give.
+func (b *batchRun) solve(ctx context.Context, task *wire.Task, variances []*mat.Dense) (Model, error) {
+	req := SolveRequest{Rows: int(task.Reduced.Rows), Names: b.ViewNames, Params: b.params[task.Params], Seed: task.Seed}
+	for _, row := range variances {
+		req.Views.Variances = append(req.Views.Variances, row.RawRowView(0))
+	}
+	req.Views.Cross = func(i, j int) *mat.Dense { return b.matrices[task.Reduced.Crosses[wire.Pair(i, j)]].X }
+	solution, err := b.estimator.(Solver).Solve(ctx, req)
+	model := &LinearModel{Outcome: solution.Outcome}
+	for _, coordinates := range solution.Coordinates {
+		model.Views = append(model.Views, LinearView{Weights: coordinates})
+	}
+	return model, err
 }

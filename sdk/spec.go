@@ -25,6 +25,11 @@ type Spec struct {
 	// PrepareUses names the parameters that a [Preparer]'s state depends on.
 	// random_state stands for the seed.
 	PrepareUses []string
+	// Solves declares a [Solver].
+	Solves bool
+	// AlwaysCenters has a Solver see centred views whatever center is. That
+	// then decides only whether the model subtracts the means.
+	AlwaysCenters bool
 }
 
 // Names of parameters that mean the same to every estimator.

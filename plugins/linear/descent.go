@@ -53,7 +53,7 @@ func newDescent(req sdk.FitRequest) (*descent, error) {
 		d.views, d.weights, d.scores = append(d.views, view), append(d.weights, start), append(d.scores, &mat.Dense{})
 		ranks[i] = rank
 	}
-	if err := checkRanks(req.Names, ranks, k); err != nil {
+	if err := sdk.CheckRanks(req.Names, ranks, k); err != nil {
 		return nil, err
 	}
 	for i, view := range d.views {

@@ -6,23 +6,17 @@ import (
 	"fmt"
 	"slices"
 
-	"gonum.org/v1/gonum/mat"
-
 	"github.com/ccaflow/ccaflow/sdk"
 	"github.com/ccaflow/ccaflow/sdk/numeric"
 )
 
-// exact is an estimator that solves one eigenproblem on the views' bases. A
-// basis serves every shrinkage and row order, so it is the prepared state.
+// exact is an estimator that solves one eigenproblem on the views' principal directions.
 type exact struct {
 	sdk.LinearLoader
 	spec sdk.Spec
 	// fixedShrinkage is c for an estimator that has no such parameter.
 	fixedShrinkage float64
-	// alwaysCenters marks a loss on centred scores: center then decides only
-	// whether the model subtracts the means.
-	alwaysCenters bool
-	solve         func(views numeric.Multiview, c []float64, params sdk.Params) (solution, error)
+	solve          func(views numeric.Multiview, c []float64, params sdk.Params) (solution, error)
 }
 
 type solution struct {
@@ -32,61 +26,29 @@ type solution struct {
 
 func (e exact) Spec() sdk.Spec {
 	spec := e.spec
-	spec.Linear = true
-	if !e.alwaysCenters {
-		spec.PrepareUses = []string{sdk.Center}
-	}
+	spec.Linear, spec.Solves = true, true
 	return spec
 }
 
 func (e exact) Fit(ctx context.Context, req sdk.FitRequest) (sdk.Model, error) {
-	return sdk.PrepareAndFit(ctx, e, req)
+	return sdk.SolveAndFit(ctx, e, req)
 }
 
-func (e exact) Prepare(ctx context.Context, req sdk.PrepareRequest) (any, error) {
-	if err := ctx.Err(); err != nil {
-		return nil, err
+func (e exact) Solve(_ context.Context, req sdk.SolveRequest) (sdk.Solution, error) {
+	ranks := make([]int, len(req.Names))
+	for i, variances := range req.Views.Variances {
+		ranks[i] = len(variances)
 	}
-	basis, err := numeric.NewBasis(req.View, e.alwaysCenters || req.Params.Bool(sdk.Center))
-	if err != nil {
-		return nil, err
-	}
-	return newPrepared(basis), nil
-}
-
-func (e exact) FitPrepared(ctx context.Context, req sdk.PreparedRequest) (sdk.Model, error) {
-	if err := ctx.Err(); err != nil {
-		return nil, err
-	}
-	bases, views := describe(req.Views)
-	ranks := make([]int, len(bases))
-	for i, basis := range bases {
-		ranks[i] = basis.Rank()
-	}
-	if err := checkRanks(req.Names, ranks, req.Params.Dimensions()); err != nil {
-		return nil, err
-	}
-	c, advice := slices.Repeat([]float64{e.fixedShrinkage}, len(bases)), "use rCCA with c above 0"
+	c, advice := slices.Repeat([]float64{e.fixedShrinkage}, len(ranks)), "use rCCA with c above 0"
 	if req.Params.Has(shrinkage) {
-		c, advice = perView(req.Params, shrinkage, len(bases)), raiseShrinkage
+		c, advice = perView(req.Params, shrinkage, len(ranks)), raiseShrinkage
 	}
-	solved, err := e.solve(views, c, req.Params)
-	if err != nil {
-		return nil, err
-	}
-
-	rows, _ := req.Views[0].X.Dims()
+	solved, err := e.solve(req.Views, c, req.Params)
 	confounds, _ := req.Params[partials].([]string)
-	model := &sdk.LinearModel{Outcome: sdk.Diagnostics{
+	return sdk.Solution{Coordinates: solved.Coordinates, Outcome: sdk.Diagnostics{
 		Objective: solved.objective,
-		Warnings:  overfitWarnings(req.Names, ranks, c, rows, len(confounds), advice),
-	}}
-	signs := numeric.Signs(bases[0].Loadings(solved.Coordinates[0]))
-	for i, basis := range bases {
-		numeric.ScaleColumns(solved.Coordinates[i], signs)
-		model.Views = append(model.Views, linearView(basis.Means, basis.Expand(solved.Coordinates[i]), req.Params))
-	}
-	return model, nil
+		Warnings:  overfitWarnings(req.Names, ranks, c, req.Rows, len(confounds), advice),
+	}}, err
 }
 
 func solveMCCA(views numeric.Multiview, c []float64, params sdk.Params) (solution, error) {
@@ -114,11 +76,4 @@ func perView(params sdk.Params, name string, views int) []float64 {
 		values[i] = params.View(i).Float(name)
 	}
 	return values
-}
-
-func linearView(means []float64, weights *mat.Dense, params sdk.Params) sdk.LinearView {
-	if !params.Bool(sdk.Center) {
-		means = make([]float64, len(means))
-	}
-	return sdk.LinearView{Means: means, Weights: weights}
 }

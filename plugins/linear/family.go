@@ -139,24 +139,24 @@ var partialCCA = exact{
 // and Lawry Aguila, 2024).
 var ccaEY = exact{
 	spec: sdk.Spec{
-		Name:     "CCAEY",
-		Summary:  "CCA for any number of views as the exact minimum of the Eckart-Young loss.",
-		Citation: eyCitation,
-		Params:   slices.Concat([]sdk.Param{commonShrinkage}, iterativeParams),
+		Name:          "CCAEY",
+		Summary:       "CCA for any number of views as the exact minimum of the Eckart-Young loss.",
+		Citation:      eyCitation,
+		Params:        slices.Concat([]sdk.Param{commonShrinkage}, iterativeParams),
+		AlwaysCenters: true,
 	},
-	alwaysCenters: true,
-	solve:         solveEY,
+	solve: solveEY,
 }
 
 // plsEY is ccaEY at c = 1.
 var plsEY = exact{
 	spec: sdk.Spec{
-		Name:     "PLSEY",
-		Summary:  "PLS for any number of views as the exact minimum of the Eckart-Young loss.",
-		Citation: eyCitation,
-		Params:   iterativeParams,
+		Name:          "PLSEY",
+		Summary:       "PLS for any number of views as the exact minimum of the Eckart-Young loss.",
+		Citation:      eyCitation,
+		Params:        iterativeParams,
+		AlwaysCenters: true,
 	},
 	fixedShrinkage: 1,
-	alwaysCenters:  true,
 	solve:          solveEY,
 }

@@ -76,7 +76,7 @@ func (stochasticEY) Fit(ctx context.Context, req sdk.FitRequest) (sdk.Model, err
 	}}
 	ranks := make([]int, len(d.views))
 	for i, view := range d.views {
-		model.Views = append(model.Views, linearView(view.means, numeric.Mul(d.weights[i], rotation), req.Params))
+		model.Views = append(model.Views, sdk.NewLinearView(view.means, numeric.Mul(d.weights[i], rotation), req.Params))
 		ranks[i] = rankBound(view.x, view.means)
 	}
 	c := slices.Repeat([]float64{d.c}, len(ranks))

@@ -42,7 +42,7 @@ func exactEY(t *testing.T, views []*mat.Dense, ridge float64, k int) []float64 {
 		must(t, err)
 		bases[i], ridges[i] = basis, ridge
 	}
-	components, err := numeric.NewMultiview(bases, nil).EY(0, ridges, k)
+	components, err := numeric.NewMultiview(bases).EY(0, ridges, k)
 	must(t, err)
 	return components.Values
 }

@@ -60,7 +60,7 @@ func (d *decoder) view(answer *wire.ViewResult, batch *Batch, view View) (r View
 	if view.Test != nil {
 		r.Test = d.required("test scores", answer.Test, view.Test.rows)
 	}
-	if batch.Want.Weights && (batch.Estimator.Linear || answer.Weights != nil) {
+	if batch.Want.Weights && (batch.Estimator.Linear || batch.Estimator.Solves || answer.Weights != nil) {
 		r.Weights = d.required("weights", answer.Weights, features)
 	}
 	if !batch.Want.Details {

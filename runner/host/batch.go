@@ -4,6 +4,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/ccaflow/ccaflow/runner/catalog"
+	"github.com/ccaflow/ccaflow/runner/principal"
 	"github.com/ccaflow/ccaflow/sdk"
 )
 
@@ -31,6 +32,11 @@ type Task struct {
 	Views  []View
 	Params sdk.Params
 	Seed   uint64
+	// Problem is only for a solver, whose matrices must be transient. It lets tasks
+	// share work on the views, and may replace them if only scores are wanted.
+	Problem *principal.Problem
+
+	reduction *reduction
 }
 
 // View is one view's part of a task.
@@ -54,6 +60,8 @@ type Result struct {
 	Views       []ViewResult
 	// State is the saved model, or nil.
 	State []byte
+	// Solved is set for a solver.
+	Solved *principal.Solved
 }
 
 // ViewResult holds finite matrices with a column per dimension. What was not

@@ -34,7 +34,7 @@ func (h *Host) Describe(ctx context.Context, family *catalog.Family) (d Declarat
 func decodeSpec(s *wire.Spec) sdk.Spec {
 	spec := sdk.Spec{
 		Name: s.Name, Summary: s.Summary, Citation: s.Citation, TwoViewsOnly: s.TwoViewsOnly,
-		Linear: s.Linear, Sparse: s.Sparse, PrepareUses: s.PrepareUses,
+		Linear: s.Linear, Sparse: s.Sparse, PrepareUses: s.PrepareUses, Solves: s.Solves, AlwaysCenters: s.AlwaysCenters,
 	}
 	for _, p := range s.Params {
 		spec.Params = append(spec.Params, sdk.Param{

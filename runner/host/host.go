@@ -72,6 +72,13 @@ func (h *Host) Close() error {
 	return h.scratch.close()
 }
 
+// Warm starts a family's process without waiting for it. A call reports any trouble.
+func (h *Host) Warm(family *catalog.Family) {
+	place, leave := h.takePlace(family)
+	defer leave()
+	_, _ = h.process(family, place, false)
+}
+
 // call runs attempt on the family's process, and once more if that crashes.
 // The retry has a process to itself, so that a batch that crashes every time
 // does not bring down its neighbours twice.

@@ -103,8 +103,11 @@ func encodeBatch(batch Batch, p *parcel) (*wire.Batch, error) {
 			known[identity], req.Params = uint32(len(req.Params)), append(req.Params, params)
 		}
 		req.Tasks[i] = &wire.Task{Views: make([]*wire.View, len(task.Views)), Params: known[identity], Seed: task.Seed}
+		var err error
+		if req.Tasks[i].Reduced, err = encodeReduction(task.reduction, p); err != nil {
+			return nil, err
+		}
 		for j, view := range task.Views {
-			var err error
 			if req.Tasks[i].Views[j], err = encodeView(view, p); err != nil {
 				return nil, fmt.Errorf("view %s: %w", batch.ViewNames[j], err)
 			}
@@ -146,4 +149,19 @@ func encodeView(view View, p *parcel) (*wire.View, error) {
 		return nil, err
 	}
 	return &wire.View{Train: *train, Order: order, Test: test, Grid: grid}, nil
+}
+
+func encodeReduction(r *reduction, p *parcel) (*wire.Reduced, error) {
+	if r == nil {
+		return nil, nil
+	}
+	reduced := &wire.Reduced{Rows: uint32(r.Rows)}
+	for _, cross := range r.crosses {
+		index, err := p.add(cross)
+		if err != nil {
+			return nil, err
+		}
+		reduced.Crosses = append(reduced.Crosses, *index)
+	}
+	return reduced, nil
 }

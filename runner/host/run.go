@@ -14,11 +14,19 @@ import (
 	"github.com/ccaflow/ccaflow/sdk/wire"
 )
 
-// Run fits a batch, and calls each once per task, in order, on the caller's
-// goroutine. Results are the caller's to keep. An error from each stops the
-// batch and is returned as it is. After a crash, the tasks that remain are
-// tried once more; any other misbehaviour of the plugin is an error at once.
-func (h *Host) Run(ctx context.Context, batch Batch, each func(task int, result Result) error) (err error) {
+// Run fits a batch, and calls each once per task, on the caller's goroutine: in
+// order, except that a solver's failures may come first. Results are the
+// caller's to keep. An error from each stops the batch and is returned as it is.
+// After a crash, the tasks that remain are tried once more; any other
+// misbehaviour of the plugin is an error at once.
+func (h *Host) Run(ctx context.Context, batch Batch, each func(task int, result Result) error) error {
+	if batch.Estimator.Solves {
+		return h.solve(ctx, batch, each)
+	}
+	return h.send(ctx, batch, each)
+}
+
+func (h *Host) send(ctx context.Context, batch Batch, each func(task int, result Result) error) (err error) {
 	if len(batch.Tasks) == 0 {
 		return nil
 	}

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strconv"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/ccaflow/ccaflow/runner/resample"
@@ -23,6 +24,32 @@ func (f Fitted) Origins(p int) []int {
 		}
 	}
 	return origins
+}
+
+// Scaling says that each column is one of the features times a factor, plus a constant.
+type Scaling struct {
+	Columns []int
+	Factors []float64
+}
+
+// Scaling describes what the recipe does to p complete features, or is nil if
+// it does more. It is nil too for factors that hint at values too extreme to square.
+func (f Fitted) Scaling(p int) *Scaling {
+	s := &Scaling{resample.Identity(p), slices.Repeat([]float64{1}, p)}
+	for _, stage := range f {
+		switch {
+		case stage.Selection != nil:
+			s.Columns, s.Factors = table.Pick(s.Columns, stage.Selection.Kept), table.Pick(s.Factors, stage.Selection.Kept)
+		case stage.Affine != nil && stage.Affine.Factor != nil:
+			floats.Mul(s.Factors, stage.Affine.Factor)
+		case stage.Affine == nil && stage.Fill == nil:
+			return nil
+		}
+	}
+	if slices.Max(s.Factors) > 1e100 {
+		return nil
+	}
+	return s
 }
 
 // Names returns the names of the columns that come out.

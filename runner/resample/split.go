@@ -223,3 +223,20 @@ func Identity(n int) []int {
 	}
 	return rows
 }
+
+// Partition returns the test rows of the first few folds if each of those
+// trains on exactly the others' test rows, and nil if not.
+func Partition(folds []Fold) (parts [][]int) {
+	all := slices.Sorted(slices.Values(slices.Concat(folds[0].Train, folds[0].Test)))
+	var tested []int
+	for _, fold := range folds {
+		if len(tested) >= len(all) || !slices.Equal(all, slices.Sorted(slices.Values(slices.Concat(fold.Train, fold.Test)))) {
+			break
+		}
+		parts, tested = append(parts, fold.Test), append(tested, fold.Test...)
+	}
+	if slices.Sort(tested); !slices.Equal(tested, all) {
+		return nil
+	}
+	return parts
+}

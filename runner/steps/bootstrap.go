@@ -128,7 +128,7 @@ func (b *bootstrap) series(work *Work, params sdk.Params, reference *mat.Dense, 
 		drawRows = b.sampler.Half
 	}
 	return series[resampled]{
-		units: b.settings.Resamples, fits: 1, batch: b.data.copiesPerBatch(), take: take,
+		units: b.settings.Resamples, fits: 1, batch: perBatch(b.data.values()), take: take,
 		key: func(unit int) cache.Key { return keyWithin(key, unit) },
 		compute: func(ctx context.Context, which []int, emit func(int, *resampled) error) error {
 			var (

@@ -48,10 +48,10 @@ func (l *learner) crossValidator(work *Work) evaluator {
 	return func(ctx context.Context, folds []resample.Fold, candidates []sdk.Params, want detail) ([][]foldScore, error) {
 		scores := newScores(len(candidates), len(folds))
 		settings := mapped(candidates, func(params sdk.Params) string { return asJSON(params) })
-		all := make([]series[foldScore], len(folds))
+		all, pooled := make([]series[foldScore], len(folds)), l.poolFolds(folds)
 		for f, fold := range folds {
-			base := l.unit("fold score").With("rows", hashOf(fold)).With("detail", asJSON(want)).Key()
-			shared := l.shareFold(work, fold, len(l.recipes))
+			base := l.unit("fold score").With("rows", hashOf(fold)).With("pooled from", hashOf(pooled[f].parts)).With("detail", asJSON(want)).Key()
+			shared := l.shareFold(work, fold, pooled[f], len(l.recipes))
 			all[f] = series[foldScore]{
 				units: len(candidates), fits: 1, batch: 256,
 				key: func(c int) cache.Key { return keyWithin(base, settings[c]) },
@@ -65,7 +65,7 @@ func (l *learner) crossValidator(work *Work) evaluator {
 					})
 				},
 				take:    func(c int, score *foldScore) { scores[c][f] = *score },
-				release: func() { releaseViews(shared.views) },
+				release: shared.release,
 			}
 		}
 		return scores, runSeries(ctx, work, all...)
@@ -82,7 +82,9 @@ func (l *learner) scoreFolds(ctx context.Context, work *Work, folds []sentFold, 
 			return err
 		}
 		for _, params := range candidates {
-			tasks = append(tasks, l.task(params, fold.views))
+			task := l.task(params, fold.views)
+			task.Problem = fold.problem
+			tasks = append(tasks, task)
 		}
 	}
 	return l.fitAll(ctx, work, host.Want{TrainScores: want.Train}, tasks, func(i int, outcome host.Result) error {

@@ -15,8 +15,9 @@ import (
 // featureTest compares the features' loadings with those of permuted refits.
 // Its matrices stack all views' features.
 type featureTest struct {
-	// units are the views' features, centred and of length 1.
-	units []*mat.Dense
+	// columns are the views' features. Less their means and times their factors, they have length 1.
+	columns        []*mat.Dense
+	means, factors [][]float64
 	// loadings and cross are observed. A cross-loading is a feature's
 	// correlation with the mean of the other views' standardised scores.
 	loadings, cross *mat.Dense
@@ -37,8 +38,12 @@ type featureNull struct {
 }
 
 func newFeatureTest(features, scores []*mat.Dense, keep bool) *featureTest {
-	t := &featureTest{units: mapped(features, numeric.UnitColumns), keep: keep}
-	t.loadings, t.cross = t.correlate(scores, make([]resample.Shuffle, len(scores)))
+	t := &featureTest{columns: features, means: mapped(features, numeric.Means), keep: keep}
+	for i, x := range features {
+		t.factors = append(t.factors, numeric.Reciprocals(1, numeric.Norms(x, t.means[i])))
+	}
+	loadings, cross := t.correlate(scores, make([]resample.Shuffle, len(scores)))
+	t.loadings, t.cross = stack(loadings), stack(cross)
 	t.reached = make([]int, len(t.loadings.RawMatrix().Data))
 	return t
 }
@@ -46,11 +51,10 @@ func newFeatureTest(features, scores []*mat.Dense, keep bool) *featureTest {
 // correlate returns the loadings and cross-loadings of the shuffled views,
 // given their scores. A shuffle is orthogonal, so it is undone on the narrow
 // scores and not done on the features.
-func (t *featureTest) correlate(scores []*mat.Dense, shuffles []resample.Shuffle) (loadings, cross *mat.Dense) {
+func (t *featureTest) correlate(scores []*mat.Dense, shuffles []resample.Shuffle) (loadings, cross []*mat.Dense) {
 	n, k := scores[0].Dims()
 	scores = mapped(scores, numeric.UnitColumns)
-	var loadingRows, crossRows []float64
-	for i, features := range t.units {
+	for i, features := range t.columns {
 		others := scores[1-min(i, 1)]
 		if len(scores) > 2 {
 			others = mat.NewDense(n, k, nil)
@@ -61,16 +65,14 @@ func (t *featureTest) correlate(scores []*mat.Dense, shuffles []resample.Shuffle
 		}
 		// Both go side by side into one product, which reads the features once.
 		both := shuffles[i].Undo(resample.SideBySide(scores[i], others))
-		for row := range slices.Chunk(numeric.Mul(features.T(), both).RawMatrix().Data, 2*k) {
-			loadingRows, crossRows = append(loadingRows, row[:k]...), append(crossRows, row[k:]...)
-		}
+		both, p := numeric.ScaleRows(numeric.CenteredCross(features, t.means[i], both), t.factors[i]), len(t.means[i])
+		loadings, cross = append(loadings, both.Slice(0, p, 0, k).(*mat.Dense)), append(cross, both.Slice(0, p, k, 2*k).(*mat.Dense))
 	}
-	return mat.NewDense(len(loadingRows)/k, k, loadingRows), mat.NewDense(len(crossRows)/k, k, crossRows)
+	return loadings, cross
 }
 
 // null judges one permuted refit.
-func (t *featureTest) null(scores []*mat.Dense, shuffles []resample.Shuffle) (featureNull, error) {
-	loadings, cross := t.correlate(scores, shuffles)
+func (t *featureTest) null(loadings, cross *mat.Dense) (featureNull, error) {
 	rotation, err := resample.Procrustes(t.loadings, loadings)
 	if err != nil {
 		return featureNull{}, err

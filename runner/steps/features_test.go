@@ -48,9 +48,9 @@ func TestLoadingsOfShuffledViewsMatchTheirDefinition(t *testing.T) {
 			for j := range p {
 				wantLoading := stat.Correlation(mat.Col(nil, j, features[view]), mat.Col(nil, d, scores[view]), nil)
 				wantCross := stat.Correlation(mat.Col(nil, j, shuffles[view].Apply(features[view])), others, nil)
-				if math.Abs(loadings.At(view*p+j, d)-wantLoading) > 1e-12 || math.Abs(cross.At(view*p+j, d)-wantCross) > 1e-12 {
+				if math.Abs(loadings[view].At(j, d)-wantLoading) > 1e-12 || math.Abs(cross[view].At(j, d)-wantCross) > 1e-12 {
 					t.Errorf("view %d, feature %d, dimension %d: got %v and %v, want %v and %v",
-						view, j, d, loadings.At(view*p+j, d), cross.At(view*p+j, d), wantLoading, wantCross)
+						view, j, d, loadings[view].At(j, d), cross[view].At(j, d), wantLoading, wantCross)
 				}
 			}
 		}

@@ -9,6 +9,8 @@ import (
 
 	"github.com/ccaflow/ccaflow/runner/dataset"
 	"github.com/ccaflow/ccaflow/runner/host"
+	"github.com/ccaflow/ccaflow/runner/prep"
+	"github.com/ccaflow/ccaflow/runner/principal"
 	"github.com/ccaflow/ccaflow/runner/resample"
 	"github.com/ccaflow/ccaflow/runner/workflow"
 )
@@ -56,6 +58,19 @@ type sentFold struct {
 	surprises []string
 	// unseen marks the test rows' confound levels that the training rows lack.
 	unseen []*mat.Dense
+
+	// A solver gets problem in place of views.
+	problem    *principal.Problem
+	principals []*principal.View
+	scalings   []*prep.Scaling
+}
+
+// foldRows are the rows that a fold is cut from, and how to cut them.
+type foldRows struct {
+	*source
+	rows   *dataset.Rows
+	fold   resample.Fold
+	pooled pooledFold
 }
 
 // sender hands a matrix to the plugins.
@@ -65,20 +80,27 @@ func transient(x *mat.Dense) (*host.Matrix, error) { return host.Transient(x), n
 
 // extend returns the fold with further views, up to the given number. Even
 // after an error it holds all that was sent.
-func (s *source) extend(f sentFold, views int, rows *dataset.Rows, fold resample.Fold, send sender) (sentFold, error) {
-	f = sentFold{slices.Clone(f.views), slices.Clone(f.surprises), slices.Clone(f.unseen)}
-	for view := len(f.views); view < views; view++ {
-		learnt, err := s.learn(view, rows, fold.Train)
+func (l *learner) extend(f sentFold, views int, from foldRows, send sender) (sentFold, error) {
+	f.views, f.surprises, f.unseen = slices.Clone(f.views), slices.Clone(f.surprises), slices.Clone(f.unseen)
+	f.principals, f.scalings = slices.Clone(f.principals), slices.Clone(f.scalings)
+	for view := len(f.views) + len(f.principals); view < views; view++ {
+		learnt, err := from.learn(view, from.rows, from.fold.Train)
 		if err != nil {
 			return f, err
 		}
-		test, err := s.apply(view, learnt.recipe, rows, fold.Test)
+		test, err := from.apply(view, learnt.recipe, from.rows, from.fold.Test)
 		if err != nil {
 			return f, err
 		}
-		samples := s.samples(view, rows, fold.Test)
+		samples := from.samples(view, from.rows, from.fold.Test)
 		f.surprises = appendNew(f.surprises, learnt.recipe.Surprises(samples)...)
 		f.unseen = append(f.unseen, learnt.recipe.Unseen(samples)...)
+		if l.estimator.Solves {
+			scaling := learnt.recipe.Scaling(len(l.data.Views[view].Features))
+			f.scalings = append(f.scalings, scaling)
+			f.principals = append(f.principals, principal.NewView(learnt.x, test, func() *mat.Dense { return from.pooled.scatter(view, view, scaling, scaling) }))
+			continue
+		}
 		var sent host.View
 		if sent.Train, err = send(learnt.x); err == nil {
 			sent.Test, err = send(test)
@@ -86,6 +108,11 @@ func (s *source) extend(f sentFold, views int, rows *dataset.Rows, fold resample
 		if f.views = append(f.views, sent); err != nil {
 			return f, err
 		}
+	}
+	if len(f.principals) == len(l.recipes) {
+		f.problem = principal.NewProblem(l.data.ViewNames(), f.principals, func(i, j int) *mat.Dense {
+			return from.pooled.scatter(i, j, f.scalings[i], f.scalings[j])
+		})
 	}
 	return f, nil
 }
@@ -96,13 +123,18 @@ type sharedFold struct {
 	open func() error
 }
 
-func (s *source) shareFold(work *Work, fold resample.Fold, views int) *sharedFold {
+func (l *learner) shareFold(work *Work, fold resample.Fold, pooled pooledFold, views int) *sharedFold {
 	f := &sharedFold{}
 	f.open = sync.OnceValue(func() (err error) {
-		f.sentFold, err = s.extend(sentFold{}, views, s.data.Train, fold, work.Host.Share)
+		f.sentFold, err = l.extend(sentFold{}, views, foldRows{l.source, l.data.Train, fold, pooled}, work.Host.Share)
 		return err
 	})
 	return f
+}
+
+func (f *sharedFold) release() {
+	releaseViews(f.views)
+	f.sentFold = sentFold{}
 }
 
 func releaseViews(views []host.View) {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/ccaflow/ccaflow/cache"
 	"github.com/ccaflow/ccaflow/runner/dataset"
+	"github.com/ccaflow/ccaflow/runner/principal"
 	"github.com/ccaflow/ccaflow/runner/resample"
 	"github.com/ccaflow/ccaflow/runner/results"
 	"github.com/ccaflow/ccaflow/sdk"
@@ -67,12 +68,12 @@ func (t *testRun) residualRefitter(earlier int) (r *refitter, err error) {
 	}
 	r = &refitter{learner: t.learner, params: maps.Clone(t.params), key: t.drawsOf("permuted residuals").With("earlier", earlier).Key()}
 	r.params[sdk.LatentDimensions] = 1
-	r.views = func() (residuals []*mat.Dense, err error) {
-		views, err := t.whole.views()
+	r.views = func() (residuals []*mat.Dense, _ []*principal.View, err error) {
+		views, _, err := t.whole.views()
 		for i, x := range views {
 			residuals = append(residuals, confounds[i].Remove(x))
 		}
-		return residuals, err
+		return residuals, principalViews(residuals), err
 	}
 	// A real factor may widen both views in the same rows. Shuffling would part
 	// those rows, and make the null correlations too small.
@@ -82,15 +83,23 @@ func (t *testRun) residualRefitter(earlier int) (r *refitter, err error) {
 	return r, err
 }
 
+// firstFolds are the first view's part in the folds of one round.
+type firstFolds struct {
+	shared []*sharedFold
+	pooled []pooledFold
+}
+
 // crossValidated repeats the whole search in each permutation, and compares the
 // observed test correlations with each permutation's largest.
 func (t *testRun) crossValidated(ctx context.Context) error {
 	// The first view never moves, so all permutations share its folds.
-	first := map[*int]*sharedFold{}
+	first := map[*resample.Fold]*firstFolds{}
 	for _, r := range t.tuning.rounds {
-		for _, fold := range r.folds {
-			first[&fold.Test[0]] = t.shareFold(t.work, fold, 1)
+		folds := &firstFolds{pooled: t.poolFolds(r.folds)}
+		for f, fold := range r.folds {
+			folds.shared = append(folds.shared, t.shareFold(t.work, fold, folds.pooled[f], 1))
 		}
+		first[&r.folds[0]] = folds
 	}
 	moving := sync.OnceValues(func() (*source, error) {
 		if t.training.confounds.Count() == 0 {
@@ -121,8 +130,10 @@ func (t *testRun) crossValidated(ctx context.Context) error {
 		},
 		take: func(unit int, outcome *draw) { draws[unit] = *outcome },
 		release: func() {
-			for _, fold := range first {
-				releaseViews(fold.views)
+			for _, folds := range first {
+				for _, fold := range folds.shared {
+					fold.release()
+				}
 			}
 		},
 	})
@@ -158,20 +169,22 @@ func (t *trial) draw() *draw {
 }
 
 // shuffledEvaluator works on the caller's core, and caches nothing.
-func (t *testRun) shuffledEvaluator(first map[*int]*sharedFold, source *source, shuffles []resample.Shuffle) evaluator {
+func (t *testRun) shuffledEvaluator(first map[*resample.Fold]*firstFolds, source *source, shuffles []resample.Shuffle) evaluator {
 	rows := &dataset.Rows{IDs: t.data.Train.IDs, Samples: t.data.Train.Samples}
 	for i, shuffle := range shuffles {
 		rows.X = append(rows.X, shuffle.Apply(source.data.Train.X[i]))
 	}
 	return func(ctx context.Context, folds []resample.Fold, candidates []sdk.Params, want detail) ([][]foldScore, error) {
 		scores, done := newScores(len(candidates), len(folds)), 0
-		for some := range slices.Chunk(folds, t.data.copiesPerBatch()) {
+		unmoved := first[&folds[0]]
+		pooled := repool(unmoved.pooled, rows.X)
+		for some := range slices.Chunk(folds, perBatch(t.data.values())) {
 			sent := make([]sentFold, len(some))
 			for f, fold := range some {
-				shared := first[&fold.Test[0]]
+				shared := unmoved.shared[done+f]
 				err := shared.open()
 				if err == nil {
-					sent[f], err = source.extend(shared.sentFold, len(rows.X), rows, fold, transient)
+					sent[f], err = t.extend(shared.sentFold, len(rows.X), foldRows{source, rows, fold, pooled[done+f]}, transient)
 				}
 				if err != nil {
 					return nil, err

@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/ccaflow/ccaflow/cache"
+	"github.com/ccaflow/ccaflow/runner/principal"
 	"github.com/ccaflow/ccaflow/runner/resample"
 	"github.com/ccaflow/ccaflow/runner/results"
 	"github.com/ccaflow/ccaflow/sdk"
@@ -98,7 +99,7 @@ func (t *testRun) setUp() error {
 	views := mapped(learnt, func(v learntView) *mat.Dense { return v.x })
 	t.whole = &refitter{
 		learner: t.learner, params: t.params, permuter: t.training.Permuter,
-		views: func() ([]*mat.Dense, error) { return views, nil },
+		views: func() ([]*mat.Dense, []*principal.View, error) { return views, t.solvable().views, nil },
 		key:   t.drawsOf("permuted refit").With("features", t.settings.Features).With("save_null_loadings", t.settings.SaveNullLoadings).Key(),
 	}
 	if !t.settings.Features {

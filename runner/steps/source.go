@@ -11,6 +11,7 @@ import (
 	"github.com/ccaflow/ccaflow/cache"
 	"github.com/ccaflow/ccaflow/runner/dataset"
 	"github.com/ccaflow/ccaflow/runner/prep"
+	"github.com/ccaflow/ccaflow/runner/principal"
 	"github.com/ccaflow/ccaflow/runner/table"
 	"github.com/ccaflow/ccaflow/sdk/numeric"
 )
@@ -22,6 +23,13 @@ type source struct {
 	recipes []prep.Recipe
 	// whole is the recipe learnt on all training rows.
 	whole func() ([]learntView, error)
+	// solvable is whole as solvers take it, so that all steps share its decomposition.
+	solvable func() solvable
+}
+
+type solvable struct {
+	views   []*principal.View
+	problem *principal.Problem
 }
 
 // learntView is a view after its recipe was learnt on some rows.
@@ -35,7 +43,16 @@ type learntView struct {
 func newSource(data *Data, recipes []prep.Recipe) *source {
 	s := &source{data: data, recipes: recipes}
 	s.whole = sync.OnceValues(func() ([]learntView, error) { return s.learnAll(nil) })
+	s.solvable = sync.OnceValue(func() solvable {
+		learnt, _ := s.whole() // Callers have met any error.
+		views := principalViews(mapped(learnt, func(v learntView) *mat.Dense { return v.x }))
+		return solvable{views, principal.NewProblem(data.ViewNames(), views, nil)}
+	})
 	return s
+}
+
+func principalViews(views []*mat.Dense) []*principal.View {
+	return mapped(views, func(x *mat.Dense) *principal.View { return principal.NewView(x, nil, nil) })
 }
 
 // then returns the source with more operations after its own.

@@ -43,7 +43,9 @@ func (l *learner) fitWhole(ctx context.Context, work *Work, params sdk.Params) (
 		}
 		var fit *results.Fit
 		want := host.Want{TrainScores: true, Weights: true, Details: true}
-		err = l.fitAll(ctx, work, want, []host.Task{l.task(params, views)}, func(_ int, outcome host.Result) error {
+		task := l.task(params, views)
+		task.Problem = l.solvable().problem
+		err = l.fitAll(ctx, work, want, []host.Task{task}, func(_ int, outcome host.Result) error {
 			fit, err = l.summarise(params, learnt, shapes, outcome)
 			return err
 		})

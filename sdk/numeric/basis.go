@@ -7,6 +7,8 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
+
+	"github.com/ccaflow/ccaflow/sdk/numeric/internal/kernel"
 )
 
 // rankCutoff is the singular value, relative to the largest, at which a
@@ -31,7 +33,16 @@ type Basis struct {
 // NewBasis decomposes x, about its column means if center is set. Ordinary data
 // costs one Gram matrix of the shorter side; mixed units and nearly dependent
 // columns cost more, and are as accurate.
-func NewBasis(x *mat.Dense, center bool) (*Basis, error) {
+func NewBasis(x *mat.Dense, center bool) (*Basis, error) { return newBasis(x, center, nil) }
+
+// NewBasisFrom is NewBasis about the means, for an x that is not wide and whose [Scatter] with itself is known.
+func NewBasisFrom(x, scatter *mat.Dense) (*Basis, error) {
+	n, p := x.Dims()
+	requireShape(p <= n)
+	return newBasis(x, true, mat.NewSymDense(p, scatter.RawMatrix().Data))
+}
+
+func newBasis(x *mat.Dense, center bool, gram *mat.SymDense) (*Basis, error) {
 	n, p := x.Dims()
 	b := &Basis{Means: make([]float64, p), x: x}
 	b.u = sync.OnceValue(b.leftVectors)
@@ -43,7 +54,9 @@ func NewBasis(x *mat.Dense, center bool) (*Basis, error) {
 	if p > n {
 		decompose, gramOf = b.decomposeWide, RowGram
 	}
-	gram := gramOf(x, b.Means)
+	if gram == nil {
+		gram = gramOf(x, b.Means)
+	}
 	var err error
 	switch squares := gram.Trace(); {
 	case squares > 1e-250 && squares < 1e250:
@@ -88,26 +101,55 @@ func (b *Basis) leftVectors() *mat.Dense {
 	return u
 }
 
+// PreciseU returns U with columns that are orthonormal to rounding. Those of U
+// may be so to only ten digits. It must not be changed.
+func (b *Basis) PreciseU() *mat.Dense {
+	if b.q == nil {
+		return b.U()
+	}
+	// One step of Newton and Schulz, U(3I - U'U)/2, squares the error.
+	u := b.leftVectors()
+	step := Scatter(u, nil, u, nil, nil)
+	step.Scale(-0.5, step)
+	for d := range b.Values {
+		step.Set(d, d, 1.5+step.At(d, d))
+	}
+	return Mul(u, step)
+}
+
 // Cross returns U'V (rank x other's rank), V being the other basis's U. On
 // tall, well-conditioned views it forms neither.
 func (b *Basis) Cross(other *Basis) *mat.Dense {
+	return b.CrossFrom(other, func() *mat.Dense { return Scatter(b.x, b.Means, other.x, other.Means, nil) })
+}
+
+// CrossFrom is Cross for a caller with a quicker way to the views' [Scatter], should that suffice.
+func (b *Basis) CrossFrom(other *Basis, scatter func() *mat.Dense) *mat.Dense {
 	if !b.gramSuffices || !other.gramSuffices {
 		return Mul(b.U().T(), other.U())
 	}
-	products := mat.NewDense(len(b.Means), len(other.Means), nil)
-	n, p := other.x.Dims()
-	buffer := mat.NewDense(min(n, basisBlockRows), p, nil)
-	for from := 0; from < n; from += basisBlockRows {
-		to := min(n, from+basisBlockRows)
-		for i := from; i < to; i++ {
-			floats.SubTo(buffer.RawRowView(i-from), other.x.RawRowView(i), other.Means)
-		}
-		products.Add(products, CenteredCross(rowRange(b.x, from, to), b.Means, rowRange(buffer, 0, to-from)))
-	}
-	cross := Mul(Mul(b.q.T(), products), other.q)
+	cross := Mul(Mul(b.q.T(), scatter()), other.q)
 	ScaleColumns(cross, Reciprocals(1, other.Values))
 	ScaleRows(cross, Reciprocals(1, b.Values))
 	return cross
+}
+
+// Project returns the coordinates (rows - Means) Q of further rows.
+func (b *Basis) Project(rows *mat.Dense) *mat.Dense {
+	if b.q != nil {
+		return CenteredMul(rows, b.Means, b.q)
+	}
+	projected := Mul(multiplyFactors(kernel.Whole, rowFactor(rows, b.Means), rowFactor(b.x, b.Means)), b.U())
+	ScaleColumns(projected, Reciprocals(1, b.Values))
+	return projected
+}
+
+// Scores returns (X - Means) Q a for coordinates a (rank x k).
+func (b *Basis) Scores(a *mat.Dense) *mat.Dense {
+	if b.q != nil {
+		return CenteredMul(b.x, b.Means, Mul(b.q, a))
+	}
+	return Mul(b.U(), ScaleRows(mat.DenseCopyOf(a), b.Values))
 }
 
 // Variances returns the variance along each direction, s²/(n-1).
@@ -132,10 +174,10 @@ func (b *Basis) Expand(a *mat.Dense) *mat.Dense {
 // Loadings returns each feature's correlation with the scores (X - Means) Q a.
 // On a tall, centred view its cost does not depend on the number of rows.
 func (b *Basis) Loadings(a *mat.Dense) *mat.Dense {
-	scores := ScaleRows(mat.DenseCopyOf(a), b.Values) // in the coordinates of U
 	if b.gram == nil {
-		return Loadings(b.x, Mul(b.U(), scores))
+		return Loadings(b.x, b.Scores(a))
 	}
+	scores := ScaleRows(mat.DenseCopyOf(a), b.Values) // in the coordinates of U
 	_, k := a.Dims()
 	scoreNorms := Norms(scores, make([]float64, k))
 	p := b.gram.SymmetricDim()

@@ -31,19 +31,13 @@ type Components struct {
 	Coordinates []*mat.Dense
 }
 
-// NewMultiview describes views by their bases. Sample s of view i is its row
-// orders[i][s]; nil, for one view or for all, keeps the rows as they are.
-func NewMultiview(bases []*Basis, orders [][]int) Multiview {
+// NewMultiview describes views by their bases.
+func NewMultiview(bases []*Basis) Multiview {
 	variances := make([][]float64, len(bases))
 	for i, basis := range bases {
 		variances[i] = basis.Variances()
 	}
-	return Multiview{Variances: variances, Cross: func(i, j int) *mat.Dense {
-		if orders == nil || orders[i] == nil && orders[j] == nil {
-			return bases[i].Cross(bases[j])
-		}
-		return CrossProduct(bases[i].U(), orders[i], bases[j].U(), orders[j])
-	}}
+	return Multiview{Variances: variances, Cross: func(i, j int) *mat.Dense { return bases[i].Cross(bases[j]) }}
 }
 
 // MCCA solves (S - D)w = lambda Bw with w'Bw = M (Kettenring, 1971). With two

@@ -15,7 +15,7 @@ const multiviewTolerance = 1e-8
 func (p eyProblem) solved(t *testing.T, solve func(Multiview) (Components, error)) []float64 {
 	t.Helper()
 	bases := p.bases(t)
-	components, err := solve(NewMultiview(bases, nil))
+	components, err := solve(NewMultiview(bases))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -137,7 +137,7 @@ func TestExactEYIsStationaryAtItsStatedLoss(t *testing.T) {
 func TestExactEYGivesSwampedDirectionsNoWeight(t *testing.T) {
 	p := newEYProblem(5, 25, 1, 3, 3)
 	ScaleColumns(p.views[0], []float64{1, 1, 1e-8})
-	components, err := NewMultiview(p.bases(t), nil).EY(0, []float64{0.1, 0.1}, 1)
+	components, err := NewMultiview(p.bases(t)).EY(0, []float64{0.1, 0.1}, 1)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -147,7 +147,7 @@ func TestExactEYGivesSwampedDirectionsNoWeight(t *testing.T) {
 }
 
 func TestMultiviewRefusesMissingComponents(t *testing.T) {
-	m := NewMultiview(newEYProblem(6, 25, 1, 3, 2).bases(t), nil)
+	m := NewMultiview(newEYProblem(6, 25, 1, 3, 2).bases(t))
 	if _, err := m.MCCA([]float64{0, 0}, 3); !errors.Is(err, ErrTooFewComponents) {
 		t.Errorf("k above the rank: got %v", err)
 	}

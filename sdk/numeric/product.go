@@ -1,6 +1,8 @@
 package numeric
 
 import (
+	"slices"
+
 	"gonum.org/v1/gonum/blas/blas64"
 	"gonum.org/v1/gonum/mat"
 
@@ -40,6 +42,31 @@ func denseIfSymmetric(x mat.Matrix) mat.Matrix {
 // A nil order takes the rows as stored.
 func CrossProduct(a *mat.Dense, orderA []int, b *mat.Dense, orderB []int) *mat.Dense {
 	return multiplyFactors(kernel.Whole, columnFactor(a, nil, orderA), columnFactor(b, nil, orderB))
+}
+
+// Packed is a matrix A laid out for many products A'B.
+type Packed struct{ factor productFactor }
+
+// Pack copies a.
+func Pack(a *mat.Dense) Packed {
+	f := columnFactor(a, nil, nil)
+	f.Operand = kernel.Pack(f.Operand, f.count, f.length)
+	return Packed{f}
+}
+
+// Cross returns the bits of CrossProduct(a, nil, b, order).
+func (a Packed) Cross(b *mat.Dense, order []int) *mat.Dense {
+	return multiplyFactors(kernel.Whole, a.factor, columnFactor(b, nil, order))
+}
+
+// Scatter returns (A-meansA)'(B-meansB) over the given rows, or all if those
+// are nil. It centres as Gram does.
+func Scatter(a *mat.Dense, meansA []float64, b *mat.Dense, meansB []float64, rows []int) *mat.Dense {
+	if a == b && slices.Equal(meansA, meansB) {
+		gram := selfProduct(columnFactor(a, meansA, rows)).RawSymmetric()
+		return mat.NewDense(gram.N, gram.N, gram.Data)
+	}
+	return multiplyFactors(kernel.Whole, columnFactor(a, meansA, rows), columnFactor(b, meansB, rows))
 }
 
 // Gram returns (X-means)'(X-means), with both triangles of its storage filled.
@@ -118,7 +145,3 @@ func requireShape(ok bool) {
 		panic(mat.ErrShape)
 	}
 }
-
-// Lend lets large products in this process use so many further cores, or as
-// many fewer if the number is negative. Results stay the same, bit for bit.
-func Lend(cores int) { kernel.Lend(cores) }

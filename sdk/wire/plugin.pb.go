@@ -146,7 +146,11 @@ type Spec struct {
 	// A zero weight means that a feature was left out.
 	Sparse bool `protobuf:"varint,7,opt,name=sparse,proto3" json:"sparse,omitempty"`
 	// The parameters on which work done once per matrix depends.
-	PrepareUses   []string `protobuf:"bytes,8,rep,name=prepare_uses,json=prepareUses,proto3" json:"prepare_uses,omitempty"`
+	PrepareUses []string `protobuf:"bytes,8,rep,name=prepare_uses,json=prepareUses,proto3" json:"prepare_uses,omitempty"`
+	// The estimator takes reduced tasks, and no others.
+	Solves bool `protobuf:"varint,9,opt,name=solves,proto3" json:"solves,omitempty"`
+	// Its views are reduced about their means even if center is false.
+	AlwaysCenters bool `protobuf:"varint,10,opt,name=always_centers,json=alwaysCenters,proto3" json:"always_centers,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -235,6 +239,20 @@ func (x *Spec) GetPrepareUses() []string {
 		return x.PrepareUses
 	}
 	return nil
+}
+
+func (x *Spec) GetSolves() bool {
+	if x != nil {
+		return x.Solves
+	}
+	return false
+}
+
+func (x *Spec) GetAlwaysCenters() bool {
+	if x != nil {
+		return x.AlwaysCenters
+	}
+	return false
 }
 
 type Param struct {
@@ -1142,8 +1160,9 @@ type Task struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Views []*View                `protobuf:"bytes,1,rep,name=views,proto3" json:"views,omitempty"`
 	// An index into Batch.params.
-	Params        uint32 `protobuf:"varint,2,opt,name=params,proto3" json:"params,omitempty"`
-	Seed          uint64 `protobuf:"varint,3,opt,name=seed,proto3" json:"seed,omitempty"`
+	Params        uint32   `protobuf:"varint,2,opt,name=params,proto3" json:"params,omitempty"`
+	Seed          uint64   `protobuf:"varint,3,opt,name=seed,proto3" json:"seed,omitempty"`
+	Reduced       *Reduced `protobuf:"bytes,4,opt,name=reduced,proto3" json:"reduced,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1199,6 +1218,70 @@ func (x *Task) GetSeed() uint64 {
 	return 0
 }
 
+func (x *Task) GetReduced() *Reduced {
+	if x != nil {
+		return x.Reduced
+	}
+	return nil
+}
+
+// Reduced describes views by their principal directions, in place of their rows.
+// A view's train then has one row: its variance along each direction, decreasing.
+type Reduced struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The number of samples.
+	Rows uint32 `protobuf:"varint,1,opt,name=rows,proto3" json:"rows,omitempty"`
+	// Indices into Batch.inputs, for the pairs of views (0, 1), (0, 2), (1, 2), (0, 3)
+	// and so on: the correlations of the first's directions (rows) with the second's.
+	Crosses       []uint32 `protobuf:"varint,2,rep,packed,name=crosses,proto3" json:"crosses,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Reduced) Reset() {
+	*x = Reduced{}
+	mi := &file_plugin_proto_msgTypes[16]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Reduced) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Reduced) ProtoMessage() {}
+
+func (x *Reduced) ProtoReflect() protoreflect.Message {
+	mi := &file_plugin_proto_msgTypes[16]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Reduced.ProtoReflect.Descriptor instead.
+func (*Reduced) Descriptor() ([]byte, []int) {
+	return file_plugin_proto_rawDescGZIP(), []int{16}
+}
+
+func (x *Reduced) GetRows() uint32 {
+	if x != nil {
+		return x.Rows
+	}
+	return 0
+}
+
+func (x *Reduced) GetCrosses() []uint32 {
+	if x != nil {
+		return x.Crosses
+	}
+	return nil
+}
+
 // View is one view's part of a task. Its matrices are indices into Batch.inputs.
 type View struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -1215,7 +1298,7 @@ type View struct {
 
 func (x *View) Reset() {
 	*x = View{}
-	mi := &file_plugin_proto_msgTypes[16]
+	mi := &file_plugin_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1227,7 +1310,7 @@ func (x *View) String() string {
 func (*View) ProtoMessage() {}
 
 func (x *View) ProtoReflect() protoreflect.Message {
-	mi := &file_plugin_proto_msgTypes[16]
+	mi := &file_plugin_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1240,7 +1323,7 @@ func (x *View) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use View.ProtoReflect.Descriptor instead.
 func (*View) Descriptor() ([]byte, []int) {
-	return file_plugin_proto_rawDescGZIP(), []int{16}
+	return file_plugin_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *View) GetTrain() uint32 {
@@ -1283,7 +1366,7 @@ type Results struct {
 
 func (x *Results) Reset() {
 	*x = Results{}
-	mi := &file_plugin_proto_msgTypes[17]
+	mi := &file_plugin_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1295,7 +1378,7 @@ func (x *Results) String() string {
 func (*Results) ProtoMessage() {}
 
 func (x *Results) ProtoReflect() protoreflect.Message {
-	mi := &file_plugin_proto_msgTypes[17]
+	mi := &file_plugin_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1308,7 +1391,7 @@ func (x *Results) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Results.ProtoReflect.Descriptor instead.
 func (*Results) Descriptor() ([]byte, []int) {
-	return file_plugin_proto_rawDescGZIP(), []int{17}
+	return file_plugin_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *Results) GetResults() []*Result {
@@ -1338,7 +1421,7 @@ type Fault struct {
 
 func (x *Fault) Reset() {
 	*x = Fault{}
-	mi := &file_plugin_proto_msgTypes[18]
+	mi := &file_plugin_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1350,7 +1433,7 @@ func (x *Fault) String() string {
 func (*Fault) ProtoMessage() {}
 
 func (x *Fault) ProtoReflect() protoreflect.Message {
-	mi := &file_plugin_proto_msgTypes[18]
+	mi := &file_plugin_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1363,7 +1446,7 @@ func (x *Fault) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Fault.ProtoReflect.Descriptor instead.
 func (*Fault) Descriptor() ([]byte, []int) {
-	return file_plugin_proto_rawDescGZIP(), []int{18}
+	return file_plugin_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *Fault) GetMessage() string {
@@ -1397,7 +1480,7 @@ type Result struct {
 
 func (x *Result) Reset() {
 	*x = Result{}
-	mi := &file_plugin_proto_msgTypes[19]
+	mi := &file_plugin_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1409,7 +1492,7 @@ func (x *Result) String() string {
 func (*Result) ProtoMessage() {}
 
 func (x *Result) ProtoReflect() protoreflect.Message {
-	mi := &file_plugin_proto_msgTypes[19]
+	mi := &file_plugin_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1422,7 +1505,7 @@ func (x *Result) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Result.ProtoReflect.Descriptor instead.
 func (*Result) Descriptor() ([]byte, []int) {
-	return file_plugin_proto_rawDescGZIP(), []int{19}
+	return file_plugin_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *Result) GetFailure() string {
@@ -1494,7 +1577,7 @@ type ViewResult struct {
 
 func (x *ViewResult) Reset() {
 	*x = ViewResult{}
-	mi := &file_plugin_proto_msgTypes[20]
+	mi := &file_plugin_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1506,7 +1589,7 @@ func (x *ViewResult) String() string {
 func (*ViewResult) ProtoMessage() {}
 
 func (x *ViewResult) ProtoReflect() protoreflect.Message {
-	mi := &file_plugin_proto_msgTypes[20]
+	mi := &file_plugin_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1519,7 +1602,7 @@ func (x *ViewResult) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ViewResult.ProtoReflect.Descriptor instead.
 func (*ViewResult) Descriptor() ([]byte, []int) {
-	return file_plugin_proto_rawDescGZIP(), []int{20}
+	return file_plugin_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *ViewResult) GetTrain() *Matrix {
@@ -1587,7 +1670,7 @@ type ReleaseRequest struct {
 
 func (x *ReleaseRequest) Reset() {
 	*x = ReleaseRequest{}
-	mi := &file_plugin_proto_msgTypes[21]
+	mi := &file_plugin_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1599,7 +1682,7 @@ func (x *ReleaseRequest) String() string {
 func (*ReleaseRequest) ProtoMessage() {}
 
 func (x *ReleaseRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_plugin_proto_msgTypes[21]
+	mi := &file_plugin_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1612,7 +1695,7 @@ func (x *ReleaseRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReleaseRequest.ProtoReflect.Descriptor instead.
 func (*ReleaseRequest) Descriptor() ([]byte, []int) {
-	return file_plugin_proto_rawDescGZIP(), []int{21}
+	return file_plugin_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *ReleaseRequest) GetPath() string {
@@ -1630,7 +1713,7 @@ type ReleaseReply struct {
 
 func (x *ReleaseReply) Reset() {
 	*x = ReleaseReply{}
-	mi := &file_plugin_proto_msgTypes[22]
+	mi := &file_plugin_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1642,7 +1725,7 @@ func (x *ReleaseReply) String() string {
 func (*ReleaseReply) ProtoMessage() {}
 
 func (x *ReleaseReply) ProtoReflect() protoreflect.Message {
-	mi := &file_plugin_proto_msgTypes[22]
+	mi := &file_plugin_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1655,7 +1738,7 @@ func (x *ReleaseReply) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReleaseReply.ProtoReflect.Descriptor instead.
 func (*ReleaseReply) Descriptor() ([]byte, []int) {
-	return file_plugin_proto_rawDescGZIP(), []int{22}
+	return file_plugin_proto_rawDescGZIP(), []int{23}
 }
 
 type TransformRequest struct {
@@ -1670,7 +1753,7 @@ type TransformRequest struct {
 
 func (x *TransformRequest) Reset() {
 	*x = TransformRequest{}
-	mi := &file_plugin_proto_msgTypes[23]
+	mi := &file_plugin_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1682,7 +1765,7 @@ func (x *TransformRequest) String() string {
 func (*TransformRequest) ProtoMessage() {}
 
 func (x *TransformRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_plugin_proto_msgTypes[23]
+	mi := &file_plugin_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1695,7 +1778,7 @@ func (x *TransformRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TransformRequest.ProtoReflect.Descriptor instead.
 func (*TransformRequest) Descriptor() ([]byte, []int) {
-	return file_plugin_proto_rawDescGZIP(), []int{23}
+	return file_plugin_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *TransformRequest) GetEstimator() string {
@@ -1739,7 +1822,7 @@ type TransformReply struct {
 
 func (x *TransformReply) Reset() {
 	*x = TransformReply{}
-	mi := &file_plugin_proto_msgTypes[24]
+	mi := &file_plugin_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1751,7 +1834,7 @@ func (x *TransformReply) String() string {
 func (*TransformReply) ProtoMessage() {}
 
 func (x *TransformReply) ProtoReflect() protoreflect.Message {
-	mi := &file_plugin_proto_msgTypes[24]
+	mi := &file_plugin_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1764,7 +1847,7 @@ func (x *TransformReply) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TransformReply.ProtoReflect.Descriptor instead.
 func (*TransformReply) Descriptor() ([]byte, []int) {
-	return file_plugin_proto_rawDescGZIP(), []int{24}
+	return file_plugin_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *TransformReply) GetFailure() string {
@@ -1807,7 +1890,7 @@ const file_plugin_proto_rawDesc = "" +
 	"estimators\x18\x02 \x03(\v2\x17.ccaflow.plugin.v1.SpecR\n" +
 	"estimators\x12\x1a\n" +
 	"\bidentity\x18\x03 \x01(\tR\bidentity\x12\x16\n" +
-	"\x06serial\x18\x04 \x01(\bR\x06serial\"\xfb\x01\n" +
+	"\x06serial\x18\x04 \x01(\bR\x06serial\"\xba\x02\n" +
 	"\x04Spec\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
 	"\asummary\x18\x02 \x01(\tR\asummary\x12\x1a\n" +
@@ -1816,7 +1899,10 @@ const file_plugin_proto_rawDesc = "" +
 	"\x0etwo_views_only\x18\x05 \x01(\tR\ftwoViewsOnly\x12\x16\n" +
 	"\x06linear\x18\x06 \x01(\bR\x06linear\x12\x16\n" +
 	"\x06sparse\x18\a \x01(\bR\x06sparse\x12!\n" +
-	"\fprepare_uses\x18\b \x03(\tR\vprepareUses\"\xf1\x02\n" +
+	"\fprepare_uses\x18\b \x03(\tR\vprepareUses\x12\x16\n" +
+	"\x06solves\x18\t \x01(\bR\x06solves\x12%\n" +
+	"\x0ealways_centers\x18\n" +
+	" \x01(\bR\ralwaysCenters\"\xf1\x02\n" +
 	"\x05Param\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x12\n" +
 	"\x04type\x18\x02 \x01(\tR\x04type\x12\x12\n" +
@@ -1884,11 +1970,15 @@ const file_plugin_proto_rawDesc = "" +
 	"\x04Want\x12!\n" +
 	"\ftrain_scores\x18\x01 \x01(\bR\vtrainScores\x12\x18\n" +
 	"\aweights\x18\x02 \x01(\bR\aweights\x12\x18\n" +
-	"\adetails\x18\x03 \x01(\bR\adetails\"a\n" +
+	"\adetails\x18\x03 \x01(\bR\adetails\"\x97\x01\n" +
 	"\x04Task\x12-\n" +
 	"\x05views\x18\x01 \x03(\v2\x17.ccaflow.plugin.v1.ViewR\x05views\x12\x16\n" +
 	"\x06params\x18\x02 \x01(\rR\x06params\x12\x12\n" +
-	"\x04seed\x18\x03 \x01(\x04R\x04seed\"v\n" +
+	"\x04seed\x18\x03 \x01(\x04R\x04seed\x124\n" +
+	"\areduced\x18\x04 \x01(\v2\x1a.ccaflow.plugin.v1.ReducedR\areduced\"7\n" +
+	"\aReduced\x12\x12\n" +
+	"\x04rows\x18\x01 \x01(\rR\x04rows\x12\x18\n" +
+	"\acrosses\x18\x02 \x03(\rR\acrosses\"v\n" +
 	"\x04View\x12\x14\n" +
 	"\x05train\x18\x01 \x01(\rR\x05train\x12\x14\n" +
 	"\x05order\x18\x02 \x01(\fR\x05order\x12\x17\n" +
@@ -1959,7 +2049,7 @@ func file_plugin_proto_rawDescGZIP() []byte {
 	return file_plugin_proto_rawDescData
 }
 
-var file_plugin_proto_msgTypes = make([]protoimpl.MessageInfo, 25)
+var file_plugin_proto_msgTypes = make([]protoimpl.MessageInfo, 26)
 var file_plugin_proto_goTypes = []any{
 	(*DescribeRequest)(nil),  // 0: ccaflow.plugin.v1.DescribeRequest
 	(*Family)(nil),           // 1: ccaflow.plugin.v1.Family
@@ -1977,15 +2067,16 @@ var file_plugin_proto_goTypes = []any{
 	(*Batch)(nil),            // 13: ccaflow.plugin.v1.Batch
 	(*Want)(nil),             // 14: ccaflow.plugin.v1.Want
 	(*Task)(nil),             // 15: ccaflow.plugin.v1.Task
-	(*View)(nil),             // 16: ccaflow.plugin.v1.View
-	(*Results)(nil),          // 17: ccaflow.plugin.v1.Results
-	(*Fault)(nil),            // 18: ccaflow.plugin.v1.Fault
-	(*Result)(nil),           // 19: ccaflow.plugin.v1.Result
-	(*ViewResult)(nil),       // 20: ccaflow.plugin.v1.ViewResult
-	(*ReleaseRequest)(nil),   // 21: ccaflow.plugin.v1.ReleaseRequest
-	(*ReleaseReply)(nil),     // 22: ccaflow.plugin.v1.ReleaseReply
-	(*TransformRequest)(nil), // 23: ccaflow.plugin.v1.TransformRequest
-	(*TransformReply)(nil),   // 24: ccaflow.plugin.v1.TransformReply
+	(*Reduced)(nil),          // 16: ccaflow.plugin.v1.Reduced
+	(*View)(nil),             // 17: ccaflow.plugin.v1.View
+	(*Results)(nil),          // 18: ccaflow.plugin.v1.Results
+	(*Fault)(nil),            // 19: ccaflow.plugin.v1.Fault
+	(*Result)(nil),           // 20: ccaflow.plugin.v1.Result
+	(*ViewResult)(nil),       // 21: ccaflow.plugin.v1.ViewResult
+	(*ReleaseRequest)(nil),   // 22: ccaflow.plugin.v1.ReleaseRequest
+	(*ReleaseReply)(nil),     // 23: ccaflow.plugin.v1.ReleaseReply
+	(*TransformRequest)(nil), // 24: ccaflow.plugin.v1.TransformRequest
+	(*TransformReply)(nil),   // 25: ccaflow.plugin.v1.TransformReply
 }
 var file_plugin_proto_depIdxs = []int32{
 	2,  // 0: ccaflow.plugin.v1.Family.estimators:type_name -> ccaflow.plugin.v1.Spec
@@ -2002,35 +2093,36 @@ var file_plugin_proto_depIdxs = []int32{
 	8,  // 11: ccaflow.plugin.v1.Batch.params:type_name -> ccaflow.plugin.v1.Params
 	15, // 12: ccaflow.plugin.v1.Batch.tasks:type_name -> ccaflow.plugin.v1.Task
 	12, // 13: ccaflow.plugin.v1.Batch.spool:type_name -> ccaflow.plugin.v1.Spool
-	16, // 14: ccaflow.plugin.v1.Task.views:type_name -> ccaflow.plugin.v1.View
-	19, // 15: ccaflow.plugin.v1.Results.results:type_name -> ccaflow.plugin.v1.Result
-	18, // 16: ccaflow.plugin.v1.Results.fault:type_name -> ccaflow.plugin.v1.Fault
-	20, // 17: ccaflow.plugin.v1.Result.views:type_name -> ccaflow.plugin.v1.ViewResult
-	11, // 18: ccaflow.plugin.v1.ViewResult.train:type_name -> ccaflow.plugin.v1.Matrix
-	11, // 19: ccaflow.plugin.v1.ViewResult.test:type_name -> ccaflow.plugin.v1.Matrix
-	11, // 20: ccaflow.plugin.v1.ViewResult.weights:type_name -> ccaflow.plugin.v1.Matrix
-	11, // 21: ccaflow.plugin.v1.ViewResult.directions:type_name -> ccaflow.plugin.v1.Matrix
-	11, // 22: ccaflow.plugin.v1.ViewResult.importance:type_name -> ccaflow.plugin.v1.Matrix
-	11, // 23: ccaflow.plugin.v1.ViewResult.shapes:type_name -> ccaflow.plugin.v1.Matrix
-	11, // 24: ccaflow.plugin.v1.ViewResult.train_deviation:type_name -> ccaflow.plugin.v1.Matrix
-	11, // 25: ccaflow.plugin.v1.ViewResult.test_deviation:type_name -> ccaflow.plugin.v1.Matrix
-	10, // 26: ccaflow.plugin.v1.TransformRequest.x:type_name -> ccaflow.plugin.v1.Input
-	18, // 27: ccaflow.plugin.v1.TransformReply.fault:type_name -> ccaflow.plugin.v1.Fault
-	11, // 28: ccaflow.plugin.v1.TransformReply.scores:type_name -> ccaflow.plugin.v1.Matrix
-	11, // 29: ccaflow.plugin.v1.TransformReply.deviation:type_name -> ccaflow.plugin.v1.Matrix
-	0,  // 30: ccaflow.plugin.v1.Plugin.Describe:input_type -> ccaflow.plugin.v1.DescribeRequest
-	13, // 31: ccaflow.plugin.v1.Plugin.Run:input_type -> ccaflow.plugin.v1.Batch
-	21, // 32: ccaflow.plugin.v1.Plugin.Release:input_type -> ccaflow.plugin.v1.ReleaseRequest
-	23, // 33: ccaflow.plugin.v1.Plugin.Transform:input_type -> ccaflow.plugin.v1.TransformRequest
-	1,  // 34: ccaflow.plugin.v1.Plugin.Describe:output_type -> ccaflow.plugin.v1.Family
-	17, // 35: ccaflow.plugin.v1.Plugin.Run:output_type -> ccaflow.plugin.v1.Results
-	22, // 36: ccaflow.plugin.v1.Plugin.Release:output_type -> ccaflow.plugin.v1.ReleaseReply
-	24, // 37: ccaflow.plugin.v1.Plugin.Transform:output_type -> ccaflow.plugin.v1.TransformReply
-	34, // [34:38] is the sub-list for method output_type
-	30, // [30:34] is the sub-list for method input_type
-	30, // [30:30] is the sub-list for extension type_name
-	30, // [30:30] is the sub-list for extension extendee
-	0,  // [0:30] is the sub-list for field type_name
+	17, // 14: ccaflow.plugin.v1.Task.views:type_name -> ccaflow.plugin.v1.View
+	16, // 15: ccaflow.plugin.v1.Task.reduced:type_name -> ccaflow.plugin.v1.Reduced
+	20, // 16: ccaflow.plugin.v1.Results.results:type_name -> ccaflow.plugin.v1.Result
+	19, // 17: ccaflow.plugin.v1.Results.fault:type_name -> ccaflow.plugin.v1.Fault
+	21, // 18: ccaflow.plugin.v1.Result.views:type_name -> ccaflow.plugin.v1.ViewResult
+	11, // 19: ccaflow.plugin.v1.ViewResult.train:type_name -> ccaflow.plugin.v1.Matrix
+	11, // 20: ccaflow.plugin.v1.ViewResult.test:type_name -> ccaflow.plugin.v1.Matrix
+	11, // 21: ccaflow.plugin.v1.ViewResult.weights:type_name -> ccaflow.plugin.v1.Matrix
+	11, // 22: ccaflow.plugin.v1.ViewResult.directions:type_name -> ccaflow.plugin.v1.Matrix
+	11, // 23: ccaflow.plugin.v1.ViewResult.importance:type_name -> ccaflow.plugin.v1.Matrix
+	11, // 24: ccaflow.plugin.v1.ViewResult.shapes:type_name -> ccaflow.plugin.v1.Matrix
+	11, // 25: ccaflow.plugin.v1.ViewResult.train_deviation:type_name -> ccaflow.plugin.v1.Matrix
+	11, // 26: ccaflow.plugin.v1.ViewResult.test_deviation:type_name -> ccaflow.plugin.v1.Matrix
+	10, // 27: ccaflow.plugin.v1.TransformRequest.x:type_name -> ccaflow.plugin.v1.Input
+	19, // 28: ccaflow.plugin.v1.TransformReply.fault:type_name -> ccaflow.plugin.v1.Fault
+	11, // 29: ccaflow.plugin.v1.TransformReply.scores:type_name -> ccaflow.plugin.v1.Matrix
+	11, // 30: ccaflow.plugin.v1.TransformReply.deviation:type_name -> ccaflow.plugin.v1.Matrix
+	0,  // 31: ccaflow.plugin.v1.Plugin.Describe:input_type -> ccaflow.plugin.v1.DescribeRequest
+	13, // 32: ccaflow.plugin.v1.Plugin.Run:input_type -> ccaflow.plugin.v1.Batch
+	22, // 33: ccaflow.plugin.v1.Plugin.Release:input_type -> ccaflow.plugin.v1.ReleaseRequest
+	24, // 34: ccaflow.plugin.v1.Plugin.Transform:input_type -> ccaflow.plugin.v1.TransformRequest
+	1,  // 35: ccaflow.plugin.v1.Plugin.Describe:output_type -> ccaflow.plugin.v1.Family
+	18, // 36: ccaflow.plugin.v1.Plugin.Run:output_type -> ccaflow.plugin.v1.Results
+	23, // 37: ccaflow.plugin.v1.Plugin.Release:output_type -> ccaflow.plugin.v1.ReleaseReply
+	25, // 38: ccaflow.plugin.v1.Plugin.Transform:output_type -> ccaflow.plugin.v1.TransformReply
+	35, // [35:39] is the sub-list for method output_type
+	31, // [31:35] is the sub-list for method input_type
+	31, // [31:31] is the sub-list for extension type_name
+	31, // [31:31] is the sub-list for extension extendee
+	0,  // [0:31] is the sub-list for field type_name
 }
 
 func init() { file_plugin_proto_init() }
@@ -2049,15 +2141,15 @@ func file_plugin_proto_init() {
 		(*Value_PerView)(nil),
 	}
 	file_plugin_proto_msgTypes[11].OneofWrappers = []any{}
-	file_plugin_proto_msgTypes[16].OneofWrappers = []any{}
-	file_plugin_proto_msgTypes[19].OneofWrappers = []any{}
+	file_plugin_proto_msgTypes[17].OneofWrappers = []any{}
+	file_plugin_proto_msgTypes[20].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_plugin_proto_rawDesc), len(file_plugin_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   25,
+			NumMessages:   26,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

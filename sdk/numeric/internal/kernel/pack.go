@@ -10,6 +10,28 @@ var noMeans [blockRows]float64
 // of each other's cache sets, and lets packAcross write whole vectors.
 func panelSize(depth, width int) int { return depth*width + tileCols }
 
+// Pack lays out a first factor with SumRows once, for many products. Their bits stay the same.
+func Pack(o Operand, lines, length int) Operand {
+	require(o.SumRows && o.holds(lines, length))
+	packed := Operand{lines: lines, length: length}
+	last := span{(length - 1) / blockDepth * blockDepth, length}
+	packed.panels = make([]float64, packed.panelAt(lines+tileRows-1, last))
+	var p product
+	for l := 0; l < length; l += blockDepth {
+		terms := span{l, min(length, l+blockDepth)}
+		for i := 0; i < lines; i += blockRows {
+			p.pack(packed.panels[packed.panelAt(i, terms):], &o, span{i, min(lines, i+blockRows)}, terms, tileRows)
+		}
+	}
+	return packed
+}
+
+// panelAt is where the panel with a packed operand's given line and terms starts.
+func (o *Operand) panelAt(line int, terms span) int {
+	panels := (o.lines + tileRows - 1) / tileRows
+	return terms.from/blockDepth*panels*panelSize(blockDepth, tileRows) + line/tileRows*panelSize(terms.len(), tileRows)
+}
+
 // pack gathers and centres a block of o into panels of width lines, term after
 // term, with zeros for missing lines. It returns dst, grown if need be.
 func (p *product) pack(dst []float64, o *Operand, lines, terms span, width int) []float64 {

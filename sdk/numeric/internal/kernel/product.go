@@ -24,6 +24,9 @@ type Operand struct {
 	SumRows bool
 	Order   []int     // optional, with SumRows: the stored rows to take
 	Means   []float64 // optional: subtracted from each stored row
+	// panels, if not nil, stand for all the above; see [Pack].
+	panels        []float64
+	lines, length int
 }
 
 // Part selects entries of a result.
@@ -71,18 +74,14 @@ func AddProduct(part Part, m, n, k int, alpha float64, a, b Operand, c []float64
 	if m == 0 || n == 0 || k == 0 {
 		return
 	}
-	require(a.holds(m, k) && b.holds(n, k) && fits(m, n, c, stride))
-	parts := 1 + borrow(float64(m)*float64(n)*float64(k))
+	require(a.holds(m, k) && b.holds(n, k) && b.panels == nil && fits(m, n, c, stride))
+	const perCore = 1 << 24 // multiplications
+	parts := 1 + borrow(int(float64(m)*float64(n)*float64(k)/perCore)-1)
 	if parts == 1 {
 		addShare(0, 1, part, m, n, k, alpha, a, b, c, stride)
 		return
 	}
-	defer Lend(parts - 1)
-	var workers sync.WaitGroup
-	for share := range parts {
-		workers.Go(func() { addShare(share, parts, part, m, n, k, alpha, a, b, c, stride) })
-	}
-	workers.Wait()
+	spread(parts-1, parts, func(_, share int) { addShare(share, parts, part, m, n, k, alpha, a, b, c, stride) })
 }
 
 // addShare computes one of several equal shares of the entries.
@@ -91,7 +90,7 @@ func addShare(share, parts int, part Part, m, n, k int, alpha float64, a, b Oper
 	p.a, p.b, p.c, p.rowStep, p.colStep, p.part = a, b, c, stride, 1, part
 	// A tile can read A in place along stored rows, and B across them. The
 	// transposed product is taken where that spares packing the large factor.
-	if part == Whole && (n <= skinny && m > skinny && a.SumRows || m <= skinny && n > skinny && !b.SumRows) {
+	if part == Whole && a.panels == nil && (n <= skinny && m > skinny && a.SumRows || m <= skinny && n > skinny && !b.SumRows) {
 		p.a, p.b, p.rowStep, p.colStep = b, a, 1, stride
 		m, n = n, m
 	}
@@ -166,6 +165,8 @@ func (p *product) selectA(i, height int, packed, terms span) {
 	lineStep := 1
 	t.aMeans = nil
 	switch {
+	case a.panels != nil:
+		t.a, t.aStep = a.panels[a.panelAt(i, terms):], tileRows
 	case p.packA:
 		t.a, t.aStep = p.packedA[(i-packed.from)/tileRows*panelSize(t.depth, tileRows):], tileRows
 	case a.SumRows:
@@ -214,6 +215,9 @@ func (p *product) addSums(rows, cols span) {
 
 // holds reports whether the operand has that many lines of that length.
 func (o *Operand) holds(lines, length int) bool {
+	if o.panels != nil {
+		return lines == o.lines && length == o.length
+	}
 	rows, cols := lines, length
 	if o.SumRows {
 		rows, cols = length, lines

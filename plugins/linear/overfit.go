@@ -2,24 +2,9 @@ package linear
 
 import (
 	"fmt"
-	"slices"
 )
 
 const raiseShrinkage = "set c above 0"
-
-// checkRanks refuses more dimensions than the poorest view has.
-func checkRanks(names []string, ranks []int, k int) error {
-	rank := slices.Min(ranks)
-	name := names[slices.Index(ranks, rank)]
-	switch {
-	case rank == 0:
-		return fmt.Errorf("every feature of view %s is constant on the training rows; leave the view out or check its preprocessing", name)
-	case rank < k:
-		return fmt.Errorf("latent_dimensions is %d, but view %s has rank %d on the training rows; lower latent_dimensions to %d",
-			k, name, rank, rank)
-	}
-	return nil
-}
 
 // overfitWarnings names the views without shrinkage whose training scores can
 // agree exactly by geometry alone. Centring and each confound take one of the

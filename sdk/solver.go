@@ -1,0 +1,97 @@
+package sdk
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/ccaflow/ccaflow/sdk/numeric"
+)
+
+// Solver is a linear estimator that needs only the views' covariances, and
+// whose scores do not change if a view's features are rotated. It declares
+// [Spec.Solves] and [Spec.Linear], and embeds [LinearLoader].
+//
+// The runner then decomposes the views itself, sends no rows, and calls Solve
+// in place of Fit. It also signs the dimensions and builds the model, as
+// [SolveAndFit] does.
+type Solver interface {
+	Solve(ctx context.Context, req SolveRequest) (Solution, error)
+}
+
+// SolveRequest describes views along their principal directions, of which each
+// has at least latent_dimensions.
+type SolveRequest struct {
+	Views numeric.Multiview
+	// Rows is the number of samples.
+	Rows   int
+	Names  []string
+	Params Params
+	Seed   uint64
+}
+
+// Solution is a fit on principal directions.
+type Solution struct {
+	// Coordinates holds each view's weights, with a row per direction and a column per dimension.
+	Coordinates []*mat.Dense
+	Outcome     Diagnostics
+}
+
+// SolveAndFit is the whole Fit method of an estimator that is a [Solver].
+func SolveAndFit(ctx context.Context, e interface {
+	Estimator
+	Solver
+}, req FitRequest,
+) (Model, error) {
+	bases, ranks := make([]*numeric.Basis, len(req.Views)), make([]int, len(req.Views))
+	for i, x := range req.Views {
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+		var err error
+		if bases[i], err = numeric.NewBasis(x, e.Spec().Centers(req.Params)); err != nil {
+			return nil, fmt.Errorf("view %s: %w", req.Names[i], err)
+		}
+		ranks[i] = bases[i].Rank()
+	}
+	if err := CheckRanks(req.Names, ranks, req.Params.Dimensions()); err != nil {
+		return nil, err
+	}
+	rows, _ := req.Views[0].Dims()
+	solution, err := e.Solve(ctx, SolveRequest{Views: numeric.NewMultiview(bases), Rows: rows, Names: req.Names, Params: req.Params, Seed: req.Seed})
+	if err != nil {
+		return nil, err
+	}
+	return solution.Model(bases, req.Params), nil
+}
+
+// Centers reports whether a [Solver]'s views are decomposed about their means.
+func (s Spec) Centers(params Params) bool { return s.AlwaysCenters || params.Bool(Center) }
+
+// Model turns the coordinates into weights, signed so that the first view's largest loading is positive.
+func (s Solution) Model(bases []*numeric.Basis, params Params) *LinearModel {
+	model := &LinearModel{Outcome: s.Outcome}
+	signs := numeric.Signs(bases[0].Loadings(s.Coordinates[0]))
+	for i, basis := range bases {
+		signed := mat.DenseCopyOf(s.Coordinates[i])
+		numeric.ScaleColumns(signed, signs)
+		model.Views = append(model.Views, NewLinearView(basis.Means, basis.Expand(signed), params))
+	}
+	return model
+}
+
+// CheckRanks refuses more dimensions than the poorest view has.
+func CheckRanks(names []string, ranks []int, k int) error {
+	rank := slices.Min(ranks)
+	name := names[slices.Index(ranks, rank)]
+	switch {
+	case rank == 0:
+		return fmt.Errorf("every feature of view %s is constant on the training rows; leave the view out or check its preprocessing", name)
+	case rank < k:
+		return fmt.Errorf("latent_dimensions is %d, but view %s has rank %d on the training rows; lower latent_dimensions to %d",
+			k, name, rank, rank)
+	}
+	return nil
+}
