@@ -136,9 +136,7 @@ func (r *Result) takeScores(want Want) {
 		if want.TrainScores {
 			r.Views[i].Train = axes.Scores(r.Solved.Coordinates[i])
 		}
-		if axes.Test != nil {
-			r.Views[i].Test = numeric.Mul(axes.Test, r.Solved.Coordinates[i])
-		}
+		r.Views[i].Test = axes.TestScores(r.Solved.Coordinates[i])
 	}
 }
 

@@ -23,8 +23,16 @@ type View struct {
 // Axes are a view's principal directions.
 type Axes struct {
 	*numeric.Basis
-	// Test is nil, or holds the test rows' coordinates.
-	Test *mat.Dense
+	// test is nil, or has the test rows' coordinates in its columns, where they are quickest to read.
+	test *mat.Dense
+}
+
+// TestScores are those of the test rows for some coordinates, or nil if there are none.
+func (a *Axes) TestScores(coordinates *mat.Dense) *mat.Dense {
+	if a.test == nil {
+		return nil
+	}
+	return numeric.CrossProduct(a.test, nil, coordinates, nil)
 }
 
 // byCentring keeps a result for centred views and one for uncentred ones, since a grid may ask for both.
@@ -52,7 +60,7 @@ func NewView(train, test *mat.Dense, scatter func() *mat.Dense) *View {
 			axes.Basis, err = numeric.NewBasis(train, center)
 		}
 		if err == nil && test != nil && axes.Rank() > 0 {
-			axes.Test = axes.Project(test)
+			axes.test = axes.Project(test)
 		}
 		return axes, err
 	})}

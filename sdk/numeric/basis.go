@@ -134,14 +134,13 @@ func (b *Basis) CrossFrom(other *Basis, scatter func() *mat.Dense) *mat.Dense {
 	return cross
 }
 
-// Project returns the coordinates (rows - Means) Q of further rows.
+// Project returns the coordinates Q'(rows - Means)' of further rows, a column for each.
 func (b *Basis) Project(rows *mat.Dense) *mat.Dense {
 	if b.q != nil {
-		return CenteredMul(rows, b.Means, b.q)
+		return multiplyFactors(kernel.Whole, columnFactor(b.q, nil, nil), rowFactor(rows, b.Means))
 	}
-	projected := Mul(multiplyFactors(kernel.Whole, rowFactor(rows, b.Means), rowFactor(b.x, b.Means)), b.U())
-	ScaleColumns(projected, Reciprocals(1, b.Values))
-	return projected
+	products := multiplyFactors(kernel.Whole, rowFactor(b.x, b.Means), rowFactor(rows, b.Means))
+	return ScaleRows(Mul(b.U().T(), products), Reciprocals(1, b.Values))
 }
 
 // Scores returns (X - Means) Q a for coordinates a (rank x k).

@@ -2,6 +2,7 @@ package numeric
 
 import (
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
@@ -94,10 +95,10 @@ func Rows(x *mat.Dense, rows []int) *mat.Dense {
 func Finite(x *mat.Dense) bool {
 	n, _ := x.Dims()
 	for i := range n {
-		for _, v := range x.RawRowView(i) {
-			if v-v != 0 {
-				return false
-			}
+		// A finite sum of squares settles it, and is several times quicker than a look at each.
+		row := x.RawRowView(i)
+		if squares := Dot(row, row); squares-squares != 0 && slices.ContainsFunc(row, func(v float64) bool { return v-v != 0 }) {
+			return false
 		}
 	}
 	return true

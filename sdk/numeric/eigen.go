@@ -6,9 +6,12 @@ import (
 	"fmt"
 	"math"
 
+	"gonum.org/v1/gonum/blas"
 	"gonum.org/v1/gonum/blas/blas64"
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
+
+	"github.com/ccaflow/ccaflow/sdk/numeric/internal/kernel"
 )
 
 // roundoff is the spacing of float64 values at 1.
@@ -59,7 +62,7 @@ func checkWanted(k, available int) error {
 }
 
 // scaledUpper copies the upper triangle of a, divided by a scale that keeps
-// squares from overflowing or vanishing.
+// squares from overflowing or vanishing. The copy is padded and filled as [kernel.Sweep] needs.
 func scaledUpper(a blas64.Symmetric) (scaled blas64.Symmetric, scale float64, err error) {
 	n := a.N
 	var largest float64
@@ -69,9 +72,13 @@ func scaledUpper(a blas64.Symmetric) (scaled blas64.Symmetric, scale float64, er
 	if scale, err = binaryScale(largest); err != nil {
 		return scaled, 0, err
 	}
-	scaled = mat.NewSymDense(n, nil).RawSymmetric()
+	padded := (n + kernel.Lanes - 1) / kernel.Lanes * kernel.Lanes
+	scaled = blas64.Symmetric{Uplo: blas.Upper, N: n, Stride: padded, Data: make([]float64, padded*padded)}
 	for i := range n {
-		floats.ScaleTo(scaled.Data[i*n+i:(i+1)*n], 1/scale, a.Data[i*a.Stride+i:i*a.Stride+n])
+		floats.ScaleTo(scaled.Data[i*padded+i:i*padded+n], 1/scale, a.Data[i*a.Stride+i:i*a.Stride+n])
+		for j := i - i%kernel.Lanes; j < i; j++ {
+			scaled.Data[i*padded+j] = scaled.Data[j*padded+i]
+		}
 	}
 	return scaled, scale, nil
 }

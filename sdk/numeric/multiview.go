@@ -199,8 +199,9 @@ func (m Multiview) leadingByEigen(views []whitenedView, k int) ([]float64, []*ma
 func (m Multiview) fillBlock(dst *mat.Dense, views []whitenedView, i, j int) {
 	cross := m.Cross(i, j)
 	for r, left := range views[i].deviations {
-		from, to := cross.RawRowView(r), dst.RawRowView(r)
-		for s, right := range views[j].deviations {
+		rights := views[j].deviations
+		from, to := cross.RawRowView(r)[:len(rights)], dst.RawRowView(r)[:len(rights)]
+		for s, right := range rights {
 			to[s] = left * right * from[s]
 		}
 	}

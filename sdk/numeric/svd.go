@@ -18,27 +18,21 @@ func TopSVD(a *mat.Dense, k int) (values []float64, u, v *mat.Dense, err error) 
 	if err := checkWanted(k, min(n, p)); err != nil {
 		return nil, nil, nil, err
 	}
-	var largest float64
-	for i := range n {
-		largest = max(largest, largestMagnitude(a.RawRowView(i)))
+	gramOf, vectors := Gram, &v
+	if p > n {
+		gramOf, vectors = RowGram, &u
 	}
-	scale, err := binaryScale(largest)
-	if err != nil {
-		return nil, nil, nil, err
+	gram := gramOf(a, nil)
+	if squares := gram.Trace(); !(squares > 1e-120 && squares < 1e120) {
+		var largest float64
+		for i := range n {
+			largest = max(largest, largestMagnitude(a.RawRowView(i)))
+		}
+		if largest != 0 {
+			return scaledSVD(a, largest, k)
+		}
 	}
-	if scale < 1e-50 || scale > 1e50 {
-		var scaled mat.Dense
-		scaled.Scale(1/scale, a)
-		values, u, v, err = TopSVD(&scaled, k)
-		floats.Scale(scale, values)
-		return values, u, v, err
-	}
-
-	if p <= n {
-		values, v, err = TopEigen(Gram(a, nil), k)
-	} else {
-		values, u, err = TopEigen(RowGram(a, nil), k)
-	}
+	values, *vectors, err = TopEigen(gram, k)
 	if err != nil {
 		return nil, nil, nil, err
 	}
@@ -54,6 +48,19 @@ func TopSVD(a *mat.Dense, k int) (values []float64, u, v *mat.Dense, err error) 
 		ScaleColumns(v, Reciprocals(1, values))
 	}
 	return values, u, v, nil
+}
+
+// scaledSVD is TopSVD for entries too large or too small to square.
+func scaledSVD(a *mat.Dense, largest float64, k int) (values []float64, u, v *mat.Dense, err error) {
+	scale, err := binaryScale(largest)
+	if err != nil {
+		return nil, nil, nil, err
+	}
+	var scaled mat.Dense
+	scaled.Scale(1/scale, a)
+	values, u, v, err = TopSVD(&scaled, k)
+	floats.Scale(scale, values)
+	return values, u, v, err
 }
 
 // directSVD is the slower route that never squares a.

@@ -5,10 +5,11 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"gonum.org/v1/gonum/blas"
 	"gonum.org/v1/gonum/blas/blas64"
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
+
+	"github.com/ccaflow/ccaflow/sdk/numeric/internal/kernel"
 )
 
 // tridiagonal is T = H'AH, where H is a product of Householder reflections
@@ -17,47 +18,56 @@ type tridiagonal struct {
 	diagonal, beside []float64 // beside[i] joins i and i+1; the last is 0
 	norm             float64   // bounds the eigenvalues' magnitudes
 	tau              []float64
-	reflectors       []float64 // row i holds its v right of the diagonal
+	reflectors       blas64.Symmetric // row i holds its v right of the diagonal
 }
 
-// tridiagonalize reduces a, in place. Its rows must be contiguous and its
-// largest entry near 1, or 0.
+// tridiagonalize reduces a, in place. It must be laid out as by scaledUpper.
+// Each reflection is applied in the pass that prepares the next, so the matrix is read once a step.
 func tridiagonalize(a blas64.Symmetric) *tridiagonal {
-	n, impl := a.N, blas64.Implementation()
-	t := &tridiagonal{
-		diagonal: make([]float64, n), beside: make([]float64, n), norm: 1,
-		tau: make([]float64, n), reflectors: a.Data,
-	}
-	work := make([]float64, n)
-	for i := range n - 1 {
-		v := t.reflector(i)
-		t.beside[i] = v[0]
-		squares := Dot(v[1:], v[1:])
-		if squares < 1e-200 {
-			continue
+	n, padded := a.N, a.Stride
+	t := &tridiagonal{diagonal: make([]float64, n), beside: make([]float64, n), norm: 1, tau: make([]float64, n), reflectors: a}
+	vectors := slices.Collect(slices.Chunk(make([]float64, 4*padded), padded))
+	// The rows from i on still lack the update by v and w.
+	v, w, next, product := vectors[0], vectors[1], vectors[2], vectors[3]
+	for i := range n {
+		row := a.Data[i*padded+i : i*padded+n]
+		Axpy(row, -v[i], w[i:n])
+		Axpy(row, -w[i], v[i:n])
+		if t.diagonal[i] = row[0]; i == n-1 {
+			break
 		}
-		beta := -math.Copysign(math.Sqrt(v[0]*v[0]+squares), v[0])
-		tau := (beta - v[0]) / beta
-		floats.Scale(1/(v[0]-beta), v)
-		v[0], t.beside[i], t.tau[i] = 1, beta, tau
-
-		rest, w := a.Data[(i+1)*(n+1):], work[:len(v)]
-		impl.Dsymv(blas.Upper, len(v), tau, rest, n, v, 1, 0, w, 1)
-		Axpy(w, -tau/2*Dot(w, v), v)
-		impl.Dsyr2(blas.Upper, len(v), -1, v, 1, w, 1, rest, n)
+		t.beside[i], t.tau[i] = householder(row[1:])
+		clear(next[:i+1])
+		copy(next[i+1:], row[1:])
+		clear(product)
+		kernel.Sweep(a.Data, i+1, v, w, next, product)
+		floats.Scale(t.tau[i], product[i+1:])
+		Axpy(product[i+1:], -t.tau[i]/2*Dot(product[i+1:], next[i+1:]), next[i+1:])
+		v, w, next, product = next, product, v, w
 	}
 	var before float64
 	for i, after := range t.beside {
-		t.diagonal[i] = a.Data[i*(n+1)]
 		t.norm = max(t.norm, math.Abs(before)+math.Abs(t.diagonal[i])+math.Abs(after))
 		before = after
 	}
 	return t
 }
 
+// householder overwrites x with the v for which I - tau vv' maps x to (beta, 0, 0, ...).
+func householder(x []float64) (beta, tau float64) {
+	squares := Dot(x[1:], x[1:])
+	if squares < 1e-200 {
+		return x[0], 0
+	}
+	beta = -math.Copysign(math.Sqrt(x[0]*x[0]+squares), x[0])
+	tau = (beta - x[0]) / beta
+	floats.Scale(1/(x[0]-beta), x)
+	x[0] = 1
+	return beta, tau
+}
+
 func (t *tridiagonal) reflector(i int) []float64 {
-	n := len(t.diagonal)
-	return t.reflectors[i*(n+1)+1 : (i+1)*n]
+	return t.reflectors.Data[i*t.reflectors.Stride:][i+1 : len(t.diagonal)]
 }
 
 // top returns A's k largest eigenvalues, and their vectors in rows.
@@ -91,41 +101,27 @@ func (t *tridiagonal) reflectBack(rows *mat.Dense) {
 	}
 }
 
-// bisect returns the k largest eigenvalues, by Sturm counts. The k searches
-// advance together so that their divisions overlap in the processor.
+// bisect returns the k largest eigenvalues, by Sturm counts.
 func (t *tridiagonal) bisect(k int) []float64 {
-	type search struct {
-		shift, pivot float64
-		below        int
+	n := len(t.diagonal)
+	couplings, values := make([]float64, n), make([]float64, k)
+	for i, entry := range t.beside[:n-1] {
+		couplings[i+1] = max(entry*entry, 1e-200) // so that a zero pivot never gives 0/0
 	}
-	n, searches := len(t.diagonal), make([]search, k)
-	for step := t.norm / 2; step > t.norm*roundoff/4; step /= 2 {
-		for d := range searches {
-			searches[d].pivot, searches[d].below = 1, 0
-		}
-		var coupling float64
-		for i, entry := range t.diagonal {
-			for d := range searches {
-				s := &searches[d]
-				s.pivot = entry - s.shift - coupling/s.pivot
-				s.below += int(math.Float64bits(s.pivot) >> 63)
-			}
-			// A zero pivot may give an infinite one, which counts rightly, but not 0/0.
-			coupling = max(t.beside[i]*t.beside[i], 1e-200)
-		}
-		for d := range searches {
-			if s := &searches[d]; n-s.below > d {
-				s.shift += step
-			} else {
-				s.shift -= step
+	for first := 0; first < k; first += len(kernel.Shifts{}) {
+		var shifts kernel.Shifts
+		for step := t.norm / 2; step > t.norm*roundoff/4; step /= 2 {
+			for d, below := range kernel.CountBelow(t.diagonal, couplings, &shifts) {
+				// The sign of the half-integer says whether the eigenvalue lies above.
+				shifts[d] += math.Copysign(step, float64(n-int(below)-first-d)-0.5)
 			}
 		}
+		copy(values[first:], shifts[:])
 	}
-	values := make([]float64, k)
-	for d, s := range searches {
+	for d, value := range values {
 		// Bisection cannot land on 0, which callers tell from a positive value.
-		if math.Abs(s.shift) > t.norm*roundoff {
-			values[d] = s.shift
+		if math.Abs(value) <= t.norm*roundoff {
+			values[d] = 0
 		}
 	}
 	return values
@@ -262,7 +258,10 @@ func (t *tridiagonal) stepQL(rows *mat.Dense, from, to int) {
 	sin, cos, moved := 1.0, 1.0, 0.0
 	for i := to - 1; i >= from; i-- {
 		bulge, coupling := sin*e[i], cos*e[i]
-		r := math.Hypot(bulge, g)
+		r := math.Sqrt(bulge*bulge + g*g)
+		if r < 1e-140 || r > 1e140 { // the squares may have lost digits
+			r = math.Hypot(bulge, g)
+		}
 		e[i+1] = r
 		if r == 0 { // the block has split here
 			d[i+1] -= moved

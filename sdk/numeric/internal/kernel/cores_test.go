@@ -22,3 +22,43 @@ func TestMoreCoresGiveTheSameBits(t *testing.T) {
 		}
 	}
 }
+
+func TestAPackedFactorGivesTheSameBits(t *testing.T) {
+	for seed := range trials {
+		d := newDraws(seed)
+		m, n, k := pick(d, d.size(), d.size(), blockRows+7), d.size(), pick(d, d.size(), 2*blockDepth, 700)
+		a, _ := d.operand(m, k)
+		b, _ := d.operand(n, k)
+		if !a.SumRows {
+			continue
+		}
+		plain, packed := make([]float64, m*n), make([]float64, m*n)
+		AddProduct(Whole, m, n, k, 1, a, b, plain, n)
+		Lend(seed % 3)
+		AddProduct(Whole, m, n, k, 1, Pack(a, m, k), b, packed, n)
+		if Lend(-(seed % 3)); !slices.Equal(plain, packed) {
+			t.Errorf("seed %d: %d x %d x %d differs", seed, m, n, k)
+		}
+	}
+}
+
+func TestSpreadDoesEachItemOnceAndPassesOnAPanic(t *testing.T) {
+	Lend(3)
+	defer Lend(-3)
+	var byWorker [4][]int
+	Spread(100, func(worker, item int) { byWorker[worker] = append(byWorker[worker], item) })
+	done := slices.Concat(byWorker[:]...)
+	if slices.Sort(done); len(done) != 100 || len(slices.Compact(done)) != 100 {
+		t.Errorf("the items were %v", byWorker)
+	}
+	defer func() {
+		if cause := recover(); cause != "late" || spare.Load() != 3 {
+			t.Errorf("recovered %v, with %d spare cores", cause, spare.Load())
+		}
+	}()
+	Spread(4, func(_, item int) {
+		if item == 3 {
+			panic("late")
+		}
+	})
+}

@@ -71,6 +71,28 @@ func stripProducts(sums *[tileCols]float64, rows int, a []float64, strideA int, 
 	}
 }
 
+func sweep(a []float64, first int, v, w, next, out []float64) {
+	if useAVX2 {
+		sweepAVX2(a, first, v, w, next, out)
+	} else {
+		sweepGo(a, first, v, w, next, out)
+	}
+}
+
+func countBelow(diagonal, couplings []float64, shifts *Shifts, below *[8]int64) {
+	if useAVX2 {
+		countBelowAVX2(diagonal, couplings, shifts, below)
+	} else {
+		countBelowGo(diagonal, couplings, shifts, below)
+	}
+}
+
+//go:noescape
+func sweepAVX2(a []float64, first int, v, w, next, out []float64)
+
+//go:noescape
+func countBelowAVX2(diagonal, couplings []float64, shifts *Shifts, below *[8]int64)
+
 //go:noescape
 func multiplyTileAVX2(t *tile)
 

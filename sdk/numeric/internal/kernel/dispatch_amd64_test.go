@@ -29,6 +29,21 @@ func TestAssemblyMatchesPortableBits(t *testing.T) {
 	for name, call := range routines {
 		compare(name, func(d draws) []float64 { return call(BLAS{}, d) })
 	}
+	compare("sweep", func(d draws) []float64 {
+		n := Lanes * (1 + d.IntN(12))
+		all, _ := d.matrix(1, n*(n+4))
+		a, vectors := all[:n*n], slices.Collect(slices.Chunk(all[n*n:], n))
+		Sweep(a, d.IntN(n), vectors[0], vectors[1], vectors[2], vectors[3])
+		return all
+	})
+	compare("counts", func(d draws) (counts []float64) {
+		n := d.size()
+		all, _ := d.matrix(1, 2*n+len(Shifts{}))
+		for _, count := range CountBelow(all[:n], all[n:2*n], (*Shifts)(all[2*n:])) {
+			counts = append(counts, float64(count))
+		}
+		return counts
+	})
 	compare("columns", func(d draws) []float64 {
 		a := blas64.General{Rows: d.size(), Cols: d.size()}
 		b := a

@@ -29,3 +29,11 @@ func stripSums(sums *[tileCols]float64, rows int, x []float64, stride int, origi
 func stripProducts(sums *[tileCols]float64, rows int, a []float64, strideA int, meansA, b []float64, strideB int, meansB []float64) {
 	stripProductsGo(sums, rows, a, strideA, meansA, b, strideB, meansB)
 }
+
+func sweep(a []float64, first int, v, w, next, out []float64) {
+	sweepGo(a, first, v, w, next, out)
+}
+
+func countBelow(diagonal, couplings []float64, shifts *Shifts, below *[8]int64) {
+	countBelowGo(diagonal, couplings, shifts, below)
+}
