@@ -61,7 +61,7 @@ func Load(ctx context.Context, flow *workflow.Workflow, version string, jobs int
 			continue
 		}
 		logReading(log.With().Str("step", data.Name).Logger(), set)
-		study.Data[data.Name] = steps.NewData(set)
+		study.Data[data.Name] = steps.NewData(set, jobs)
 	}
 	if problems != nil {
 		return nil, problems

@@ -114,17 +114,26 @@ func (b *batchRun) fit(ctx context.Context, task *wire.Task) (Model, error) {
 		}
 		return b.estimator.Fit(ctx, FitRequest{Views: views, Names: b.ViewNames, Params: params, Seed: task.Seed})
 	}
-	prepared := make([]PreparedView, len(views))
-	for i, view := range task.Views {
+	prepared, errs := make([]PreparedView, len(views)), make([]error, len(views))
+	numeric.Spread(len(views), func(_, i int) {
+		view := task.Views[i]
+		prepared[i] = PreparedView{X: views[i], Order: wire.DecodeOrder(view.Order)}
 		used, seed := b.spec.PrepareInputs(params, i, task.Seed)
 		key := fmt.Sprintf("%q %d %#v", b.Estimator, seed, used) // fmt sorts a map's keys
-		state, err := b.matrices[view.Train].States.Get(ctx, key, func() (any, error) {
-			return preparer.Prepare(ctx, PrepareRequest{View: views[i], Params: used, Seed: seed})
-		})
+		// A guard of its own, since this may be another goroutine.
+		if fault := guard(func() error {
+			prepared[i].State, errs[i] = b.matrices[view.Train].States.Get(ctx, key, func() (any, error) {
+				return preparer.Prepare(ctx, PrepareRequest{View: views[i], Params: used, Seed: seed})
+			})
+			return nil
+		}); fault != nil {
+			errs[i] = caught{fault}
+		}
+	})
+	for i, err := range errs {
 		if err != nil {
 			return nil, fmt.Errorf("view %s: %w", b.ViewNames[i], err)
 		}
-		prepared[i] = PreparedView{X: views[i], State: state, Order: wire.DecodeOrder(view.Order)}
 	}
 	return preparer.FitPrepared(ctx, PreparedRequest{Views: prepared, Names: b.ViewNames, Params: params, Seed: task.Seed})
 }

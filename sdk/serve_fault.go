@@ -18,10 +18,18 @@ import (
 // while serving is a fault, which ends the batch.
 type failure struct{ error }
 
+// caught is a fault on its way from an inner guard to the outer one.
+type caught struct{ *wire.Fault }
+
+func (c caught) Error() string { return c.Message }
+
 // splitFailure turns a failure into its message and passes other errors on.
 // A time-out is never a failure, as the runner would cache it.
 func splitFailure(err error) (message string, fault error) {
 	f, ok := errors.AsType[failure](err)
+	if fault, panicked := errors.AsType[caught](f.error); panicked {
+		return "", fault
+	}
 	if !ok || errors.Is(f.error, context.Canceled) || errors.Is(f.error, context.DeadlineExceeded) {
 		return "", err
 	}
@@ -48,7 +56,10 @@ func guard(run func() error) (fault *wire.Fault) {
 			Trace:   validText(string(debug.Stack())),
 		}
 	}()
-	if err := run(); err != nil {
+	err := run()
+	if inner, ok := errors.AsType[caught](err); ok {
+		return inner.Fault
+	} else if err != nil {
 		return &wire.Fault{Message: validText(err.Error())}
 	}
 	return nil

@@ -35,10 +35,16 @@ func (e encoder) offset(start, end int) []float64 {
 // sum adds up the curves of adjacent splines, one for each column of x.
 func (e encoder) sum(splines []spline, x *mat.Dense) *mat.Dense {
 	n, _ := x.Dims()
-	offset, weights := e.offset(splines[0].start, splines[len(splines)-1].end), e.weights.RawMatrix()
-	scores := mat.NewDense(n, weights.Cols, nil)
+	scores := mat.NewDense(n, e.weights.RawMatrix().Cols, nil)
+	offset := e.offset(splines[0].start, splines[len(splines)-1].end)
+	numeric.SpreadRange(n, blockRows, func(from, to int) { e.sumRows(scores, offset, splines, x, from, to) })
+	return scores
+}
+
+func (e encoder) sumRows(scores *mat.Dense, offset []float64, splines []spline, x *mat.Dense, from, to int) {
+	weights := e.weights.RawMatrix()
 	var values [support]float64
-	for i := range n {
+	for i := from; i < to; i++ {
 		score := scores.RawRowView(i)
 		copy(score, offset)
 		for j, feature := range x.RawRowView(i) {
@@ -53,7 +59,6 @@ func (e encoder) sum(splines []spline, x *mat.Dense) *mat.Dense {
 			}
 		}
 	}
-	return scores
 }
 
 func (e encoder) scores(x *mat.Dense) *mat.Dense { return e.sum(e.basis.splines, x) }

@@ -70,11 +70,9 @@ func crossProduct(ctx context.Context, a, b ordered) (*mat.Dense, error) {
 	}
 	left, right := mat.NewDense(blockRows, a.basis.columns, nil), mat.NewDense(blockRows, b.basis.columns, nil)
 	return sumBlocks(ctx, a, b, func(from, to int) *mat.Dense {
-		centred := b.expand(right, from, to)
-		for r := range to - from {
-			numeric.Axpy(centred.RawRowView(r), -1, b.means)
-		}
-		return numeric.CenteredCross(a.expand(left, from, to), a.means, centred)
+		views, blocks := [2]ordered{a, b}, [2]*mat.Dense{left, right}
+		numeric.Spread(2, func(_, i int) { blocks[i] = views[i].expand(blocks[i], from, to) })
+		return numeric.Scatter(blocks[0], a.means, blocks[1], b.means, nil)
 	})
 }
 

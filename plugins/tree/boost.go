@@ -1,6 +1,7 @@
 package tree
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -24,12 +25,14 @@ var errDiverged = errors.New("the scores are not finite; lower learning_rate")
 type booster struct {
 	params sdk.Params
 	views  []*boostedView
-	grower *grower
+	// growers has a place for each core that may grow trees, filled when first used.
+	growers []*grower
+	// width is the most features that any tree samples.
+	width int
 	// scores are the views' centred scores, at which loss was last set.
 	scores   []*mat.Dense
 	loss     numeric.EY
 	gradient mat.Dense
-	byRow    []float64
 }
 
 // boostedView is one view's ensembles. Its matrices are in the fit's row order.
@@ -42,14 +45,20 @@ type boostedView struct {
 	// outputs are the ensembles' sums; start is nil after the first round.
 	outputs, start *mat.Dense
 	// gains has a row per ensemble and a column per feature.
-	gains *mat.Dense
+	gains   *mat.Dense
+	samples []treeInHand
+}
+
+// treeInHand is what one ensemble's next tree sees, and its value for each stored row.
+type treeInHand struct {
+	features, rows sample
+	output         []float64
 }
 
 func newBooster(req sdk.PreparedRequest) (*booster, error) {
 	n, _ := req.Views[0].X.Dims()
 	k := req.Params.Dimensions()
-	b := &booster{params: req.Params, byRow: make([]float64, n)}
-	width := 0
+	b := &booster{params: req.Params, growers: make([]*grower, k)}
 	for i, view := range req.Views {
 		_, p := view.X.Dims()
 		if k > p {
@@ -72,10 +81,12 @@ func newBooster(req sdk.PreparedRequest) (*booster, error) {
 			start:     numeric.Rows(start, view.Order),
 			gains:     mat.NewDense(k, p, nil),
 		}
+		for range k {
+			v.samples = append(v.samples, treeInHand{output: make([]float64, n)})
+		}
 		b.views, b.scores = append(b.views, v), append(b.scores, mat.DenseCopyOf(v.start))
-		width = max(width, v.features.size)
+		b.width = max(b.width, v.features.size)
 	}
-	b.grower = newGrower(req.Params, n, width)
 	return b, nil
 }
 
@@ -125,28 +136,40 @@ func (b *booster) run(ctx context.Context) error {
 	return nil
 }
 
-// addTrees fits a tree to each column of the gradient.
+// addTrees fits a tree to each column of the gradient. The trees' samples are
+// drawn in turn, and then they grow independently.
 func (b *booster) addTrees(ctx context.Context, v *boostedView) error {
-	k := len(v.ensembles)
-	gradient, outputs := b.gradient.RawMatrix().Data, v.outputs.RawMatrix().Data
+	n, k := v.outputs.Dims()
 	for d := range k {
-		if err := ctx.Err(); err != nil {
-			return err
+		v.features.draw(v.rng, &v.samples[d].features)
+		v.rows.draw(v.rng, &v.samples[d].rows)
+	}
+	gradient, errs := b.gradient.RawMatrix().Data, make([]error, k)
+	numeric.Spread(k, func(worker, d int) {
+		if errs[d] = ctx.Err(); errs[d] != nil {
+			return
 		}
-		for i := range b.byRow {
-			b.byRow[rowOf(v.Order, i)] = gradient[i*k+d]
+		if b.growers[worker] == nil {
+			b.growers[worker] = newGrower(b.params, n, b.width)
 		}
-		if !b.grower.setGradient(b.byRow) {
-			return errDiverged
+		g, own := b.growers[worker], &v.samples[d]
+		g.output = own.output
+		for i := range n {
+			g.output[rowOf(v.Order, i)] = gradient[i*k+d]
 		}
-		features, _ := v.features.draw(v.rng)
-		sampled, others := v.rows.draw(v.rng)
-		v.ensembles[d] = append(v.ensembles[d], b.grower.grow(v.State.(*binned), features, sampled, others, v.gains.RawRowView(d)))
-		for i := range b.byRow {
-			outputs[i*k+d] += b.grower.output[rowOf(v.Order, i)]
+		if !g.setGradient(g.output) {
+			errs[d] = errDiverged
+			return
+		}
+		v.ensembles[d] = append(v.ensembles[d], g.grow(v.State.(*binned), own.features.chosen, own.rows.chosen, own.rows.others, v.gains.RawRowView(d)))
+	})
+	outputs := v.outputs.RawMatrix().Data
+	for d, own := range v.samples {
+		for i := range n {
+			outputs[i*k+d] += own.output[rowOf(v.Order, i)]
 		}
 	}
-	return nil
+	return cmp.Or(errs...)
 }
 
 func (b *booster) rescore(view int) {

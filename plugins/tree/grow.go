@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/ccaflow/ccaflow/sdk"
+	"github.com/ccaflow/ccaflow/sdk/numeric"
 )
 
 const (
@@ -60,7 +61,6 @@ func newGrower(params sdk.Params, rows, width int) *grower {
 		maxDepth: params.Int(maxDepth),
 		rate:     params.Float(learningRate),
 		tallies:  make([]tally, rows),
-		output:   make([]float64, rows),
 		gathered: make([]tally, rows),
 		spill:    make([]int32, rows),
 		width:    width,
@@ -207,7 +207,11 @@ func (g *grower) measure(rows []int32) []histogram {
 	for i, row := range rows {
 		g.gathered[i] = g.tallies[row]
 	}
-	fill(histograms, g.data, g.features, rows, g.gathered)
+	// Only a large node repays waking another core.
+	const perPiece = 1 << 17
+	numeric.SpreadRange(len(histograms), 2*max(1, perPiece/2/len(rows)), func(from, to int) {
+		fill(histograms[from:to], g.data, g.features[from:to], rows, g.gathered)
+	})
 	return histograms
 }
 

@@ -19,6 +19,7 @@ func growerFor(t *testing.T, x *mat.Dense, gradient []float64, given settings) (
 	require.NoError(t, err)
 	n, p := x.Dims()
 	g := newGrower(params, n, p)
+	g.output = make([]float64, n)
 	require.True(t, g.setGradient(gradient))
 	return g, data
 }
@@ -98,7 +99,9 @@ func TestTreesMatchExhaustiveSearch(t *testing.T) {
 	}
 	for style, lambda := range map[string]float64{xgboost: 1, lightgbm: 0} {
 		g, data := growerFor(t, x, gradient, settings{backend: style, maxDepth: 8})
-		sampled, others := newSampler(n, 0.8, nil).draw(numeric.NewRand(2, "test", 0))
+		var drawn sample
+		newSampler(n, 0.8, nil).draw(numeric.NewRand(2, "test", 0), &drawn)
+		sampled, others := drawn.chosen, drawn.others
 		require.Len(t, sampled, 560)
 		leaves := []plainLeaf{plainSplit(x, data.cuts, gradient, slices.Clone(sampled), 0, lambda)}
 		for style == xgboost || len(leaves) < 31 {

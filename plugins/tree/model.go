@@ -64,15 +64,15 @@ func (m *model) Transform(view int, x *mat.Dense) (*mat.Dense, error) {
 		return nil, fmt.Errorf("view %d has %d features, but the model was fitted to %d", view, p, features)
 	}
 	outputs := make([]float64, n*k)
-	for first := 0; first < n; first += blockRows {
+	numeric.SpreadRange(n, blockRows, func(from, to int) {
 		for d, ensemble := range e.Ensembles {
 			for _, t := range ensemble {
-				for i := first; i < min(first+blockRows, n); i++ {
+				for i := from; i < to; i++ {
 					outputs[i*k+d] += t.predict(x.RawRowView(i))
 				}
 			}
 		}
-	}
+	})
 	return numeric.CenteredMul(mat.NewDense(n, k, outputs), e.Means, mat.NewDense(k, k, m.Rotation)), nil
 }
 

@@ -8,11 +8,13 @@ import (
 	"encoding/binary"
 	"fmt"
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/ccaflow/ccaflow/runner/table"
 	"github.com/ccaflow/ccaflow/sdk/numeric"
+	"github.com/ccaflow/ccaflow/sdk/wire"
 )
 
 // Spec describes a data set. Its paths are ready to open.
@@ -120,25 +122,33 @@ func (d *Dataset) Hash(rows *Rows, view int) [32]byte {
 	var record []byte
 	for i := range rows.Len() {
 		record = binary.LittleEndian.AppendUint64(record[:0], uint64(len(rows.IDs[i])))
-		record = appendValues(append(record, rows.IDs[i]...), rows.X[view].RawRowView(i))
+		record = append(record, rows.IDs[i]...)
 		_, _ = w.Write(record)
+		_, _ = w.Write(wire.Bytes(canonical(rows.X[view].RawRowView(i))))
 	}
 	_ = w.Flush()
 	return [32]byte(hash.Sum(nil))
 }
 
-// appendValues encodes values with one spelling of zero and one of NaN.
-func appendValues(record []byte, values []float64) []byte {
-	for _, value := range values {
-		bits := math.Float64bits(value)
-		if value == 0 {
-			bits = 0
-		} else if math.IsNaN(value) {
-			bits = math.MaxUint64
-		}
-		record = binary.LittleEndian.AppendUint64(record, bits)
+// canonical returns values with one spelling of zero and one of NaN, in a copy if any must change.
+func canonical(values []float64) []float64 {
+	const negativeZero, missing = 1 << 63, 0x7ff8000000000001
+	odd := func(v float64) bool {
+		bits := math.Float64bits(v)
+		return bits == negativeZero || math.IsNaN(v) && bits != missing
 	}
-	return record
+	if !slices.ContainsFunc(values, odd) {
+		return values
+	}
+	values = slices.Clone(values)
+	for j, value := range values {
+		if value == 0 {
+			values[j] = 0
+		} else if math.IsNaN(value) {
+			values[j] = math.Float64frombits(missing)
+		}
+	}
+	return values
 }
 
 // Missing counts a view's missing values in training and held-out rows.
@@ -160,7 +170,8 @@ func (d *Dataset) Missing(view int) int {
 func (d *Dataset) CheckComplete(view int) error {
 	file := d.Views[view].File
 	for _, rows := range []*Rows{d.Train, d.Holdout} {
-		for i := range rows.Len() {
+		complete := rows.Len() == 0 || numeric.Finite(rows.X[view])
+		for i := 0; !complete && i < rows.Len(); i++ {
 			for j, value := range rows.X[view].RawRowView(i) {
 				if math.IsNaN(value) {
 					return fmt.Errorf("%s: sample %q has no value in column %q (%d missing in view %q); fill the gaps with `impute` in a preprocess step",

@@ -3,6 +3,8 @@ package steps
 import (
 	"strings"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/ccaflow/ccaflow/cache"
 	"github.com/ccaflow/ccaflow/runner/dataset"
 	"github.com/ccaflow/ccaflow/runner/prep"
@@ -17,15 +19,22 @@ type Data struct {
 	raw *source
 }
 
-// NewData hashes a data set.
-func NewData(set *dataset.Dataset) *Data {
-	d := &Data{Dataset: set}
-	for view := range set.Views {
-		d.TrainHashes = append(d.TrainHashes, set.Hash(set.Train, view))
-		if set.Holdout != nil {
-			d.HoldoutHashes = append(d.HoldoutHashes, set.Hash(set.Holdout, view))
+// NewData hashes a data set, up to jobs tables at a time.
+func NewData(set *dataset.Dataset, jobs int) *Data {
+	var hashing errgroup.Group
+	hashing.SetLimit(max(jobs, 1))
+	hashAll := func(rows *dataset.Rows) []cache.Digest {
+		hashes := make([]cache.Digest, len(set.Views))
+		for view := range hashes {
+			hashing.Go(func() error { hashes[view] = set.Hash(rows, view); return nil })
 		}
+		return hashes
 	}
+	d := &Data{Dataset: set, TrainHashes: hashAll(set.Train)}
+	if set.Holdout != nil {
+		d.HoldoutHashes = hashAll(set.Holdout)
+	}
+	_ = hashing.Wait()
 	d.raw = newSource(d, make([]prep.Recipe, len(set.Views)))
 	return d
 }

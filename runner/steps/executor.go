@@ -78,11 +78,14 @@ func (b *Budget) divide(units []int, size int) [][]int {
 }
 
 // interleave orders batches so that the cores set up different jobs at the
-// same time, while no more are open than there are cores.
+// same time, while few more are open than there are cores.
 func (b *Budget) interleave(batches [][]batch) []batch {
 	var order []batch
 	batches = slices.DeleteFunc(batches, func(list []batch) bool { return list == nil })
-	for window := range slices.Chunk(batches, b.jobs) {
+	// A last window with fewer jobs than cores would leave some waiting, so all windows share the rest.
+	windows := max(1, len(batches)/b.jobs)
+	for w := range windows {
+		window := batches[w*len(batches)/windows : (w+1)*len(batches)/windows]
 		for turn, more := 0, true; more; turn++ {
 			more = false
 			for _, list := range window {

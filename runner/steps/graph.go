@@ -7,6 +7,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"runtime"
+	"slices"
 
 	"github.com/ccaflow/ccaflow/cache"
 	"github.com/ccaflow/ccaflow/runner/results"
@@ -34,6 +35,8 @@ type Node struct {
 	// source is the data and recipe that the step works on, and hands on.
 	source *source
 	kind   kind
+	// alone is set if no other step brings an estimator of its own.
+	alone bool
 }
 
 // kind is what differs between step types.
@@ -85,6 +88,13 @@ func Graph(flow *workflow.Workflow, data map[string]*Data, build Build) ([]*Node
 	}
 	if problems.found != nil {
 		return nil, problems.found
+	}
+	learners := slices.DeleteFunc(slices.Clone(nodes), func(n *Node) bool {
+		step, ok := n.kind.(modelStep)
+		return !ok || step.base().node != n
+	})
+	if len(learners) == 1 {
+		learners[0].alone = true
 	}
 	return nodes, nil
 }

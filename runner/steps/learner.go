@@ -86,9 +86,9 @@ func (l *learner) task(params sdk.Params, views []host.View) host.Task {
 // fitAll runs tasks one after another on the caller's core.
 func (l *learner) fitAll(ctx context.Context, w *Work, want host.Want, tasks []host.Task, each func(int, host.Result) error) error {
 	batch := host.Batch{Estimator: l.estimator, ViewNames: l.data.ViewNames(), Want: want, Tasks: tasks}
-	// Only a fit to all rows has no others of its step to run beside, and only a large one can use more cores.
+	// Only a fit to all rows has no others of its step to run beside, and only a large one may keep other steps waiting.
 	const large = 4 << 20
-	for want.Details && l.data.values() > large && w.Budget.cores.TryAcquire(1) {
+	for want.Details && (l.node.alone || l.data.values() > large) && w.Budget.cores.TryAcquire(1) {
 		batch.SpareCores++
 	}
 	defer w.Budget.cores.Release(int64(batch.SpareCores))

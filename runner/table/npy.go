@@ -11,6 +11,8 @@ import (
 
 	"codeberg.org/sbinet/npyio/npy"
 	"github.com/x448/float16"
+
+	"github.com/ccaflow/ccaflow/sdk/wire"
 )
 
 var numericType = regexp.MustCompile(`^'?([<>|=])(f[248]|[iu][1248]|b1)'?$`)
@@ -116,6 +118,17 @@ func (a *array) read(raw []byte, at int64) error {
 	return nil
 }
 
+// readInPlace reads all values a piece at a time, so that an interruption is heard.
+func (a *array) readInPlace(raw []byte) error {
+	const piece = 4 << 20
+	for at := 0; at < len(raw); at += piece {
+		if err := a.read(raw[at:min(len(raw), at+piece)], a.start+int64(at)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 func (a *array) cell(i, j int) ([]byte, error) {
 	index := i*a.columns + j
 	if a.byColumn {
@@ -154,6 +167,9 @@ func (a *array) fill(_ *grid, l *layout, values []float64) error {
 		step = max(1, 1<<15/length, min(8, runs/16)) // Eight columns fill a cache line of the matrix.
 	}
 	whole := !a.byColumn && width == a.columns && slices.IsSorted(l.used)
+	if whole && a.kind == 'f' && a.width == 8 {
+		return a.readInPlace(wire.Bytes(values))
+	}
 	raw, block := make([]byte, step*length*a.width), make([]float64, step*length)
 	for first := 0; first < runs; first += step {
 		n := min(step, runs-first)

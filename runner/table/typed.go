@@ -5,6 +5,10 @@ import (
 	"io"
 	"math"
 	"strconv"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/ccaflow/ccaflow/sdk/numeric"
 )
 
 // typed is a table whose file holds numbers in binary. Its cells can be had as
@@ -55,8 +59,9 @@ func (t *typed) collect(g *grid, l *layout, table *Table) (candidates []string, 
 	if err := t.fill(g, l, table.Values); err != nil {
 		return nil, err
 	}
-	for at, value := range table.Values {
-		if math.Abs(value) > math.MaxFloat64 {
+	finite := numeric.Finite(mat.NewDense(1, len(table.Values), table.Values))
+	for at := 0; !finite && at < len(table.Values); at++ {
+		if value := table.Values[at]; math.IsInf(value, 0) {
 			j := l.used[at%len(l.used)]
 			return nil, g.errorAt(at/len(l.used)+1, j, l.names[j], fmt.Errorf("%v is infinite; replace it with a number or NaN", value))
 		}

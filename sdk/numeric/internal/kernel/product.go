@@ -75,7 +75,7 @@ func AddProduct(part Part, m, n, k int, alpha float64, a, b Operand, c []float64
 		return
 	}
 	require(a.holds(m, k) && b.holds(n, k) && b.panels == nil && fits(m, n, c, stride))
-	const perCore = 1 << 24 // multiplications
+	const perCore = 1 << 22 // multiplications
 	parts := 1 + borrow(int(float64(m)*float64(n)*float64(k)/perCore)-1)
 	if parts == 1 {
 		addShare(0, 1, part, m, n, k, alpha, a, b, c, stride)
