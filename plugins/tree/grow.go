@@ -209,9 +209,13 @@ func (g *grower) measure(rows []int32) []histogram {
 	}
 	// Only a large node repays waking another core.
 	const perPiece = 1 << 17
-	numeric.SpreadRange(len(histograms), 2*max(1, perPiece/2/len(rows)), func(from, to int) {
-		fill(histograms[from:to], g.data, g.features[from:to], rows, g.gathered)
-	})
+	if size := 2 * max(1, perPiece/2/len(rows)); size < len(histograms) {
+		numeric.SpreadRange(len(histograms), size, func(from, to int) {
+			fill(histograms[from:to], g.data, g.features[from:to], rows, g.gathered)
+		})
+	} else {
+		fill(histograms, g.data, g.features, rows, g.gathered)
+	}
 	return histograms
 }
 

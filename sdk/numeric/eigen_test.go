@@ -121,6 +121,29 @@ func TestTopEigenMatchesGonum(t *testing.T) {
 	}
 }
 
+// Spectra with random clusters, gaps and scales reach every kind of deflation.
+func TestWholeSpectraAreAccurate(t *testing.T) {
+	for seed := range 150 {
+		r := NewRand(2, "spectra", seed)
+		n := 25 + r.IntN(120)
+		want := make([]float64, n)
+		for i := 1; i < n; i++ {
+			want[i] = want[i-1] - math.Pow(10, -float64(r.IntN(1+seed%18)))*float64(r.IntN(1+seed%5))*r.Float64()
+		}
+		floats.AddConst(1-want[seed%n], want)
+		rotation := orthonormalDraws(r, n, n)
+		a := mat.NewSymDense(n, Mul(timesDiagonal(rotation, want), rotation.T()).RawMatrix().Data)
+		values, vectors, err := TopEigen(a, n)
+		if err != nil {
+			t.Fatal(seed, err)
+		}
+		what, tolerance := fmt.Sprint("seed ", seed), 2e-14*largestMagnitude(want)
+		expectWithin(t, what+": values", asColumn(values), asColumn(want), tolerance)
+		expectWithin(t, what+": residual", Mul(a, vectors), timesDiagonal(vectors, values), tolerance)
+		expectOrthonormal(t, what, vectors, 2e-14)
+	}
+}
+
 func TestLargeEigenproblemKeepsRepeatedValues(t *testing.T) {
 	const n = 800
 	planted, want := orthonormalDraws(NewRand(1, "large", 0), n, 6), []float64{3, 3, 3, 2, 2, 1}
@@ -180,7 +203,7 @@ func TestSolversRefuseBadInput(t *testing.T) {
 }
 
 func BenchmarkTopEigen(b *testing.B) {
-	for _, size := range [][2]int{{76, 5}, {480, 5}, {480, 480}, {1500, 5}} {
+	for _, size := range [][2]int{{76, 5}, {76, 76}, {240, 240}, {480, 5}, {480, 480}, {1500, 1500}, {1500, 5}} {
 		n, k := size[0], size[1]
 		a := Gram(normalDraws(NewRand(1, "benchmark", n), 2*n, n), nil)
 		b.Run(fmt.Sprintf("%d/k=%d", n, k), func(b *testing.B) {
