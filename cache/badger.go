@@ -89,6 +89,10 @@ func writeRecords(dir string, records map[Key][]byte, merge bool) error {
 		return err
 	}
 	opts := badgerOptions(dir).WithCompactL0OnClose(merge)
+	if !merge {
+		// Only a merge cuts tables to this size, but every write clears a buffer of twice as much.
+		opts = opts.WithBaseTableSize(256 << 10)
+	}
 	db, err := openBadger(opts)
 	if err != nil {
 		// Without encryption the key registry holds nothing, but damage to it stops an open.

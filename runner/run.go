@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime"
 	"slices"
 	"sync"
 	"time"
@@ -64,6 +65,8 @@ type end struct {
 // are done, and a failure skips only its dependants. The record says how each
 // step ended; the error is about the run as a whole.
 func Run(ctx context.Context, study *Study, opts Options) (Record, error) {
+	// With little data the heap is tiny, and would be collected every few fits. These untouched bytes space that out.
+	defer runtime.KeepAlive(make([]byte, 16<<20))
 	selected, err := opts.selection(study)
 	if err != nil {
 		return Record{}, err
@@ -99,6 +102,9 @@ func Run(ctx context.Context, study *Study, opts Options) (Record, error) {
 			err = end.err
 		}
 	}
+	// Saving and stopping the plugins both mostly wait. Closing the cache retries a failed save, and reports it.
+	running.Go(func() { _ = r.Cache.Flush() })
+	defer running.Wait()
 	return folder.record, errors.Join(ctx.Err(), err, r.host.Close(), folder.close())
 }
 

@@ -6,7 +6,6 @@ package principal
 import (
 	"fmt"
 	"slices"
-	"sync"
 
 	"gonum.org/v1/gonum/mat"
 
@@ -33,17 +32,6 @@ func (a *Axes) TestScores(coordinates *mat.Dense) *mat.Dense {
 		return nil
 	}
 	return numeric.CrossProduct(a.test, nil, coordinates, nil)
-}
-
-// byCentring keeps a result for centred views and one for uncentred ones, since a grid may ask for both.
-type byCentring[T any] map[bool]func() (T, error)
-
-func onceByCentring[T any](compute func(center bool) (T, error)) byCentring[T] {
-	results := byCentring[T]{}
-	for _, center := range []bool{false, true} {
-		results[center] = sync.OnceValues(func() (T, error) { return compute(center) })
-	}
-	return results
 }
 
 // NewView keeps its matrices, which must not change. scatter is nil, or a

@@ -13,16 +13,17 @@ import (
 
 // Shuffler makes the problems of a permutation test. A shuffle is orthogonal
 // and keeps the means, so it leaves a view's directions alone: each costs one
-// product for each pair of views. All fits must centre alike.
+// product for each pair of views.
 type Shuffler struct {
 	names    []string
 	views    []*View
 	features []*mat.Dense
-	// example has the coordinates in which each view's shuffles move rows.
-	example []resample.Shuffle
+	common   byCentring[*common]
+}
 
-	once  sync.Once
-	later []movingView
+// common is what all shuffles share.
+type common struct {
+	moving []movingView // by view, from 1
 	// loadings correlate each view's features with its directions. They are
 	// nil if the directions do not span the features.
 	loadings []*mat.Dense
@@ -39,38 +40,44 @@ type movingView struct {
 // NewShuffler takes any one draw as an example. features, which may be nil,
 // are the columns whose loadings [Shuffler.Measure] is to give.
 func NewShuffler(names []string, views []*View, features []*mat.Dense, example []resample.Shuffle) *Shuffler {
-	return &Shuffler{names: names, views: views, features: features, example: example}
+	return &Shuffler{names, views, features, onceByCentring(func(center bool) (*common, error) {
+		u := make([]*mat.Dense, len(views))
+		for i, view := range views {
+			axes, _ := view.axes[center]() // The problem has met any error.
+			u[i] = axes.PreciseU()
+		}
+		c := &common{moving: movingViews(u, example)}
+		if center {
+			c.loadings = spanningLoadings(features, u)
+		}
+		return c, nil
+	})}
 }
 
-func (s *Shuffler) setUp(r *Reduced) {
-	u := make([]*mat.Dense, len(r.Axes))
-	for i, axes := range r.Axes {
-		u[i] = axes.PreciseU()
-	}
-	s.later = make([]movingView, len(u))
+func movingViews(u []*mat.Dense, example []resample.Shuffle) []movingView {
+	views := make([]movingView, len(u))
+	packed := sync.OnceValue(func() numeric.Packed { return numeric.Pack(u[0]) })
 	for j := 1; j < len(u); j++ {
-		v := &s.later[j]
-		v.u, v.movable = u[j], s.example[j].Movable(u[j])
-		_, plain := s.example[j].Order()
-		if _, before := s.example[j-1].Order(); plain && before && j > 1 {
-			v.first = s.later[j-1].first
-		} else {
-			v.first = numeric.Pack(s.example[j].Movable(u[0]))
+		v := &views[j]
+		v.u, v.movable, v.observed = u[j], example[j].Movable(u[j]), numeric.CrossProduct(u[0], nil, u[j], nil)
+		if _, plain := example[j].Order(); plain {
+			v.first = packed()
+			continue
 		}
-		v.observed = numeric.CrossProduct(u[0], nil, u[j], nil)
-		if !plain {
-			v.fixed = v.first.Cross(v.movable, nil)
-			v.fixed.Sub(v.observed, v.fixed)
+		v.first = numeric.Pack(example[j].Movable(u[0]))
+		v.fixed = v.first.Cross(v.movable, nil)
+		v.fixed.Sub(v.observed, v.fixed)
+	}
+	return views
+}
+
+func spanningLoadings(features, u []*mat.Dense) (loadings []*mat.Dense) {
+	for i, x := range features {
+		if loadings = append(loadings, numeric.Loadings(x, u[i])); !spanned(x, loadings[i]) {
+			return nil
 		}
 	}
-	for i := 0; i < len(s.features) && r.Centred; i++ {
-		loadings := numeric.Loadings(s.features[i], u[i])
-		if !spanned(s.features[i], loadings) {
-			s.loadings = nil
-			return
-		}
-		s.loadings = append(s.loadings, loadings)
-	}
+	return loadings
 }
 
 // spanned reports whether orthonormal directions explain all of each feature that varies.
@@ -86,10 +93,10 @@ func spanned(features, loadings *mat.Dense) bool {
 // Problem pairs the first view's rows with the others' shuffled ones.
 func (s *Shuffler) Problem(shuffles []resample.Shuffle) *Problem {
 	return newProblem(s.names, s.views, func(r *Reduced, i, j int) *mat.Dense {
-		s.once.Do(func() { s.setUp(r) })
-		v := &s.later[j]
+		c, _ := s.common[r.Centred]()
+		v := &c.moving[j]
 		if i > 0 {
-			return numeric.CrossProduct(shuffles[i].Apply(s.later[i].u), nil, shuffles[j].Apply(v.u), nil)
+			return numeric.CrossProduct(shuffles[i].Apply(c.moving[i].u), nil, shuffles[j].Apply(v.u), nil)
 		}
 		if order, plain := shuffles[j].Order(); plain && order == nil {
 			return v.observed
@@ -114,7 +121,8 @@ type Measures struct {
 // Measure judges the answer to one of the shuffler's problems without forming
 // scores. It returns nil where only scores can tell.
 func (s *Shuffler) Measure(solved *Solved) *Measures {
-	if !solved.Centred || len(s.loadings) != len(s.features) {
+	c, _ := s.common[solved.Centred]()
+	if !solved.Centred || len(c.loadings) != len(s.features) {
 		return nil
 	}
 	count, k := len(solved.Axes), solved.Coordinates[0].RawMatrix().Cols
@@ -143,7 +151,7 @@ func (s *Shuffler) Measure(solved *Solved) *Measures {
 	for d, sum := range all {
 		m.Correlations[d] = max(-1, min(1, sum/float64(count*(count-1))))
 	}
-	for i, loadings := range s.loadings {
+	for i, loadings := range c.loadings {
 		lengths := make([]float64, k)
 		for d := range lengths {
 			lengths[d] = math.Sqrt(max(0, total[d]-own[i][d]+(all[d]-2*shared[i][d])))

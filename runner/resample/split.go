@@ -227,16 +227,26 @@ func Identity(n int) []int {
 // Partition returns the test rows of the first few folds if each of those
 // trains on exactly the others' test rows, and nil if not.
 func Partition(folds []Fold) (parts [][]int) {
-	all := slices.Sorted(slices.Values(slices.Concat(folds[0].Train, folds[0].Test)))
-	var tested []int
+	// A row of the first fold waits here until a fold has tested it.
+	waiting := map[int]bool{}
+	for _, row := range slices.Concat(folds[0].Train, folds[0].Test) {
+		waiting[row] = true
+	}
+	left := len(waiting)
 	for _, fold := range folds {
-		if len(tested) >= len(all) || !slices.Equal(all, slices.Sorted(slices.Values(slices.Concat(fold.Train, fold.Test)))) {
-			break
+		foreign := func(row int) bool { _, known := waiting[row]; return !known }
+		if len(fold.Train)+len(fold.Test) != len(waiting) || slices.ContainsFunc(fold.Train, foreign) {
+			return nil
 		}
-		parts, tested = append(parts, fold.Test), append(tested, fold.Test...)
+		for _, row := range fold.Test {
+			if !waiting[row] {
+				return nil
+			}
+			waiting[row] = false
+		}
+		if parts, left = append(parts, fold.Test), left-len(fold.Test); left == 0 {
+			return parts
+		}
 	}
-	if slices.Sort(tested); !slices.Equal(tested, all) {
-		return nil
-	}
-	return parts
+	return nil
 }

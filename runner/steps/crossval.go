@@ -47,10 +47,10 @@ func newScores(candidates, folds int) [][]foldScore {
 func (l *learner) crossValidator(work *Work) evaluator {
 	return func(ctx context.Context, folds []resample.Fold, candidates []sdk.Params, want detail) ([][]foldScore, error) {
 		scores := newScores(len(candidates), len(folds))
-		settings := mapped(candidates, func(params sdk.Params) string { return asJSON(params) })
+		settings := mapped(candidates, func(params sdk.Params) cache.Digest { return hashOf(params) })
 		all, pooled := make([]series[foldScore], len(folds)), l.poolFolds(folds)
 		for f, fold := range folds {
-			base := l.unit("fold score").With("rows", hashOf(fold)).With("pooled from", hashOf(pooled[f].parts)).With("detail", asJSON(want)).Key()
+			base := l.unit("fold score").With("rows", hashOf(fold)).With("pooled from", pooled[f].parts).With("detail", asJSON(want)).Key()
 			shared := l.shareFold(work, fold, pooled[f], len(l.recipes))
 			all[f] = series[foldScore]{
 				units: len(candidates), fits: 1, batch: 256,

@@ -5,6 +5,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/ccaflow/ccaflow/cache"
 	"github.com/ccaflow/ccaflow/runner/prep"
 	"github.com/ccaflow/ccaflow/runner/principal"
 	"github.com/ccaflow/ccaflow/runner/resample"
@@ -16,8 +17,8 @@ import (
 type pooledFold struct {
 	pool *principal.Pool
 	part int
-	// parts are the test rows of the fold and its siblings.
-	parts [][]int
+	// parts identifies the test rows of the fold and its siblings.
+	parts cache.Digest
 }
 
 // poolFolds pools each run of folds that split the same rows among them. It does
@@ -28,9 +29,9 @@ func (l *learner) poolFolds(folds []resample.Fold) []pooledFold {
 	for first := 0; first < len(folds) && l.estimator.Solves; {
 		parts := resample.Partition(folds[first:])
 		if len(parts) > 2 && slices.Min(mapped(parts, func(rows []int) int { return len(rows) })) >= widest {
-			pool := principal.NewPool(l.data.Train.X, parts)
+			pool, hash := principal.NewPool(l.data.Train.X, parts), hashOf(parts)
 			for part := range parts {
-				pooled[first+part] = pooledFold{pool, part, parts}
+				pooled[first+part] = pooledFold{pool, part, hash}
 			}
 		}
 		first += max(1, len(parts))

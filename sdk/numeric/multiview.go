@@ -3,6 +3,7 @@ package numeric
 import (
 	"math"
 	"slices"
+	"sync"
 
 	"gonum.org/v1/gonum/mat"
 )
@@ -152,10 +153,16 @@ func hasConstantDiagonal(views []whitenedView) bool {
 	return !slices.ContainsFunc(views, func(v whitenedView) bool { return slices.ContainsFunc(v.diagonal, differs) })
 }
 
+// blocks spare each of many small fits the finding and clearing of new memory.
+var blocks = sync.Pool{New: func() any { return new([]float64) }}
+
 // leadingBySVD uses that [aI K; K' aI] has the eigenvalues a + s and the
 // eigenvectors (u, v)/sqrt(2), for each singular triple of K.
 func (m Multiview) leadingBySVD(views []whitenedView, k int) ([]float64, []*mat.Dense, error) {
-	block := mat.NewDense(len(views[0].diagonal), len(views[1].diagonal), nil)
+	rows, columns, buffer := len(views[0].diagonal), len(views[1].diagonal), blocks.Get().(*[]float64)
+	defer blocks.Put(buffer)
+	*buffer = slices.Grow((*buffer)[:0], rows*columns)
+	block := mat.NewDense(rows, columns, (*buffer)[:rows*columns])
 	m.fillBlock(block, views, 0, 1)
 	values, u, v, err := TopSVD(block, k)
 	if err != nil {

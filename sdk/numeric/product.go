@@ -122,6 +122,10 @@ func columnFactor(x *mat.Dense, means []float64, order []int) productFactor {
 func multiplyFactors(part kernel.Part, a, b productFactor) *mat.Dense {
 	requireShape(a.length == b.length)
 	product := mat.NewDense(a.count, b.count, nil)
+	// A new page that is read before it is written faults twice, and the second time stalls all cores.
+	for at, data := 0, product.RawMatrix().Data; at < len(data); at += 512 {
+		data[at] = 0
+	}
 	kernel.AddProduct(part, a.count, b.count, a.length, 1, a.Operand, b.Operand, product.RawMatrix().Data, b.count)
 	return product
 }

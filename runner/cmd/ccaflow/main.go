@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
-	"runtime"
 	"strings"
 	"syscall"
 
@@ -42,9 +41,6 @@ func execute() int {
 	defer stop()
 	// After the first signal, a second one ends the process at once.
 	context.AfterFunc(ctx, stop)
-
-	// With little data the heap is tiny, and would be collected every few fits. These untouched bytes space that out.
-	defer runtime.KeepAlive(make([]byte, 32<<20))
 
 	a := &app{}
 	err := steps.Guarded(func() error { return a.root().ExecuteContext(ctx) })
