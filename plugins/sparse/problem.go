@@ -92,7 +92,7 @@ func (pr *problem) compress(total int) {
 // are judged against their own diagonal entry, so units do not matter, and
 // equal rows of a give equal rows of L, so ties stay ties.
 func squareRoot(a mat.Matrix) *mat.Dense {
-	const spent = 1e-14
+	const spent, perPiece = 1e-14, 1 << 17
 	order, _ := a.Dims()
 	root := mat.NewDense(order, order, nil)
 	diagonal, left := make([]float64, order), make([]float64, order)
@@ -108,13 +108,15 @@ func squareRoot(a mat.Matrix) *mat.Dense {
 			break
 		}
 		pivotRow, length := root.RawRowView(pivot)[:rank], math.Sqrt(left[pivot]*diagonal[pivot])
-		for j := range order {
-			if left[j] > 0 {
-				row := root.RawRowView(j)
-				row[rank] = (a.At(pivot, j) - numeric.Dot(row[:rank], pivotRow)) / length
-				left[j] -= row[rank] * row[rank] / diagonal[j]
+		numeric.SpreadRange(order, 1+perPiece/(1+rank), func(from, to int) {
+			for j := from; j < to; j++ {
+				if left[j] > 0 {
+					row := root.RawRowView(j)
+					row[rank] = (a.At(pivot, j) - numeric.Dot(row[:rank], pivotRow)) / length
+					left[j] -= row[rank] * row[rank] / diagonal[j]
+				}
 			}
-		}
+		})
 		for j, used := 0, math.Abs(left[pivot]); j < order; j++ {
 			if left[j] <= used {
 				left[j] = 0

@@ -161,7 +161,7 @@ func TestDescribe(t *testing.T) {
 	declared, err := newHost(t).Describe(t.Context(), family("as-plugin"))
 	name, specs := declared.Name, declared.Specs
 	check(t, err)
-	if want := []sdk.Spec{toy{}.Spec(), preparedToy{}.Spec()}; name != "toys" || !reflect.DeepEqual(specs, want) {
+	if want := []sdk.Spec{toy{}.Spec(), preparedToy{}.Spec(), solvingToy{}.Spec()}; name != "toys" || !reflect.DeepEqual(specs, want) {
 		t.Errorf("got %s %+v, want %+v", name, specs, want)
 	}
 }

@@ -21,7 +21,7 @@ import (
 func TestMain(m *testing.M) {
 	switch os.Args[len(os.Args)-1] {
 	case "as-plugin":
-		sdk.Serve(sdk.Family{Name: "toys", Estimators: []sdk.Estimator{toy{}, preparedToy{}}})
+		sdk.Serve(sdk.Family{Name: "toys", Estimators: []sdk.Estimator{toy{}, preparedToy{}, solvingToy{}}})
 	case "as-chatty":
 		fmt.Println("loading...")
 		time.Sleep(time.Minute)
@@ -188,6 +188,9 @@ func (preparedToy) Prepare(_ context.Context, req sdk.PrepareRequest) (any, erro
 	prepares.Add(1)
 	if req.Params.Float("knots") == 13 {
 		return nil, errors.New("unlucky knots")
+	}
+	if req.Params.Float("knots") == 666 {
+		req.View.Set(0, 0, 1)
 	}
 	return req.View.At(0, 0), nil
 }

@@ -82,9 +82,16 @@ func (a *Affine) width(in int) (int, bool) {
 }
 
 func (a *Affine) apply(x *mat.Dense, _ *table.Frame) (*mat.Dense, error) {
-	out := numeric.Centered(x, a.Shift)
-	if a.Factor != nil {
-		numeric.ScaleColumns(out, a.Factor)
+	if a.Factor == nil {
+		return numeric.Centered(x, a.Shift), nil
+	}
+	n, p := x.Dims()
+	out, shifts, factors := mat.NewDense(n, p, nil), a.Shift[:p], a.Factor[:p]
+	for i := range n {
+		to := out.RawRowView(i)[:p]
+		for j, v := range x.RawRowView(i)[:p] {
+			to[j] = (v - shifts[j]) * factors[j]
+		}
 	}
 	return out, nil
 }

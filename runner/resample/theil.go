@@ -7,7 +7,6 @@ import (
 
 	"gonum.org/v1/gonum/blas"
 	"gonum.org/v1/gonum/blas/blas64"
-	"gonum.org/v1/gonum/lapack/lapack64"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/ccaflow/ccaflow/sdk/numeric"
@@ -31,10 +30,8 @@ func newTheil(c Confounds) (*theil, error) {
 	if n-count < MinTestRows {
 		return nil, errors.New("the confounds leave too few rows to shuffle; use fewer confounds or dimensions")
 	}
-	pivots, work := slices.Repeat([]int{-1}, n), make([]float64, 3*n+1)
-	lapack64.Geqp3(mat.DenseCopyOf(basis.T()).RawMatrix(), pivots, make([]float64, count), work, len(work))
-	t := &theil{aside: pivots[:count], kept: pivots[count:], a: &mat.Dense{}}
-	slices.Sort(t.kept)
+	t := &theil{aside: pivotRows(basis), a: &mat.Dense{}}
+	t.kept = slices.DeleteFunc(Identity(n), func(row int) bool { return slices.Contains(t.aside, row) })
 
 	var svd mat.SVD
 	if !svd.Factorize(numeric.Rows(basis, t.aside), mat.SVDThin) {
@@ -48,6 +45,27 @@ func newTheil(c Confounds) (*theil, error) {
 		t.damping = append(t.damping, 1/(1+s))
 	}
 	return t, nil
+}
+
+// pivotRows picks a row for each column, as a pivoted QR of the transpose does:
+// always the one furthest from the span of those before. Samples with like
+// confounds tie, and then the first is taken, so that rounding has no say.
+func pivotRows(basis *mat.Dense) (picked []int) {
+	n, count := basis.Dims()
+	rest, squares := mat.DenseCopyOf(basis), make([]float64, n)
+	for range count {
+		for i := range squares {
+			squares[i] = numeric.Dot(rest.RawRowView(i), rest.RawRowView(i))
+		}
+		largest := slices.Max(squares)
+		pivot := slices.IndexFunc(squares, func(square float64) bool { return square >= largest*(1-1e-9) })
+		direction := mat.Row(nil, pivot, rest)
+		for i := range n {
+			numeric.Axpy(rest.RawRowView(i), -numeric.Dot(rest.RawRowView(i), direction)/squares[pivot], direction)
+		}
+		picked = append(picked, pivot)
+	}
+	return picked
 }
 
 // reduce returns the Theil residuals of x, a row for each kept row. It is the

@@ -1,6 +1,8 @@
 package steps
 
 import (
+	"math"
+
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
@@ -23,14 +25,23 @@ func shapeGrid(original *mat.Dense, learnt learntView) (*results.Shapes, *mat.De
 	return &results.Shapes{X: prep.Columns(grid, learnt.recipe.Origins(grid.RawMatrix().Cols)), OriginalUnits: true}, inputs, err
 }
 
-// spanning has evenly spaced points in each column, from x's least to its greatest.
+// spanning has evenly spaced points in each column, from x's least to its greatest. It passes over missing values.
 func spanning(x *mat.Dense) *mat.Dense {
 	n, p := x.Dims()
-	grid, column, points := mat.NewDense(shapePoints, p, nil), make([]float64, n), make([]float64, shapePoints)
+	least, greatest := mat.Row(nil, 0, x), mat.Row(nil, 0, x)
+	for i := range n {
+		for j, v := range x.RawRowView(i) {
+			if v < least[j] || math.IsNaN(least[j]) {
+				least[j] = v
+			}
+			if v > greatest[j] || math.IsNaN(greatest[j]) {
+				greatest[j] = v
+			}
+		}
+	}
+	grid, points := mat.NewDense(shapePoints, p, nil), make([]float64, shapePoints)
 	for j := range p {
-		mat.Col(column, j, x)
-		// MinIdx and MaxIdx pass over missing values.
-		grid.SetCol(j, floats.Span(points, column[floats.MinIdx(column)], column[floats.MaxIdx(column)]))
+		grid.SetCol(j, floats.Span(points, least[j], greatest[j]))
 	}
 	return grid
 }

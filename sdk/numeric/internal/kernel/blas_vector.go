@@ -44,15 +44,30 @@ func (impl BLAS) Dgemv(tA blas.Transpose, m, n int, alpha float64, a []float64, 
 	}
 	in, out := gather(lenX, x, incX), gather(lenY, y, incY)
 	scale(out.values, beta)
-	for i := range m {
-		if row := a[i*lda:][:n]; tA == blas.NoTrans {
-			out.values[i] += float64(alpha * dot(row, in.values))
-		} else {
-			axpy(out.values, alpha*in.values[i], row)
-		}
+	// Each core takes a range of the result, whose entries do not depend on one another.
+	const perCore = 1 << 18
+	if parts := 1 + borrow(m*n/perCore-1); parts == 1 {
+		addMatrixVector(tA, span{0, lenY}, alpha, a, lda, in.values, out.values)
+	} else {
+		spread(parts-1, parts, func(_, share int) {
+			addMatrixVector(tA, span{share * lenY / parts, (share + 1) * lenY / parts}, alpha, a, lda, in.values, out.values)
+		})
 	}
 	in.release()
 	out.scatter(y, incY)
+}
+
+// addMatrixVector adds alpha op(A) x to some entries of y.
+func addMatrixVector(tA blas.Transpose, own span, alpha float64, a []float64, lda int, x, y []float64) {
+	if tA == blas.NoTrans {
+		for i := own.from; i < own.to; i++ {
+			y[i] += float64(alpha * dot(a[i*lda:][:len(x)], x))
+		}
+		return
+	}
+	for i, factor := range x {
+		axpy(y[own.from:own.to], alpha*factor, a[i*lda:][own.from:own.to])
+	}
 }
 
 // Dsymv sets y to alpha A x + beta y, reading one triangle of A.

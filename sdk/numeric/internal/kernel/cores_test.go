@@ -4,6 +4,8 @@ import (
 	"math/rand/v2"
 	"slices"
 	"testing"
+
+	"gonum.org/v1/gonum/blas"
 )
 
 func TestMoreCoresGiveTheSameBits(t *testing.T) {
@@ -61,4 +63,20 @@ func TestSpreadDoesEachItemOnceAndPassesOnAPanic(t *testing.T) {
 			panic("late")
 		}
 	})
+}
+
+func TestMoreCoresGiveTheSameMatrixVectorProduct(t *testing.T) {
+	const m, n = 1001, 803
+	d := newDraws(0)
+	a, stride := d.matrix(m, n)
+	x, _ := d.matrix(1, m)
+	for _, transpose := range []blas.Transpose{blas.NoTrans, blas.Trans} {
+		alone, shared := make([]float64, m), make([]float64, m)
+		BLAS{}.Dgemv(transpose, m, n, 0.7, a, stride, x, 1, 0, alone, 1)
+		Lend(2)
+		BLAS{}.Dgemv(transpose, m, n, 0.7, a, stride, x, 1, 0, shared, 1)
+		if Lend(-2); !slices.Equal(alone, shared) || alone[n-1] == 0 {
+			t.Errorf("the product %c differs on three cores", transpose)
+		}
+	}
 }
