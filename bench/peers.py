@@ -1,8 +1,11 @@
-"""The baselines, each as a careful user would write it. Usage: peers.py NAME; it prints the answer as JSON."""
+"""The baselines, each as a careful user would write it. Usage: peers.py NAME; it prints the answer as JSON.
+
+A test's answer is followed by the first dimension's null correlations.
+"""
 
 import json
 import sys
-import time
+import timeit
 from collections.abc import Callable
 from typing import Any
 
@@ -42,22 +45,53 @@ def permutations(x: Array, y: Array) -> Array:
         return correlations(scores[0], scores[1][order]), np.vstack(loadings)
 
     observed, loadings = fit(np.arange(len(x)))
-    reached = np.zeros(loadings.shape)
+    reached, firsts = np.zeros(loadings.shape), []
     for _ in range(1000):
-        null = fit(rng.permutation(len(x)))[1]
+        permuted, null = fit(rng.permutation(len(x)))
+        firsts.append(permuted[0])
         u, _, vt = np.linalg.svd(null.T @ loadings)
         reached += abs(null @ u @ vt) >= abs(loadings)
-    return observed
+    return np.r_[observed, firsts]
+
+
+def whitened(x: Array, y: Array) -> Array:
+    """The same test by an expert who whitens once and does without loadings."""
+    from scipy.linalg import cholesky, eigh, solve_triangular
+
+    n, rng = len(x) - 1, np.random.default_rng(0)
+    a, b = (
+        solve_triangular(cholesky(0.9 * (v.T @ v) / n + 0.1 * np.eye(v.shape[1]), lower=True), v.T, lower=True).T.copy()
+        for v in (centred(x), centred(y))
+    )
+    aa, bb = a.T @ a, b.T @ b
+
+    def fit(order: Array) -> Array:
+        cross = a.T @ b[order]
+        v = eigh(cross.T @ cross, subset_by_index=[b.shape[1] - 5, b.shape[1] - 1])[1][:, ::-1]
+        u = cross @ v
+        return (u * u).sum(axis=0) / np.sqrt((u * (aa @ u)).sum(axis=0) * (v * (bb @ v)).sum(axis=0))
+
+    return np.r_[fit(np.arange(n + 1)), [fit(rng.permutation(n + 1))[0] for _ in range(1000)]]
+
+
+def search(x: Array, y: Array, others: int) -> Array:
+    """Return the test correlations of the best of 10 x others values of c."""
+    scores = np.zeros((10, others, 5))
+    for test in np.array_split(np.arange(len(x)), 5):
+        train = [centred(np.delete(v, test, axis=0)) for v in (x, y)]
+        for i, j in np.ndindex(10, others):
+            wx, wy = ridge_cca(train[0], train[1], i / 10, j / others, 5)
+            scores[i, j] += correlations(x[test] @ wx, y[test] @ wy) / 5
+    return max(scores.reshape(-1, 5), key=np.mean)
 
 
 def grid(x: Array, y: Array) -> Array:
-    scores = np.zeros((10, 10))
-    for test in np.array_split(np.arange(len(x)), 5):
-        train = [centred(np.delete(v, test, axis=0)) for v in (x, y)]
-        for i, j in np.ndindex(10, 10):
-            wx, wy = ridge_cca(train[0], train[1], i / 10, j / 10, 5)
-            scores[i, j] += correlations(x[test] @ wx, y[test] @ wy).mean() / 5
-    return scores.max()
+    return search(x, y, 10).mean()
+
+
+def auto(x: Array, y: Array) -> Array:
+    rng = np.random.default_rng(0)
+    return np.r_[search(x, y, 1).mean(), [search(x, y[rng.permutation(len(y))], 1)[0] for _ in range(50)]]
 
 
 def tall(x: Array, y: Array) -> Array:
@@ -107,12 +141,7 @@ def kernels() -> dict[str, float]:
     a, b, x, w, z = (rng.normal(size=s) for s in ((4000, 480), (4000, 480), (2000, 240), (240, 5), (2000, 5)))
 
     def rate(flops: float, product: Callable[[], Array]) -> float:
-        times = []
-        for _ in range(20):
-            start = time.perf_counter()
-            product()
-            times.append(time.perf_counter() - start)
-        return flops / min(times) / 1e9
+        return flops / min(timeit.repeat(product, number=1, repeat=20)) / 1e9
 
     return {
         "BLAS/GEMM/kernel": rate(2 * 4000 * 480**2, lambda: a.T @ b),
@@ -122,8 +151,14 @@ def kernels() -> dict[str, float]:
     }
 
 
+def floor() -> float:
+    """The median seconds of the one product that a permutation cannot do without."""
+    x, y = np.load("a.npy"), np.load("b.npy")
+    return float(np.median(timeit.repeat(lambda: x.T @ y, number=1, repeat=1000)))
+
+
 if __name__ == "__main__":
-    if sys.argv[1] == "kernels":
-        print(json.dumps(kernels()))
+    if sys.argv[1] in ("kernels", "floor"):
+        print(json.dumps(globals()[sys.argv[1]]()))
     else:
         print(json.dumps(np.ravel(globals()[sys.argv[1]](np.load("a.npy"), np.load("b.npy"))).tolist()))

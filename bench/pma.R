@@ -1,4 +1,4 @@
-# The baseline for PMDCCA. It prints the observed correlation as JSON.
+# The baseline for PMDCCA. It prints the observed correlation and the null ones as JSON.
 x <- scale(as.matrix(read.csv("a.csv", header = FALSE)), scale = FALSE)
 z <- scale(as.matrix(read.csv("b.csv", header = FALSE)), scale = FALSE)
 fit <- function(z) {
@@ -6,4 +6,4 @@ fit <- function(z) {
 }
 set.seed(0)
 null <- replicate(300, fit(z[sample(nrow(z)), ]))
-cat("[", fit(z), "]")
+cat("[", paste(c(fit(z), null), collapse = ","), "]")

@@ -10,12 +10,16 @@ import sys
 import tempfile
 import threading
 import time
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from statistics import median
-from typing import Any
+from statistics import mean, median
+from typing import Any, NamedTuple
 
 import numpy as np
+from scipy.stats import ks_2samp
 
 ROOT = Path(__file__).resolve().parent.parent
 CORES = sorted(os.sched_getaffinity(0))
@@ -57,7 +61,10 @@ RACES = {
     "trees": Workload((2000, 76, 64), fit("TreeCCA", 3), python("trees"), 0.03),
     "splines": Workload((20_000, 30, 30), fit("GAMCCA", 3), python("splines"), 1e-6),
     "tall": Workload((100_000, 500, 500), RIDGE, python("tall")),
-    "auto": Workload(MEDIUM, search(10, 1) | test(50, "auto")),
+    "auto": Workload(MEDIUM, search(10, 1) | test(50, "auto"), python("auto")),
+    "stepwise": Workload(MEDIUM, RIDGE | test(1000, "auto")),
+    "long-grid": Workload(MEDIUM, search(10, 100)),
+    "long-sparse": Workload((150, 200, 184), fit("PMDCCA", 1, tau=0.3) | test(3000, features=False)),
 }
 
 
@@ -87,6 +94,13 @@ def simulate(folder: Path, work: Workload) -> None:
     (folder / "flow.yaml").write_text(json.dumps({"version": 1, "data": data, "steps": work.steps}))
 
 
+@contextmanager
+def workplace(work: Workload) -> Iterator[Path]:
+    with tempfile.TemporaryDirectory() as name:
+        simulate(Path(name), work)
+        yield Path(name)
+
+
 def resident(pid: int | str) -> float:
     """The megabytes of a process and its descendants together, mapped files included."""
     try:
@@ -97,16 +111,20 @@ def resident(pid: int | str) -> float:
     return own + sum(resident(child) for children in lists for child in children)
 
 
-def measure(command: list[str], folder: Path, cores: int = 1) -> tuple[float, float, str]:
-    """Return the seconds, peak megabytes and output of a run with a cold cache."""
-    for stale in (".ccaflow", "results"):
-        shutil.rmtree(folder / stale, ignore_errors=True)
-    pinned, start = ["taskset", "-c", ",".join(map(str, CORES[:cores])), *command], time.perf_counter()
+class Run(NamedTuple):
+    seconds: float
+    megabytes: float
+    output: str
+
+
+def measure(command: list[str], folder: Path, cores: list[int], watched: bool = False) -> Run:
+    """Time a process. Watching its memory takes a share of another core."""
+    pinned, start = ["taskset", "-c", ",".join(map(str, cores)), *command], time.perf_counter()
     process = subprocess.Popen(pinned, cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
     sizes, ended = [0.0], threading.Event()
 
     def watch() -> None:
-        while not ended.wait(0.04):
+        while watched and not ended.wait(0.02):
             sizes.append(resident(process.pid))
 
     threading.Thread(target=watch).start()
@@ -114,57 +132,108 @@ def measure(command: list[str], folder: Path, cores: int = 1) -> tuple[float, fl
     ended.set()
     if process.returncode:
         sys.exit(f"{command} failed:\n{log}")
-    return time.perf_counter() - start, max(sizes), output
+    return Run(time.perf_counter() - start, max(sizes), output)
 
 
-def race(work: Workload, repeats: int, cores: tuple[int, ...]) -> dict[int, tuple[float, float]]:
-    """Return median seconds and megabytes by our number of cores, with the peer's under 0."""
-    runs: dict[int, list[tuple[float, float, str]]] = {}
-    with tempfile.TemporaryDirectory() as name:
-        simulate(folder := Path(name), work)
+def ours(folder: Path, cores: list[int], watched: bool = False) -> Run:
+    """Run the workflow with a cold cache, into a folder named by its first core."""
+    shutil.rmtree(own := folder / str(cores[0]), ignore_errors=True)
+    flags = ["--out", str(own / "results"), "--cache", str(own / "cache")]
+    return measure([f"{ROOT}/bin/ccaflow", "run", "flow.yaml", *flags], folder, cores, watched)
+
+
+def side_by_side(folder: Path) -> float:
+    """The seconds of two separate runs at once, which show what the machine's second core is worth."""
+    with ThreadPoolExecutor() as pool:
+        return mean(run.seconds for run in pool.map(lambda core: ours(folder, [core]), CORES[:2]))
+
+
+def compare(folder: Path, work: Workload, peer: Run) -> None:
+    """Stop unless the answers agree, and the null distributions are alike: each side draws its own."""
+    results = folder / str(CORES[0]) / "results"
+    result, printed = json.loads((results / "model/result.json").read_text()), json.loads(peer.output)
+    answer = np.ravel(result.get("best_score", result["correlations"]))
+    if not np.allclose(answer, printed[: len(answer)], rtol=0, atol=work.tolerance):
+        sys.exit(f"the answers differ: ours is {answer}, and the peer's {printed[: len(answer)]}")
+    if "test" in work.steps:
+        null = np.genfromtxt(results / "test/null_correlations.csv", delimiter=",", names=True)["dim1"]
+        if ks_2samp(null, printed[len(answer) :]).pvalue < 0.001:
+            sys.exit(f"the null distributions differ: {null.mean()} and {mean(printed[len(answer) :])} on average")
+
+
+def cost(runs: list[Run]) -> str:
+    return f"{median(run.seconds for run in runs):.2f} s, {median(run.megabytes for run in runs):.0f} MB"
+
+
+def race(name: str, repeats: int) -> None:
+    """Print a row of medians. Ratios are taken within a round, since a shared machine's speed drifts."""
+    work, alone, peers, ratios, gains, limits = RACES[name], [], [], [], [], []
+    with workplace(work) as folder:
         for _ in range(repeats):
-            for count in cores:
-                runs.setdefault(count, []).append(measure([f"{ROOT}/bin/ccaflow", "run", "flow.yaml"], folder, count))
+            alone.append(one := ours(folder, CORES[:1], watched=True))
+            gains.append(one.seconds / ours(folder, CORES[:2]).seconds)
+            limits.append(2 * one.seconds / side_by_side(folder))
             if work.peer:
-                result = json.loads((folder / "results/flow/model/result.json").read_text())
-                runs.setdefault(0, []).append(measure(work.peer, folder))
-                ours, theirs = result.get("best_score", result["correlations"]), json.loads(runs[0][-1][2])
-                if not np.allclose(ours, theirs, rtol=0, atol=work.tolerance):
-                    sys.exit(f"the answers differ: ours is {ours}, and the peer's {theirs}")
-    return {who: (median(run[0] for run in all), median(run[1] for run in all)) for who, all in runs.items()}
+                peers.append(peer := measure(work.peer, folder, CORES[:1], watched=True))
+                ratios.append(peer.seconds / one.seconds)
+                compare(folder, work, peer)
+    against = f"{cost(peers)} | {cost(alone)} | {median(ratios):.2f}" if peers else f"| {cost(alone)} |"
+    print(f"| {name} | {against} | {median(gains):.2f} | {median(limits):.2f} |", flush=True)
 
 
-def kernels() -> None:
+def floor(repeats: int) -> None:
+    work, rounds = RACES["permutations"], []
+    with workplace(work) as folder:
+        for _ in range(repeats):
+            product = 1000 * float(measure(python("floor"), folder, CORES[:1]).output)
+            own, expert = ours(folder, CORES[:1]), measure(python("whitened"), folder, CORES[:1])
+            compare(folder, work, expert)
+            rounds.append((product, own.seconds, own.seconds / product, expert.seconds))
+    print("\n| One product, ms | Our whole run, ms a permutation | Ratio | NumPy, whitening once |\n|---|---|---|---|")
+    print("|", " | ".join(f"{value:.2f}" for value in np.median(rounds, axis=0)), "|")
+
+
+def tenfold(repeats: int) -> None:
+    print("\n| Ten times the | Time grows by | Memory grows by |\n|---|---|---|")
+    for name, pair in TENFOLD.items():
+        costs = []
+        for work in pair:
+            with workplace(work) as folder:
+                costs.append(np.median([ours(folder, CORES[:1], watched=True)[:2] for _ in range(repeats)], axis=0))
+        print(f"| {name} |", " | ".join(f"{growth:.1f}" for growth in costs[1] / costs[0]), "|", flush=True)
+
+
+def kernels(repeats: int) -> None:
     print("\n| Product | OpenBLAS, GFLOP/s | Ours | Ratio |\n|---|---|---|---|")
-    flops = {"GEMM": 2 * 4000 * 480**2, "SYRK": 4000 * 480**2}
+    rates: dict[str, list[tuple[float, float]]] = {}
     with tempfile.TemporaryDirectory() as name:
         subprocess.run(["go", "test", "-trimpath", "-c", "-o", f"{name}/go", "./sdk/numeric"], cwd=ROOT, check=True)
-        for product, theirs in json.loads(measure(python("kernels"), Path(name))[2]).items():
-            pattern = "/".join(part + "$" * (part in flops) for part in product.split("/"))
-            output = measure([f"{name}/go", "-test.run=^$", f"-test.bench={pattern}"], Path(name))[2]
-            ours = float(re.findall(r"([\d.]+) GFLOP/s", output)[0])
-            print(f"| {product} | {theirs:.1f} | {ours:.1f} | {ours / theirs:.2f} |")
+        for _ in range(repeats):
+            for product, theirs in json.loads(measure(python("kernels"), Path(name), CORES[:1]).output).items():
+                pattern = "/".join(part + "$" * (part in ("GEMM", "SYRK")) for part in product.split("/"))
+                run = measure([f"{name}/go", "-test.run=^$", f"-test.bench={pattern}"], Path(name), CORES[:1])
+                rates.setdefault(product, []).append((theirs, float(re.findall(r"([\d.]+) GFLOP/s", run.output)[0])))
+    for product, pairs in rates.items():
+        theirs, own = np.max(pairs, axis=0)
+        print(f"| {product} | {theirs:.1f} | {own:.1f} | {own / theirs:.2f} |")
+
+
+TABLES = {"floor": floor, "kernels": kernels, "tenfold": tenfold}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--only", nargs="+", choices=[*RACES, "kernels", "tenfold"])
-    parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--only", nargs="+", choices=[*RACES, *TABLES], default=[*RACES, *TABLES])
+    parser.add_argument("--repeats", type=int, default=5)
     options = parser.parse_args()
-    chosen = options.only or [*RACES, "kernels", "tenfold"]
-    print("| Workload | Peer | Ours | Peer / ours | Gain from a second core |\n|---|---|---|---|---|")
-    for name in filter(RACES.__contains__, chosen):
-        got = race(RACES[name], options.repeats, (1, 2))
-        cells = {who: f"{seconds:.2f} s, {size:.0f} MB" for who, (seconds, size) in got.items()}
-        ratio = f"{got[0][0] / got[1][0]:.1f}" if 0 in got else ""
-        print(f"| {name} | {cells.get(0, '')} | {cells[1]} | {ratio} | {got[1][0] / got[2][0]:.2f} |", flush=True)
-    if "kernels" in chosen:
-        kernels()
-    if "tenfold" in chosen:
-        print("\n| Ten times the | Time grows by | Memory grows by |\n|---|---|---|")
-        for name, pair in TENFOLD.items():
-            small, large = (race(work, 1, (1,))[1] for work in pair)
-            print(f"| {name} | {large[0] / small[0]:.1f} | {large[1] / small[1]:.1f} |", flush=True)
+    if len(CORES) < 2:
+        sys.exit("the race needs two cores")
+    if races := [name for name in options.only if name in RACES]:
+        print("| Workload | Peer | Ours | Peer / ours | Gain from a second core | Its limit |\n" + "|---" * 6 + "|")
+    for name in races:
+        race(name, options.repeats)
+    for name in filter(TABLES.__contains__, options.only):
+        TABLES[name](options.repeats)
 
 
 if __name__ == "__main__":

@@ -12,11 +12,11 @@ import (
 
 // Solver is a linear estimator that needs only the views' covariances, and
 // whose scores do not change if a view's features are rotated. It declares
-// [Spec.Solves] and [Spec.Linear], and embeds [LinearLoader].
+// [Spec.Solves] and [Spec.Linear].
 //
 // The runner then decomposes the views itself, sends no rows, and calls Solve
 // in place of Fit. It also signs the dimensions and builds the model, as
-// [SolveAndFit] does.
+// [SolveAndFit] does, and saves and loads it.
 type Solver interface {
 	Solve(ctx context.Context, req SolveRequest) (Solution, error)
 }

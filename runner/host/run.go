@@ -123,6 +123,13 @@ func (r *batchRun) deliver(ctx context.Context, p *process, message *wire.Result
 // Transform scores rows of one view with a saved model. The deviation is nil
 // if the model gives none.
 func (h *Host) Transform(ctx context.Context, e *catalog.Estimator, state []byte, view int, x *mat.Dense) (scores *mat.Dense, deviation []float64, err error) {
+	if e.Solves {
+		scores, err = transformSolved(state, view, x)
+		if err != nil {
+			return nil, nil, fmt.Errorf("%s: %w", e.Name, err)
+		}
+		return scores, nil, nil
+	}
 	parcel, input := h.newParcel(), Transient(x)
 	defer func() { parcel.close(err == nil) }()
 	if _, err := parcel.add(input); err != nil {

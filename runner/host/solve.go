@@ -12,6 +12,8 @@ import (
 	"github.com/ccaflow/ccaflow/sdk/numeric"
 )
 
+var errTooLarge = errors.New("some values are too large to score; check their units")
+
 // reduction is a reduced problem as it travels. Tasks that share one send it once.
 type reduction struct {
 	*principal.Reduced
@@ -124,7 +126,7 @@ func (r *Result) expand(want Want, task Task, reduced *principal.Reduced) (err e
 	}
 	for _, view := range r.Views {
 		if view.Test != nil && !numeric.Finite(view.Test) {
-			return errors.New("the test rows' values are too large to score")
+			return errTooLarge
 		}
 	}
 	return err
@@ -157,4 +159,17 @@ func (r *Result) takeModel(model *sdk.LinearModel, want Want, task Task) (err er
 		}
 	}
 	return nil
+}
+
+// transformSolved needs no plugin, since the model was built here.
+func transformSolved(state []byte, view int, x *mat.Dense) (*mat.Dense, error) {
+	model, err := sdk.LinearLoader{}.Load(state)
+	if err != nil {
+		return nil, err
+	}
+	scores, err := model.Transform(view, x)
+	if err == nil && !numeric.Finite(scores) {
+		return nil, errTooLarge
+	}
+	return scores, err
 }
