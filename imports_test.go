@@ -22,7 +22,7 @@ var (
 
 	// statistics are the packages that know nothing of the cache or of plugin processes.
 	statistics = []string{
-		"runner/table", "runner/prep", "runner/resample", "runner/dataset", "runner/results", "runner/report",
+		"runner/table", "runner/prep", "runner/principal", "runner/resample", "runner/dataset", "runner/results", "runner/report",
 	}
 )
 

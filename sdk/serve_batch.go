@@ -144,7 +144,7 @@ func (b *batchRun) solve(ctx context.Context, task *wire.Task, variances []*mat.
 	for _, row := range variances {
 		req.Views.Variances = append(req.Views.Variances, row.RawRowView(0))
 	}
-	req.Views.Cross = func(i, j int) *mat.Dense { return b.matrices[task.Reduced.Crosses[wire.Pair(i, j)]].X }
+	req.Views.Cross = func(i, j int) *mat.Dense { return b.matrices[task.Reduced.Crosses[numeric.Pair(i, j)]].X }
 	solution, err := b.estimator.(Solver).Solve(ctx, req)
 	model := &LinearModel{Outcome: solution.Outcome}
 	for _, coordinates := range solution.Coordinates {

@@ -7,6 +7,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/ccaflow/ccaflow/sdk/numeric"
 	"github.com/ccaflow/ccaflow/sdk/wire"
 )
 
@@ -112,7 +113,7 @@ func (e *encoder) matrix(x *mat.Dense) *wire.Matrix {
 	m, size := &wire.Matrix{Rows: uint32(raw.Rows), Columns: uint32(raw.Cols)}, uint64(8*raw.Rows*raw.Cols)
 	if size >= spoolBytes && e.next+size <= e.end && raw.Stride == raw.Cols {
 		// On a full disk the message still serves.
-		if _, err := e.spool.WriteAt(wire.Bytes(raw.Data[:size/8]), int64(e.next)); err == nil {
+		if _, err := e.spool.WriteAt(numeric.Bytes(raw.Data[:size/8]), int64(e.next)); err == nil {
 			m.SpooledAt, e.next = new(e.next), e.next+size
 			return m
 		}

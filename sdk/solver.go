@@ -70,14 +70,13 @@ func SolveAndFit(ctx context.Context, e interface {
 // Centers reports whether a [Solver]'s views are decomposed about their means.
 func (s Spec) Centers(params Params) bool { return s.AlwaysCenters || params.Bool(Center) }
 
-// Model turns the coordinates into weights, signed so that the first view's largest loading is positive.
+// Model signs the coordinates in place, so that the first view's largest loading is positive, and turns them into weights.
 func (s Solution) Model(bases []*numeric.Basis, params Params) *LinearModel {
 	model := &LinearModel{Outcome: s.Outcome}
 	signs := numeric.Signs(bases[0].Loadings(s.Coordinates[0]))
 	for i, basis := range bases {
-		signed := mat.DenseCopyOf(s.Coordinates[i])
-		numeric.ScaleColumns(signed, signs)
-		model.Views = append(model.Views, NewLinearView(basis.Means, basis.Expand(signed), params))
+		numeric.ScaleColumns(s.Coordinates[i], signs)
+		model.Views = append(model.Views, NewLinearView(basis.Means, basis.Expand(s.Coordinates[i]), params))
 	}
 	return model
 }

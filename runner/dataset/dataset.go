@@ -14,7 +14,6 @@ import (
 
 	"github.com/ccaflow/ccaflow/runner/table"
 	"github.com/ccaflow/ccaflow/sdk/numeric"
-	"github.com/ccaflow/ccaflow/sdk/wire"
 )
 
 // Spec describes a data set. Its paths are ready to open.
@@ -124,7 +123,7 @@ func (d *Dataset) Hash(rows *Rows, view int) [32]byte {
 		record = binary.LittleEndian.AppendUint64(record[:0], uint64(len(rows.IDs[i])))
 		record = append(record, rows.IDs[i]...)
 		_, _ = w.Write(record)
-		_, _ = w.Write(wire.Bytes(canonical(rows.X[view].RawRowView(i))))
+		_, _ = w.Write(numeric.Bytes(canonical(rows.X[view].RawRowView(i))))
 	}
 	_ = w.Flush()
 	return [32]byte(hash.Sum(nil))
@@ -132,23 +131,22 @@ func (d *Dataset) Hash(rows *Rows, view int) [32]byte {
 
 // canonical returns values with one spelling of zero and one of NaN, in a copy if any must change.
 func canonical(values []float64) []float64 {
-	const negativeZero, missing = 1 << 63, 0x7ff8000000000001
-	odd := func(v float64) bool {
-		bits := math.Float64bits(v)
-		return bits == negativeZero || math.IsNaN(v) && bits != missing
-	}
-	if !slices.ContainsFunc(values, odd) {
-		return values
-	}
-	values = slices.Clone(values)
+	const infinity, missing = 0x7ff0000000000000, 0x7ff8000000000001
+	spelt := values
 	for j, value := range values {
-		if value == 0 {
-			values[j] = 0
-		} else if math.IsNaN(value) {
-			values[j] = math.Float64frombits(missing)
+		// Without the sign, and less one, zero and NaN are the largest bit patterns.
+		bits := math.Float64bits(value)
+		if bits<<1-1 < infinity<<1 || bits == 0 || bits == missing {
+			continue
+		}
+		if &spelt[0] == &values[0] {
+			spelt = slices.Clone(values)
+		}
+		if spelt[j] = 0; value != 0 {
+			spelt[j] = math.Float64frombits(missing)
 		}
 	}
-	return values
+	return spelt
 }
 
 // Missing counts a view's missing values in training and held-out rows.

@@ -13,7 +13,6 @@ import (
 	"github.com/ccaflow/ccaflow/runner/suggest"
 	"github.com/ccaflow/ccaflow/runner/table"
 	"github.com/ccaflow/ccaflow/sdk/numeric"
-	"github.com/ccaflow/ccaflow/sdk/wire"
 )
 
 // fewestRows is the least for which a correlation is not always ±1.
@@ -232,7 +231,7 @@ func firstShared(trainRows, heldRows int, trainKey, heldKey func(int) string) (h
 func (r *Rows) digest(i int) string {
 	var record []byte
 	for _, x := range r.X {
-		record = append(record, wire.Bytes(canonical(x.RawRowView(i)))...)
+		record = append(record, numeric.Bytes(canonical(x.RawRowView(i)))...)
 	}
 	sum := sha256.Sum256(record)
 	return string(sum[:])

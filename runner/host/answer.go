@@ -123,7 +123,7 @@ func (d *decoder) values(what string, m *wire.Matrix, rows, columns int) []float
 func (d *decoder) read(m *wire.Matrix, count int) ([]float64, error) {
 	if m.SpooledAt != nil && d.spool != nil {
 		values := make([]float64, count)
-		_, err := d.spool.ReadAt(wire.Bytes(values), int64(*m.SpooledAt))
+		_, err := d.spool.ReadAt(numeric.Bytes(values), int64(*m.SpooledAt))
 		return values, err
 	}
 	if len(m.Data) != 8*count {

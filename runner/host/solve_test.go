@@ -94,6 +94,7 @@ func TestASolversFailuresAndFaults(t *testing.T) {
 
 func TestCancellingDoesNotWaitForADecomposition(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
 	views := noisyViews(4, 5, 3)
 	var stuck []*principal.View
 	for _, x := range views {

@@ -10,7 +10,6 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/ccaflow/ccaflow/sdk/numeric"
-	"github.com/ccaflow/ccaflow/sdk/wire"
 )
 
 // View is training rows and optional test rows. They are decomposed once, when first needed.
@@ -63,7 +62,7 @@ type Reduced struct {
 	Centred bool
 	Axes    []*Axes
 	// Crosses correlate the directions of each pair of views, in the order of
-	// [wire.Pair]. They are nil if a view has no directions.
+	// [numeric.Pair]. They are nil if a view has no directions.
 	Crosses []*mat.Dense
 }
 
@@ -117,9 +116,9 @@ func (r *Reduced) Ranks() []int {
 // cross correlates view i's directions (rows) with view j's.
 func (r *Reduced) cross(i, j int) mat.Matrix {
 	if i > j {
-		return r.Crosses[wire.Pair(j, i)].T()
+		return r.Crosses[numeric.Pair(j, i)].T()
 	}
-	return r.Crosses[wire.Pair(i, j)]
+	return r.Crosses[numeric.Pair(i, j)]
 }
 
 // Solved is a solver's answer to a problem.

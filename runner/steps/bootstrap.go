@@ -165,7 +165,7 @@ func match(reference *mat.Dense, learnt []learntView, outcome host.Result) (matc
 	}
 	parts := make([]*mat.Dense, len(learnt))
 	for i, view := range learnt {
-		if parts[i], err = view.loadings(outcome.Views[i].Train); err != nil {
+		if parts[i], err = view.loadings(outcome, i); err != nil {
 			return nil, err
 		}
 	}

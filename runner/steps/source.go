@@ -10,6 +10,7 @@ import (
 
 	"github.com/ccaflow/ccaflow/cache"
 	"github.com/ccaflow/ccaflow/runner/dataset"
+	"github.com/ccaflow/ccaflow/runner/host"
 	"github.com/ccaflow/ccaflow/runner/prep"
 	"github.com/ccaflow/ccaflow/runner/principal"
 	"github.com/ccaflow/ccaflow/runner/table"
@@ -77,13 +78,16 @@ func (s *source) learn(view int, rows *dataset.Rows, chosen []int) (learntView, 
 	return learntView{recipe, x, features}, s.inView(view, rows, chosen, err)
 }
 
-// loadings are those of the user's own features.
-func (v learntView) loadings(scores *mat.Dense) (*mat.Dense, error) {
+// loadings are those of the user's own features in a fit, of which this is the given view.
+func (v learntView) loadings(outcome host.Result, view int) (*mat.Dense, error) {
+	if solved := outcome.Solved; solved != nil && !v.recipe.Reduces() {
+		return solved.Axes[view].Loadings(solved.Coordinates[view]), nil
+	}
 	features, err := v.features()
 	if err != nil {
 		return nil, err
 	}
-	return numeric.Loadings(features, scores), nil
+	return numeric.Loadings(features, outcome.Views[view].Train), nil
 }
 
 // learnAll fits every view's recipe to the chosen training rows.

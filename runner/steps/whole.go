@@ -70,7 +70,7 @@ func (l *learner) summarise(params sdk.Params, learnt []learntView, shapes []*re
 	}
 	for i, view := range l.data.Views {
 		got := outcome.Views[i]
-		loadings, err := learnt[i].loadings(got.Train)
+		loadings, err := learnt[i].loadings(outcome, i)
 		if err != nil {
 			return nil, err
 		}

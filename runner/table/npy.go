@@ -12,7 +12,7 @@ import (
 	"codeberg.org/sbinet/npyio/npy"
 	"github.com/x448/float16"
 
-	"github.com/ccaflow/ccaflow/sdk/wire"
+	"github.com/ccaflow/ccaflow/sdk/numeric"
 )
 
 var numericType = regexp.MustCompile(`^'?([<>|=])(f[248]|[iu][1248]|b1)'?$`)
@@ -168,7 +168,7 @@ func (a *array) fill(_ *grid, l *layout, values []float64) error {
 	}
 	whole := !a.byColumn && width == a.columns && slices.IsSorted(l.used)
 	if whole && a.kind == 'f' && a.width == 8 {
-		return a.readInPlace(wire.Bytes(values))
+		return a.readInPlace(numeric.Bytes(values))
 	}
 	raw, block := make([]byte, step*length*a.width), make([]float64, step*length)
 	for first := 0; first < runs; first += step {

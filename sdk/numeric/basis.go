@@ -171,9 +171,9 @@ func (b *Basis) Expand(a *mat.Dense) *mat.Dense {
 }
 
 // Loadings returns each feature's correlation with the scores (X - Means) Q a.
-// On a tall, centred view its cost does not depend on the number of rows.
+// On a tall, centred, well-conditioned view its cost does not depend on the number of rows.
 func (b *Basis) Loadings(a *mat.Dense) *mat.Dense {
-	if b.gram == nil {
+	if b.gram == nil || !b.gramSuffices {
 		return Loadings(b.x, b.Scores(a))
 	}
 	scores := ScaleRows(mat.DenseCopyOf(a), b.Values) // in the coordinates of U

@@ -23,6 +23,9 @@ type Multiview struct {
 	Cross func(i, j int) *mat.Dense
 }
 
+// Pair numbers the pairs of views i < j in the order (0, 1), (0, 2), (1, 2), (0, 3) and so on.
+func Pair(i, j int) int { return j*(j-1)/2 + i }
+
 // Components are the k leading solutions of a multiview problem.
 type Components struct {
 	// Values are the eigenvalues, decreasing.

@@ -7,20 +7,17 @@ import (
 	"unsafe"
 
 	"gonum.org/v1/gonum/mat"
+
+	"github.com/ccaflow/ccaflow/sdk/numeric"
 )
 
 // Numbers travel as they lie in memory, so big-endian machines are left out.
 
-// Bytes views numbers as their encoding, without a copy.
-func Bytes(values []float64) []byte {
-	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(values))), 8*len(values))
-}
-
-// Floats is the inverse of [Bytes]. It copies only data that is misaligned.
+// Floats is the inverse of [numeric.Bytes]. It copies only data that is misaligned.
 func Floats(data []byte) []float64 {
 	if uintptr(unsafe.Pointer(unsafe.SliceData(data)))%8 != 0 {
 		values := make([]float64, len(data)/8)
-		copy(Bytes(values), data)
+		copy(numeric.Bytes(values), data)
 		return values
 	}
 	return unsafe.Slice((*float64)(unsafe.Pointer(unsafe.SliceData(data))), len(data)/8)
@@ -32,11 +29,11 @@ func Runs(x *mat.Dense) iter.Seq[[]byte] {
 	return func(yield func([]byte) bool) {
 		raw := x.RawMatrix()
 		if raw.Stride == raw.Cols {
-			yield(Bytes(raw.Data[:raw.Rows*raw.Cols]))
+			yield(numeric.Bytes(raw.Data[:raw.Rows*raw.Cols]))
 			return
 		}
 		for i := range raw.Rows {
-			if !yield(Bytes(x.RawRowView(i))) {
+			if !yield(numeric.Bytes(x.RawRowView(i))) {
 				return
 			}
 		}

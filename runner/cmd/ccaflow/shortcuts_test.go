@@ -26,8 +26,11 @@ func TestShortcutsChangeNoResult(t *testing.T) {
 			p.run(out)
 		}
 		for _, file := range [][2]string{
-			{"tuned/cv_results.csv", "mean_test_score"}, {"repeated/null_correlations.csv", "dim2"}, {"stepwise/null_correlations.csv", "dim2"},
-			{"repeated/feature_p_values_a.csv", "dim1"}, {"repeated/loading_p_values_b.csv", "dim2"},
+			{"tuned/cv_results.csv", "mean_test_score"},
+			{"repeated/null_correlations.csv", "dim2"},
+			{"stepwise/null_correlations.csv", "dim2"},
+			{"repeated/feature_p_values_a.csv", "dim1"},
+			{"repeated/loading_p_values_b.csv", "dim2"},
 		} {
 			if quick, plain := p.column("quick/"+file[0], file[1]), p.column("plain/"+file[0], file[1]); !floats.EqualApprox(quick, plain, 1e-11) {
 				t.Errorf("%s, %s: got %v, want %v", name, file[0], quick, plain)
