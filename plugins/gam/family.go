@@ -103,7 +103,9 @@ func describe(ctx context.Context, views []*prepared, requested []sdk.PreparedVi
 	for j, view := range views {
 		variances[j] = view.variances
 		for i := range j {
-			cross, err := view.crossWith(ctx, i, ordered{views[i], requested[i].Order}, requested[j].Order)
+			cross, err := view.crosses.With(&views[i].crosses, requested, i, j, func() (*mat.Dense, error) {
+				return correlate(ctx, ordered{views[i], requested[i].Order}, ordered{view, requested[j].Order})
+			})
 			if err != nil {
 				return numeric.Multiview{}, err
 			}

@@ -6,11 +6,11 @@ import (
 	"math"
 	"slices"
 	"sync"
-	"weak"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/ccaflow/ccaflow/sdk"
 	"github.com/ccaflow/ccaflow/sdk/numeric"
 )
 
@@ -37,16 +37,7 @@ type prepared struct {
 	// weights turns coordinates on the directions into spline coefficients.
 	weights func(coordinates *mat.Dense) *mat.Dense
 
-	mu sync.Mutex
-	// latest holds the last cross-product with each earlier view, which the
-	// candidates of a search over alpha share.
-	latest map[int]remembered
-}
-
-type remembered struct {
-	partner             weak.Pointer[prepared]
-	partnerOrder, order []int
-	cross               *mat.Dense
+	crosses sdk.Crosses
 }
 
 func prepare(ctx context.Context, x *mat.Dense, knotsPerFeature int) (*prepared, error) {
@@ -69,7 +60,7 @@ func prepare(ctx context.Context, x *mat.Dense, knotsPerFeature int) (*prepared,
 	if err != nil {
 		return nil, err
 	}
-	p := &prepared{x: x, basis: splines, latest: map[int]remembered{}}
+	p := &prepared{x: x, basis: splines}
 	switch {
 	case columns > n:
 		err = p.decomposeWide()
@@ -137,27 +128,6 @@ func significant(values []float64) []float64 {
 		return values[:end]
 	}
 	return values
-}
-
-// crossWith returns the correlations of the directions of the earlier view with
-// the given index (rows) with this view's.
-func (p *prepared) crossWith(ctx context.Context, index int, partner ordered, order []int) (*mat.Dense, error) {
-	identity := weak.Make(partner.prepared)
-	p.mu.Lock()
-	last := p.latest[index]
-	p.mu.Unlock()
-	if last.partner == identity && slices.Equal(last.partnerOrder, partner.order) && slices.Equal(last.order, order) {
-		return last.cross, nil
-	}
-	cross, err := correlate(ctx, partner, ordered{p, order})
-	if err != nil {
-		return nil, err
-	}
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	// The orders belong to the request, whose buffers may be reused.
-	p.latest[index] = remembered{identity, slices.Clone(partner.order), slices.Clone(order), cross}
-	return cross, nil
 }
 
 // correlate returns U_a'U_b.

@@ -27,7 +27,8 @@ type features struct {
 	// variances are decreasing, and empty if the kernel tells no rows apart.
 	variances []float64
 	// unit holds the training rows' features, in columns of length 1.
-	unit *mat.Dense
+	unit    *mat.Dense
+	crosses sdk.Crosses
 }
 
 // newFeatures takes a Gamma of 0 to mean 1 over the view's total variance.

@@ -41,7 +41,11 @@ func newProblem(ctx context.Context, req sdk.PreparedRequest) (problem, error) {
 
 func (p problem) multiview() numeric.Multiview {
 	views := numeric.Multiview{Cross: func(i, j int) *mat.Dense {
-		return numeric.CrossProduct(p.features[i].unit, p.Views[i].Order, p.features[j].unit, p.Views[j].Order)
+		a, b := p.features[i], p.features[j]
+		cross, _ := b.crosses.With(&a.crosses, p.Views, i, j, func() (*mat.Dense, error) {
+			return numeric.CrossProduct(a.unit, p.Views[i].Order, b.unit, p.Views[j].Order), nil
+		})
+		return cross
 	}}
 	for _, f := range p.features {
 		views.Variances = append(views.Variances, f.variances)
