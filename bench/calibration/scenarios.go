@@ -112,6 +112,13 @@ var scenarios = []Scenario{
 		effect: 0.7, estimator: "CCA", params: dimensions(2), exchange: "within",
 	},
 	{
+		Name: "spread-pairs", Description: "50 pairs that share nothing, shuffled within, a binary first factor changes the spread, CCA",
+		null: population{
+			rows: 100, views: 2, features: 5, support: 2, factors: []float64{0.9}, binary: true, spread: 3, familySize: 2, unrelated: true,
+		},
+		effect: 0.7, estimator: "CCA", params: dimensions(2), exchange: "within",
+	},
+	{
 		Name: "spread-sites", Description: "4 sites of 25, shuffled within, a binary first factor changes the spread, CCA",
 		null: population{
 			rows: 100, views: 2, features: 5, support: 2, factors: []float64{0.9}, binary: true, spread: 3, familySize: 25,

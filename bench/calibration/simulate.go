@@ -32,6 +32,8 @@ type population struct {
 	// familySize, if set, groups consecutive rows. A family shares an effect on each feature as
 	// large as the noise, drawn independently for each view.
 	familySize int
+	// unrelated leaves that effect out.
+	unrelated bool
 }
 
 // draw returns one data set's views, and its confounds if it has any.
@@ -57,7 +59,7 @@ func (p population) draw(random *rand.Rand) (views []*mat.Dense, confounds *mat.
 			}
 			return noise
 		}, view)
-		if p.familySize > 0 {
+		if p.familySize > 0 && !p.unrelated {
 			effects := gaussian(random, p.rows/p.familySize, p.features)
 			view.Apply(func(i, j int, x float64) float64 { return x + effects.At(i/p.familySize, j) }, view)
 		}

@@ -21,27 +21,60 @@ type Exchange struct {
 	Whole  bool
 	// Table, if not nil, holds the user's own permutations, used in turn.
 	Table [][]int
-	// Flip changes the signs of Theil residuals where rows or whole blocks
-	// would trade places, and of their contrasts where rows would do so inside
-	// blocks. Each row then keeps its own spread. A table overrides it.
-	Flip bool
-	Seed uint64
+	Seed  uint64
+	// flips, if not nil, has a code for each row; see [Exchange.Flipping].
+	flips []int
 }
 
-// BlockMeans replaces each row of x by its block's mean, which shuffles inside
-// blocks leave in place. It returns nil for other shuffles.
-func (e Exchange) BlockMeans(x *mat.Dense) *mat.Dense {
-	if e.Blocks == nil || e.Whole {
+// Flipping returns an exchange that changes the signs of Theil residuals in place
+// of reordering them, so that each row keeps its own spread, and a function that
+// readies a view or confound for it. A table stays as it is.
+//
+// Rows or whole blocks that would trade places each get a sign. Where rows would
+// do so inside blocks, only their differences are null. So each block is dealt
+// into groups, which lose their means and get a sign each.
+func (e Exchange) Flipping() (flipping Exchange, ready func(*mat.Dense) *mat.Dense) {
+	ready = func(x *mat.Dense) *mat.Dense { return x }
+	switch {
+	case e.Table != nil:
+	case e.Blocks == nil:
+		e.flips = Identity(e.Rows)
+	case e.Whole:
+		e.flips = e.Blocks
+	default:
+		e.flips = e.deal()
+		ready = func(x *mat.Dense) *mat.Dense { return lessGroupMeans(x, e.flips) }
+	}
+	return e, ready
+}
+
+// deal cuts large blocks into groups at random. Each group costs a row and adds
+// a sign, so their size is near the root of the number of rows.
+func (e Exchange) deal() (codes []int) {
+	size, random := max(2, int(math.Ceil(2*math.Sqrt(float64(e.Rows))/3))), numeric.NewRand(e.Seed, "groups", 0)
+	codes, first := make([]int, e.Rows), 0
+	for _, rows := range Members(e.Blocks) {
+		groups := max(1, min(len(rows)/2, (len(rows)+size-1)/size))
+		for turn, at := range random.Perm(len(rows)) {
+			codes[rows[at]] = first + turn%groups
+		}
+		first += groups
+	}
+	return codes
+}
+
+func lessGroupMeans(x *mat.Dense, codes []int) *mat.Dense {
+	if x == nil {
 		return nil
 	}
-	replaced := mat.DenseCopyOf(x)
-	for _, rows := range Members(e.Blocks) {
+	within := mat.DenseCopyOf(x)
+	for _, rows := range Members(codes) {
 		means := numeric.Means(numeric.Rows(x, rows))
 		for _, row := range rows {
-			replaced.SetRow(row, means)
+			numeric.Axpy(within.RawRowView(row), -1, means)
 		}
 	}
-	return replaced
+	return within
 }
 
 // Observed is the index of the permutation that moves nothing.
@@ -56,8 +89,9 @@ type Permuter struct {
 
 // shuffler draws one view's shuffles.
 type shuffler struct {
-	frame
-	rows int
+	// theil is nil without confounds. Otherwise rows are its kept ones.
+	theil *theil
+	rows  int
 	// Within each pool, the units of rows trade places.
 	pools [][][]int
 	// flips, if not nil, are the units of rows that change sign instead.
@@ -78,36 +112,14 @@ func (e Exchange) Permuter(confounds []Confounds) (*Permuter, error) {
 				return nil, err
 			}
 			codes = table.Pick(codes, s.theil.kept)
+			if e.flips != nil {
+				s.flips = Members(table.Pick(e.flips, s.theil.kept))
+			}
 		}
-		blocks := Members(codes)
-		s.rows, s.pools = len(codes), pools(blocks, e.Whole)
-		switch {
-		case !e.Flip || s.theil == nil || e.Table != nil:
-		case e.Blocks == nil || e.Whole:
-			s.flips = slices.Concat(s.pools...)
-		default:
-			s.blocks, s.flips = blocks, contrastUnits(blocks)
-		}
+		s.rows, s.pools = len(codes), pools(Members(codes), e.Whole)
 		p.moving = append(p.moving, s)
 	}
 	return p, nil
-}
-
-// contrastUnits groups the contrasts that change sign together. Those of a small
-// block mix its rows' spreads, and so are correlated. They go as one if enough
-// blocks are left to flip.
-func contrastUnits(blocks [][]int) [][]int {
-	const small, enough = 8, 20
-	blocks = slices.DeleteFunc(slices.Clone(blocks), func(rows []int) bool { return len(rows) < 2 })
-	units := [][]int{}
-	for _, rows := range blocks {
-		size := 1
-		if len(rows) <= small && len(blocks) >= enough {
-			size = small
-		}
-		units = slices.AppendSeq(units, slices.Chunk(rows[1:], size))
-	}
-	return units
 }
 
 func pools(blocks [][]int, whole bool) (all [][][]int) {
@@ -135,7 +147,7 @@ func (p *Permuter) Draw(index int) []Shuffle {
 	}
 	random := numeric.NewRand(p.exchange.Seed, "permutation", index)
 	for i, s := range p.moving {
-		shuffle := Shuffle{frame: s.frame}
+		shuffle := Shuffle{theil: s.theil}
 		switch e := p.exchange; {
 		case e.Table != nil:
 			shuffle.order = s.restrict(e.Table[index*len(p.moving)+i], e)
@@ -163,7 +175,7 @@ func (s shuffler) draw(random *rand.Rand) []int {
 }
 
 func (s shuffler) flip(random *rand.Rand) []float64 {
-	signs := slices.Repeat([]float64{1}, s.rows)
+	signs := make([]float64, s.rows)
 	for _, unit := range s.flips {
 		sign := float64(2*random.IntN(2) - 1)
 		for _, row := range unit {

@@ -53,7 +53,10 @@ func TestDrawsCoverAllAllowedPermutationsEvenly(t *testing.T) {
 func TestTheilShuffleIsOrthogonalAndKeepsTheConfounds(t *testing.T) {
 	for seed := range uint64(10) {
 		n := 12 + int(seed)
-		design, e := noise(seed, n, 1+int(seed)%4), Exchange{Rows: n, Seed: seed, Flip: seed%4 == 1}
+		design, e := noise(seed, n, 1+int(seed)%4), Exchange{Rows: n, Seed: seed}
+		if seed%4 == 1 {
+			e, _ = e.Flipping()
+		}
 		if seed%2 == 0 {
 			e.Table = [][]int{numeric.NewRand(seed, "table", 0).Perm(n)}
 		}
@@ -61,7 +64,7 @@ func TestTheilShuffleIsOrthogonalAndKeepsTheConfounds(t *testing.T) {
 		x := noise(seed+100, n, n)
 		shuffled := shuffle.Apply(x)
 		moved := numeric.Rows(shuffle.theil.reduce(x), shuffle.order)
-		if e.Flip {
+		if e.flips != nil {
 			numeric.ScaleRows(moved, shuffle.signs)
 		}
 		for name, pair := range map[string][2]*mat.Dense{
@@ -80,34 +83,27 @@ func TestTheilShuffleIsOrthogonalAndKeepsTheConfounds(t *testing.T) {
 	}
 }
 
-func TestFlipsInsideBlocksKeepTheirMeans(t *testing.T) {
-	for _, size := range []int{3, 30} {
-		e := Exchange{Rows: 90, Flip: true}
-		for row := range e.Rows {
-			e.Blocks = append(e.Blocks, row/size)
+func TestFlipsInsideBlocksAreOfGroupsWithoutMeans(t *testing.T) {
+	blocks := slices.Concat([]int{0, 1, 1, 2, 2, 2}, slices.Repeat([]int{3}, 30))
+	e, ready := Exchange{Rows: len(blocks), Blocks: blocks}.Flipping()
+	shuffle, x := must(e.Permuter([]Confounds{{}, must(NewConfounds(ready(noise(0, 36, 1))))})).Draw(0)[1], ready(noise(1, 36, 2))
+	var sizes []int
+	for _, rows := range Members(e.flips) {
+		sizes = append(sizes, len(rows))
+		if len(slices.Compact(table.Pick(blocks, rows))) != 1 || floats.Norm(numeric.Means(numeric.Rows(x, rows)), 1) > 1e-14 {
+			t.Errorf("the group %v spans blocks or keeps its mean", rows)
 		}
-		shuffle := must(e.Permuter([]Confounds{{}, must(NewConfounds(noise(0, 90, 1)))})).Draw(0)[1]
-		x := noise(1, 90, 4)
-		shuffled := shuffle.Apply(x)
-		if !mat.EqualApprox(numeric.Gram(shuffled, nil), numeric.Gram(x, nil), 1e-11) || !mat.EqualApprox(shuffle.Undo(shuffled), x, 1e-11) {
-			t.Errorf("blocks of %d: the shuffle is not orthogonal", size)
+	}
+	if slices.Sort(sizes); !slices.Equal(sizes, []int{1, 2, 3, 3, 3, 4, 4, 4, 4, 4, 4}) {
+		t.Errorf("the groups have %v rows", sizes)
+	}
+	for _, rows := range Members(table.Pick(e.flips, shuffle.theil.kept)) {
+		if len(slices.Compact(table.Pick(shuffle.signs, rows))) != 1 {
+			t.Errorf("the group %v has two signs", rows)
 		}
-		mirrored := 0
-		for _, rows := range shuffle.blocks {
-			before, after := numeric.Rows(shuffle.theil.reduce(x), rows), numeric.Rows(shuffle.theil.reduce(shuffled), rows)
-			means := numeric.Means(before)
-			if !floats.EqualApprox(means, numeric.Means(after), 1e-11) {
-				t.Errorf("blocks of %d: the mean of %v moved", size, rows)
-			}
-			before, after = numeric.Centered(before, means), numeric.Centered(after, means)
-			if after.Add(after, before); mat.Norm(after, 2) < 1e-11 {
-				mirrored++
-			}
-		}
-		// About half of 30 small blocks are mirrored whole; a large one has a sign for each contrast.
-		if small := size == 3; small != (mirrored > 7) || mirrored > 23 || mat.EqualApprox(shuffled, x, 0.1) {
-			t.Errorf("%d blocks of %d were mirrored", mirrored, size)
-		}
+	}
+	if slices.Min(shuffle.signs) != -1 || slices.Max(shuffle.signs) != 1 {
+		t.Errorf("the signs are %v", shuffle.signs)
 	}
 }
 

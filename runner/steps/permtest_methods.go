@@ -57,12 +57,14 @@ func (t *testRun) stepwise(ctx context.Context) error {
 }
 
 // residualRefitter fits one dimension, with each view's own first scores as further confounds.
-// Inside blocks their slope may differ from that between blocks, and so gets its own column.
 func (t *testRun) residualRefitter(earlier int) (r *refitter, err error) {
+	// A real factor may widen both views in the same rows. Shuffling would part
+	// those rows, and make the null correlations too small.
+	exchange, ready := t.training.Flipping()
 	confounds := make([]resample.Confounds, len(t.recipes))
 	for i, scores := range t.observedScores() {
 		own := mat.DenseCopyOf(scores.Slice(0, t.training.Rows, 0, earlier))
-		if confounds[i], err = resample.NewConfounds(append(slices.Clone(t.training.designs), own, t.training.BlockMeans(own))...); err != nil {
+		if confounds[i], err = resample.NewConfounds(mapped(append(slices.Clone(t.training.designs), own), ready)...); err != nil {
 			return nil, err
 		}
 	}
@@ -71,14 +73,10 @@ func (t *testRun) residualRefitter(earlier int) (r *refitter, err error) {
 	r.views = func() (residuals []*mat.Dense, _ []*principal.View, err error) {
 		views, _, err := t.whole.views()
 		for i, x := range views {
-			residuals = append(residuals, confounds[i].Remove(x))
+			residuals = append(residuals, confounds[i].Remove(ready(x)))
 		}
 		return residuals, principalViews(residuals), err
 	}
-	// A real factor may widen both views in the same rows. Shuffling would part
-	// those rows, and make the null correlations too small.
-	exchange := t.training.Exchange
-	exchange.Flip = true
 	r.permuter, err = exchange.Permuter(confounds)
 	return r, err
 }
@@ -194,6 +192,7 @@ func (t *testRun) shuffledEvaluator(first map[*resample.Fold]*firstFolds, source
 				scores[c][done+f] = *score
 				return nil
 			})
+			clear(pooled[done:][:len(some)]) // A repeat's sums go with its last fold.
 			if done += len(some); err != nil {
 				return nil, err
 			}
