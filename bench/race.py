@@ -161,23 +161,25 @@ def compare(folder: Path, work: Workload, peer: Run) -> None:
             sys.exit(f"the null distributions differ: {null.mean()} and {mean(printed[len(answer) :])} on average")
 
 
-def cost(runs: list[Run]) -> str:
-    return f"{median(run.seconds for run in runs):.2f} s, {median(run.megabytes for run in runs):.0f} MB"
+def cost(seconds: list[float], watched: Run) -> str:
+    return f"{median(seconds):.2f} s, {watched.megabytes:.0f} MB"
 
 
 def race(name: str, repeats: int) -> None:
     """Print a row of medians. Ratios are taken within a round, since a shared machine's speed drifts."""
-    work, alone, peers, ratios, gains, limits = RACES[name], [], [], [], [], []
+    work, alone, peers, gains, limits = RACES[name], [], [], [], []
     with workplace(work) as folder:
         for _ in range(repeats):
-            alone.append(one := ours(folder, CORES[:1], watched=True))
-            gains.append(one.seconds / ours(folder, CORES[:2]).seconds)
-            limits.append(2 * one.seconds / side_by_side(folder))
+            alone.append(seconds := ours(folder, CORES[:1]).seconds)
+            gains.append(seconds / ours(folder, CORES[:2]).seconds)
+            limits.append(2 * seconds / side_by_side(folder))
             if work.peer:
-                peers.append(peer := measure(work.peer, folder, CORES[:1], watched=True))
-                ratios.append(peer.seconds / one.seconds)
-                compare(folder, work, peer)
-    against = f"{cost(peers)} | {cost(alone)} | {median(ratios):.2f}" if peers else f"| {cost(alone)} |"
+                peers.append(measure(work.peer, folder, CORES[:1]).seconds)
+        own = cost(alone, ours(folder, CORES[:1], watched=True))
+        against = f"| {own} |"
+        if work.peer:
+            compare(folder, work, peer := measure(work.peer, folder, CORES[:1], watched=True))
+            against = f"{cost(peers, peer)} | {own} | {np.median(np.divide(peers, alone)):.2f}"
     print(f"| {name} | {against} | {median(gains):.2f} | {median(limits):.2f} |", flush=True)
 
 

@@ -140,12 +140,16 @@ func (b *batchRun) fit(ctx context.Context, task *wire.Task) (Model, error) {
 
 // solve returns a model of the principal directions, which has only weights to give.
 func (b *batchRun) solve(ctx context.Context, task *wire.Task, variances []*mat.Dense) (Model, error) {
+	solver, ok := b.estimator.(Solver)
+	if !ok {
+		return nil, caught{&wire.Fault{Message: b.Estimator + " declares Solves, but has no Solve method"}}
+	}
 	req := SolveRequest{Rows: int(task.Reduced.Rows), Names: b.ViewNames, Params: b.params[task.Params], Seed: task.Seed}
 	for _, row := range variances {
 		req.Views.Variances = append(req.Views.Variances, row.RawRowView(0))
 	}
 	req.Views.Cross = func(i, j int) *mat.Dense { return b.matrices[task.Reduced.Crosses[numeric.Pair(i, j)]].X }
-	solution, err := b.estimator.(Solver).Solve(ctx, req)
+	solution, err := solver.Solve(ctx, req)
 	model := &LinearModel{Outcome: solution.Outcome}
 	for _, coordinates := range solution.Coordinates {
 		model.Views = append(model.Views, LinearView{Weights: coordinates})

@@ -18,7 +18,7 @@ import (
 // while serving is a fault, which ends the batch.
 type failure struct{ error }
 
-// caught is a fault on its way from an inner guard to the outer one.
+// caught is a fault that must not pass for the estimator's own error on its way to the outer guard.
 type caught struct{ *wire.Fault }
 
 func (c caught) Error() string { return c.Message }
@@ -27,7 +27,7 @@ func (c caught) Error() string { return c.Message }
 // A time-out is never a failure, as the runner would cache it.
 func splitFailure(err error) (message string, fault error) {
 	f, ok := errors.AsType[failure](err)
-	if fault, panicked := errors.AsType[caught](f.error); panicked {
+	if fault, found := errors.AsType[caught](f.error); found {
 		return "", fault
 	}
 	if !ok || errors.Is(f.error, context.Canceled) || errors.Is(f.error, context.DeadlineExceeded) {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime/debug"
 
 	"gonum.org/v1/gonum/mat"
 
@@ -42,8 +43,8 @@ func (h *Host) solve(ctx context.Context, batch Batch, each func(task int, resul
 		failures = make([]error, len(batch.Tasks))
 		known    = map[*principal.Reduced]*reduction{}
 	)
-	h.Warm(batch.Estimator.Family)
-	err := unlessCancelled(ctx, func() {
+	h.warm(batch.Estimator.Family)
+	err := h.unlessCancelled(ctx, func() {
 		for i := 0; i < len(batch.Tasks) && ctx.Err() == nil; i++ {
 			task := batch.Tasks[i]
 			var reduced *principal.Reduced
@@ -95,10 +96,16 @@ func (t Task) reduce(batch *Batch) (*principal.Reduced, error) {
 
 // unlessCancelled returns as soon as ctx ends. A decomposition cannot be
 // stopped, so do may then go on unheeded.
-func unlessCancelled(ctx context.Context, do func()) error {
+func (h *Host) unlessCancelled(ctx context.Context, do func()) error {
 	ended := make(chan any, 1)
 	go func() {
-		defer func() { ended <- recover() }()
+		defer func() {
+			cause := recover()
+			if cause != nil {
+				h.opts.Log.Debug().Msg(string(debug.Stack()))
+			}
+			ended <- cause
+		}()
 		do()
 	}()
 	select {
@@ -122,7 +129,7 @@ func (r *Result) expand(want Want, task Task, reduced *principal.Reduced) (err e
 	if want.Weights || want.Details {
 		err = r.takeModel(sdk.Solution{Coordinates: r.Solved.Coordinates, Outcome: r.Diagnostics}.Model(bases, task.Params), want, task)
 	} else {
-		r.takeScores(want)
+		r.takeScores(want, task)
 	}
 	for _, view := range r.Views {
 		if view.Test != nil && !numeric.Finite(view.Test) {
@@ -133,12 +140,21 @@ func (r *Result) expand(want Want, task Task, reduced *principal.Reduced) (err e
 }
 
 // takeScores leaves the dimensions unsigned, which no correlation between views can tell.
-func (r *Result) takeScores(want Want) {
+func (r *Result) takeScores(want Want, task Task) {
 	for i, axes := range r.Solved.Axes {
-		if want.TrainScores {
-			r.Views[i].Train = axes.Scores(r.Solved.Coordinates[i])
+		coordinates, part := r.Solved.Coordinates[i], &r.Views[i]
+		if part.Test = axes.TestScores(coordinates); want.TrainScores {
+			part.Train = axes.Scores(coordinates)
 		}
-		r.Views[i].Test = axes.TestScores(r.Solved.Coordinates[i])
+		if r.Solved.Centred && !task.Params.Bool(sdk.Center) {
+			// The solver saw centred views, but its model keeps their means.
+			offsets := numeric.Mul(mat.NewDense(1, len(axes.Means), axes.Means), axes.Expand(coordinates))
+			for _, scores := range []*mat.Dense{part.Train, part.Test} {
+				if scores != nil {
+					scores.Apply(func(_, d int, score float64) float64 { return score + offsets.At(0, d) }, scores)
+				}
+			}
+		}
 	}
 }
 

@@ -49,10 +49,11 @@ func solve(r *Reduced, c float64) *Solved {
 func TestMeasuresMatchTheirDefinitions(t *testing.T) {
 	const n = 24
 	confounds, blocks := must(resample.NewConfounds(noise(9, n, 2))), slices.Repeat([]int{0, 1, 2}, n/3)
+	flipping, _ := resample.Exchange{Rows: n, Blocks: blocks}.Flipping()
 	for name, permuter := range map[string]*resample.Permuter{
 		"orders":          must(resample.Exchange{Rows: n}.Permuter(make([]resample.Confounds, 3))),
 		"Theil's rows":    must(resample.Exchange{Rows: n}.Permuter([]resample.Confounds{{}, {}, confounds})),
-		"flips in blocks": must(resample.Exchange{Rows: n, Blocks: blocks, Flip: true}.Permuter([]resample.Confounds{{}, confounds, confounds})),
+		"flips in blocks": must(flipping.Permuter([]resample.Confounds{{}, confounds, confounds})),
 	} {
 		features := []*mat.Dense{noise(0, n, 5), noise(1, n, 40), noise(2, n, 3)}
 		features[0].SetCol(4, mat.Col(nil, 0, features[0]))
@@ -142,6 +143,7 @@ func TestAPooledScatterIsTheTrainingRowsOwn(t *testing.T) {
 	const n = 47
 	views := []*mat.Dense{noise(0, n, 5), noise(1, n, 3)}
 	views[0].SetCol(2, slices.Repeat([]float64{0.1}, n))
+	views[1].Apply(func(_, _ int, v float64) float64 { return v + 1e8 }, views[1])
 	folds := must(resample.Splitter{Folds: 4, Shuffle: true, Repeats: 2}.Split(n))
 	parts := resample.Partition(folds)
 	if len(parts) != 4 || resample.Partition(folds[1:]) != nil || resample.Partition(folds[:3]) != nil {

@@ -54,3 +54,21 @@ func TestALoneFitIsTheSameOnAnyNumberOfCores(t *testing.T) {
 		}
 	}
 }
+
+func TestAnUncentredModelKeepsItsMeansInFolds(t *testing.T) {
+	t.Parallel()
+	p := newProject(t)
+	p.families("", "\n  model: {type: fit, estimator: CCAEY, params: {center: false}, cv: 5}")
+	rows := p.rows("a.csv")
+	for _, row := range rows[1:] {
+		for j := 1; j <= 5; j++ {
+			row[j] = fmt.Sprint(p.number(row[j]) + 100)
+		}
+	}
+	p.writeRows("a.csv", rows)
+	p.run("out")
+	whole, folds := floats.Sum(p.column("out/model/scores_a.csv", "dim1")), floats.Sum(p.column("out/model/cv_scores_a.csv", "dim1"))
+	if ratio := folds / whole; ratio < 0.8 || ratio > 1.2 || whole < 60*10 {
+		t.Errorf("the scores add up to %v, and those from folds to %v", whole, folds)
+	}
+}
