@@ -8,7 +8,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 )
 
-// Crosses, as a part of a prepared state, remembers that view's last
+// Crosses is a part of a prepared state. It remembers that view's last
 // cross-product with each earlier view, for the candidates of a search to share.
 // Its zero value is ready, and it is safe for concurrent use.
 type Crosses struct {

@@ -49,11 +49,12 @@ func solve(r *Reduced, c float64) *Solved {
 func TestMeasuresMatchTheirDefinitions(t *testing.T) {
 	const n = 24
 	confounds, blocks := must(resample.NewConfounds(noise(9, n, 2))), slices.Repeat([]int{0, 1, 2}, n/3)
-	flipping, _ := resample.Exchange{Rows: n, Blocks: blocks}.Flipping()
+	flipping, ready := resample.Exchange{Rows: n, Blocks: blocks}.Flipping()
+	within := must(resample.NewConfounds(ready(noise(9, n, 2))))
 	for name, permuter := range map[string]*resample.Permuter{
 		"orders":          must(resample.Exchange{Rows: n}.Permuter(make([]resample.Confounds, 3))),
 		"Theil's rows":    must(resample.Exchange{Rows: n}.Permuter([]resample.Confounds{{}, {}, confounds})),
-		"flips in blocks": must(flipping.Permuter([]resample.Confounds{{}, confounds, confounds})),
+		"flips in blocks": must(flipping.Permuter([]resample.Confounds{{}, within, within})),
 	} {
 		features := []*mat.Dense{noise(0, n, 5), noise(1, n, 40), noise(2, n, 3)}
 		features[0].SetCol(4, mat.Col(nil, 0, features[0]))

@@ -42,6 +42,11 @@ func (c Confounds) Remove(x *mat.Dense) *mat.Dense {
 	means := numeric.Means(x)
 	residuals := numeric.Centered(x, means)
 	residuals.Sub(residuals, numeric.Mul(c.basis, numeric.Mul(c.basis.T(), residuals)))
+	return withoutRoundingNoise(residuals, x, means)
+}
+
+// withoutRoundingNoise zeroes, in place, the residuals of columns that were explained all but exactly.
+func withoutRoundingNoise(residuals, x *mat.Dense, means []float64) *mat.Dense {
 	keep := numeric.Norms(residuals, make([]float64, len(means)))
 	for j, before := range numeric.Norms(x, means) {
 		if keep[j] > 1e-10*before {

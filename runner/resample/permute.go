@@ -24,6 +24,8 @@ type Exchange struct {
 	Seed  uint64
 	// flips, if not nil, has a code for each row; see [Exchange.Flipping].
 	flips []int
+	// groups are the rows that share a code, if they have lost their means.
+	groups [][]int
 }
 
 // Flipping returns an exchange that changes the signs of Theil residuals in place
@@ -43,7 +45,8 @@ func (e Exchange) Flipping() (flipping Exchange, ready func(*mat.Dense) *mat.Den
 		e.flips = e.Blocks
 	default:
 		e.flips = e.deal()
-		ready = func(x *mat.Dense) *mat.Dense { return lessGroupMeans(x, e.flips) }
+		e.groups = Members(e.flips)
+		ready = func(x *mat.Dense) *mat.Dense { return lessGroupMeans(x, e.groups) }
 	}
 	return e, ready
 }
@@ -63,18 +66,18 @@ func (e Exchange) deal() (codes []int) {
 	return codes
 }
 
-func lessGroupMeans(x *mat.Dense, codes []int) *mat.Dense {
+func lessGroupMeans(x *mat.Dense, groups [][]int) *mat.Dense {
 	if x == nil {
 		return nil
 	}
 	within := mat.DenseCopyOf(x)
-	for _, rows := range Members(codes) {
+	for _, rows := range groups {
 		means := numeric.Means(numeric.Rows(x, rows))
 		for _, row := range rows {
 			numeric.Axpy(within.RawRowView(row), -1, means)
 		}
 	}
-	return within
+	return withoutRoundingNoise(within, x, numeric.Means(x))
 }
 
 // Observed is the index of the permutation that moves nothing.
@@ -108,7 +111,7 @@ func (e Exchange) Permuter(confounds []Confounds) (*Permuter, error) {
 		}
 		if c.Count() > 0 {
 			var err error
-			if s.theil, err = newTheil(c); err != nil {
+			if s.theil, err = newTheil(c, e.groups); err != nil {
 				return nil, err
 			}
 			codes = table.Pick(codes, s.theil.kept)

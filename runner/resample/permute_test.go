@@ -102,6 +102,10 @@ func TestFlipsInsideBlocksAreOfGroupsWithoutMeans(t *testing.T) {
 			t.Errorf("the group %v has two signs", rows)
 		}
 	}
+	shuffled := shuffle.Apply(x)
+	if !mat.EqualApprox(numeric.Gram(shuffled, nil), numeric.Gram(x, nil), 1e-12) || !mat.EqualApprox(ready(shuffled), shuffled, 1e-12) {
+		t.Error("the shuffle is not orthogonal, or gives the groups means")
+	}
 	if slices.Min(shuffle.signs) != -1 || slices.Max(shuffle.signs) != 1 {
 		t.Errorf("the signs are %v", shuffle.signs)
 	}

@@ -27,9 +27,7 @@ func (s Shuffle) Apply(x *mat.Dense) *mat.Dense {
 	movable := s.Movable(x)
 	change := numeric.Rows(s.Move(movable))
 	numeric.Axpy(change.RawMatrix().Data, -1, movable.RawMatrix().Data)
-	shuffled := mat.DenseCopyOf(x)
-	s.theil.restore(shuffled, change)
-	return shuffled
+	return s.theil.restore(x, change)
 }
 
 // Undo reverses Apply.

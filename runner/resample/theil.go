@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/blas/blas64"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/ccaflow/ccaflow/runner/table"
 	"github.com/ccaflow/ccaflow/sdk/numeric"
 )
 
@@ -21,17 +22,29 @@ type theil struct {
 	a, h        *mat.Dense
 	// damping is the diagonal of (I+S)^-1.
 	damping []float64
+	// groups, if not nil, have no means in the confounds or the views. They are
+	// first turned into contrasts, and then take the intercept's place. Setting
+	// a plain row aside would break up its group.
+	groups [][]int
 }
 
-func newTheil(c Confounds) (*theil, error) {
+func newTheil(c Confounds, groups [][]int) (*theil, error) {
 	n, _ := c.basis.Dims()
-	basis := SideBySide(mat.NewDense(n, 1, slices.Repeat([]float64{1 / math.Sqrt(float64(n))}, n)), c.basis)
-	count := c.Count() + 1
-	if n-count < MinTestRows {
+	t, rows := &theil{a: &mat.Dense{}, groups: groups}, Identity(n)
+	basis := t.reflected(c.basis)
+	if groups == nil {
+		basis = SideBySide(mat.NewDense(n, 1, slices.Repeat([]float64{1 / math.Sqrt(float64(n))}, n)), basis)
+	} else {
+		rows = nil
+		for _, group := range groups {
+			rows = append(rows, group[1:]...)
+		}
+	}
+	if len(rows)-basis.RawMatrix().Cols < MinTestRows {
 		return nil, errors.New("the confounds leave too few rows to shuffle; use fewer confounds or dimensions")
 	}
-	t := &theil{aside: pivotRows(basis), a: &mat.Dense{}}
-	t.kept = slices.DeleteFunc(Identity(n), func(row int) bool { return slices.Contains(t.aside, row) })
+	t.aside = table.Pick(rows, pivotRows(numeric.Rows(basis, rows)))
+	t.kept = slices.DeleteFunc(rows, func(row int) bool { return slices.Contains(t.aside, row) })
 
 	var svd mat.SVD
 	if !svd.Factorize(numeric.Rows(basis, t.aside), mat.SVDThin) {
@@ -71,8 +84,12 @@ func pivotRows(basis *mat.Dense) (picked []int) {
 // reduce returns the Theil residuals of x, a row for each kept row. It is the
 // transpose of restore, and so ignores the confounds' part of x.
 func (t *theil) reduce(x *mat.Dense) *mat.Dense {
+	x = t.reflected(x)
 	// Centring keeps a constant column exactly constant.
-	means := numeric.Means(x)
+	means := make([]float64, x.RawMatrix().Cols)
+	if t.groups == nil {
+		means = numeric.Means(x)
+	}
 	reduced := numeric.Rows(x, t.kept)
 	for i := range t.kept {
 		numeric.Axpy(reduced.RawRowView(i), -1, means)
@@ -83,8 +100,9 @@ func (t *theil) reduce(x *mat.Dense) *mat.Dense {
 	return reduced
 }
 
-// restore adds to dst the ordinary residuals that Theil residuals stand for. It overwrites those.
-func (t *theil) restore(dst, reduced *mat.Dense) {
+// restore returns x plus the ordinary residuals that Theil residuals stand for. It overwrites those.
+func (t *theil) restore(x, reduced *mat.Dense) *mat.Dense {
+	dst := t.reflected(mat.DenseCopyOf(x))
 	along := numeric.Mul(t.h.T(), reduced)
 	aside := numeric.Mul(t.a, along)
 	for i, row := range t.aside {
@@ -94,6 +112,28 @@ func (t *theil) restore(dst, reduced *mat.Dense) {
 	for i, row := range t.kept {
 		numeric.Axpy(dst.RawRowView(row), 1, reduced.RawRowView(i))
 	}
+	return t.reflected(dst)
+}
+
+// reflected turns each group into its mean, in its first row, and contrasts, or
+// back again. It is the Householder reflection that swaps the constant with that row.
+func (t *theil) reflected(x *mat.Dense) *mat.Dense {
+	if t.groups == nil {
+		return x
+	}
+	x, along := mat.DenseCopyOf(x), make([]float64, x.RawMatrix().Cols)
+	for _, rows := range t.groups {
+		first, share := x.RawRowView(rows[0]), 1/math.Sqrt(float64(len(rows)))
+		copy(along, first)
+		for _, row := range rows {
+			numeric.Axpy(along, share, x.RawRowView(row))
+		}
+		for _, row := range rows {
+			numeric.Axpy(x.RawRowView(row), -share/(1+share), along)
+		}
+		numeric.Axpy(first, -1/(1+share), along)
+	}
+	return x
 }
 
 // subtractAlong takes H times along from the kept rows, in place.
