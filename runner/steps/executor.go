@@ -46,10 +46,13 @@ func (Local) Execute(ctx context.Context, w *Work, jobs []Job) error {
 		for _, units := range w.Budget.divide(job.Units, job.Batch) {
 			batches[i] = append(batches[i], batch{i, units})
 		}
-		pending[i].Store(int64(len(batches[i])))
+	}
+	order := w.Budget.taper(w.Budget.interleave(batches))
+	for _, b := range order {
+		pending[b.job].Add(1)
 	}
 	group, ctx := errgroup.WithContext(ctx)
-	for _, b := range w.Budget.interleave(batches) {
+	for _, b := range order {
 		if err := w.Budget.cores.Acquire(ctx, 1); err != nil {
 			group.Go(func() error { return err })
 			break
@@ -96,4 +99,19 @@ func (b *Budget) interleave(batches [][]batch) []batch {
 		}
 	}
 	return order
+}
+
+// taper cuts the last batch of each core in four, so that all end at about the same time.
+func (b *Budget) taper(order []batch) []batch {
+	if b.jobs == 1 || len(order) <= b.jobs {
+		return order
+	}
+	last := len(order) - b.jobs
+	tapered := slices.Clone(order[:last])
+	for _, whole := range order[last:] {
+		for units := range slices.Chunk(whole.units, (len(whole.units)+3)/4) {
+			tapered = append(tapered, batch{whole.job, units})
+		}
+	}
+	return tapered
 }

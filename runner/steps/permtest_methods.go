@@ -108,7 +108,7 @@ func (t *testRun) crossValidated(ctx context.Context) error {
 	key := t.training.describe(t.tuning.describeChoice(t.unit("permuted search"), "search "), "").Key()
 	draws := make([]draw, 1+t.permutations) // The observed data come first.
 	err := runSeries(ctx, t.work, series[draw]{
-		units: len(draws), fits: t.tuning.fits(), batch: 4,
+		units: len(draws), fits: t.tuning.fits(), batch: 1,
 		key: func(unit int) cache.Key { return keyWithin(key, unit) },
 		compute: func(ctx context.Context, which []int, emit func(int, *draw) error) error {
 			source, err := moving()
