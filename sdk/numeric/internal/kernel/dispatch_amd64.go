@@ -2,7 +2,10 @@ package kernel
 
 import "golang.org/x/sys/cpu"
 
-var useAVX2 = cpu.X86.HasAVX2 && cpu.X86.HasFMA
+var (
+	useAVX2   = cpu.X86.HasAVX2 && cpu.X86.HasFMA
+	useAVX512 = cpu.X86.HasAVX512F
+)
 
 // laneMasks, read from index tileCols-n on, selects the first n lanes.
 var laneMasks = [2 * tileCols]int64{-1, -1, -1, -1, -1, -1, -1, -1} //nolint:unused // The assembly reads it.
@@ -23,13 +26,13 @@ func packAcross(dst, src []float64, offsets []int, means []float64, width, size 
 	}
 }
 
-func packAlong(dst, src []float64, stride, rows int, means []float64) {
+func packAlong(dst, src []float64, stride, rows int, means []float64, width int) {
 	done := 0
-	if useAVX2 && rows == tileCols {
+	if useAVX2 && rows == width {
 		done = len(means) &^ 3
-		packAlongAVX2(dst, src, stride, means[:done])
+		packAlongAVX2(dst, src, stride, means[:done], width)
 	}
-	packAlongGo(dst[done*tileCols:], src[done:], stride, rows, means[done:])
+	packAlongGo(dst[done*width:], src[done:], stride, rows, means[done:], width)
 }
 
 func dot(x, y []float64) float64 {
@@ -100,7 +103,7 @@ func multiplyTileAVX2(t *tile)
 func packAcrossAVX2(dst, src []float64, offsets []int, means []float64, width, size int)
 
 //go:noescape
-func packAlongAVX2(dst, src []float64, stride int, means []float64)
+func packAlongAVX2(dst, src []float64, stride int, means []float64, width int)
 
 //go:noescape
 func dotAVX2(x, y []float64) float64

@@ -8,10 +8,16 @@ import (
 	"gonum.org/v1/gonum/blas/blas64"
 )
 
-func portably(run func()) {
-	defer func(was bool) { useAVX2 = was }(useAVX2)
-	useAVX2 = false
+func without(feature *bool, run func()) {
+	defer func(was bool) { *feature = was }(*feature)
+	*feature = false
 	run()
+}
+
+func portably(run func()) { without(&useAVX512, func() { without(&useAVX2, run) }) }
+
+func TestProductWithoutAVX512KeepsTheOrder(t *testing.T) {
+	without(&useAVX512, func() { checkOrder(t) })
 }
 
 func TestPortableProductKeepsTheOrder(t *testing.T) { portably(func() { checkOrder(t) }) }

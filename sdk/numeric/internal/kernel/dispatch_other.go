@@ -2,12 +2,16 @@
 
 package kernel
 
+func suitsWideTiles(_, _ int) bool { return false }
+
+func (*product) wideBlock(_, _, _ span) (done bool) { return false }
+
 func packAcross(dst, src []float64, offsets []int, means []float64, width, size int) {
 	packAcrossGo(dst, src, offsets, means, width, size)
 }
 
-func packAlong(dst, src []float64, stride, rows int, means []float64) {
-	packAlongGo(dst, src, stride, rows, means)
+func packAlong(dst, src []float64, stride, rows int, means []float64, width int) {
+	packAlongGo(dst, src, stride, rows, means, width)
 }
 
 func dot(x, y []float64) float64 {

@@ -43,7 +43,7 @@ func (p *product) pack(dst []float64, o *Operand, lines, terms span, width int) 
 	if !o.SumRows {
 		means := o.meansOf(terms)
 		for i, at := lines.from, 0; i < lines.to; i, at = i+width, at+size {
-			packAlong(dst[at:], o.Data[i*o.Stride+terms.from:], o.Stride, min(width, lines.to-i), means)
+			packAlong(dst[at:], o.Data[i*o.Stride+terms.from:], o.Stride, min(width, lines.to-i), means, width)
 		}
 		return dst
 	}
@@ -79,14 +79,14 @@ func packAcrossGo(dst, src []float64, offsets []int, means []float64, width, siz
 	}
 }
 
-// packAlongGo transposes len(means) columns of stored rows into a panel of B.
-func packAlongGo(dst, src []float64, stride, rows int, means []float64) {
-	if rows < tileCols {
-		clear(dst[:len(means)*tileCols])
+// packAlongGo transposes len(means) columns of stored rows into a panel.
+func packAlongGo(dst, src []float64, stride, rows int, means []float64, width int) {
+	if rows < width {
+		clear(dst[:len(means)*width])
 	}
 	for r := range rows {
 		for l, v := range src[r*stride:][:len(means)] {
-			dst[l*tileCols+r] = v - means[l]
+			dst[l*width+r] = v - means[l]
 		}
 	}
 }

@@ -63,8 +63,8 @@ next:
 	VZEROUPPER
 	RET
 
-// TRANSPOSE centres 4 x 4 entries and writes them to half of four terms.
-#define TRANSPOSE(from, half) \
+// TRANSPOSE centres 4 x 4 entries and writes them to four terms, R10 bytes apart.
+#define TRANSPOSE(from, to) \
 	VMOVUPD    (from), Y0;        \
 	VMOVUPD    (from)(DX*1), Y1;  \
 	VMOVUPD    (from)(DX*2), Y2;  \
@@ -81,33 +81,39 @@ next:
 	VPERM2F128 $0x20, Y7, Y5, Y1; \
 	VPERM2F128 $0x31, Y6, Y4, Y2; \
 	VPERM2F128 $0x31, Y7, Y5, Y3; \
-	VMOVUPD    Y0, (half)(DI);     \
-	VMOVUPD    Y1, (half+64)(DI);  \
-	VMOVUPD    Y2, (half+128)(DI); \
-	VMOVUPD    Y3, (half+192)(DI); \
+	VMOVUPD    Y0, (to);          \
+	VMOVUPD    Y1, (to)(R10*1);   \
+	VMOVUPD    Y2, (to)(R10*2);   \
+	VMOVUPD    Y3, (to)(R11*1);   \
+	LEAQ       (to)(R10*4), to;   \
 	ADDQ       $32, from
 
-// It takes eight rows, and a multiple of four columns.
+// It takes the first four and the last four of width rows, which may overlap, and a multiple of four columns.
 //
-// func packAlongAVX2(dst, src []float64, stride int, means []float64)
-TEXT ·packAlongAVX2(SB), NOSPLIT, $0-80
-	MOVQ dst_base+0(FP), DI
-	MOVQ src_base+24(FP), SI
-	MOVQ stride+48(FP), DX
-	MOVQ means_base+56(FP), BX
-	MOVQ means_len+64(FP), CX
-	SHLQ $3, DX
-	LEAQ (DX)(DX*2), R8
-	LEAQ (SI)(DX*4), R9
-	SHRQ $2, CX
-	JZ   done
+// func packAlongAVX2(dst, src []float64, stride int, means []float64, width int)
+TEXT ·packAlongAVX2(SB), NOSPLIT, $0-88
+	MOVQ  dst_base+0(FP), DI
+	MOVQ  src_base+24(FP), SI
+	MOVQ  stride+48(FP), DX
+	MOVQ  means_base+56(FP), BX
+	MOVQ  means_len+64(FP), CX
+	MOVQ  width+80(FP), R10
+	SHLQ  $3, DX
+	LEAQ  (DX)(DX*2), R8
+	LEAQ  -4(R10), R9
+	LEAQ  (DI)(R9*8), R12
+	IMULQ DX, R9
+	ADDQ  SI, R9
+	SHLQ  $3, R10
+	LEAQ  (R10)(R10*2), R11
+	SHRQ  $2, CX
+	JZ    done
 
 four:
 	VMOVUPD (BX), Y8
-	TRANSPOSE(SI, 0)
-	TRANSPOSE(R9, 32)
+	TRANSPOSE(SI, DI)
+	TRANSPOSE(R9, R12)
 	ADDQ    $32, BX
-	ADDQ    $256, DI
 	DECQ    CX
 	JNZ     four
 

@@ -94,7 +94,7 @@ func addShare(share, parts int, part Part, m, n, k int, alpha float64, a, b Oper
 		p.a, p.b, p.rowStep, p.colStep = b, a, 1, stride
 		m, n = n, m
 	}
-	p.packA = p.a.SumRows && (m > skinny || p.a.Order != nil || p.a.Means != nil)
+	p.packA = p.a.SumRows && (m > skinny || p.a.Order != nil || p.a.Means != nil) || p.a.panels == nil && suitsWideTiles(m, n)
 	// A tile centres one factor at most.
 	p.packB = !p.b.SumRows || m > skinny || p.b.Order != nil || p.a.Means != nil && !p.packA
 	p.tile.alpha = alpha
@@ -135,6 +135,9 @@ func (p *product) block(rows, cols, terms span) {
 	if packed.len() > 0 {
 		p.packedB = p.pack(p.packedB, &p.b, packed, terms, tileCols)
 	}
+	if p.wideBlock(rows, cols, terms) {
+		return
+	}
 	t := &p.tile
 	t.depth = terms.len()
 	for i := rows.from; i < rows.to; i += tileRows {
@@ -165,10 +168,8 @@ func (p *product) selectA(i, height int, packed, terms span) {
 	lineStep := 1
 	t.aMeans = nil
 	switch {
-	case a.panels != nil:
-		t.a, t.aStep = a.panels[a.panelAt(i, terms):], tileRows
-	case p.packA:
-		t.a, t.aStep = p.packedA[(i-packed.from)/tileRows*panelSize(t.depth, tileRows):], tileRows
+	case p.packA || a.panels != nil:
+		t.a, t.aStep = p.panelOfA(i, packed, terms), tileRows
 	case a.SumRows:
 		t.a, t.aStep = a.Data[terms.from*a.Stride+i:], a.Stride
 	default:
@@ -180,6 +181,14 @@ func (p *product) selectA(i, height int, packed, terms span) {
 	for r := range t.aRows {
 		t.aRows[r] = min(r, height-1) * lineStep
 	}
+}
+
+// panelOfA returns a packed A from the panel with row i on.
+func (p *product) panelOfA(i int, packed, terms span) []float64 {
+	if p.a.panels != nil {
+		return p.a.panels[p.a.panelAt(i, terms):]
+	}
+	return p.packedA[(i-packed.from)/tileRows*panelSize(terms.len(), tileRows):]
 }
 
 // selectB points the tile at the columns of B from j on.
