@@ -83,8 +83,24 @@ func (t *testRun) residualRefitter(earlier int) (r *refitter, err error) {
 
 // firstFolds are the first view's part in the folds of one round.
 type firstFolds struct {
+	// shared has the leading folds, as many as are kept.
 	shared []*sharedFold
 	pooled []pooledFold
+}
+
+// keptFolds bounds the memory of many repeats, whose later folds each permutation sets up anew.
+func (d *Data) keptFolds() int {
+	const usual, values = 10, 32 << 20
+	return max(usual, values/(d.Train.Len()*len(d.Views[0].Features)))
+}
+
+// firstView returns a fold with its first view alone.
+func (t *testRun) firstView(first *firstFolds, f int, fold resample.Fold) (sentFold, error) {
+	if f >= len(first.shared) {
+		return t.extend(sentFold{}, 1, foldRows{t.source, t.data.Train, fold, first.pooled[f]}, transient)
+	}
+	err := first.shared[f].open()
+	return first.shared[f].sentFold, err
 }
 
 // crossValidated repeats the whole search in each permutation, and compares the
@@ -94,7 +110,7 @@ func (t *testRun) crossValidated(ctx context.Context) error {
 	first := map[*resample.Fold]*firstFolds{}
 	for _, r := range t.tuning.rounds {
 		folds := &firstFolds{pooled: t.poolFolds(r.folds)}
-		for f, fold := range r.folds {
+		for f, fold := range r.folds[:min(len(r.folds), t.data.keptFolds())] {
 			folds.shared = append(folds.shared, t.shareFold(t.work, fold, folds.pooled[f], 1))
 		}
 		first[&r.folds[0]] = folds
@@ -179,10 +195,9 @@ func (t *testRun) shuffledEvaluator(first map[*resample.Fold]*firstFolds, source
 		for some := range slices.Chunk(folds, perBatch(t.data.values())) {
 			sent := make([]sentFold, len(some))
 			for f, fold := range some {
-				shared := unmoved.shared[done+f]
-				err := shared.open()
+				start, err := t.firstView(unmoved, done+f, fold)
 				if err == nil {
-					sent[f], err = t.extend(shared.sentFold, len(rows.X), foldRows{source, rows, fold, pooled[done+f]}, transient)
+					sent[f], err = t.extend(start, len(rows.X), foldRows{source, rows, fold, pooled[done+f]}, transient)
 				}
 				if err != nil {
 					return nil, err

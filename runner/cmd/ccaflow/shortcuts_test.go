@@ -72,3 +72,20 @@ func TestAnUncentredModelKeepsItsMeansInFolds(t *testing.T) {
 		t.Errorf("the scores add up to %v, and those from folds to %v", whole, folds)
 	}
 }
+
+// Of these 75 folds a test keeps 69, and sets up the others in each permutation.
+func TestFoldsThatAreNotKeptScoreAsInTheSearch(t *testing.T) {
+	t.Parallel()
+	p := newProject(t)
+	p.simulate(2000, 240, 4)
+	p.write("flow.yaml", `version: 1
+data: {study: {views: {a: a.csv, b: b.csv}}}
+steps:
+  tuned: {type: search, estimator: rCCA, param_grid: {c: [0.1]}, cv: {repeats: 15}}
+  test: {type: permtest, input: tuned, n_permutations: 1, features: false}`)
+	p.run("out")
+	searched, tested := p.column("out/tuned/cv_results.csv", "mean_test_score"), p.result("test").Correlations
+	if !floats.EqualApprox(tested, searched, 1e-14) {
+		t.Errorf("the test found %v, and the search %v", tested, searched)
+	}
+}
