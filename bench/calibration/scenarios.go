@@ -66,6 +66,11 @@ var scenarios = []Scenario{
 		effect: 0.55, estimator: "GAMCCA", params: dimensions(2),
 	},
 	{
+		Name: "correlated-pls", Description: "Null second dimension, correlated features in 1,000 rows, PLS",
+		null:   population{rows: 1000, views: 2, features: 5, support: 2, factors: []float64{0.8}, nuisance: 1},
+		effect: 0.2, estimator: "PLS", params: dimensions(2),
+	},
+	{
 		Name: "spread-cca", Description: "Null second dimension, a binary first changes the spread, CCA",
 		null: population{
 			rows: 100, views: 2, features: 5, support: 2, factors: []float64{0.8}, binary: true, spread: 3,
@@ -103,6 +108,11 @@ var scenarios = []Scenario{
 	{
 		Name: "families-whole", Description: "25 families of 4, swapped whole, CCA",
 		null: families, effect: 0.75, estimator: "CCA", exchange: "whole",
+	},
+	{
+		Name: "second-sites", Description: "Null second dimension, 4 sites of 100, shuffled within, CCA",
+		null:   population{rows: 400, views: 2, features: 5, support: 2, factors: []float64{0.7}, familySize: 100},
+		effect: 0.3, estimator: "CCA", params: dimensions(2), exchange: "within",
 	},
 	{
 		Name: "spread-families", Description: "25 families of 4, shuffled within, a binary first factor changes the spread, CCA",

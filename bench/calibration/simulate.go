@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"strconv"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 )
 
@@ -26,6 +27,9 @@ type population struct {
 	binary bool
 	// spread, if set, is the ratio of the noise's standard deviations in the first factor's two groups.
 	spread float64
+
+	// nuisance is the size of a view's own factor, which loads on its second feature and the next two.
+	nuisance float64
 
 	// confounds counts Gaussian columns that affect every feature of every view.
 	confounds int
@@ -59,6 +63,9 @@ func (p population) draw(random *rand.Rand) (views []*mat.Dense, confounds *mat.
 			}
 			return noise
 		}, view)
+		for i := 0; i < p.rows && p.nuisance > 0; i++ {
+			floats.AddConst(p.nuisance*random.NormFloat64(), view.RawRowView(i)[1:4])
+		}
 		if p.familySize > 0 && !p.unrelated {
 			effects := gaussian(random, p.rows/p.familySize, p.features)
 			view.Apply(func(i, j int, x float64) float64 { return x + effects.At(i/p.familySize, j) }, view)

@@ -140,8 +140,14 @@ func (w *writer) test(t test) {
 	if t.Method == "cv" {
 		w.say("Each permutation repeated the cross-validation and any search.")
 	}
-	if t.Method == "stepwise" && len(t.PValues) > 1 && (t.Exchange == "" || t.Exchange == "whole") {
-		w.say("Beyond the first dimension, the signs of residuals were flipped in place of reordering them.")
+	if t.Method == "stepwise" && len(t.PValues) > 1 {
+		w.say("A view's earlier scores were removed by a regression with the other views' scores as instruments.")
+		if t.Exchange == "within" {
+			w.say("Later dimensions were fitted to differences within blocks.")
+		}
+		if t.Exchange != "table" {
+			w.say("Beyond the first dimension, the signs of residuals were flipped in place of reordering them.")
+		}
 	}
 	if t.Method != "simple" && len(t.PValues) > 1 {
 		w.say("Each p-value was raised to the largest among earlier dimensions.")

@@ -1,6 +1,9 @@
 package resample
 
 import (
+	"errors"
+
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/ccaflow/ccaflow/sdk/numeric"
@@ -43,6 +46,29 @@ func (c Confounds) Remove(x *mat.Dense) *mat.Dense {
 	residuals := numeric.Centered(x, means)
 	residuals.Sub(residuals, numeric.Mul(c.basis, numeric.Mul(c.basis.T(), residuals)))
 	return withoutRoundingNoise(residuals, x, means)
+}
+
+// Deflate subtracts from x the multiples of own that leave it uncorrelated with c,
+// as a regression on own with the instruments c does. If own spans scores of x and c those
+// of another view, that lowers the rank of the views' cross-covariance by their
+// number, whatever the weights (Wedderburn's rank reduction).
+func (c Confounds) Deflate(x *mat.Dense, own Confounds) (*mat.Dense, error) {
+	if c.basis == nil || own.basis == nil {
+		return c.Remove(x), nil
+	}
+	var cosines mat.SVD
+	if !cosines.Factorize(numeric.Mul(c.basis.T(), own.basis), mat.SVDThin) {
+		return nil, errors.New("the earlier scores could not be decomposed")
+	}
+	means := numeric.Means(x)
+	residuals := numeric.Centered(x, means)
+	// A score that is unrelated to all instruments has no multiple to find.
+	if rank := floats.Count(func(cosine float64) bool { return cosine > 1e-6 }, cosines.Values(nil)); rank > 0 {
+		var multiples mat.Dense
+		cosines.SolveTo(&multiples, numeric.Mul(c.basis.T(), residuals), rank)
+		residuals.Sub(residuals, numeric.Mul(own.basis, &multiples))
+	}
+	return withoutRoundingNoise(c.Remove(residuals), x, means), nil
 }
 
 // withoutRoundingNoise zeroes, in place, the residuals of columns that were explained all but exactly.

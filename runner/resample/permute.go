@@ -51,10 +51,19 @@ func (e Exchange) Flipping() (flipping Exchange, ready func(*mat.Dense) *mat.Den
 	return e, ready
 }
 
+// FlipsGroups reports whether [Exchange.Flipping] deals the rows into groups.
+func (e Exchange) FlipsGroups() bool { return e.Table == nil && e.Blocks != nil && !e.Whole }
+
 // deal cuts large blocks into groups at random. Each group costs a row and adds
-// a sign, so their size is near the root of the number of rows.
+// a sign, so their size is near the root of the number of rows that share a block.
 func (e Exchange) deal() (codes []int) {
-	size, random := max(2, int(math.Ceil(2*math.Sqrt(float64(e.Rows))/3))), numeric.NewRand(e.Seed, "groups", 0)
+	sharing := e.Rows
+	for _, rows := range Members(e.Blocks) {
+		if len(rows) == 1 {
+			sharing--
+		}
+	}
+	size, random := max(2, int(math.Ceil(2*math.Sqrt(float64(sharing))/3))), numeric.NewRand(e.Seed, "groups", 0)
 	codes, first := make([]int, e.Rows), 0
 	for _, rows := range Members(e.Blocks) {
 		groups := max(1, min(len(rows)/2, (len(rows)+size-1)/size))
@@ -236,6 +245,10 @@ func (p *Permuter) Distinct() float64 {
 	}
 	count := 1.0
 	for _, s := range p.moving {
+		if s.flips != nil {
+			count *= math.Exp2(float64(len(s.flips) - 1)) // Changing all of a view's signs changes no fit.
+			continue
+		}
 		for _, units := range s.pools {
 			count *= math.Gamma(float64(len(units) + 1))
 		}

@@ -13,6 +13,9 @@ import (
 	"github.com/ccaflow/ccaflow/sdk/numeric"
 )
 
+// ErrTooFewRows says that too few rows are left once one is set aside for each confound.
+var ErrTooFewRows = errors.New("too few rows are left to shuffle; use fewer confounds or dimensions")
+
 // theil maps residuals, which are not exchangeable, to the uncorrelated ones
 // of Theil (1965) and back. With N an orthonormal basis of the confounds and
 // the intercept, one row is set aside per column of N. Those rows of N have the
@@ -41,7 +44,7 @@ func newTheil(c Confounds, groups [][]int) (*theil, error) {
 		}
 	}
 	if len(rows)-basis.RawMatrix().Cols < MinTestRows {
-		return nil, errors.New("the confounds leave too few rows to shuffle; use fewer confounds or dimensions")
+		return nil, ErrTooFewRows
 	}
 	t.aside = table.Pick(rows, pivotRows(numeric.Rows(basis, rows)))
 	t.kept = slices.DeleteFunc(rows, func(row int) bool { return slices.Contains(t.aside, row) })

@@ -3,7 +3,6 @@ package steps
 import (
 	"context"
 	"fmt"
-	"maps"
 	"math"
 	"slices"
 	"sync"
@@ -12,7 +11,6 @@ import (
 
 	"github.com/ccaflow/ccaflow/cache"
 	"github.com/ccaflow/ccaflow/runner/dataset"
-	"github.com/ccaflow/ccaflow/runner/principal"
 	"github.com/ccaflow/ccaflow/runner/resample"
 	"github.com/ccaflow/ccaflow/runner/results"
 	"github.com/ccaflow/ccaflow/sdk"
@@ -22,63 +20,6 @@ import (
 func (t *testRun) simple(context.Context) error {
 	t.compare(t.observed.Correlations, correlationsOf(t.refits[:t.permutations], t.params.Dimensions()))
 	return nil
-}
-
-// stepwise tests each later dimension as the first of what the earlier scores
-// leave, after Winkler et al. (2020).
-func (t *testRun) stepwise(ctx context.Context) error {
-	k := t.params.Dimensions()
-	observed, null := slices.Clone(t.observed.Correlations), correlationsOf(t.refits[:t.permutations], k)
-	draws := make([][]draw, k) // Each starts with the observed data.
-	var all []series[draw]
-	for d := 1; d < k; d++ {
-		refitter, err := t.residualRefitter(d)
-		if err != nil {
-			return fmt.Errorf("dimension %d: %w", d+1, err)
-		}
-		draws[d] = make([]draw, 1+t.permutations)
-		all = append(all, refitter.series(t.work, resample.Observed, t.permutations, func(b int, outcome *draw) { draws[d][1+b] = *outcome }))
-	}
-	if err := runSeries(ctx, t.work, all...); err != nil {
-		return err
-	}
-	for d := 1; d < k; d++ {
-		values := mat.Col(nil, 0, correlationsOf(draws[d], 1))
-		observed[d] = values[0] // A NaN gets a p-value of 1.
-		null.SetCol(d, values[1:])
-		if failure := draws[d][0].Failure; failure != "" {
-			t.result.Warnings = append(t.result.Warnings, fmt.Sprintf("dimension %d could not be tested: %s", d+1, failure))
-		} else {
-			t.noteFailures(fmt.Sprintf("dimension %d, permutation", d+1), draws[d][1:])
-		}
-	}
-	t.compare(observed, null)
-	return nil
-}
-
-// residualRefitter fits one dimension, with each view's own first scores as further confounds.
-func (t *testRun) residualRefitter(earlier int) (r *refitter, err error) {
-	// A real factor may widen both views in the same rows. Shuffling would part
-	// those rows, and make the null correlations too small.
-	exchange, ready := t.training.Flipping()
-	confounds := make([]resample.Confounds, len(t.recipes))
-	for i, scores := range t.observedScores() {
-		own := mat.DenseCopyOf(scores.Slice(0, t.training.Rows, 0, earlier))
-		if confounds[i], err = resample.NewConfounds(mapped(append(slices.Clone(t.training.designs), own), ready)...); err != nil {
-			return nil, err
-		}
-	}
-	r = &refitter{learner: t.learner, params: maps.Clone(t.params), key: t.drawsOf("permuted residuals").With("earlier", earlier).Key()}
-	r.params[sdk.LatentDimensions] = 1
-	r.views = func() (residuals []*mat.Dense, _ []*principal.View, err error) {
-		views, _, err := t.whole.views()
-		for i, x := range views {
-			residuals = append(residuals, confounds[i].Remove(ready(x)))
-		}
-		return residuals, principalViews(residuals), err
-	}
-	r.permuter, err = exchange.Permuter(confounds)
-	return r, err
 }
 
 // firstFolds are the first view's part in the folds of one round.

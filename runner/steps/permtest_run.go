@@ -61,7 +61,9 @@ func (t *testRun) run(ctx context.Context) (*results.Permtest, error) {
 	}
 	switch r.Method {
 	case stepwise:
-		fits = (k - 1) * (1 + t.permutations)
+		if fits = (k - 1) * (1 + t.permutations); t.training.FlipsGroups() {
+			fits += k - 1
+		}
 	case crossValidated:
 		fits = t.tuning.fits() * (1 + t.permutations)
 	}

@@ -88,13 +88,16 @@ func (r *refitter) batch() int {
 
 func (r *refits) open(work *Work) error {
 	rows, principals, err := r.views()
+	if err != nil {
+		return err
+	}
 	if r.rows = rows; r.estimator.Solves {
 		var features []*mat.Dense
 		if r.features != nil {
 			features = r.features.columns
 		}
 		r.shuffler = principal.NewShuffler(r.data.ViewNames(), principals, features, r.permuter.Draw(0))
-		return err
+		return nil
 	}
 	for i, shuffle := range r.permuter.Draw(0) {
 		if _, plain := shuffle.Order(); plain && err == nil {
