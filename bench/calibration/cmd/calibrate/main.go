@@ -16,6 +16,8 @@ import (
 	"github.com/ccaflow/ccaflow/bench/calibration"
 )
 
+const decisiveNulls = 5000
+
 func main() {
 	var o calibration.Options
 	var rows []string
@@ -61,6 +63,11 @@ func printTable(rows []string, o calibration.Options) (inflated []string, err er
 	fmt.Println("|---|---|---|---|---|")
 	for _, s := range scenarios {
 		result, err := s.Measure(ctx, o)
+		// Of some twenty rows one is often high by chance, which more data sets tell from a fault.
+		if more := o; err == nil && result.FalsePositives.AboveLevel() && o.Nulls < decisiveNulls {
+			more.Nulls = decisiveNulls
+			result, err = s.Measure(ctx, more)
+		}
 		if err != nil {
 			return nil, err
 		}
