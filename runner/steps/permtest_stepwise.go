@@ -14,7 +14,6 @@ import (
 	"github.com/ccaflow/ccaflow/runner/principal"
 	"github.com/ccaflow/ccaflow/runner/resample"
 	"github.com/ccaflow/ccaflow/sdk"
-	"github.com/ccaflow/ccaflow/sdk/numeric"
 )
 
 // stepwise tests each later dimension as the first of what the earlier scores
@@ -117,14 +116,14 @@ func (t *testRun) withDimensions(k int) sdk.Params {
 // residualRefitter fits one dimension to views that have lost their first scores.
 // Plain regression on those removes a factor whole only for CCA, and
 // under other estimators the leftover would pass for a further dimension.
-func (t *testRun) residualRefitter(earlier []*mat.Dense) (r *refitter, err error) {
+func (t *testRun) residualRefitter(scores []*mat.Dense) (r *refitter, err error) {
 	// A real factor may widen both views in the same rows. Shuffling would part
 	// those rows, and make the null correlations too small.
 	exchange, ready := t.training.Flipping()
-	withDesigns := func(scores *mat.Dense) (resample.Confounds, error) {
-		return resample.NewConfounds(mapped(append(slices.Clone(t.training.designs), scores), ready)...)
+	withDesigns := func(z *mat.Dense) (resample.Confounds, error) {
+		return resample.NewConfounds(mapped(append(slices.Clone(t.training.designs), z), ready)...)
 	}
-	scores := mapped(earlier, numeric.UnitColumns)
+	// Scores keep their sizes, so that a view with no share in a dimension has no say.
 	others := make([]resample.Confounds, len(scores))
 	for i := range scores {
 		if others[i], err = withDesigns(sumWithout(scores, i)); err != nil {
