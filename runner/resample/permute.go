@@ -38,15 +38,15 @@ type Exchange struct {
 func (e Exchange) Flipping() (flipping Exchange, ready func(*mat.Dense) *mat.Dense) {
 	ready = func(x *mat.Dense) *mat.Dense { return x }
 	switch {
-	case e.Table != nil:
-	case e.Blocks == nil:
-		e.flips = Identity(e.Rows)
-	case e.Whole:
-		e.flips = e.Blocks
-	default:
+	case e.FlipsGroups():
 		e.flips = e.deal()
 		e.groups = Members(e.flips)
 		ready = func(x *mat.Dense) *mat.Dense { return lessGroupMeans(x, e.groups) }
+	case e.Table != nil:
+	case e.Blocks == nil:
+		e.flips = Identity(e.Rows)
+	default:
+		e.flips = e.Blocks
 	}
 	return e, ready
 }

@@ -16,12 +16,30 @@ import (
 	"github.com/ccaflow/ccaflow/sdk"
 )
 
+// signFlips is how later dimensions are shuffled. A real factor may widen both views in
+// the same rows. Reordering would part those rows, and make the null correlations too small.
+type signFlips struct {
+	exchange resample.Exchange
+	ready    func(*mat.Dense) *mat.Dense
+	designs  []*mat.Dense
+}
+
+func (s *shuffling) signFlips() signFlips {
+	exchange, ready := s.Flipping()
+	return signFlips{exchange, ready, mapped(s.designs, ready)}
+}
+
+// confounds spans the designs and some scores, which may be nil.
+func (f signFlips) confounds(scores *mat.Dense) (resample.Confounds, error) {
+	return resample.NewConfounds(append(slices.Clone(f.designs), f.ready(scores))...)
+}
+
 // stepwise tests each later dimension as the first of what the earlier scores
 // leave, after Winkler et al. (2020).
 func (t *testRun) stepwise(ctx context.Context) error {
-	k, r := t.params.Dimensions(), &t.result
+	k, r, flips := t.params.Dimensions(), &t.result, t.training.signFlips()
 	observed, null := slices.Clone(t.observed.Correlations), correlationsOf(t.refits[:t.permutations], k)
-	earlier, err := t.leadingScores(ctx, k-1)
+	earlier, err := t.leadingScores(ctx, flips, k-1)
 	if err != nil {
 		return err
 	}
@@ -32,7 +50,7 @@ func (t *testRun) stepwise(ctx context.Context) error {
 		if draws[d][0].Failure = earlier[d-1].Failure; earlier[d-1].Failure != "" {
 			continue
 		}
-		refitter, err := t.residualRefitter(earlier[d-1].Scores)
+		refitter, err := t.residualRefitter(flips, earlier[d-1].Scores)
 		if errors.Is(err, resample.ErrTooFewRows) {
 			draws[d][0].Failure = err.Error()
 			continue
@@ -70,7 +88,7 @@ type leading struct {
 
 // leadingScores returns those on 1, 2, ... most dimensions. They are the model's own, unless the test is of
 // differences inside blocks. Those are fitted anew, since the model's dimensions may follow the blocks' means.
-func (t *testRun) leadingScores(ctx context.Context, most int) ([]leading, error) {
+func (t *testRun) leadingScores(ctx context.Context, flips signFlips, most int) ([]leading, error) {
 	all := make([]leading, most)
 	if !t.training.FlipsGroups() {
 		for d := range all {
@@ -83,7 +101,7 @@ func (t *testRun) leadingScores(ctx context.Context, most int) ([]leading, error
 		units: most, fits: 1, batch: mostPerBatch,
 		key: func(d int) cache.Key { return keyWithin(key, d) },
 		compute: func(ctx context.Context, which []int, emit func(int, *leading) error) error {
-			views, err := t.insideGroups()
+			views, err := t.insideGroups(flips)
 			if err != nil {
 				return err
 			}
@@ -97,14 +115,15 @@ func (t *testRun) leadingScores(ctx context.Context, most int) ([]leading, error
 }
 
 // insideGroups returns the views without their groups' means and the confounds.
-func (t *testRun) insideGroups() ([]host.View, error) {
-	_, ready := t.training.Flipping()
-	confounds, err := resample.NewConfounds(mapped(t.training.designs, ready)...)
+func (t *testRun) insideGroups(flips signFlips) ([]host.View, error) {
+	confounds, err := flips.confounds(nil)
 	if err != nil {
 		return nil, err
 	}
 	views, _, err := t.whole.views()
-	return mapped(views, func(x *mat.Dense) host.View { return host.View{Train: host.Transient(confounds.Remove(ready(x)))} }), err
+	return mapped(views, func(x *mat.Dense) host.View {
+		return host.View{Train: host.Transient(confounds.Remove(flips.ready(x)))}
+	}), err
 }
 
 func (t *testRun) withDimensions(k int) sdk.Params {
@@ -116,17 +135,11 @@ func (t *testRun) withDimensions(k int) sdk.Params {
 // residualRefitter fits one dimension to views that have lost their first scores.
 // Plain regression on those removes a factor whole only for CCA, and
 // under other estimators the leftover would pass for a further dimension.
-func (t *testRun) residualRefitter(scores []*mat.Dense) (r *refitter, err error) {
-	// A real factor may widen both views in the same rows. Shuffling would part
-	// those rows, and make the null correlations too small.
-	exchange, ready := t.training.Flipping()
-	withDesigns := func(z *mat.Dense) (resample.Confounds, error) {
-		return resample.NewConfounds(mapped(append(slices.Clone(t.training.designs), z), ready)...)
-	}
+func (t *testRun) residualRefitter(flips signFlips, scores []*mat.Dense) (r *refitter, err error) {
 	// Scores keep their sizes, so that a view with no share in a dimension has no say.
 	others := make([]resample.Confounds, len(scores))
 	for i := range scores {
-		if others[i], err = withDesigns(sumWithout(scores, i)); err != nil {
+		if others[i], err = flips.confounds(sumWithout(scores, i)); err != nil {
 			return nil, err
 		}
 	}
@@ -137,8 +150,8 @@ func (t *testRun) residualRefitter(scores []*mat.Dense) (r *refitter, err error)
 		residuals := make([]*mat.Dense, len(views))
 		for i := 0; i < len(views) && err == nil; i++ {
 			var own resample.Confounds
-			if own, err = withDesigns(scores[i]); err == nil {
-				residuals[i], err = others[i].Deflate(ready(views[i]), own)
+			if own, err = flips.confounds(scores[i]); err == nil {
+				residuals[i], err = others[i].Deflate(flips.ready(views[i]), own)
 			}
 		}
 		if err != nil {
@@ -146,7 +159,7 @@ func (t *testRun) residualRefitter(scores []*mat.Dense) (r *refitter, err error)
 		}
 		return residuals, principalViews(residuals), nil
 	}
-	r.permuter, err = exchange.Permuter(others)
+	r.permuter, err = flips.exchange.Permuter(others)
 	return r, err
 }
 
