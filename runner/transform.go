@@ -104,7 +104,7 @@ func (s Scoring) preprocess(data *dataset.Dataset, i int, view model.View) (*mat
 	if err != nil {
 		return nil, steps.InView(data.Views[i], data.Train.IDs, err)
 	}
-	for _, surprise := range view.Recipe.Surprises(data.Train.Samples) {
+	for _, surprise := range view.Recipe.Warnings(data.Train.Samples) {
 		s.Log.Warn().Msg(surprise)
 	}
 	if !numeric.Finite(x) {

@@ -12,6 +12,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/ccaflow/ccaflow/runner/lists"
 	"github.com/ccaflow/ccaflow/runner/table"
 	"github.com/ccaflow/ccaflow/sdk/numeric"
 )
@@ -86,7 +87,7 @@ func (r *Rows) Take(rows []int) *Rows {
 	if r == nil || rows == nil {
 		return r
 	}
-	taken := &Rows{IDs: table.Pick(r.IDs, rows), X: make([]*mat.Dense, len(r.X)), Samples: r.Samples.Take(rows)}
+	taken := &Rows{IDs: lists.Pick(r.IDs, rows), X: make([]*mat.Dense, len(r.X)), Samples: r.Samples.Take(rows)}
 	for v, x := range r.X {
 		taken.X[v] = numeric.Rows(x, rows)
 	}

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/ccaflow/ccaflow/runner/resample"
+	"github.com/ccaflow/ccaflow/runner/lists"
 	"github.com/ccaflow/ccaflow/runner/suggest"
 	"github.com/ccaflow/ccaflow/runner/table"
 	"github.com/ccaflow/ccaflow/sdk/numeric"
@@ -29,7 +29,7 @@ func (d *Dataset) holdOut(ctx context.Context, spec Spec, all *joined, blocks *t
 	case h.Column != "":
 		held, err = rowsWithValue(all, h.Column, h.Value)
 	case h.Fraction > 0 && h.Fraction < 1:
-		codes := resample.Identity(len(all.ids))
+		codes := lists.Range(len(all.ids))
 		if blocks != nil {
 			codes, _ = blocks.Groups()
 		}
@@ -80,7 +80,7 @@ func drawBlocks(codes []int, fraction float64, seed uint64) []bool {
 			drawn[block], rows = true, rows+sizes[block]
 		}
 	}
-	return table.Pick(drawn, codes)
+	return lists.Pick(drawn, codes)
 }
 
 // label returns the form in which labels compare across files and with a
@@ -142,7 +142,7 @@ func (d *Dataset) holdOutFiles(ctx context.Context, spec Spec, all *joined, jobs
 	for v := range views {
 		d.Views[v].holdoutFile = files[v].File
 	}
-	d.Train, d.Holdout = all.split(resample.Identity(len(all.ids)))[0], held.split(resample.Identity(len(held.ids)))[0]
+	d.Train, d.Holdout = all.split(lists.Range(len(all.ids)))[0], held.split(lists.Range(len(held.ids)))[0]
 	if all.byPosition || held.byPosition {
 		return d.checkApart(true)
 	}

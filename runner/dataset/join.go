@@ -8,7 +8,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/ccaflow/ccaflow/runner/resample"
+	"github.com/ccaflow/ccaflow/runner/lists"
 	"github.com/ccaflow/ccaflow/runner/suggest"
 	"github.com/ccaflow/ccaflow/runner/table"
 )
@@ -71,7 +71,7 @@ func (j *joined) pairByPosition() error {
 		if c := f.Candidate; c != nil && c.Used() && f.Frame == nil && c.Distinct == f.Len() {
 			j.warnings = append(j.warnings, fmt.Sprintf("%s: column %q has a different whole number in each row, and is used as a feature; set `id` to it if it holds ids, or else to none", f.File, c.Name))
 		}
-		j.rows = append(j.rows, resample.Identity(f.Len()))
+		j.rows = append(j.rows, lists.Range(f.Len()))
 	}
 	j.byPosition, j.ids = true, first.IDs
 	for i := len(j.ids); i < first.Len(); i++ {
@@ -106,7 +106,7 @@ func (j *joined) lendIDs(anchor file) error {
 func (j *joined) pairByID(inner bool) error {
 	first := j.files[0]
 	if !slices.ContainsFunc(j.files, func(f file) bool { return !slices.Equal(f.IDs, first.IDs) }) {
-		j.ids, j.rows = first.IDs, slices.Repeat([][]int{resample.Identity(first.Len())}, len(j.files))
+		j.ids, j.rows = first.IDs, slices.Repeat([][]int{lists.Range(first.Len())}, len(j.files))
 		return nil
 	}
 	indexes := make([]map[string]int, len(j.files))
@@ -211,12 +211,12 @@ func (j *joined) frame() *table.Frame {
 func (j *joined) split(groups ...[]int) []*Rows {
 	parts, frame := make([]*Rows, len(groups)), j.frame()
 	for g, samples := range groups {
-		parts[g] = &Rows{IDs: table.Pick(j.ids, samples), Samples: frame.Take(samples)}
+		parts[g] = &Rows{IDs: lists.Pick(j.ids, samples), Samples: frame.Take(samples)}
 	}
 	order := slices.Concat(groups...)
 	for v, f := range j.files[:j.views] {
 		values, width := f.Values, len(f.Names)
-		moveToFront(values, width, table.Pick(j.rows[v], order))
+		moveToFront(values, width, lists.Pick(j.rows[v], order))
 		for _, part := range parts {
 			size := part.Len() * width
 			part.X, values = append(part.X, mat.NewDense(part.Len(), width, values[:size:size])), values[size:]
@@ -227,7 +227,7 @@ func (j *joined) split(groups ...[]int) []*Rows {
 
 // moveToFront swaps rows until row i holds what row order[i] held.
 func moveToFront(values []float64, width int, order []int) {
-	placeOf, rowAt := resample.Identity(len(values)/width), resample.Identity(len(values)/width)
+	placeOf, rowAt := lists.Range(len(values)/width), lists.Range(len(values)/width)
 	for i, row := range order {
 		from := placeOf[row]
 		if from == i {

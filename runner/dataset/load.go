@@ -8,7 +8,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/ccaflow/ccaflow/runner/resample"
+	"github.com/ccaflow/ccaflow/runner/lists"
 	"github.com/ccaflow/ccaflow/runner/table"
 )
 
@@ -32,7 +32,7 @@ func Load(ctx context.Context, spec Spec, seed uint64, jobs int) (*Dataset, erro
 		d.Blocks = blocks.Name
 	}
 	if spec.Holdout == nil {
-		d.Train = all.split(resample.Identity(len(all.ids)))[0]
+		d.Train = all.split(lists.Range(len(all.ids)))[0]
 	} else if err := d.holdOut(ctx, spec, all, blocks, seed, jobs); err != nil {
 		return nil, fmt.Errorf("`holdout`: %w", err)
 	}
@@ -86,7 +86,7 @@ func ReadNew(ctx context.Context, spec Spec, features [][]string, jobs int) (*Da
 		return nil, err
 	}
 	d := newDataset(views, files, all)
-	d.Train = all.split(resample.Identity(len(all.ids)))[0]
+	d.Train = all.split(lists.Range(len(all.ids)))[0]
 	return d, nil
 }
 

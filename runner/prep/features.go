@@ -7,20 +7,20 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/ccaflow/ccaflow/runner/resample"
+	"github.com/ccaflow/ccaflow/runner/lists"
 	"github.com/ccaflow/ccaflow/runner/table"
 )
 
 // Origins returns, for each column that comes out, which of p features it is.
 // It is nil after pca.
 func (f Fitted) Origins(p int) []int {
-	origins := resample.Identity(p)
+	origins := lists.Range(p)
 	for _, stage := range f {
 		if stage.Projection != nil {
 			return nil
 		}
 		if stage.Selection != nil {
-			origins = table.Pick(origins, stage.Selection.Kept)
+			origins = lists.Pick(origins, stage.Selection.Kept)
 		}
 	}
 	return origins
@@ -35,11 +35,11 @@ type Scaling struct {
 // Scaling describes what the recipe does to p complete features, or is nil if
 // it does more. It is nil too for factors that hint at values too extreme to square.
 func (f Fitted) Scaling(p int) *Scaling {
-	s := &Scaling{resample.Identity(p), slices.Repeat([]float64{1}, p)}
+	s := &Scaling{lists.Range(p), slices.Repeat([]float64{1}, p)}
 	for _, stage := range f {
 		switch {
 		case stage.Selection != nil:
-			s.Columns, s.Factors = table.Pick(s.Columns, stage.Selection.Kept), table.Pick(s.Factors, stage.Selection.Kept)
+			s.Columns, s.Factors = lists.Pick(s.Columns, stage.Selection.Kept), lists.Pick(s.Factors, stage.Selection.Kept)
 		case stage.Affine != nil && stage.Affine.Factor != nil:
 			floats.Mul(s.Factors, stage.Affine.Factor)
 		case stage.Affine == nil && stage.Fill == nil:
@@ -56,7 +56,7 @@ func (f Fitted) Scaling(p int) *Scaling {
 func (f Fitted) Names(features []string) []string {
 	for _, stage := range f {
 		if stage.Selection != nil {
-			features = table.Pick(features, stage.Selection.Kept)
+			features = lists.Pick(features, stage.Selection.Kept)
 		}
 		if stage.Projection != nil {
 			features = make([]string, stage.Projection.Axes.RawMatrix().Cols)
@@ -85,7 +85,7 @@ func (r Recipe) OwnFeatures(f Fitted, x *mat.Dense, samples *table.Frame) (*mat.
 		}
 		later := slices.DeleteFunc(slices.Clone(r[stage:]), func(op Operation) bool { return !is[*Impute](op) && !is[*RegressOut](op) })
 		_, left, err := later.Learn(Columns(x, columns), samples)
-		origins := table.Pick(f[:stage].Origins(p), columns)
+		origins := lists.Pick(f[:stage].Origins(p), columns)
 		for i := 0; i < n && err == nil; i++ {
 			for at, v := range left.RawRowView(i) {
 				own.Set(i, origins[at], v)
@@ -95,7 +95,7 @@ func (r Recipe) OwnFeatures(f Fitted, x *mat.Dense, samples *table.Frame) (*mat.
 	}
 	for i, stage := range f {
 		var err error
-		if all := resample.Identity(x.RawMatrix().Cols); stage.Projection != nil {
+		if all := lists.Range(x.RawMatrix().Cols); stage.Projection != nil {
 			return own, leave(i, all)
 		} else if stage.Selection != nil {
 			err = leave(i, slices.DeleteFunc(all, func(j int) bool {
@@ -110,5 +110,5 @@ func (r Recipe) OwnFeatures(f Fitted, x *mat.Dense, samples *table.Frame) (*mat.
 			return nil, err
 		}
 	}
-	return own, leave(len(f), resample.Identity(x.RawMatrix().Cols))
+	return own, leave(len(f), lists.Range(x.RawMatrix().Cols))
 }

@@ -7,7 +7,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/ccaflow/ccaflow/runner/resample"
+	"github.com/ccaflow/ccaflow/runner/lists"
 	"github.com/ccaflow/ccaflow/runner/table"
 )
 
@@ -24,7 +24,7 @@ func (*DropConstant) Help() string { return "leave out the features that do not 
 
 func (*DropConstant) learn(x *mat.Dense, _ *table.Frame) (Stage, error) {
 	_, deviations := moments(x)
-	kept := slices.DeleteFunc(resample.Identity(len(deviations)), func(j int) bool { return deviations[j] == 0 })
+	kept := slices.DeleteFunc(lists.Range(len(deviations)), func(j int) bool { return deviations[j] == 0 })
 	if len(kept) == 0 {
 		return Stage{}, errAllConstant
 	}
@@ -44,7 +44,7 @@ func (*TopVariance) Help() string { return "keep the features that vary most" }
 
 func (op *TopVariance) learn(x *mat.Dense, _ *table.Frame) (Stage, error) {
 	_, deviations := moments(x)
-	kept := resample.Identity(len(deviations))
+	kept := lists.Range(len(deviations))
 	slices.SortStableFunc(kept, func(a, b int) int { return cmp.Compare(deviations[b], deviations[a]) })
 	kept = kept[:min(op.Count, len(kept))]
 	slices.Sort(kept)

@@ -98,8 +98,8 @@ func (f Fitted) Confounds() (names []string) {
 	return names
 }
 
-// Surprises describes what Apply has to make do with in these samples.
-func (f Fitted) Surprises(samples *table.Frame) []string {
+// Warnings describes what Apply has to make do with in these samples.
+func (f Fitted) Warnings(samples *table.Frame) []string {
 	var found []string
 	for _, stage := range f {
 		if stage.Residual != nil {

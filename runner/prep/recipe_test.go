@@ -78,7 +78,7 @@ func TestUnseenLevelIsTheTrainingAverage(t *testing.T) {
 	if err != nil || !mat.EqualApprox(got, mat.NewDense(2, 1, []float64{25 - 21, 25 - 10}), 1e-12) {
 		t.Errorf("got %v, %v", got, err)
 	}
-	if surprises := fitted.Surprises(sites(2, 9)); len(surprises) != 1 || !strings.Contains(surprises[0], `site "9"`) {
+	if surprises := fitted.Warnings(sites(2, 9)); len(surprises) != 1 || !strings.Contains(surprises[0], `site "9"`) {
 		t.Errorf("reported %q", surprises)
 	}
 }

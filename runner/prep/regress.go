@@ -83,8 +83,8 @@ func (r *RegressOut) CheckSamples(samples *table.Frame, ids []string) error {
 	return nil
 }
 
-// Doubts names the confounds that are taken as quantities but may be labels.
-func (r *RegressOut) Doubts(samples *table.Frame) []string {
+// Warnings names the confounds that are taken as quantities but may be labels.
+func (r *RegressOut) Warnings(samples *table.Frame) []string {
 	var doubts []string
 	columns, _ := findColumns(samples, r.Columns) // CheckSamples has passed.
 	for _, column := range columns {

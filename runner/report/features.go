@@ -9,8 +9,8 @@ import (
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/ccaflow/ccaflow/runner/lists"
 	"github.com/ccaflow/ccaflow/runner/report/chart"
-	"github.com/ccaflow/ccaflow/runner/resample"
 	"github.com/ccaflow/ccaflow/runner/results"
 )
 
@@ -42,7 +42,7 @@ type ranking struct {
 func (m *model) rank(measure, view string, names []string, values *mat.Dense, d int) *ranking {
 	r := &ranking{top: largest(mat.Col(nil, d, values), mostFeatures), d: d}
 	r.name = fmt.Sprintf("%s_%ss_%s_dim%d", m.name(), strings.ToLower(measure), view, d+1)
-	r.bars = chart.Bars{XLabel: measure, YLabel: "Feature", Names: mapped(r.top, func(i int) string { return names[i] }), Values: r.of(values)}
+	r.bars = chart.Bars{XLabel: measure, YLabel: "Feature", Names: lists.Map(r.top, func(i int) string { return names[i] }), Values: r.of(values)}
 	r.Caption = fmt.Sprintf("%ss of %s in dimension %d", measure, view, d+1)
 	if len(r.top) < min(len(names), mostFeatures) {
 		r.Caption += fmt.Sprintf(": the %d that are not zero, of %s", len(r.top), integer(len(names)))
@@ -60,7 +60,7 @@ func (m *model) rank(measure, view string, names []string, values *mat.Dense, d 
 
 // of picks the ranked features' values from another table.
 func (r *ranking) of(values *mat.Dense) []float64 {
-	return mapped(r.top, func(i int) float64 { return values.At(i, r.d) })
+	return lists.Map(r.top, func(i int) float64 { return values.At(i, r.d) })
 }
 
 func (r *ranking) block() block {
@@ -84,14 +84,14 @@ func featureBlocks(m *model, v, d int) []block {
 		p := loadings.of(t.Views[v].FeaturePValues)
 		loadings.Columns = append(loadings.Columns, numberColumn(m.header("Family-wise p", t), p, pValue))
 		if loadings.bars.Marked == nil && d < t.significantDimensions() {
-			loadings.bars.Marked = mapped(p, func(p float64) bool { return p <= level })
+			loadings.bars.Marked = lists.Map(p, func(p float64) bool { return p <= level })
 			loadings.bars.MarkLabel = fmt.Sprintf("family-wise p ≤ %g", level)
 		}
 	}
 	if m.bootstrap != nil {
 		resampled, bars := m.bootstrap.Views[v], &loadings.bars
 		bars.Lower, bars.Upper = loadings.of(resampled.Lower), loadings.of(resampled.Upper)
-		loadings.Columns = append(loadings.Columns, numberColumn(percent(m.bootstrap.Level)+" interval", resample.Identity(len(bars.Lower)), func(i int) string {
+		loadings.Columns = append(loadings.Columns, numberColumn(percent(m.bootstrap.Level)+" interval", lists.Range(len(bars.Lower)), func(i int) string {
 			return decimal(bars.Lower[i]) + " to " + decimal(bars.Upper[i])
 		}))
 		if resampled.Frequency != nil {

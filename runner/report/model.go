@@ -3,6 +3,7 @@ package report
 import (
 	"strings"
 
+	"github.com/ccaflow/ccaflow/runner/lists"
 	"github.com/ccaflow/ccaflow/runner/results"
 )
 
@@ -64,7 +65,7 @@ func modelsOf(study Study) []*model {
 func (m *model) name() string { return m.steps[len(m.steps)-1].Name }
 
 func (m *model) title() string {
-	names := mapped(m.steps, func(s Step) string { return s.Name })
+	names := lists.Map(m.steps, func(s Step) string { return s.Name })
 	return m.estimator + " on " + m.data.Name + " (" + strings.Join(names, ", ") + ")"
 }
 

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"html/template"
 	"slices"
+
+	"github.com/ccaflow/ccaflow/runner/lists"
 )
 
 var (
@@ -55,7 +57,7 @@ func Build(study Study) (map[string][]byte, error) {
 		dataSection(study), modelSection(models), searchSection(study.Steps), permtestSection(models),
 		methodsSection(study, models), provenanceSection(study),
 	)
-	blocks := slices.Concat(mapped(p.Sections, func(s section) []block { return s.Blocks })...)
+	blocks := slices.Concat(lists.Map(p.Sections, func(s section) []block { return s.Blocks })...)
 	files, err := drawFigures(append(blocks, p.Findings...), study.Formats)
 	if err != nil {
 		return nil, err

@@ -15,8 +15,8 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/ccaflow/ccaflow/runner/lists"
 	"github.com/ccaflow/ccaflow/runner/report/chart"
-	"github.com/ccaflow/ccaflow/runner/resample"
 	"github.com/ccaflow/ccaflow/runner/results"
 )
 
@@ -176,9 +176,9 @@ func BenchmarkReport(b *testing.B) {
 		b.Run(fmt.Sprint(shape), func(b *testing.B) {
 			rng := rand.New(rand.NewPCG(1, 2))
 			noise := func(rows int) *mat.Dense {
-				return mat.NewDense(rows, k, mapped(resample.Identity(rows*k), func(int) float64 { return rng.NormFloat64() }))
+				return mat.NewDense(rows, k, lists.Map(lists.Range(rows*k), func(int) float64 { return rng.NormFloat64() }))
 			}
-			fit, names := &results.Fit{Correlations: make([]float64, k)}, mapped(resample.Identity(shape[1]), integer)
+			fit, names := &results.Fit{Correlations: make([]float64, k)}, lists.Map(lists.Range(shape[1]), integer)
 			for view := range shape[2] {
 				fit.Views = append(fit.Views, results.FitView{
 					Name: integer(view), Features: names, Inputs: names, Scores: noise(shape[0]), Loadings: noise(shape[1]), Weights: noise(shape[1]),

@@ -8,8 +8,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/ccaflow/ccaflow/runner/lists"
 	"github.com/ccaflow/ccaflow/runner/report/chart"
-	"github.com/ccaflow/ccaflow/runner/resample"
 	"github.com/ccaflow/ccaflow/runner/results"
 	"github.com/ccaflow/ccaflow/sdk/numeric"
 )
@@ -48,13 +48,13 @@ type scatters struct {
 func newScatters(m *model, points int) scatters {
 	trained, _ := m.fit.Views[0].Scores.Dims()
 	all := trained + len(m.fit.HoldoutIDs)
-	s := scatters{model: m, rows: resample.Identity(all)}
+	s := scatters{model: m, rows: lists.Range(all)}
 	if all > points {
 		s.rows = slices.Sorted(slices.Values(numeric.NewRand(0, "thinning", 0).Perm(all)[:points]))
 		s.note = fmt.Sprintf(" Thinned at random to %s of %s samples.", integer(points), integer(all))
 	}
 	if all > trained {
-		s.style.HeldOut = mapped(s.rows, func(row int) bool { return row >= trained })
+		s.style.HeldOut = lists.Map(s.rows, func(row int) bool { return row >= trained })
 	}
 	if m.data.Colours != nil {
 		s.style.ColourLabel = m.data.ColourBy
@@ -75,7 +75,7 @@ func (s *scatters) colour(cells []string) {
 	}
 	delete(counts, "")
 	if len(counts) > chart.MostLabels && len(numbers) > len(counts) {
-		s.style.Shades = mapped(s.rows, func(row int) float64 { return numbers[cells[row]] })
+		s.style.Shades = lists.Map(s.rows, func(row int) float64 { return numbers[cells[row]] })
 		return
 	}
 	labels := slices.Sorted(maps.Keys(counts))
@@ -85,13 +85,13 @@ func (s *scatters) colour(cells []string) {
 		labels = slices.SortedFunc(slices.Values(labels[:chart.MostLabels]), strings.Compare)
 	}
 	s.style.Labels = labels
-	s.style.Groups = mapped(s.rows, func(row int) int { return slices.Index(labels, cells[row]) })
+	s.style.Groups = lists.Map(s.rows, func(row int) int { return slices.Index(labels, cells[row]) })
 }
 
 func (s scatters) figures(d int) (figures []*figure) {
 	scores := func(view results.FitView) []float64 {
 		trained, _ := view.Scores.Dims()
-		return mapped(s.rows, func(row int) float64 {
+		return lists.Map(s.rows, func(row int) float64 {
 			if row < trained {
 				return view.Scores.At(row, d)
 			}

@@ -9,8 +9,8 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/ccaflow/ccaflow/runner/lists"
 	"github.com/ccaflow/ccaflow/runner/report/chart"
-	"github.com/ccaflow/ccaflow/runner/resample"
 	"github.com/ccaflow/ccaflow/runner/results"
 )
 
@@ -29,7 +29,7 @@ type axis struct {
 }
 
 func newAxis(name string, rows []results.SearchRow) axis {
-	a, values := axis{name: name, place: map[string]int{}}, mapped(rows, func(r results.SearchRow) any { return r.Params[name] })
+	a, values := axis{name: name, place: map[string]int{}}, lists.Map(rows, func(r results.SearchRow) any { return r.Params[name] })
 	numeric := !slices.ContainsFunc(values, func(v any) bool { return math.IsNaN(results.Number(v)) })
 	if numeric {
 		slices.SortFunc(values, func(a, b any) int { return cmp.Compare(results.Number(a), results.Number(b)) })
@@ -85,7 +85,7 @@ func searchCurve(a axis, rows []results.SearchRow, winner results.SearchRow, dra
 	lines, x := chart.Lines{XLabel: a.name, YLabel: scoreLabel}, a.numbers
 	// A grid's values are mostly uneven and may include 0, so each gets a tick of its own.
 	if len(a.labels) <= mostTicks/2 && !drawn || x == nil {
-		lines.Ticks, x = a.labels, mapped(resample.Identity(len(a.labels)), func(i int) float64 { return float64(i) })
+		lines.Ticks, x = a.labels, lists.Map(lists.Range(len(a.labels)), func(i int) float64 { return float64(i) })
 	} else {
 		lines.LogX = x[0] > 0 && x[len(x)-1] > 50*x[0]
 	}
@@ -102,7 +102,7 @@ func searchCurve(a axis, rows []results.SearchRow, winner results.SearchRow, dra
 func searchHeatMap(x, y axis, rows []results.SearchRow, winner results.SearchRow) chart.HeatMap {
 	heat := chart.HeatMap{
 		XLabel: x.name, YLabel: y.name, ColourLabel: scoreLabel, Columns: x.labels, Rows: y.labels, Best: [2]int{y.of(winner), x.of(winner)},
-		Values: mapped(y.labels, func(string) []float64 { return slices.Repeat([]float64{math.NaN()}, len(x.labels)) }),
+		Values: lists.Map(y.labels, func(string) []float64 { return slices.Repeat([]float64{math.NaN()}, len(x.labels)) }),
 	}
 	for _, row := range rows {
 		heat.Values[y.of(row)][x.of(row)] = row.Mean()
@@ -114,7 +114,7 @@ func halvingFigure(step string, search *results.Search) *figure {
 	const mostLines = 100
 	lines := chart.Lines{
 		XLabel: resourceName(search) + " in each round", YLabel: scoreLabel,
-		Ticks: mapped(search.Rounds, func(r results.Round) string { return integer(r.Resource) }),
+		Ticks: lists.Map(search.Rounds, func(r results.Round) string { return integer(r.Resource) }),
 	}
 	// Going backwards meets the candidates that lasted longest first.
 	line := map[int]int{search.Rows[search.Best].Candidate: 0}

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/ccaflow/ccaflow/runner/lists"
 	"github.com/ccaflow/ccaflow/runner/report/chart"
 )
 
@@ -31,9 +32,9 @@ func comparison(models []*model) block {
 		textColumn("Model", rows, func(r row) string { return r.name() + " (" + r.estimator + ")" }),
 		numberColumn("Dim.", rows, func(r row) string { return integer(r.d + 1) }),
 	}
-	dots := chart.Dots{XLabel: "Correlation", YLabel: "Model and dimension", Rows: mapped(rows, func(r row) string { return fmt.Sprint(r.name(), ", ", r.d+1) })}
+	dots := chart.Dots{XLabel: "Correlation", YLabel: "Model and dimension", Rows: lists.Map(rows, func(r row) string { return fmt.Sprint(r.name(), ", ", r.d+1) })}
 	for kind, name := range estimateNames {
-		values := mapped(rows, func(r row) float64 {
+		values := lists.Map(rows, func(r row) float64 {
 			for _, e := range r.estimates() {
 				if e.kind == kind {
 					return at(e.values, r.d)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/ccaflow/ccaflow/runner/lists"
 	"github.com/ccaflow/ccaflow/runner/results"
 )
 
@@ -49,7 +50,7 @@ func recipeTable(step Step, result *results.Preprocess) table {
 	return table{fmt.Sprintf("Recipe after step %s, learnt on training rows only.", step.Name), []column{
 		textColumn("View", result.Views, func(v results.PreprocessView) string { return v.Name }),
 		textColumn("Operations", step.Recipes, func(ops []Operation) string {
-			return cmp.Or(strings.Join(mapped(ops, func(op Operation) string { return op.Name + op.options() }), ", then "), "none")
+			return cmp.Or(strings.Join(lists.Map(ops, func(op Operation) string { return op.Name + op.options() }), ", then "), "none")
 		}),
 		numberColumn("Features out", result.Views, func(v results.PreprocessView) string { return integer(v.Features) }),
 	}}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ccaflow/ccaflow/runner/lists"
 	"github.com/ccaflow/ccaflow/runner/resample"
 	"github.com/ccaflow/ccaflow/runner/results"
 )
@@ -100,7 +101,7 @@ func strength(m *model) string {
 }
 
 func correlationTable(m *model) table {
-	dimensions, notes := resample.Identity(m.dimensions()), []string{"Correlations between the views' scores."}
+	dimensions, notes := lists.Range(m.dimensions()), []string{"Correlations between the views' scores."}
 	if len(m.data.Views) > 2 {
 		notes = append(notes, "All are means over pairs of views.")
 	}

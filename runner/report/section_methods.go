@@ -7,7 +7,7 @@ import (
 
 	"github.com/dustin/go-humanize/english"
 
-	"github.com/ccaflow/ccaflow/runner/resample"
+	"github.com/ccaflow/ccaflow/runner/lists"
 	"github.com/ccaflow/ccaflow/runner/results"
 )
 
@@ -74,7 +74,7 @@ func methodsSection(study Study, models []*model) section {
 		s.Blocks = append(s.Blocks, block{Title: m.title(), Paragraphs: []string{strings.Join(w.sentences, " ")}})
 	}
 	if w.references != nil {
-		s.Blocks = append(s.Blocks, block{Title: "References", Paragraphs: mapped(resample.Identity(len(w.references)), func(i int) string {
+		s.Blocks = append(s.Blocks, block{Title: "References", Paragraphs: lists.Map(lists.Range(len(w.references)), func(i int) string {
 			return fmt.Sprintf("[%d] %s", i+1, w.references[i])
 		})})
 	}
@@ -84,13 +84,13 @@ func methodsSection(study Study, models []*model) section {
 func series(words []string) string { return english.WordSeries(words, "and") }
 
 func (w *writer) data(m *model) {
-	views := mapped(m.data.Views, func(v View) string { return fmt.Sprintf("%s (%s)", v.Name, counted(v.Features, "feature")) })
+	views := lists.Map(m.data.Views, func(v View) string { return fmt.Sprintf("%s (%s)", v.Name, counted(v.Features, "feature")) })
 	w.say("We related %s in %s.", series(views), counted(m.data.Samples, "sample"))
 	if m.data.HeldOut > 0 {
 		w.say("A further %s were held out from all preprocessing, tuning and fitting.", integer(m.data.HeldOut))
 	}
-	recipes := mapped(m.steps[0].Recipes, func(ops []Operation) string {
-		return strings.Join(mapped(ops, func(op Operation) string {
+	recipes := lists.Map(m.steps[0].Recipes, func(ops []Operation) string {
+		return strings.Join(lists.Map(ops, func(op Operation) string {
 			known := operationWords[op.Name]
 			return known.words + op.options() + w.cite(known.citation)
 		}), ", then ")

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/ccaflow/ccaflow/runner/lists"
 	"github.com/ccaflow/ccaflow/runner/results"
 	"github.com/ccaflow/ccaflow/runner/suggest"
 )
@@ -73,7 +74,7 @@ func keptTables(fit *results.Fit) []table {
 	return []table{{"Features with a weight in any dimension. The selected_<view>.csv files list them all.", []column{
 		textColumn("View", fit.Views, func(v results.FitView) string { return v.Name }),
 		numberColumn("Kept", fit.Views, func(v results.FitView) string { return integer(len(names(v))) + " of " + integer(len(v.Inputs)) }),
-		textColumn("By dimension", fit.Views, func(v results.FitView) string { return suggest.List(mapped(v.Kept(), integer), mostDimensions) }),
+		textColumn("By dimension", fit.Views, func(v results.FitView) string { return suggest.List(lists.Map(v.Kept(), integer), mostDimensions) }),
 		textColumn("Features", fit.Views, func(v results.FitView) string { return cmp.Or(suggest.List(names(v), 30), "none") }),
 	}}}
 }

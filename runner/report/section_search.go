@@ -8,7 +8,7 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 
-	"github.com/ccaflow/ccaflow/runner/resample"
+	"github.com/ccaflow/ccaflow/runner/lists"
 	"github.com/ccaflow/ccaflow/runner/results"
 )
 
@@ -31,7 +31,7 @@ func searchSection(steps []Step) section {
 		}
 		if search.Rounds != nil {
 			b.Tables = append(b.Tables, table{"Rounds of halving, numbered from 0 as in cv_results.csv.", []column{
-				numberColumn("Round", resample.Identity(len(search.Rounds)), integer),
+				numberColumn("Round", lists.Range(len(search.Rounds)), integer),
 				numberColumn("Candidates", search.Rounds, func(r results.Round) string { return integer(r.Candidates) }),
 				numberColumn(resourceName(search), search.Rounds, func(r results.Round) string { return integer(r.Resource) }),
 			}})
@@ -72,7 +72,7 @@ func nestedTable(nested *results.Nested) table {
 	const mostFolds = 25
 	winners := nested.Winners[:min(len(nested.Winners), mostFolds)]
 	return table{fmt.Sprintf("Nested cross-validation: the winners of %d of %d outer folds, numbered from 0 as in outer_folds.csv. Their spread is no standard error.", len(winners), len(nested.Winners)), []column{
-		numberColumn("Fold", resample.Identity(len(winners)), integer),
+		numberColumn("Fold", lists.Range(len(winners)), integer),
 		textColumn("Winner", winners, func(f results.OuterFold) string { return readable(f.Params) }),
 		numberColumn("Outer score", winners, func(f results.OuterFold) string { return score(f.Score) }),
 	}}

@@ -8,6 +8,7 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/dustin/go-humanize/english"
 
+	"github.com/ccaflow/ccaflow/runner/lists"
 	"github.com/ccaflow/ccaflow/runner/results"
 )
 
@@ -42,21 +43,13 @@ func (t table) Rows() [][]cell {
 }
 
 func textColumn[T any](header string, items []T, format func(T) string) column {
-	return column{Header: header, Cells: mapped(items, format)}
+	return column{Header: header, Cells: lists.Map(items, format)}
 }
 
 func numberColumn[T any](header string, items []T, format func(T) string) column {
 	c := textColumn(header, items, format)
 	c.Numeric = true
 	return c
-}
-
-func mapped[From, To any](items []From, f func(From) To) []To {
-	out := make([]To, len(items))
-	for i, item := range items {
-		out[i] = f(item)
-	}
-	return out
 }
 
 // at is NaN beyond the end of the values.
@@ -108,7 +101,7 @@ func readableValue(value any) string {
 	case float64:
 		return strconv.FormatFloat(v, 'g', 4, 64)
 	case []any:
-		return "[" + strings.Join(mapped(v, readableValue), ", ") + "]"
+		return "[" + strings.Join(lists.Map(v, readableValue), ", ") + "]"
 	}
 	return results.FormatValue(value)
 }

@@ -4,7 +4,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/ccaflow/ccaflow/runner/table"
+	"github.com/ccaflow/ccaflow/runner/lists"
 	"github.com/ccaflow/ccaflow/sdk/numeric"
 )
 
@@ -17,7 +17,7 @@ type Sampler struct {
 // NewSampler samples n rows. Nil block codes make each row a unit.
 func NewSampler(n int, blocks []int, seed uint64) Sampler {
 	if blocks == nil {
-		blocks = Identity(n)
+		blocks = lists.Range(n)
 	}
 	return Sampler{Members(blocks), seed}
 }
@@ -37,7 +37,7 @@ func (s Sampler) Bootstrap(index int) (rows []int) {
 // Half draws half of the units, without replacement.
 func (s Sampler) Half(index int) []int {
 	chosen := numeric.NewRand(s.seed, "half-sample", index).Perm(len(s.units))
-	return slices.Concat(table.Pick(s.units, chosen[:len(chosen)/2])...)
+	return slices.Concat(lists.Pick(s.units, chosen[:len(chosen)/2])...)
 }
 
 // Tails gives two quantiles of values that arrive in any order. It keeps only

@@ -8,7 +8,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/ccaflow/ccaflow/runner/table"
+	"github.com/ccaflow/ccaflow/runner/lists"
 	"github.com/ccaflow/ccaflow/sdk/numeric"
 )
 
@@ -44,7 +44,7 @@ func (e Exchange) Flipping() (flipping Exchange, ready func(*mat.Dense) *mat.Den
 		ready = func(x *mat.Dense) *mat.Dense { return lessGroupMeans(x, e.groups) }
 	case e.Table != nil:
 	case e.Blocks == nil:
-		e.flips = Identity(e.Rows)
+		e.flips = lists.Range(e.Rows)
 	default:
 		e.flips = e.Blocks
 	}
@@ -123,9 +123,9 @@ func (e Exchange) Permuter(confounds []Confounds) (*Permuter, error) {
 			if s.theil, err = newTheil(c, e.groups); err != nil {
 				return nil, err
 			}
-			codes = table.Pick(codes, s.theil.kept)
+			codes = lists.Pick(codes, s.theil.kept)
 			if e.flips != nil {
-				s.flips = Members(table.Pick(e.flips, s.theil.kept))
+				s.flips = Members(lists.Pick(e.flips, s.theil.kept))
 			}
 		}
 		s.rows, s.pools = len(codes), pools(Members(codes), e.Whole)
@@ -174,7 +174,7 @@ func (p *Permuter) Draw(index int) []Shuffle {
 }
 
 func (s shuffler) draw(random *rand.Rand) []int {
-	order := Identity(s.rows)
+	order := lists.Range(s.rows)
 	for _, units := range s.pools {
 		random.Shuffle(len(units), func(i, j int) {
 			for at, a := range units[i] {

@@ -9,7 +9,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/ccaflow/ccaflow/runner/table"
+	"github.com/ccaflow/ccaflow/runner/lists"
 	"github.com/ccaflow/ccaflow/sdk/numeric"
 )
 
@@ -90,15 +90,15 @@ func TestFlipsInsideBlocksAreOfGroupsWithoutMeans(t *testing.T) {
 	var sizes []int
 	for _, rows := range Members(e.flips) {
 		sizes = append(sizes, len(rows))
-		if len(slices.Compact(table.Pick(blocks, rows))) != 1 || floats.Norm(numeric.Means(numeric.Rows(x, rows)), 1) > 1e-14 {
+		if len(slices.Compact(lists.Pick(blocks, rows))) != 1 || floats.Norm(numeric.Means(numeric.Rows(x, rows)), 1) > 1e-14 {
 			t.Errorf("the group %v spans blocks or keeps its mean", rows)
 		}
 	}
 	if slices.Sort(sizes); !slices.Equal(sizes, []int{1, 2, 3, 3, 3, 4, 4, 4, 4, 4, 4}) {
 		t.Errorf("the groups have %v rows", sizes)
 	}
-	for _, rows := range Members(table.Pick(e.flips, shuffle.theil.kept)) {
-		if len(slices.Compact(table.Pick(shuffle.signs, rows))) != 1 {
+	for _, rows := range Members(lists.Pick(e.flips, shuffle.theil.kept)) {
+		if len(slices.Compact(lists.Pick(shuffle.signs, rows))) != 1 {
 			t.Errorf("the group %v has two signs", rows)
 		}
 	}
@@ -156,9 +156,9 @@ func TestTailsGiveTheQuantilesOfAllValues(t *testing.T) {
 	}
 }
 
-func TestFalseDiscovery(t *testing.T) {
+func TestBenjaminiHochberg(t *testing.T) {
 	// Sorted, p m/rank is 0.04, 0.06, 0.0533 and 0.5.
-	if got := fmt.Sprintf("%.4f", FalseDiscovery([]float64{0.04, 0.5, 0.01, 0.03})); got != "[0.0533 0.5000 0.0400 0.0533]" {
+	if got := fmt.Sprintf("%.4f", BenjaminiHochberg([]float64{0.04, 0.5, 0.01, 0.03})); got != "[0.0533 0.5000 0.0400 0.0533]" {
 		t.Errorf("got %s", got)
 	}
 }
@@ -184,8 +184,8 @@ func TestStratifiedFoldsSpreadEachLabel(t *testing.T) {
 func TestUsersBlocksStayWholeBesideConfounds(t *testing.T) {
 	e := Exchange{Rows: 12, Blocks: []int{0, 0, 1, 1, 2, 2, 3, 3, 4, 4, 5, 5}, Whole: true, Table: [][]int{{2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 0, 1}}}
 	shuffle := must(e.Permuter([]Confounds{{}, must(NewConfounds(noise(0, 12, 1)))})).Draw(0)[1]
-	e.Blocks = table.Pick(e.Blocks, shuffle.theil.kept)
-	if e.breach(shuffle.order) >= 0 || slices.IsSorted(shuffle.order) || !slices.Equal(slices.Sorted(slices.Values(shuffle.order)), Identity(10)) {
+	e.Blocks = lists.Pick(e.Blocks, shuffle.theil.kept)
+	if e.breach(shuffle.order) >= 0 || slices.IsSorted(shuffle.order) || !slices.Equal(slices.Sorted(slices.Values(shuffle.order)), lists.Range(10)) {
 		t.Errorf("the blocks %v are shuffled as %v", e.Blocks, shuffle.order)
 	}
 }

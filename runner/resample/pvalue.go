@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"sort"
+
+	"github.com/ccaflow/ccaflow/runner/lists"
 )
 
 // tie is the slack within which a null value counts as reaching the observed one.
@@ -44,9 +46,9 @@ func RunningMax(p []float64) {
 	}
 }
 
-// FalseDiscovery returns the adjusted p-values of Benjamini and Hochberg (1995).
-func FalseDiscovery(p []float64) []float64 {
-	order := Identity(len(p))
+// BenjaminiHochberg returns the adjusted p-values of Benjamini and Hochberg (1995).
+func BenjaminiHochberg(p []float64) []float64 {
+	order := lists.Range(len(p))
 	slices.SortFunc(order, func(a, b int) int { return cmp.Compare(p[a], p[b]) })
 	adjusted, least := make([]float64, len(p)), 1.0
 	for rank, i := range slices.Backward(order) {

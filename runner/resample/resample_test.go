@@ -8,6 +8,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/ccaflow/ccaflow/runner/lists"
 	"github.com/ccaflow/ccaflow/sdk/numeric"
 )
 
@@ -30,7 +31,7 @@ func TestFoldsPartitionRowsAndKeepGroupsWhole(t *testing.T) {
 		random := numeric.NewRand(0, "test", seed)
 		n := 60 + random.IntN(60)
 		s := Splitter{Folds: 2 + random.IntN(4), Shuffle: true, Seed: uint64(seed)}
-		groups := Identity(n)
+		groups := lists.Range(n)
 		if seed%2 == 0 {
 			for i := range groups {
 				groups[i] = random.IntN(15)
@@ -53,7 +54,7 @@ func TestFoldsPartitionRowsAndKeepGroupsWhole(t *testing.T) {
 				t.Fatalf("seed %d: a fold loses rows", seed)
 			}
 		}
-		if slices.IsSorted(tested) || !slices.Equal(slices.Sorted(slices.Values(tested)), Identity(n)) {
+		if slices.IsSorted(tested) || !slices.Equal(slices.Sorted(slices.Values(tested)), lists.Range(n)) {
 			t.Fatalf("seed %d: the test rows are %v", seed, tested)
 		}
 	}
@@ -62,7 +63,7 @@ func TestFoldsPartitionRowsAndKeepGroupsWhole(t *testing.T) {
 func TestLargestGroupGoesToTheEmptiestFold(t *testing.T) {
 	groups := slices.Concat(slices.Repeat([]int{0}, 2), slices.Repeat([]int{1}, 5), slices.Repeat([]int{2}, 3), slices.Repeat([]int{3}, 4))
 	folds, err := Splitter{Folds: 2, Groups: groups}.Split(len(groups))
-	if err != nil || !slices.Equal(folds[0].Test, Identity(7)) {
+	if err != nil || !slices.Equal(folds[0].Test, lists.Range(7)) {
 		t.Errorf("got %v, %v", folds, err)
 	}
 }

@@ -9,7 +9,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/ccaflow/ccaflow/runner/table"
+	"github.com/ccaflow/ccaflow/runner/lists"
 	"github.com/ccaflow/ccaflow/sdk/numeric"
 )
 
@@ -69,10 +69,10 @@ func (s Splitter) Split(n int) (all []Fold, err error) {
 
 // SplitRows is Split for some of the rows, such as an outer fold's training rows.
 func (s Splitter) SplitRows(rows []int) ([]Fold, error) {
-	s.Groups, s.Labels, s.Given = table.Pick(s.Groups, rows), table.Pick(s.Labels, rows), table.Pick(s.Given, rows)
+	s.Groups, s.Labels, s.Given = lists.Pick(s.Groups, rows), lists.Pick(s.Labels, rows), lists.Pick(s.Given, rows)
 	folds, err := s.Split(len(rows))
 	for i, fold := range folds {
-		folds[i] = Fold{table.Pick(rows, fold.Train), table.Pick(rows, fold.Test)}
+		folds[i] = Fold{lists.Pick(rows, fold.Train), lists.Pick(rows, fold.Test)}
 	}
 	return folds, err
 }
@@ -83,7 +83,7 @@ func Subsample(folds []Fold, size, n int, seed uint64) ([]Fold, error) {
 	for i, fold := range folds {
 		random := numeric.NewRand(seed, "subsample", i)
 		draw := func(rows []int) []int {
-			return slices.Sorted(slices.Values(table.Pick(rows, random.Perm(len(rows))[:size*len(rows)/n])))
+			return slices.Sorted(slices.Values(lists.Pick(rows, random.Perm(len(rows))[:size*len(rows)/n])))
 		}
 		smaller[i] = Fold{draw(fold.Train), draw(fold.Test)}
 		if fewest := min(len(smaller[i].Train), len(smaller[i].Test)); fewest < MinTestRows {
@@ -119,7 +119,7 @@ func (s Splitter) order(n, repeat int) []int {
 	if s.Shuffle {
 		return numeric.NewRand(s.Seed, "folds", repeat).Perm(n)
 	}
-	return Identity(n)
+	return lists.Range(n)
 }
 
 // consecutive gives the first n mod Folds folds one row more than the rest.
@@ -158,14 +158,14 @@ func (s Splitter) grouped(n, repeat int) []int {
 	order := s.order(len(groups), repeat)
 	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(len(groups[b]), len(groups[a])) })
 	members, alike := make([][]int, s.Folds), map[[2]int]int{}
-	for _, group := range table.Pick(groups, order) {
+	for _, group := range lists.Pick(groups, order) {
 		crowding := make([]int, s.Folds)
 		for fold := range crowding {
 			for _, row := range group {
 				crowding[fold] += alike[[2]int{fold, labels[row]}]
 			}
 		}
-		fold := slices.MinFunc(Identity(s.Folds), func(a, b int) int {
+		fold := slices.MinFunc(lists.Range(s.Folds), func(a, b int) int {
 			return cmp.Or(crowding[a]-crowding[b], len(members[a])-len(members[b]))
 		})
 		members[fold] = append(members[fold], group...)
@@ -213,15 +213,6 @@ func Members(codes []int) [][]int {
 		members[code] = append(members[code], row)
 	}
 	return slices.DeleteFunc(members, func(rows []int) bool { return rows == nil })
-}
-
-// Identity returns 0, 1, ..., n-1.
-func Identity(n int) []int {
-	rows := make([]int, n)
-	for i := range rows {
-		rows[i] = i
-	}
-	return rows
 }
 
 // Partition returns the test rows of the first few folds if each of those

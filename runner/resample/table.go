@@ -6,6 +6,8 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/mat"
+
+	"github.com/ccaflow/ccaflow/runner/lists"
 )
 
 // CheckTable turns the columns of a user's table into permutations for
@@ -19,7 +21,7 @@ func (e Exchange) CheckTable(columns *mat.Dense) ([][]int, error) {
 	}
 	first := min(mat.Min(columns), 1) // Rows are numbered from 1 or from 0.
 	var table [][]int
-	seen, identity := map[string]int{}, Identity(rows)
+	seen, identity := map[string]int{}, lists.Range(rows)
 	for j := range count {
 		order, used := make([]int, rows), make([]bool, rows)
 		for i := range order {

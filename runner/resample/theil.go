@@ -9,7 +9,7 @@ import (
 	"gonum.org/v1/gonum/blas/blas64"
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/ccaflow/ccaflow/runner/table"
+	"github.com/ccaflow/ccaflow/runner/lists"
 	"github.com/ccaflow/ccaflow/sdk/numeric"
 )
 
@@ -33,7 +33,7 @@ type theil struct {
 
 func newTheil(c Confounds, groups [][]int) (*theil, error) {
 	n, _ := c.basis.Dims()
-	t, rows := &theil{a: &mat.Dense{}, groups: groups}, Identity(n)
+	t, rows := &theil{a: &mat.Dense{}, groups: groups}, lists.Range(n)
 	basis := t.reflected(c.basis)
 	if groups == nil {
 		basis = SideBySide(mat.NewDense(n, 1, slices.Repeat([]float64{1 / math.Sqrt(float64(n))}, n)), basis)
@@ -46,7 +46,7 @@ func newTheil(c Confounds, groups [][]int) (*theil, error) {
 	if len(rows)-basis.RawMatrix().Cols < MinTestRows {
 		return nil, ErrTooFewRows
 	}
-	t.aside = table.Pick(rows, pivotRows(numeric.Rows(basis, rows)))
+	t.aside = lists.Pick(rows, pivotRows(numeric.Rows(basis, rows)))
 	t.kept = slices.DeleteFunc(rows, func(row int) bool { return slices.Contains(t.aside, row) })
 
 	var svd mat.SVD

@@ -9,6 +9,7 @@ import (
 
 	"github.com/ccaflow/ccaflow/cache"
 	"github.com/ccaflow/ccaflow/runner/host"
+	"github.com/ccaflow/ccaflow/runner/lists"
 	"github.com/ccaflow/ccaflow/runner/resample"
 	"github.com/ccaflow/ccaflow/runner/results"
 	"github.com/ccaflow/ccaflow/runner/workflow"
@@ -61,7 +62,7 @@ func (b *bootstrap) run(ctx context.Context, work *Work) (results.Result, error)
 	if err != nil {
 		return nil, err
 	}
-	reference := stack(mapped(observed.Views, func(v results.FitView) *mat.Dense { return v.Loadings }))
+	reference := stack(lists.Map(observed.Views, func(v results.FitView) *mat.Dense { return v.Loadings }))
 	p, k := reference.Dims()
 	count := b.settings.Resamples
 	tails := make([]resample.Tails, p*k)
@@ -146,7 +147,7 @@ func (b *bootstrap) series(work *Work, params sdk.Params, reference *mat.Dense, 
 					continue
 				}
 				units, learnt = append(units, unit), append(learnt, views)
-				tasks = append(tasks, b.task(params, mapped(views, func(v learntView) host.View { return host.View{Train: host.Transient(v.x)} })))
+				tasks = append(tasks, b.task(params, lists.Map(views, func(v learntView) host.View { return host.View{Train: host.Transient(v.x)} })))
 			}
 			return b.fitAll(ctx, work, host.Want{TrainScores: true, Weights: halves}, tasks, func(i int, outcome host.Result) error {
 				matched, err := match(reference, learnt[i], outcome)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/ccaflow/ccaflow/cache"
 	"github.com/ccaflow/ccaflow/runner/host"
+	"github.com/ccaflow/ccaflow/runner/lists"
 	"github.com/ccaflow/ccaflow/runner/resample"
 	"github.com/ccaflow/ccaflow/sdk"
 	"github.com/ccaflow/ccaflow/sdk/numeric"
@@ -47,7 +48,7 @@ func newScores(candidates, folds int) [][]foldScore {
 func (l *learner) crossValidator(work *Work) evaluator {
 	return func(ctx context.Context, folds []resample.Fold, candidates []sdk.Params, want detail) ([][]foldScore, error) {
 		scores := newScores(len(candidates), len(folds))
-		settings := mapped(candidates, func(params sdk.Params) cache.Digest { return hashOf(params) })
+		settings := lists.Map(candidates, func(params sdk.Params) cache.Digest { return hashOf(params) })
 		all, pooled := make([]series[foldScore], len(folds)), l.poolFolds(folds)
 		for f, fold := range folds {
 			base := l.unit("fold score").With("rows", hashOf(fold)).With("pooled from", pooled[f].parts).With("detail", asJSON(want)).Key()
@@ -59,7 +60,7 @@ func (l *learner) crossValidator(work *Work) evaluator {
 					if err := shared.open(); err != nil {
 						return err
 					}
-					chosen := mapped(which, func(c int) sdk.Params { return candidates[c] })
+					chosen := lists.Map(which, func(c int) sdk.Params { return candidates[c] })
 					return l.scoreFolds(ctx, work, []sentFold{shared.sentFold}, chosen, want, func(c, _ int, score *foldScore) error {
 						return emit(which[c], score)
 					})
@@ -90,8 +91,8 @@ func (l *learner) scoreFolds(ctx context.Context, work *Work, folds []sentFold, 
 	return l.fitAll(ctx, work, host.Want{TrainScores: want.Train}, tasks, func(i int, outcome host.Result) error {
 		f, score := i/len(candidates), foldScore{Failure: outcome.Failure}
 		if score.Failure == "" {
-			test := mapped(testScores(outcome), unseen[f].Remove)
-			score.Test, score.Warnings = measure(test, want), appendNew(outcome.Diagnostics.Warnings, folds[f].surprises...)
+			test := lists.Map(testScores(outcome), unseen[f].Remove)
+			score.Test, score.Warnings = measure(test, want), lists.AppendNew(outcome.Diagnostics.Warnings, folds[f].surprises...)
 			if want.Train {
 				score.Train = measure(trainScores(outcome), want)
 			}
@@ -107,7 +108,7 @@ func measure(scores []*mat.Dense, want detail) measures {
 	m := measures{Correlations: numeric.Correlations(scores)}
 	if want.Loss {
 		var loss numeric.EY
-		loss.Set(mapped(scores, func(z *mat.Dense) *mat.Dense { return numeric.Centered(z, numeric.Means(z)) }))
+		loss.Set(lists.Map(scores, func(z *mat.Dense) *mat.Dense { return numeric.Centered(z, numeric.Means(z)) }))
 		if m.Loss = loss.Loss(); !(m.Loss < math.MaxFloat32) {
 			m.Loss = math.MaxFloat32 // Huge scores overflow, and are the worst there is.
 		}

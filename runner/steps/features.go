@@ -7,6 +7,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/ccaflow/ccaflow/runner/lists"
 	"github.com/ccaflow/ccaflow/runner/resample"
 	"github.com/ccaflow/ccaflow/runner/results"
 	"github.com/ccaflow/ccaflow/sdk/numeric"
@@ -38,7 +39,7 @@ type featureNull struct {
 }
 
 func newFeatureTest(features, scores []*mat.Dense, keep bool) *featureTest {
-	t := &featureTest{columns: features, means: mapped(features, numeric.Means), keep: keep}
+	t := &featureTest{columns: features, means: lists.Map(features, numeric.Means), keep: keep}
 	for i, x := range features {
 		t.factors = append(t.factors, numeric.Reciprocals(1, numeric.Norms(x, t.means[i])))
 	}
@@ -53,7 +54,7 @@ func newFeatureTest(features, scores []*mat.Dense, keep bool) *featureTest {
 // scores and not done on the features.
 func (t *featureTest) correlate(scores []*mat.Dense, shuffles []resample.Shuffle) (loadings, cross []*mat.Dense) {
 	n, k := scores[0].Dims()
-	scores = mapped(scores, numeric.UnitColumns)
+	scores = lists.Map(scores, numeric.UnitColumns)
 	for i, features := range t.columns {
 		others := scores[1-min(i, 1)]
 		if len(scores) > 2 {
@@ -107,14 +108,14 @@ func (t *featureTest) count(null featureNull) {
 func (t *featureTest) summarise(observed *results.Fit, draws []draw) (views []results.PermtestView) {
 	p, k := t.loadings.Dims()
 	unadjusted, adjusted, familyWise := mat.NewDense(p, k, nil), mat.NewDense(p, k, nil), mat.NewDense(p, k, nil)
-	largest := mapped(draws, func(d draw) float64 { return d.Features.LargestCross })
+	largest := lists.Map(draws, func(d draw) float64 { return d.Features.LargestCross })
 	slices.Sort(largest)
 	for i, cross := range t.cross.RawMatrix().Data {
 		unadjusted.RawMatrix().Data[i] = resample.PValue(t.reached[i], len(draws))
 		familyWise.RawMatrix().Data[i] = resample.PValueAmongSorted(largest, math.Abs(cross))
 	}
 	for d := range k {
-		adjusted.SetCol(d, resample.FalseDiscovery(mat.Col(nil, d, unadjusted)))
+		adjusted.SetCol(d, resample.BenjaminiHochberg(mat.Col(nil, d, unadjusted)))
 	}
 	from := 0
 	for i, view := range observed.Views {
@@ -124,7 +125,7 @@ func (t *featureTest) summarise(observed *results.Fit, draws []draw) (views []re
 			FeaturePValues: unstack(familyWise, observed, i),
 		}, from+len(view.Features)*k
 		if t.keep {
-			tested.NullLoadings = rowsOrNaN(mapped(draws, func(d draw) []float64 { return d.Features.Aligned }), from, to)
+			tested.NullLoadings = rowsOrNaN(lists.Map(draws, func(d draw) []float64 { return d.Features.Aligned }), from, to)
 		}
 		views, from = append(views, tested), to
 	}

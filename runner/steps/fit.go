@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/ccaflow/ccaflow/cache"
+	"github.com/ccaflow/ccaflow/runner/lists"
 	"github.com/ccaflow/ccaflow/runner/resample"
 	"github.com/ccaflow/ccaflow/runner/results"
 	"github.com/ccaflow/ccaflow/runner/tune"
@@ -64,7 +65,7 @@ func (f *fit) chooser() (*tuning, error) {
 	if f.settings.CV != nil {
 		settings.CV = *f.settings.CV
 	}
-	t, _, err := f.newTuning(settings, resample.Identity(f.data.Train.Len()))
+	t, _, err := f.newTuning(settings, lists.Range(f.data.Train.Len()))
 	return t, err
 }
 
@@ -124,7 +125,7 @@ func (f *fit) gatherScores(result *results.Fit, scores []foldScore) {
 			numeric.Axpy(signs, 1, numeric.ColumnCorrelations(score.Scores[v], numeric.Rows(view.Scores, rows)))
 		}
 		for v, view := range result.Views {
-			numeric.ScaleColumns(score.Scores[v], mapped(signs, func(agreement float64) float64 { return math.Copysign(1, agreement) }))
+			numeric.ScaleColumns(score.Scores[v], lists.Map(signs, func(agreement float64) float64 { return math.Copysign(1, agreement) }))
 			for at, row := range rows {
 				view.CVScores.SetRow(row, score.Scores[v].RawRowView(at))
 			}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/ccaflow/ccaflow/runner/dataset"
 	"github.com/ccaflow/ccaflow/runner/host"
+	"github.com/ccaflow/ccaflow/runner/lists"
 	"github.com/ccaflow/ccaflow/runner/prep"
 	"github.com/ccaflow/ccaflow/runner/principal"
 	"github.com/ccaflow/ccaflow/runner/resample"
@@ -93,7 +94,7 @@ func (l *learner) extend(f sentFold, views int, from foldRows, send sender) (sen
 			return f, err
 		}
 		samples := from.samples(view, from.rows, from.fold.Test)
-		f.surprises = appendNew(f.surprises, learnt.recipe.Surprises(samples)...)
+		f.surprises = lists.AppendNew(f.surprises, learnt.recipe.Warnings(samples)...)
 		f.unseen = append(f.unseen, learnt.recipe.Unseen(samples)...)
 		if l.estimator.Solves {
 			scaling := learnt.recipe.Scaling(len(l.data.Views[view].Features))

@@ -7,6 +7,7 @@ import (
 	"fmt"
 
 	"github.com/ccaflow/ccaflow/cache"
+	"github.com/ccaflow/ccaflow/runner/lists"
 	"github.com/ccaflow/ccaflow/runner/results"
 	"github.com/ccaflow/ccaflow/runner/workflow"
 )
@@ -151,7 +152,7 @@ func (p *permtest) doubts(method string, dimensions int) (doubts []string) {
 	}
 	for _, s := range []*shuffling{p.training, p.holdout} {
 		if s != nil {
-			doubts = appendNew(doubts, s.doubts(p.permutations)...)
+			doubts = lists.AppendNew(doubts, s.doubts(p.permutations)...)
 		}
 	}
 	return doubts

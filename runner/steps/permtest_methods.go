@@ -11,6 +11,7 @@ import (
 
 	"github.com/ccaflow/ccaflow/cache"
 	"github.com/ccaflow/ccaflow/runner/dataset"
+	"github.com/ccaflow/ccaflow/runner/lists"
 	"github.com/ccaflow/ccaflow/runner/resample"
 	"github.com/ccaflow/ccaflow/runner/results"
 	"github.com/ccaflow/ccaflow/sdk"
@@ -101,13 +102,13 @@ func (t *testRun) crossValidated(ctx context.Context) error {
 	r := &t.result
 	r.Correlations, draws = draws[0].Correlations, draws[1:]
 	r.Null = correlationsOf(draws, len(r.Correlations))
-	r.NullLargest = mapped(draws, func(d draw) float64 {
+	r.NullLargest = lists.Map(draws, func(d draw) float64 {
 		if d.Failure != "" {
 			return math.NaN()
 		}
 		return slices.Max(d.Correlations)
 	})
-	r.PValues = mapped(r.Correlations, func(observed float64) float64 { return resample.PValueAmong(r.NullLargest, observed) })
+	r.PValues = lists.Map(r.Correlations, func(observed float64) float64 { return resample.PValueAmong(r.NullLargest, observed) })
 	t.noteFailures("search of permutation", draws)
 	return nil
 }
@@ -161,7 +162,7 @@ func (t *testRun) shuffledEvaluator(first map[*resample.Fold]*firstFolds, source
 func (t *testRun) heldOut(ctx context.Context) error {
 	return t.work.OnOneCore(ctx, func() error {
 		confounds := t.holdout.confounds
-		scores := mapped(t.observed.Views, func(v results.FitView) *mat.Dense { return confounds.Remove(v.HoldoutScores) })
+		scores := lists.Map(t.observed.Views, func(v results.FitView) *mat.Dense { return confounds.Remove(v.HoldoutScores) })
 		null, shuffled := mat.NewDense(t.permutations, t.params.Dimensions(), nil), make([]*mat.Dense, len(scores))
 		for b := 0; b < t.permutations && ctx.Err() == nil; b++ {
 			for i, shuffle := range t.holdout.Draw(b) {

@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/ccaflow/ccaflow/cache"
+	"github.com/ccaflow/ccaflow/runner/lists"
 	"github.com/ccaflow/ccaflow/runner/principal"
 	"github.com/ccaflow/ccaflow/runner/resample"
 	"github.com/ccaflow/ccaflow/runner/results"
@@ -98,7 +99,7 @@ func (t *testRun) setUp() error {
 	if err != nil {
 		return err
 	}
-	views := mapped(learnt, func(v learntView) *mat.Dense { return v.x })
+	views := lists.Map(learnt, func(v learntView) *mat.Dense { return v.x })
 	t.whole = &refitter{
 		learner: t.learner, params: t.params, permuter: t.training.Permuter,
 		views: func() ([]*mat.Dense, []*principal.View, error) { return views, t.solvable().views, nil },
@@ -122,7 +123,7 @@ func (t *testRun) drawsOf(what string) cache.Description {
 }
 
 func (t *testRun) observedScores() []*mat.Dense {
-	return mapped(t.observed.Views, func(v results.FitView) *mat.Dense { return v.Scores })
+	return lists.Map(t.observed.Views, func(v results.FitView) *mat.Dense { return v.Scores })
 }
 
 // refitUpTo extends the refits, and counts their loadings as they arrive.
@@ -177,7 +178,7 @@ func (t *testRun) compare(observed []float64, null *mat.Dense) {
 
 // correlationsOf has a row per draw and k columns, with NaN where a draw has no value.
 func correlationsOf(draws []draw, k int) *mat.Dense {
-	return rowsOrNaN(mapped(draws, func(d draw) []float64 { return d.Correlations }), 0, k)
+	return rowsOrNaN(lists.Map(draws, func(d draw) []float64 { return d.Correlations }), 0, k)
 }
 
 // rowsOrNaN stacks columns from..to of the rows, with NaN where a row is too short.

@@ -11,6 +11,7 @@ import (
 
 	"github.com/ccaflow/ccaflow/cache"
 	"github.com/ccaflow/ccaflow/runner/host"
+	"github.com/ccaflow/ccaflow/runner/lists"
 	"github.com/ccaflow/ccaflow/runner/principal"
 	"github.com/ccaflow/ccaflow/runner/resample"
 	"github.com/ccaflow/ccaflow/sdk"
@@ -26,7 +27,7 @@ type signFlips struct {
 
 func (s *shuffling) signFlips() signFlips {
 	exchange, ready := s.Flipping()
-	return signFlips{exchange, ready, mapped(s.designs, ready)}
+	return signFlips{exchange, ready, lists.Map(s.designs, ready)}
 }
 
 // confounds spans the designs and some scores, which may be nil.
@@ -92,7 +93,7 @@ func (t *testRun) leadingScores(ctx context.Context, flips signFlips, most int) 
 	all := make([]leading, most)
 	if !t.training.FlipsGroups() {
 		for d := range all {
-			all[d].Scores = mapped(t.observedScores(), func(z *mat.Dense) *mat.Dense { return mat.DenseCopyOf(z.Slice(0, t.training.Rows, 0, d+1)) })
+			all[d].Scores = lists.Map(t.observedScores(), func(z *mat.Dense) *mat.Dense { return mat.DenseCopyOf(z.Slice(0, t.training.Rows, 0, d+1)) })
 		}
 		return all, nil
 	}
@@ -105,7 +106,7 @@ func (t *testRun) leadingScores(ctx context.Context, flips signFlips, most int) 
 			if err != nil {
 				return err
 			}
-			tasks := mapped(which, func(d int) host.Task { return t.task(t.withDimensions(d+1), views) })
+			tasks := lists.Map(which, func(d int) host.Task { return t.task(t.withDimensions(d+1), views) })
 			return t.fitAll(ctx, t.work, host.Want{TrainScores: true}, tasks, func(i int, outcome host.Result) error {
 				return emit(which[i], &leading{trainScores(outcome), outcome.Failure})
 			})
@@ -121,7 +122,7 @@ func (t *testRun) insideGroups(flips signFlips) ([]host.View, error) {
 		return nil, err
 	}
 	views, _, err := t.whole.views()
-	return mapped(views, func(x *mat.Dense) host.View {
+	return lists.Map(views, func(x *mat.Dense) host.View {
 		return host.View{Train: host.Transient(confounds.Remove(flips.ready(x)))}
 	}), err
 }

@@ -6,6 +6,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/ccaflow/ccaflow/cache"
+	"github.com/ccaflow/ccaflow/runner/lists"
 	"github.com/ccaflow/ccaflow/runner/prep"
 	"github.com/ccaflow/ccaflow/runner/principal"
 	"github.com/ccaflow/ccaflow/runner/resample"
@@ -25,10 +26,10 @@ type pooledFold struct {
 // so for a solver on views that are narrow enough for the sums to be no larger than the data.
 func (l *learner) poolFolds(folds []resample.Fold) []pooledFold {
 	pooled := make([]pooledFold, len(folds))
-	widest := slices.Max(mapped(l.data.Train.X, func(x *mat.Dense) int { return x.RawMatrix().Cols }))
+	widest := slices.Max(lists.Map(l.data.Train.X, func(x *mat.Dense) int { return x.RawMatrix().Cols }))
 	for first := 0; first < len(folds) && l.estimator.Solves; {
 		parts := resample.Partition(folds[first:])
-		if len(parts) > 2 && slices.Min(mapped(parts, func(rows []int) int { return len(rows) })) >= widest {
+		if len(parts) > 2 && slices.Min(lists.Map(parts, func(rows []int) int { return len(rows) })) >= widest {
 			pool, hash := principal.NewPool(l.data.Train.X, parts), hashOf(parts)
 			for part := range parts {
 				pooled[first+part] = pooledFold{pool, part, hash}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/ccaflow/ccaflow/cache"
 	"github.com/ccaflow/ccaflow/runner/host"
+	"github.com/ccaflow/ccaflow/runner/lists"
 	"github.com/ccaflow/ccaflow/runner/principal"
 	"github.com/ccaflow/ccaflow/runner/resample"
 	"github.com/ccaflow/ccaflow/sdk"
@@ -55,9 +56,9 @@ func (r *refitter) series(work *Work, first, end int, take func(permutation int,
 			if err := open(); err != nil {
 				return err
 			}
-			shuffles := mapped(which, func(unit int) []resample.Shuffle { return r.permuter.Draw(first + unit) })
+			shuffles := lists.Map(which, func(unit int) []resample.Shuffle { return r.permuter.Draw(first + unit) })
 			want := host.Want{TrainScores: !r.estimator.Solves}
-			return r.fitAll(ctx, work, want, mapped(shuffles, common.shuffledTask), func(i int, outcome host.Result) error {
+			return r.fitAll(ctx, work, want, lists.Map(shuffles, common.shuffledTask), func(i int, outcome host.Result) error {
 				judged, err := common.judge(outcome, shuffles[i])
 				if err != nil {
 					return err

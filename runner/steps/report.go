@@ -10,6 +10,7 @@ import (
 
 	"github.com/ccaflow/ccaflow/cache"
 	"github.com/ccaflow/ccaflow/runner/dataset"
+	"github.com/ccaflow/ccaflow/runner/lists"
 	"github.com/ccaflow/ccaflow/runner/prep"
 	"github.com/ccaflow/ccaflow/runner/report"
 	"github.com/ccaflow/ccaflow/runner/results"
@@ -80,7 +81,7 @@ func (r *reporter) run(ctx context.Context, work *Work) (results.Result, error) 
 func describeStep(n *Node) report.Step {
 	step := report.Step{Name: n.Name, Type: n.Type, Input: n.Inputs[0], Data: n.Data.Name, Settings: workflow.Keys(n.Settings)}
 	for _, recipe := range n.source.recipes {
-		step.Recipes = append(step.Recipes, mapped(recipe, func(op prep.Operation) report.Operation {
+		step.Recipes = append(step.Recipes, lists.Map(recipe, func(op prep.Operation) report.Operation {
 			return report.Operation{Name: op.Name(), Options: workflow.Keys(op)}
 		}))
 	}

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/ccaflow/ccaflow/cache"
+	"github.com/ccaflow/ccaflow/runner/lists"
 	"github.com/ccaflow/ccaflow/runner/resample"
 	"github.com/ccaflow/ccaflow/runner/results"
 	"github.com/ccaflow/ccaflow/runner/tune"
@@ -26,7 +27,7 @@ type search struct {
 
 func newSearch(n *Node, settings *workflow.Search, problems *problems) *search {
 	l := newLearner(n, settings.Model, problems)
-	whole, key, err := l.newTuning(settings, resample.Identity(l.data.Train.Len()))
+	whole, key, err := l.newTuning(settings, lists.Range(l.data.Train.Len()))
 	problems.add(key, err)
 	s := &search{tuning: whole}
 	if settings.OuterCV == nil || err != nil {
@@ -60,7 +61,7 @@ func (s *search) describe(d cache.Description) (cache.Description, error) {
 	if s.settings.Refit {
 		d = s.describeHoldout(d)
 	}
-	nested := append([][]resample.Fold{s.outer}, mapped(s.inner, func(t *tuning) []resample.Fold { return t.folds })...)
+	nested := append([][]resample.Fold{s.outer}, lists.Map(s.inner, func(t *tuning) []resample.Fold { return t.folds })...)
 	return s.describeChoice(d, "").
 		With("outer_cv", hashOf(nested)).
 		With("blocks split", s.foldDoubts()).
@@ -69,7 +70,7 @@ func (s *search) describe(d cache.Description) (cache.Description, error) {
 }
 
 func (s *search) foldDoubts() []string {
-	return appendNew(s.data.foldDoubts(s.folds), s.data.foldDoubts(s.outer)...)
+	return lists.AppendNew(s.data.foldDoubts(s.folds), s.data.foldDoubts(s.outer)...)
 }
 
 func (s *search) run(ctx context.Context, work *Work) (results.Result, error) {
@@ -86,11 +87,11 @@ func (s *search) run(ctx context.Context, work *Work) (results.Result, error) {
 		Edges:    s.edges(s.candidates[outcome.rows[outcome.best].Candidate]),
 		Warnings: append(s.foldDoubts(), outcome.troubles.warnings("fits", fmt.Sprint("and scored ", s.settings.ErrorScore))...),
 	}
-	for i, rank := range tune.Rank(mapped(result.Rows, results.SearchRow.Mean)) {
+	for i, rank := range tune.Rank(lists.Map(result.Rows, results.SearchRow.Mean)) {
 		result.Rows[i].Rank = rank
 	}
 	if s.settings.Strategy.Halving != nil {
-		result.Rounds = mapped(s.rounds, func(r round) results.Round { return results.Round(r.Round) })
+		result.Rounds = lists.Map(s.rounds, func(r round) results.Round { return results.Round(r.Round) })
 	}
 	if draws := s.settings.Strategy.Draws; draws > len(s.candidates) {
 		result.Warnings = append(result.Warnings, fmt.Sprintf("the lists allow only %d different candidates, not %d, so all were tried", len(s.candidates), draws))
@@ -102,7 +103,7 @@ func (s *search) run(ctx context.Context, work *Work) (results.Result, error) {
 		if result.Fit, err = s.fitWhole(ctx, work, outcome.params); err != nil {
 			return nil, fmt.Errorf("refitting the winner: %w", err)
 		}
-		result.Warnings = appendNew(result.Warnings, result.Fit.Warnings...)
+		result.Warnings = lists.AppendNew(result.Warnings, result.Fit.Warnings...)
 	}
 	return result, nil
 }
@@ -110,7 +111,7 @@ func (s *search) run(ctx context.Context, work *Work) (results.Result, error) {
 // edges passes over a winner at the end of what its parameter allows, such as c = 0.
 func (s *search) edges(winner tune.Candidate) (edges []results.Edge) {
 	for _, name := range slices.Sorted(maps.Keys(winner)) {
-		tried := slices.DeleteFunc(mapped(s.candidates, func(c tune.Candidate) float64 { return results.Number(c[name]) }), math.IsNaN)
+		tried := slices.DeleteFunc(lists.Map(s.candidates, func(c tune.Candidate) float64 { return results.Number(c[name]) }), math.IsNaN)
 		target, _ := tune.FindTarget(s.estimator.Spec, name, s.data.ViewNames()) // The workflow has checked it.
 		switch best, allowed := results.Number(winner[name]), target.Param.Range; {
 		case len(tried) == 0 || slices.Min(tried) == slices.Max(tried):

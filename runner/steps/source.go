@@ -11,6 +11,7 @@ import (
 	"github.com/ccaflow/ccaflow/cache"
 	"github.com/ccaflow/ccaflow/runner/dataset"
 	"github.com/ccaflow/ccaflow/runner/host"
+	"github.com/ccaflow/ccaflow/runner/lists"
 	"github.com/ccaflow/ccaflow/runner/prep"
 	"github.com/ccaflow/ccaflow/runner/principal"
 	"github.com/ccaflow/ccaflow/runner/table"
@@ -46,14 +47,14 @@ func newSource(data *Data, recipes []prep.Recipe) *source {
 	s.whole = sync.OnceValues(func() ([]learntView, error) { return s.learnAll(nil) })
 	s.solvable = sync.OnceValue(func() solvable {
 		learnt, _ := s.whole() // Callers have met any error.
-		views := principalViews(mapped(learnt, func(v learntView) *mat.Dense { return v.x }))
+		views := principalViews(lists.Map(learnt, func(v learntView) *mat.Dense { return v.x }))
 		return solvable{views, principal.NewProblem(data.ViewNames(), views, nil)}
 	})
 	return s
 }
 
 func principalViews(views []*mat.Dense) []*principal.View {
-	return mapped(views, func(x *mat.Dense) *principal.View { return principal.NewView(x, nil, nil) })
+	return lists.Map(views, func(x *mat.Dense) *principal.View { return principal.NewView(x, nil, nil) })
 }
 
 // then returns the source with more operations after its own.
@@ -121,7 +122,7 @@ func (s *source) inView(view int, rows *dataset.Rows, chosen []int, err error) e
 	}
 	ids := rows.IDs
 	if chosen != nil {
-		ids = table.Pick(ids, chosen)
+		ids = lists.Pick(ids, chosen)
 	}
 	return InView(s.data.Views[view], ids, err)
 }
@@ -169,7 +170,7 @@ func (s *source) confounds() []*prep.RegressOut {
 func (s *source) doubts() []string {
 	var doubts []string
 	for _, op := range s.confounds() {
-		doubts = appendNew(doubts, op.Doubts(s.data.Train.Samples)...)
+		doubts = lists.AppendNew(doubts, op.Warnings(s.data.Train.Samples)...)
 	}
 	return doubts
 }
@@ -236,7 +237,7 @@ func (s *source) checkComplete(key string, final bool, problems *problems) {
 
 // checkRange reports a value whose logarithm a recipe would take and cannot.
 func (s *source) checkRange(view int) error {
-	start := &source{data: s.data, recipes: mapped(s.recipes, prep.Recipe.UpToLastLog)}
+	start := &source{data: s.data, recipes: lists.Map(s.recipes, prep.Recipe.UpToLastLog)}
 	learnt, err := start.learn(view, s.data.Train, nil)
 	if err == nil && s.data.Holdout != nil {
 		_, err = start.apply(view, learnt.recipe, s.data.Holdout, nil)

@@ -11,9 +11,9 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/ccaflow/ccaflow/cache"
+	"github.com/ccaflow/ccaflow/runner/lists"
 	"github.com/ccaflow/ccaflow/runner/resample"
 	"github.com/ccaflow/ccaflow/runner/results"
-	"github.com/ccaflow/ccaflow/runner/table"
 	"github.com/ccaflow/ccaflow/runner/tune"
 	"github.com/ccaflow/ccaflow/runner/workflow"
 	"github.com/ccaflow/ccaflow/sdk"
@@ -142,11 +142,11 @@ type trial struct {
 const negativeLoss = "neg_ey_loss"
 
 func (t *tuning) run(ctx context.Context, evaluate evaluator, withTrain bool) (*trial, error) {
-	outcome, alive := &trial{}, resample.Identity(len(t.candidates))
+	outcome, alive := &trial{}, lists.Range(len(t.candidates))
 	var means []float64
 	for i, r := range t.rounds {
 		if i > 0 {
-			alive = table.Pick(alive, tune.Survivors(means, r.Candidates))
+			alive = lists.Pick(alive, tune.Survivors(means, r.Candidates))
 		}
 		params := make([]sdk.Params, len(alive))
 		for c, candidate := range alive {
@@ -174,7 +174,7 @@ func (t *tuning) run(ctx context.Context, evaluate evaluator, withTrain bool) (*
 			}
 			outcome.rows = append(outcome.rows, row)
 		}
-		means = mapped(outcome.rows[first:], results.SearchRow.Mean)
+		means = lists.Map(outcome.rows[first:], results.SearchRow.Mean)
 		best := slices.Index(tune.Rank(means), 1)
 		outcome.best, outcome.params = first+best, params[best]
 

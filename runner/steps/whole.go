@@ -3,11 +3,11 @@ package steps
 import (
 	"context"
 	"fmt"
-	"slices"
 
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/ccaflow/ccaflow/runner/host"
+	"github.com/ccaflow/ccaflow/runner/lists"
 	"github.com/ccaflow/ccaflow/runner/model"
 	"github.com/ccaflow/ccaflow/runner/resample"
 	"github.com/ccaflow/ccaflow/runner/results"
@@ -94,7 +94,7 @@ func (l *learner) summarise(params sdk.Params, learnt []learntView, shapes []*re
 	if holdout := l.data.Holdout; holdout != nil {
 		var unseen []*mat.Dense
 		for _, view := range learnt {
-			fit.Warnings = appendNew(fit.Warnings, view.recipe.Surprises(holdout.Samples)...)
+			fit.Warnings = lists.AppendNew(fit.Warnings, view.recipe.Warnings(holdout.Samples)...)
 			unseen = append(unseen, view.recipe.Unseen(holdout.Samples)...)
 		}
 		levels, err := resample.NewConfounds(unseen...)
@@ -121,27 +121,9 @@ func (l *learner) saved(params sdk.Params, learnt []learntView, state []byte) ([
 }
 
 func trainScores(outcome host.Result) []*mat.Dense {
-	return mapped(outcome.Views, func(v host.ViewResult) *mat.Dense { return v.Train })
+	return lists.Map(outcome.Views, func(v host.ViewResult) *mat.Dense { return v.Train })
 }
 
 func testScores(outcome host.Result) []*mat.Dense {
-	return mapped(outcome.Views, func(v host.ViewResult) *mat.Dense { return v.Test })
-}
-
-func mapped[From, To any](items []From, f func(From) To) []To {
-	out := make([]To, len(items))
-	for i, item := range items {
-		out[i] = f(item)
-	}
-	return out
-}
-
-// appendNew appends the items that the list does not hold yet.
-func appendNew(list []string, items ...string) []string {
-	for _, item := range items {
-		if !slices.Contains(list, item) {
-			list = append(list, item)
-		}
-	}
-	return list
+	return lists.Map(outcome.Views, func(v host.ViewResult) *mat.Dense { return v.Test })
 }

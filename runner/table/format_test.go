@@ -14,6 +14,8 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+
+	"github.com/ccaflow/ccaflow/runner/lists"
 )
 
 func saveAs(t testing.TB, name string, data []byte) string {
@@ -122,10 +124,10 @@ func TestFormatsRoundTrip(t *testing.T) {
 				if chosen != nil {
 					want = nil
 					for r := range slices.Chunk(values, p) {
-						want = append(want, Pick(r, chosen)...)
+						want = append(want, lists.Pick(r, chosen)...)
 					}
 				}
-				table, err := Read(t.Context(), Source{Path: path, ID: "none", Transpose: transpose, Columns: Pick(names, chosen)}, Want{})
+				table, err := Read(t.Context(), Source{Path: path, ID: "none", Transpose: transpose, Columns: lists.Pick(names, chosen)}, Want{})
 				require.NoError(t, err, "%s %v", name, shape)
 				require.True(t, slices.Equal(want, table.Values), "%s %v %v", name, shape, chosen)
 			}

@@ -4,6 +4,8 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"strconv"
+
+	"github.com/ccaflow/ccaflow/runner/lists"
 )
 
 // Frame is a table of sample descriptions: confounds, groups and labels.
@@ -73,22 +75,10 @@ func (f *Frame) Take(rows []int) *Frame {
 	taken := &Frame{File: f.File, Columns: make([]*Column, len(f.Columns))}
 	for j, c := range f.Columns {
 		column := *c
-		column.Text, column.Numbers = Pick(c.Text, rows), Pick(c.Numbers, rows)
+		column.Text, column.Numbers = lists.Pick(c.Text, rows), lists.Pick(c.Numbers, rows)
 		taken.Columns[j] = &column
 	}
 	return taken
-}
-
-// Pick returns the values at the given positions, or nil if values is nil.
-func Pick[T any](values []T, positions []int) []T {
-	if values == nil {
-		return nil
-	}
-	picked := make([]T, len(positions))
-	for i, position := range positions {
-		picked[i] = values[position]
-	}
-	return picked
 }
 
 // Level returns what identifies row i's group, whichever way a number is

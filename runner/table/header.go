@@ -7,6 +7,8 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
+
+	"github.com/ccaflow/ccaflow/runner/lists"
 )
 
 // verdict says whether a table has a header.
@@ -127,7 +129,7 @@ func judgeNumbers(first [][]byte, columns []int, body []row) verdict {
 		}
 		return values
 	}
-	names := numbers(Pick(first, columns))
+	names := numbers(lists.Pick(first, columns))
 	if len(body) == 0 || len(slices.Compact(slices.Sorted(slices.Values(names)))) < len(names) {
 		return absent
 	}
@@ -141,12 +143,12 @@ func judgeNumbers(first [][]byte, columns []int, body []row) verdict {
 		}
 	}
 	whole := func(cells [][]byte) bool {
-		return !slices.ContainsFunc(Pick(cells, columns), func(cell []byte) bool { return bytes.ContainsAny(cell, ".,") })
+		return !slices.ContainsFunc(lists.Pick(cells, columns), func(cell []byte) bool { return bytes.ContainsAny(cell, ".,") })
 	}
 	unlike := 2*outliers > len(names) || whole(first) && !slices.ContainsFunc(body, func(r row) bool { return whole(r.cells) })
 	even := isEven(names) && (len(names) >= 3 || names[0] == 0 && names[len(names)-1] == float64(len(names)-1) && unlike)
 	const beyondChance = 6 // So many values fall in order once in 360 times.
-	ordered := len(names) >= beyondChance && isMonotonic(names) && !isMonotonic(numbers(Pick(body[0].cells, columns)))
+	ordered := len(names) >= beyondChance && isMonotonic(names) && !isMonotonic(numbers(lists.Pick(body[0].cells, columns)))
 	switch {
 	case unlike && (even || ordered):
 		return present

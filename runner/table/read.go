@@ -9,6 +9,8 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+
+	"github.com/ccaflow/ccaflow/runner/lists"
 )
 
 // Want says what a table is read for. Its zero value asks for a view's numbers.
@@ -119,7 +121,7 @@ func readGrid(g *grid, source Source, want Want) (*Table, error) {
 	} else if len(l.used) == 0 {
 		return nil, fmt.Errorf("%s has no columns besides its ids; check `columns`, `exclude` and `delimiter`", g.file)
 	}
-	t := &Table{File: g.file, Names: Pick(l.names, l.used), Notes: g.notes, place: g.placer()}
+	t := &Table{File: g.file, Names: lists.Pick(l.names, l.used), Notes: g.notes, place: g.placer()}
 	var candidates []string
 	if direct {
 		if candidates, err = g.typed.collect(g, l, t); err != nil {

@@ -6,7 +6,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/ccaflow/ccaflow/runner/resample"
+	"github.com/ccaflow/ccaflow/runner/lists"
 )
 
 // Strategy says which candidates a search tries, and in which rounds.
@@ -106,7 +106,7 @@ func (h Halving) powersUpTo(x int) (count int) {
 // Survivors returns the indices of the best means, from worst to best. NaN is
 // worst, and of equals the later survives.
 func Survivors(means []float64, count int) []int {
-	order := resample.Identity(len(means))
+	order := lists.Range(len(means))
 	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(means[a], means[b]) })
 	return order[len(order)-count:]
 }
