@@ -25,6 +25,12 @@ type Operation interface {
 	learn(x *mat.Dense, samples *table.Frame) (Stage, error)
 }
 
+// limited is an operation that the data may keep from doing all that its options ask.
+type limited interface {
+	// shortfalls warns of what is lacking in the stage that the operation learnt on a view.
+	shortfalls(learnt Stage, view string) []string
+}
+
 // Operations returns a new zero value of every operation.
 func Operations() []Operation {
 	return []Operation{

@@ -93,3 +93,13 @@ func TestOwnFeaturesOutlastFiltersAndLoseTheirConfounds(t *testing.T) {
 		}
 	}
 }
+
+func TestPCAWarnsOfTooFewComponents(t *testing.T) {
+	for components, want := range map[float64][]string{0.99: nil, 3: nil, 5: {"view gene has only 3 principal components, not 5"}} {
+		recipe := Recipe{&Center{}, &PCA{components}}
+		fitted, _ := mustLearn(t, recipe, spreading(0, 4, 7), nil)
+		if got := recipe.Shortfalls(fitted, "gene"); !slices.Equal(got, want) {
+			t.Errorf("%s warns %q", recipe, got)
+		}
+	}
+}

@@ -55,6 +55,14 @@ func (op *PCA) learn(x *mat.Dense, _ *table.Frame) (Stage, error) {
 	return Stage{Projection: &Projection{Means: basis.Means, Axes: axes}}, nil
 }
 
+func (op *PCA) shortfalls(learnt Stage, view string) []string {
+	_, count := learnt.Projection.Axes.Dims()
+	if float64(count) >= op.Components {
+		return nil
+	}
+	return []string{fmt.Sprintf("view %s has only %d principal components, not %v", view, count, op.Components)}
+}
+
 // Projection maps a row to (x - Means) Axes.
 type Projection struct {
 	Means []float64  `cbor:"means"`

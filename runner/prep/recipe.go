@@ -61,6 +61,18 @@ func (r Recipe) Learn(x *mat.Dense, samples *table.Frame) (Fitted, *mat.Dense, e
 	return fitted, out, nil
 }
 
+// Shortfalls warns of each operation that learnt less than its options ask for.
+// f is what the recipe learnt on the named view.
+func (r Recipe) Shortfalls(f Fitted, view string) []string {
+	var warnings []string
+	for i, op := range r {
+		if op, ok := op.(limited); ok {
+			warnings = append(warnings, op.shortfalls(f[i], view)...)
+		}
+	}
+	return warnings
+}
+
 // Imputes reports whether missing values are filled. If not, it names the first
 // operation that cannot pass them on, if there is one.
 func (r Recipe) Imputes() (filled bool, blocker string) {

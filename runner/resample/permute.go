@@ -97,6 +97,8 @@ const Observed = -1
 type Permuter struct {
 	exchange Exchange
 	moving   []shuffler
+	// confounds counts those of each moving view.
+	confounds []int
 }
 
 // shuffler draws one view's shuffles.
@@ -130,8 +132,19 @@ func (e Exchange) Permuter(confounds []Confounds) (*Permuter, error) {
 		}
 		s.rows, s.pools = len(codes), pools(Members(codes), e.Whole)
 		p.moving = append(p.moving, s)
+		p.confounds = append(p.confounds, c.Count())
 	}
 	return p, nil
+}
+
+// Identity returns all that decides the draws apart from the confounds' values,
+// as a value that marshals to JSON.
+func (p *Permuter) Identity() any {
+	return struct {
+		Exchange
+		Flips     bool
+		Confounds []int
+	}{p.exchange, p.exchange.flips != nil, p.confounds}
 }
 
 func pools(blocks [][]int, whole bool) (all [][][]int) {
