@@ -11,7 +11,7 @@ import (
 )
 
 // Procrustes returns the orthogonal R, reflections allowed, that brings
-// target·R closest to reference.
+// target·R closest to reference: R = U V', where target'·reference = U S V'.
 func Procrustes(reference, target *mat.Dense) (*mat.Dense, error) {
 	var svd mat.SVD
 	if !svd.Factorize(numeric.Mul(target.T(), reference), mat.SVDThin) {
@@ -40,19 +40,26 @@ func Match(reference, target *mat.Dense) *mat.Dense {
 func assign(k int, cost func(row, column int) float64) (rowOf []int) {
 	// Column k is where each new row waits.
 	rowOf = slices.Repeat([]int{-1}, k+1)
-	rowPrice, columnPrice, cameFrom := make([]float64, k), make([]float64, k+1), make([]int, k)
-	for rowOf[k] = 0; rowOf[k] < k; rowOf[k]++ {
-		slack, reached := slices.Repeat([]float64{math.Inf(1)}, k+1), make([]bool, k+1)
+	rowPrice := make([]float64, k)
+	columnPrice := make([]float64, k+1)
+	cameFrom := make([]int, k)
+	for joining := range k {
+		rowOf[k] = joining
+		slack := slices.Repeat([]float64{math.Inf(1)}, k+1)
+		reached := make([]bool, k+1)
 		at := k
 		for rowOf[at] >= 0 {
 			reached[at] = true
-			row, next := rowOf[at], -1
+			row := rowOf[at]
+			next := -1
 			for column := range k {
 				if reached[column] {
 					continue
 				}
-				if reduced := cost(row, column) - rowPrice[row] - columnPrice[column]; reduced < slack[column] {
-					slack[column], cameFrom[column] = reduced, at
+				reduced := cost(row, column) - rowPrice[row] - columnPrice[column]
+				if reduced < slack[column] {
+					slack[column] = reduced
+					cameFrom[column] = at
 				}
 				if next < 0 || slack[column] < slack[next] {
 					next = column

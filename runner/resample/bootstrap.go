@@ -33,7 +33,7 @@ func (s Sampler) Identity() any {
 // Units counts the things that are drawn.
 func (s Sampler) Units() int { return len(s.units) }
 
-// Bootstrap draws as many units as there are, with replacement.
+// Bootstrap draws as many units as there are, with replacement (Efron, 1979).
 func (s Sampler) Bootstrap(index int) (rows []int) {
 	random := numeric.NewRand(s.seed, "bootstrap", index)
 	for range s.units {
@@ -42,7 +42,8 @@ func (s Sampler) Bootstrap(index int) (rows []int) {
 	return rows
 }
 
-// Half draws half of the units, without replacement.
+// Half draws half of the units, without replacement, for the stability
+// selection of Meinshausen and Bühlmann (2010).
 func (s Sampler) Half(index int) []int {
 	chosen := numeric.NewRand(s.seed, "half-sample", index).Perm(len(s.units))
 	return slices.Concat(lists.Pick(s.units, chosen[:len(chosen)/2])...)
@@ -65,12 +66,15 @@ func NewTails(share float64, limit int) Tails {
 
 // Add takes one value.
 func (t *Tails) Add(v float64) {
-	t.lowest, t.highest = keepLeast(t.lowest, v), keepLeast(t.highest, -v)
+	t.lowest = keepLeast(t.lowest, v)
+	t.highest = keepLeast(t.highest, -v)
 	t.count++
 }
 
+// keepLeast inserts v in order. If the list is at its capacity, the largest value goes.
 func keepLeast(sorted []float64, v float64) []float64 {
-	if last := len(sorted) - 1; len(sorted) == cap(sorted) {
+	if len(sorted) == cap(sorted) {
+		last := len(sorted) - 1
 		if v >= sorted[last] {
 			return sorted
 		}
@@ -80,12 +84,14 @@ func keepLeast(sorted []float64, v float64) []float64 {
 	return slices.Insert(sorted, at, v)
 }
 
-// Interval interpolates linearly, as R and NumPy do by default. It needs a value.
+// Interval interpolates linearly at the position share·(count-1) from each end,
+// as R and NumPy do by default. It needs a value.
 func (t *Tails) Interval() (lower, upper float64) {
-	whole, part := math.Modf(t.share * float64(t.count-1))
+	index, fraction := math.Modf(t.share * float64(t.count-1))
 	quantile := func(sorted []float64) float64 {
-		below, above := sorted[int(whole)], sorted[min(int(whole)+1, len(sorted)-1)]
-		return below + part*(above-below)
+		below := sorted[int(index)]
+		above := sorted[min(int(index)+1, len(sorted)-1)]
+		return below + fraction*(above-below)
 	}
 	return quantile(t.lowest), -quantile(t.highest)
 }

@@ -36,7 +36,8 @@ func (c Confounds) Count() int {
 	return c.basis.RawMatrix().Cols
 }
 
-// Remove returns the residuals of x, or x itself if there are no confounds.
+// Remove returns the residuals (I - Q Q')(x - means), for the orthonormal basis Q,
+// or x itself if there are no confounds.
 // A column that is left with only rounding noise becomes zero.
 func (c Confounds) Remove(x *mat.Dense) *mat.Dense {
 	if c.basis == nil {
@@ -51,7 +52,8 @@ func (c Confounds) Remove(x *mat.Dense) *mat.Dense {
 // Deflate subtracts from x the multiples of own that leave it uncorrelated with c,
 // as a regression on own with the instruments c does. If own spans scores of x and c those
 // of another view, that lowers the rank of the views' cross-covariance by their
-// number, whatever the weights (Wedderburn's rank reduction).
+// number, whatever the weights (Wedderburn's rank reduction). With orthonormal bases
+// Q of c and P of own, it is [Confounds.Remove] of x - P (Q'P)⁺ Q'x, for centred x.
 func (c Confounds) Deflate(x *mat.Dense, own Confounds) (*mat.Dense, error) {
 	if c.basis == nil || own.basis == nil {
 		return c.Remove(x), nil
@@ -63,7 +65,8 @@ func (c Confounds) Deflate(x *mat.Dense, own Confounds) (*mat.Dense, error) {
 	means := numeric.Means(x)
 	residuals := numeric.Centered(x, means)
 	// A score that is unrelated to all instruments has no multiple to find.
-	if rank := floats.Count(func(cosine float64) bool { return cosine > 1e-6 }, cosines.Values(nil)); rank > 0 {
+	rank := floats.Count(func(cosine float64) bool { return cosine > 1e-6 }, cosines.Values(nil))
+	if rank > 0 {
 		var multiples mat.Dense
 		cosines.SolveTo(&multiples, numeric.Mul(c.basis.T(), residuals), rank)
 		residuals.Sub(residuals, numeric.Mul(own.basis, &multiples))
@@ -85,7 +88,7 @@ func withoutRoundingNoise(residuals, x *mat.Dense, means []float64) *mat.Dense {
 	return residuals
 }
 
-// Correlations are the partial correlations of the views' scores.
+// Correlations are the partial correlations of the views' scores: those of their residuals.
 func (c Confounds) Correlations(scores []*mat.Dense) []float64 {
 	residuals := make([]*mat.Dense, len(scores))
 	for i, z := range scores {

@@ -29,42 +29,45 @@ type Exchange struct {
 }
 
 // Flipping returns an exchange that changes the signs of Theil residuals in place
-// of reordering them, so that each row keeps its own spread, and a function that
-// readies a view or confound for it. A table stays as it is.
+// of reordering them, so that each row keeps its own spread. Each view and
+// confound must first go through demean. A table stays as it is.
 //
-// Rows or whole blocks that would trade places each get a sign. Where rows would
-// do so inside blocks, only their differences are null. So each block is dealt
-// into groups, which lose their means and get a sign each.
-func (e Exchange) Flipping() (flipping Exchange, ready func(*mat.Dense) *mat.Dense) {
-	ready = func(x *mat.Dense) *mat.Dense { return x }
+// Rows or whole blocks that would trade places each get a sign, and demean does
+// nothing. Where rows would do so inside blocks, only their differences are null.
+// So each block is split into groups, which lose their means and get a sign each.
+func (e Exchange) Flipping() (flipping Exchange, demean func(*mat.Dense) *mat.Dense) {
+	demean = func(x *mat.Dense) *mat.Dense { return x }
 	switch {
 	case e.FlipsGroups():
-		e.flips = e.deal()
+		e.flips = e.splitIntoGroups()
 		e.groups = Members(e.flips)
-		ready = func(x *mat.Dense) *mat.Dense { return lessGroupMeans(x, e.groups) }
+		demean = func(x *mat.Dense) *mat.Dense { return demeanGroups(x, e.groups) }
 	case e.Table != nil:
 	case e.Blocks == nil:
 		e.flips = lists.Range(e.Rows)
 	default:
 		e.flips = e.Blocks
 	}
-	return e, ready
+	return e, demean
 }
 
-// FlipsGroups reports whether [Exchange.Flipping] deals the rows into groups.
+// FlipsGroups reports whether [Exchange.Flipping] splits the rows into groups.
 func (e Exchange) FlipsGroups() bool { return e.Table == nil && e.Blocks != nil && !e.Whole }
 
-// deal cuts large blocks into groups at random. Each group costs a row and adds
-// a sign, so their size is near the root of the number of rows that share a block.
-func (e Exchange) deal() (codes []int) {
+// splitIntoGroups cuts large blocks into groups at random, and returns each row's
+// group. Each group costs a row and adds a sign, so their size is about 2√m/3,
+// where m rows share their block with another.
+func (e Exchange) splitIntoGroups() (codes []int) {
 	sharing := e.Rows
 	for _, rows := range Members(e.Blocks) {
 		if len(rows) == 1 {
 			sharing--
 		}
 	}
-	size, random := max(2, int(math.Ceil(2*math.Sqrt(float64(sharing))/3))), numeric.NewRand(e.Seed, "groups", 0)
-	codes, first := make([]int, e.Rows), 0
+	size := max(2, int(math.Ceil(2*math.Sqrt(float64(sharing))/3)))
+	random := numeric.NewRand(e.Seed, "groups", 0)
+	codes = make([]int, e.Rows)
+	first := 0
 	for _, rows := range Members(e.Blocks) {
 		groups := max(1, min(len(rows)/2, (len(rows)+size-1)/size))
 		for turn, at := range random.Perm(len(rows)) {
@@ -75,7 +78,8 @@ func (e Exchange) deal() (codes []int) {
 	return codes
 }
 
-func lessGroupMeans(x *mat.Dense, groups [][]int) *mat.Dense {
+// demeanGroups subtracts from each row of x, which may be nil, the mean of its group.
+func demeanGroups(x *mat.Dense, groups [][]int) *mat.Dense {
 	if x == nil {
 		return nil
 	}
@@ -96,13 +100,13 @@ const Observed = -1
 // and the others are shuffled independently.
 type Permuter struct {
 	exchange Exchange
-	moving   []shuffler
-	// confounds counts those of each moving view.
-	confounds []int
+	moving   []scheme
 }
 
-// shuffler draws one view's shuffles.
-type shuffler struct {
+// scheme says which of one view's rows may trade places or change sign.
+type scheme struct {
+	// confounds is the number of the view's confounds.
+	confounds int
 	// theil is nil without confounds. Otherwise rows are its kept ones.
 	theil *theil
 	rows  int
@@ -116,13 +120,15 @@ type shuffler struct {
 func (e Exchange) Permuter(confounds []Confounds) (*Permuter, error) {
 	p := &Permuter{exchange: e}
 	for _, c := range confounds[1:] {
-		s, codes := shuffler{}, e.Blocks
+		s := scheme{confounds: c.Count()}
+		codes := e.Blocks
 		if codes == nil {
 			codes = make([]int, e.Rows)
 		}
 		if c.Count() > 0 {
 			var err error
-			if s.theil, err = newTheil(c, e.groups); err != nil {
+			s.theil, err = newTheil(c, e.groups)
+			if err != nil {
 				return nil, err
 			}
 			codes = lists.Pick(codes, s.theil.kept)
@@ -130,9 +136,9 @@ func (e Exchange) Permuter(confounds []Confounds) (*Permuter, error) {
 				s.flips = Members(lists.Pick(e.flips, s.theil.kept))
 			}
 		}
-		s.rows, s.pools = len(codes), pools(Members(codes), e.Whole)
+		s.rows = len(codes)
+		s.pools = pools(Members(codes), e.Whole)
 		p.moving = append(p.moving, s)
-		p.confounds = append(p.confounds, c.Count())
 	}
 	return p, nil
 }
@@ -144,9 +150,11 @@ func (p *Permuter) Identity() any {
 		Exchange
 		Flips     bool
 		Confounds []int
-	}{p.exchange, p.exchange.flips != nil, p.confounds}
+	}{p.exchange, p.exchange.flips != nil, lists.Map(p.moving, func(s scheme) int { return s.confounds })}
 }
 
+// pools lists the sets of units that may trade places (Winkler et al., 2015): the
+// rows of each block or, if whole, the blocks of each size.
 func pools(blocks [][]int, whole bool) (all [][][]int) {
 	if !whole {
 		for _, rows := range blocks {
@@ -173,20 +181,20 @@ func (p *Permuter) Draw(index int) []Shuffle {
 	random := numeric.NewRand(p.exchange.Seed, "permutation", index)
 	for i, s := range p.moving {
 		shuffle := Shuffle{theil: s.theil}
-		switch e := p.exchange; {
-		case e.Table != nil:
-			shuffle.order = s.restrict(e.Table[index*len(p.moving)+i], e)
+		switch {
+		case p.exchange.Table != nil:
+			shuffle.order = s.restrict(p.exchange.Table[index*len(p.moving)+i], p.exchange)
 		case s.flips != nil:
-			shuffle.signs = s.flip(random)
+			shuffle.signs = s.drawSigns(random)
 		default:
-			shuffle.order = s.draw(random)
+			shuffle.order = s.drawOrder(random)
 		}
 		shuffles[1+i] = shuffle
 	}
 	return shuffles
 }
 
-func (s shuffler) draw(random *rand.Rand) []int {
+func (s scheme) drawOrder(random *rand.Rand) []int {
 	order := lists.Range(s.rows)
 	for _, units := range s.pools {
 		random.Shuffle(len(units), func(i, j int) {
@@ -199,7 +207,7 @@ func (s shuffler) draw(random *rand.Rand) []int {
 	return order
 }
 
-func (s shuffler) flip(random *rand.Rand) []float64 {
+func (s scheme) drawSigns(random *rand.Rand) []float64 {
 	signs := make([]float64, s.rows)
 	for _, unit := range s.flips {
 		sign := float64(2*random.IntN(2) - 1)
@@ -212,7 +220,7 @@ func (s shuffler) flip(random *rand.Rand) []float64 {
 
 // restrict turns a permutation of all rows into one of the kept rows, by
 // following each cycle past the rows that were set aside.
-func (s shuffler) restrict(full []int, e Exchange) []int {
+func (s scheme) restrict(full []int, e Exchange) []int {
 	if s.theil == nil {
 		return full
 	}
@@ -230,8 +238,9 @@ func (s shuffler) restrict(full []int, e Exchange) []int {
 }
 
 // restrictBlocks follows each cycle of blocks to the next that kept as many rows.
-func (s shuffler) restrictBlocks(full, blocks []int) []int {
-	source, kept := make([]int, slices.Max(blocks)+1), make([][]int, slices.Max(blocks)+1)
+func (s scheme) restrictBlocks(full, blocks []int) []int {
+	source := make([]int, slices.Max(blocks)+1)
+	kept := make([][]int, len(source))
 	for row, block := range blocks {
 		source[block] = blocks[full[row]]
 	}
@@ -251,7 +260,8 @@ func (s shuffler) restrictBlocks(full, blocks []int) []int {
 	return order
 }
 
-// Distinct counts the different permutations; it may be infinite.
+// Distinct counts the different permutations; it may be infinite. It is the product
+// of k! over pools of k units, and of 2^(k-1) over views that flip k units.
 func (p *Permuter) Distinct() float64 {
 	if p.exchange.Table != nil {
 		return float64(1 + len(p.exchange.Table)/len(p.moving))

@@ -85,8 +85,8 @@ func TestTheilShuffleIsOrthogonalAndKeepsTheConfounds(t *testing.T) {
 
 func TestFlipsInsideBlocksAreOfGroupsWithoutMeans(t *testing.T) {
 	blocks := slices.Concat([]int{0, 1, 1, 2, 2, 2}, slices.Repeat([]int{3}, 30))
-	e, ready := Exchange{Rows: len(blocks), Blocks: blocks}.Flipping()
-	shuffle, x := must(e.Permuter([]Confounds{{}, must(NewConfounds(ready(noise(0, 36, 1))))})).Draw(0)[1], ready(noise(1, 36, 2))
+	e, demean := Exchange{Rows: len(blocks), Blocks: blocks}.Flipping()
+	shuffle, x := must(e.Permuter([]Confounds{{}, must(NewConfounds(demean(noise(0, 36, 1))))})).Draw(0)[1], demean(noise(1, 36, 2))
 	var sizes []int
 	for _, rows := range Members(e.flips) {
 		sizes = append(sizes, len(rows))
@@ -103,7 +103,7 @@ func TestFlipsInsideBlocksAreOfGroupsWithoutMeans(t *testing.T) {
 		}
 	}
 	shuffled := shuffle.Apply(x)
-	if !mat.EqualApprox(numeric.Gram(shuffled, nil), numeric.Gram(x, nil), 1e-12) || !mat.EqualApprox(ready(shuffled), shuffled, 1e-12) {
+	if !mat.EqualApprox(numeric.Gram(shuffled, nil), numeric.Gram(x, nil), 1e-12) || !mat.EqualApprox(demean(shuffled), shuffled, 1e-12) {
 		t.Error("the shuffle is not orthogonal, or gives the groups means")
 	}
 	if slices.Min(shuffle.signs) != -1 || slices.Max(shuffle.signs) != 1 {

@@ -15,7 +15,8 @@ const tie = 1e-12
 // NaN, which stands for a failed refit, does.
 func Reaches(null, observed float64) bool { return !(null < observed-tie) }
 
-// PValue counts the observed data as one of the permutations, and so is never 0.
+// PValue is (1 + reached) / (1 + permutations). It counts the observed data as
+// one of the permutations, and so is never 0.
 func PValue(reached, permutations int) float64 {
 	return float64(1+reached) / float64(1+permutations)
 }
@@ -46,11 +47,13 @@ func RunningMax(p []float64) {
 	}
 }
 
-// BenjaminiHochberg returns the adjusted p-values of Benjamini and Hochberg (1995).
+// BenjaminiHochberg returns the adjusted p-values of Benjamini and Hochberg (1995):
+// for the i-th smallest of m, the least of 1 and m·p(j)/j over j ≥ i.
 func BenjaminiHochberg(p []float64) []float64 {
 	order := lists.Range(len(p))
 	slices.SortFunc(order, func(a, b int) int { return cmp.Compare(p[a], p[b]) })
-	adjusted, least := make([]float64, len(p)), 1.0
+	adjusted := make([]float64, len(p))
+	least := 1.0
 	for rank, i := range slices.Backward(order) {
 		least = min(least, p[i]*float64(len(p))/float64(rank+1))
 		adjusted[i] = least

@@ -50,7 +50,8 @@ func (s Splitter) Split(n int) (all []Fold, err error) {
 	}
 	assign := s.consecutive
 	if s.Groups != nil {
-		if groups := len(Members(s.Groups)); groups < s.Folds {
+		groups := len(Members(s.Groups))
+		if groups < s.Folds {
 			return nil, fmt.Errorf("%d folds need as many groups, but there are %d; %s", s.Folds, groups, advice(groups))
 		}
 		assign = s.grouped
@@ -69,7 +70,9 @@ func (s Splitter) Split(n int) (all []Fold, err error) {
 
 // SplitRows is Split for some of the rows, such as an outer fold's training rows.
 func (s Splitter) SplitRows(rows []int) ([]Fold, error) {
-	s.Groups, s.Labels, s.Given = lists.Pick(s.Groups, rows), lists.Pick(s.Labels, rows), lists.Pick(s.Given, rows)
+	s.Groups = lists.Pick(s.Groups, rows)
+	s.Labels = lists.Pick(s.Labels, rows)
+	s.Given = lists.Pick(s.Given, rows)
 	folds, err := s.Split(len(rows))
 	for i, fold := range folds {
 		folds[i] = Fold{lists.Pick(rows, fold.Train), lists.Pick(rows, fold.Test)}
@@ -86,7 +89,8 @@ func Subsample(folds []Fold, size, n int, seed uint64) ([]Fold, error) {
 			return slices.Sorted(slices.Values(lists.Pick(rows, random.Perm(len(rows))[:size*len(rows)/n])))
 		}
 		smaller[i] = Fold{draw(fold.Train), draw(fold.Test)}
-		if fewest := min(len(smaller[i].Train), len(smaller[i].Test)); fewest < MinTestRows {
+		fewest := min(len(smaller[i].Train), len(smaller[i].Test))
+		if fewest < MinTestRows {
 			return nil, fmt.Errorf("a round of %d rows leaves a fold with %d, and a correlation needs %d; raise min_resources or use fewer folds", size, fewest, MinTestRows)
 		}
 	}
@@ -124,7 +128,8 @@ func (s Splitter) order(n, repeat int) []int {
 
 // consecutive gives the first n mod Folds folds one row more than the rest.
 func (s Splitter) consecutive(n, repeat int) []int {
-	assigned, rows := make([]int, n), s.order(n, repeat)
+	assigned := make([]int, n)
+	rows := s.order(n, repeat)
 	for fold := range s.Folds {
 		size := n / s.Folds
 		if fold < n%s.Folds {
@@ -138,9 +143,10 @@ func (s Splitter) consecutive(n, repeat int) []int {
 	return assigned
 }
 
-// stratified deals the rows of one label after another round the folds.
+// stratified sorts the rows by label, and assigns them to the folds in rotation.
 func (s Splitter) stratified(n, repeat int) []int {
-	assigned, rows := make([]int, n), s.order(n, repeat)
+	assigned := make([]int, n)
+	rows := s.order(n, repeat)
 	slices.SortStableFunc(rows, func(a, b int) int { return cmp.Compare(s.Labels[a], s.Labels[b]) })
 	for i, row := range rows {
 		assigned[row] = i % s.Folds
@@ -151,13 +157,15 @@ func (s Splitter) stratified(n, repeat int) []int {
 // grouped gives each group, largest first, to the fold that has fewest rows
 // with its labels so far, and then fewest rows.
 func (s Splitter) grouped(n, repeat int) []int {
-	groups, labels := Members(s.Groups), s.Labels
+	groups := Members(s.Groups)
+	labels := s.Labels
 	if labels == nil {
 		labels = make([]int, n)
 	}
 	order := s.order(len(groups), repeat)
 	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(len(groups[b]), len(groups[a])) })
-	members, alike := make([][]int, s.Folds), map[[2]int]int{}
+	members := make([][]int, s.Folds)
+	alike := map[[2]int]int{} // The number of rows so far, by fold and label.
 	for _, group := range lists.Pick(groups, order) {
 		crowding := make([]int, s.Folds)
 		for fold := range crowding {
@@ -223,9 +231,12 @@ func Partition(folds []Fold) (parts [][]int) {
 	for _, row := range slices.Concat(folds[0].Train, folds[0].Test) {
 		waiting[row] = true
 	}
+	foreign := func(row int) bool {
+		_, known := waiting[row]
+		return !known
+	}
 	left := len(waiting)
 	for _, fold := range folds {
-		foreign := func(row int) bool { _, known := waiting[row]; return !known }
 		if len(fold.Train)+len(fold.Test) != len(waiting) || slices.ContainsFunc(fold.Train, foreign) {
 			return nil
 		}
@@ -235,7 +246,9 @@ func Partition(folds []Fold) (parts [][]int) {
 			}
 			waiting[row] = false
 		}
-		if parts, left = append(parts, fold.Test), left-len(fold.Test); left == 0 {
+		parts = append(parts, fold.Test)
+		left -= len(fold.Test)
+		if left == 0 {
 			return parts
 		}
 	}

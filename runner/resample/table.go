@@ -21,23 +21,30 @@ func (e Exchange) CheckTable(columns *mat.Dense) ([][]int, error) {
 	}
 	first := min(mat.Min(columns), 1) // Rows are numbered from 1 or from 0.
 	var table [][]int
-	seen, identity := map[string]int{}, lists.Range(rows)
+	seen := map[string]int{}
+	identity := lists.Range(rows)
 	for j := range count {
-		order, used := make([]int, rows), make([]bool, rows)
+		order := make([]int, rows)
+		used := make([]bool, rows)
 		for i := range order {
 			v := columns.At(i, j) - first
 			if first < 0 || v != math.Trunc(v) || v >= float64(rows) || used[int(v)] {
 				return nil, fmt.Errorf("permutation %d has %v in row %d; each must hold the numbers 1 to %d once", j+1, columns.At(i, j), i+1, rows)
 			}
-			order[i], used[int(v)] = int(v), true
+			order[i] = int(v)
+			used[int(v)] = true
 		}
-		if row := e.breach(order); row >= 0 {
+		row := e.breach(order)
+		if row >= 0 {
 			return nil, fmt.Errorf("permutation %d breaks up a block at row %d; correct it, or change `blocks` or `exchange`", j+1, row+1)
 		}
-		if earlier, ok := seen[fmt.Sprint(order)]; ok {
+		key := fmt.Sprint(order)
+		earlier, repeated := seen[key]
+		if repeated {
 			return nil, fmt.Errorf("permutation %d repeats permutation %d; remove it", j+1, earlier+1)
 		}
-		if seen[fmt.Sprint(order)] = j; !slices.Equal(order, identity) {
+		seen[key] = j
+		if !slices.Equal(order, identity) {
 			table = append(table, order)
 		}
 	}
@@ -49,7 +56,8 @@ func (e Exchange) breach(order []int) int {
 	source := map[int]int{}
 	for row, block := range e.Blocks {
 		from := e.Blocks[order[row]]
-		if _, ok := source[block]; !ok {
+		_, known := source[block]
+		if !known {
 			source[block] = from
 		}
 		if from != source[block] || !e.Whole && from != block {

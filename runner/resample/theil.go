@@ -33,7 +33,8 @@ type theil struct {
 
 func newTheil(c Confounds, groups [][]int) (*theil, error) {
 	n, _ := c.basis.Dims()
-	t, rows := &theil{a: &mat.Dense{}, groups: groups}, lists.Range(n)
+	t := &theil{a: &mat.Dense{}, groups: groups}
+	rows := lists.Range(n)
 	basis := t.reflected(c.basis)
 	if groups == nil {
 		basis = SideBySide(mat.NewDense(n, 1, slices.Repeat([]float64{1 / math.Sqrt(float64(n))}, n)), basis)
@@ -68,7 +69,8 @@ func newTheil(c Confounds, groups [][]int) (*theil, error) {
 // confounds tie, and then the first is taken, so that rounding has no say.
 func pivotRows(basis *mat.Dense) (picked []int) {
 	n, count := basis.Dims()
-	rest, squares := mat.DenseCopyOf(basis), make([]float64, n)
+	rest := mat.DenseCopyOf(basis)
+	squares := make([]float64, n)
 	for range count {
 		for i := range squares {
 			squares[i] = numeric.Dot(rest.RawRowView(i), rest.RawRowView(i))
@@ -84,7 +86,8 @@ func pivotRows(basis *mat.Dense) (picked []int) {
 	return picked
 }
 
-// reduce returns the Theil residuals of x, a row for each kept row. It is the
+// reduce returns the Theil residuals of x, a row for each kept row. For centred x
+// they are x[kept] - H ((I+S)^-1 H' x[kept] + A' x[aside]). It is the
 // transpose of restore, and so ignores the confounds' part of x.
 func (t *theil) reduce(x *mat.Dense) *mat.Dense {
 	x = t.reflected(x)
@@ -124,9 +127,11 @@ func (t *theil) reflected(x *mat.Dense) *mat.Dense {
 	if t.groups == nil {
 		return x
 	}
-	x, along := mat.DenseCopyOf(x), make([]float64, x.RawMatrix().Cols)
+	x = mat.DenseCopyOf(x)
+	along := make([]float64, x.RawMatrix().Cols)
 	for _, rows := range t.groups {
-		first, share := x.RawRowView(rows[0]), 1/math.Sqrt(float64(len(rows)))
+		first := x.RawRowView(rows[0])
+		share := 1 / math.Sqrt(float64(len(rows)))
 		copy(along, first)
 		for _, row := range rows {
 			numeric.Axpy(along, share, x.RawRowView(row))
