@@ -23,7 +23,9 @@ func moments(x *mat.Dense) (means, deviations []float64) {
 		count := n
 		if math.IsNaN(means[j]) {
 			values := present(x, j)
-			if count, means[j] = len(values), 0; count > 0 {
+			count = len(values)
+			means[j] = 0
+			if count > 0 {
 				column := mat.NewDense(count, 1, values)
 				means[j] = numeric.Means(column)[0]
 				deviations[j] = numeric.Norms(column, means[j:j+1])[0]
@@ -48,14 +50,16 @@ func sortedColumn(x *mat.Dense, j int) []float64 {
 	return values
 }
 
-// quantile interpolates as R and NumPy do by default. That of no values is 0.
+// quantile interpolates linearly at the position q(n-1), counted from 0, as R
+// and NumPy do by default. That of no values is 0.
 func quantile(sorted []float64, q float64) float64 {
 	if len(sorted) == 0 {
 		return 0
 	}
-	whole, part := math.Modf(q * float64(len(sorted)-1))
-	below, above := sorted[int(whole)], sorted[min(int(whole)+1, len(sorted)-1)]
-	return below + part*(above-below)
+	index, fraction := math.Modf(q * float64(len(sorted)-1))
+	below := sorted[int(index)]
+	above := sorted[min(int(index)+1, len(sorted)-1)]
+	return below + fraction*(above-below)
 }
 
 // eachValue returns a copy of x with f applied to each value of each column j.

@@ -55,7 +55,8 @@ func learnConfound(column *table.Column, categorical bool) Confound {
 // canonical spells a label one way, so that site 1 is site 1.0 in another file.
 // Longer numbers stay as written, since a float64 cannot tell them apart.
 func canonical(label string) string {
-	if v, err := strconv.ParseFloat(label, 64); err == nil && math.Abs(v) < 1e15 {
+	v, err := strconv.ParseFloat(label, 64)
+	if err == nil && math.Abs(v) < 1e15 {
 		return strconv.FormatFloat(v, 'f', -1, 64)
 	}
 	return label
@@ -100,7 +101,8 @@ func (c Confound) encode(dst *mat.Dense, column *table.Column) {
 	codes, levels := column.Groups()
 	known := c.indices(levels)
 	for i, code := range codes {
-		if level := known[code]; level >= 0 {
+		level := known[code]
+		if level >= 0 {
 			row := dst.RawRowView(i)
 			numeric.Axpy(row, -1, c.Means)
 			row[level]++
@@ -112,14 +114,16 @@ func (c Confound) encode(dst *mat.Dense, column *table.Column) {
 func (c Confound) indices(labels []string) []int {
 	indices := make([]int, len(labels))
 	for i, label := range labels {
-		var found bool
-		if indices[i], found = slices.BinarySearch(c.Levels, canonical(label)); !found {
-			indices[i] = -1
+		index, found := slices.BinarySearch(c.Levels, canonical(label))
+		if !found {
+			index = -1
 		}
+		indices[i] = index
 	}
 	return indices
 }
 
+// unseen lists, in quotes, the levels that these samples have and the training rows lacked.
 func (c Confound) unseen(samples *table.Frame) []string {
 	column, err := samples.Column(c.Name)
 	if err != nil || c.Levels == nil {
@@ -145,7 +149,8 @@ func (c Confound) unseenIndicators(samples *table.Frame) *mat.Dense {
 	codes, levels := column.Groups()
 	indicators := mat.NewDense(len(codes), len(unseen), nil)
 	for row, code := range codes {
-		if j := slices.Index(unseen, strconv.Quote(levels[code])); j >= 0 {
+		j := slices.Index(unseen, strconv.Quote(levels[code]))
+		if j >= 0 {
 			indicators.Set(row, j, 1)
 		}
 	}

@@ -12,15 +12,16 @@ import (
 )
 
 // Origins returns, for each column that comes out, which of p features it is.
-// It is nil after pca.
+// It is nil if a stage, such as pca's, makes new columns.
 func (f Fitted) Origins(p int) []int {
 	origins := lists.Range(p)
 	for _, stage := range f {
-		if stage.Projection != nil {
+		effect := stage.effect()
+		if effect.newColumns() {
 			return nil
 		}
-		if stage.Selection != nil {
-			origins = lists.Pick(origins, stage.Selection.Kept)
+		if effect.kept != nil {
+			origins = lists.Pick(origins, effect.kept)
 		}
 	}
 	return origins
@@ -37,13 +38,16 @@ type Scaling struct {
 func (f Fitted) Scaling(p int) *Scaling {
 	s := &Scaling{lists.Range(p), slices.Repeat([]float64{1}, p)}
 	for _, stage := range f {
-		switch {
-		case stage.Selection != nil:
-			s.Columns, s.Factors = lists.Pick(s.Columns, stage.Selection.Kept), lists.Pick(s.Factors, stage.Selection.Kept)
-		case stage.Affine != nil && stage.Affine.Factor != nil:
-			floats.Mul(s.Factors, stage.Affine.Factor)
-		case stage.Affine == nil && stage.Fill == nil:
+		effect := stage.effect()
+		if !effect.scaling {
 			return nil
+		}
+		if effect.kept != nil {
+			s.Columns = lists.Pick(s.Columns, effect.kept)
+			s.Factors = lists.Pick(s.Factors, effect.kept)
+		}
+		if effect.factors != nil {
+			floats.Mul(s.Factors, effect.factors)
 		}
 	}
 	if slices.Max(s.Factors) > 1e100 {
@@ -55,60 +59,69 @@ func (f Fitted) Scaling(p int) *Scaling {
 // Names returns the names of the columns that come out.
 func (f Fitted) Names(features []string) []string {
 	for _, stage := range f {
-		if stage.Selection != nil {
-			features = lists.Pick(features, stage.Selection.Kept)
+		effect := stage.effect()
+		if effect.kept != nil {
+			features = lists.Pick(features, effect.kept)
 		}
-		if stage.Projection != nil {
-			features = make([]string, stage.Projection.Axes.RawMatrix().Cols)
-			for d := range features {
-				features[d] = "PC" + strconv.Itoa(d+1)
+		if effect.newColumns() {
+			count, _ := stage.width(len(features))
+			features = make([]string, count)
+			for j := range features {
+				features[j] = effect.prefix + strconv.Itoa(j+1)
 			}
 		}
 	}
 	return features
 }
 
-// Reduces reports whether the recipe has a filter or pca.
+// Reduces reports whether a stage may drop or replace columns, as filters and pca do.
 func (f Fitted) Reduces() bool {
-	return slices.ContainsFunc(f, func(s Stage) bool { return s.Selection != nil || s.Projection != nil })
+	return slices.ContainsFunc(f, func(s Stage) bool { return !s.effect().sameColumns })
 }
 
 // OwnFeatures returns all the features of the rows that f was learnt on, for
 // their loadings. One that a filter or pca takes out stays as it stood then,
-// except that later operations still impute it and free it of confounds.
+// except that later operations with [Traits.AppliesToDropped] still impute it
+// and free it of confounds.
 func (r Recipe) OwnFeatures(f Fitted, x *mat.Dense, samples *table.Frame) (*mat.Dense, error) {
 	n, p := x.Dims()
 	own := mat.NewDense(n, p, nil)
-	leave := func(stage int, columns []int) error {
+	// finish fills in the columns of x that go no further than the stages f[:done].
+	finish := func(done int, columns []int) error {
 		if len(columns) == 0 {
 			return nil
 		}
-		later := slices.DeleteFunc(slices.Clone(r[stage:]), func(op Operation) bool { return !is[*Impute](op) && !is[*RegressOut](op) })
-		_, left, err := later.Learn(Columns(x, columns), samples)
-		origins := lists.Pick(f[:stage].Origins(p), columns)
-		for i := 0; i < n && err == nil; i++ {
-			for at, v := range left.RawRowView(i) {
+		later := slices.DeleteFunc(slices.Clone(r[done:]), func(op Operation) bool { return !op.Traits().AppliesToDropped })
+		_, finished, err := later.Learn(Columns(x, columns), samples)
+		if err != nil {
+			return err
+		}
+		origins := lists.Pick(f[:done].Origins(p), columns)
+		for i := range n {
+			for at, v := range finished.RawRowView(i) {
 				own.Set(i, origins[at], v)
 			}
 		}
-		return err
+		return nil
 	}
 	for i, stage := range f {
-		var err error
-		if all := lists.Range(x.RawMatrix().Cols); stage.Projection != nil {
-			return own, leave(i, all)
-		} else if stage.Selection != nil {
-			err = leave(i, slices.DeleteFunc(all, func(j int) bool {
-				_, kept := slices.BinarySearch(stage.Selection.Kept, j)
-				return kept
-			}))
+		effect := stage.effect()
+		columns := lists.Range(x.RawMatrix().Cols)
+		if effect.newColumns() {
+			return own, finish(i, columns)
 		}
-		if err == nil {
-			x, err = stage.mapping().apply(x, samples)
+		dropped := slices.DeleteFunc(columns, func(j int) bool {
+			_, kept := slices.BinarySearch(effect.kept, j)
+			return kept || effect.sameColumns
+		})
+		err := finish(i, dropped)
+		if err != nil {
+			return nil, err
 		}
+		x, err = stage.apply(x, samples)
 		if err != nil {
 			return nil, err
 		}
 	}
-	return own, leave(len(f), lists.Range(x.RawMatrix().Cols))
+	return own, finish(len(f), lists.Range(x.RawMatrix().Cols))
 }

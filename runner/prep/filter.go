@@ -11,6 +11,12 @@ import (
 	"github.com/ccaflow/ccaflow/runner/table"
 )
 
+func init() {
+	registerOperation(90, &DropConstant{})
+	registerOperation(100, &TopVariance{})
+	registerStage("selection", &Selection{})
+}
+
 var errAllConstant = errors.New("every feature is constant on the training rows")
 
 // DropConstant is the operation drop_constant.
@@ -22,13 +28,18 @@ func (*DropConstant) Name() string { return "drop_constant" }
 // Help implements [Operation].
 func (*DropConstant) Help() string { return "leave out the features that do not vary" }
 
+// Traits implements [Operation].
+func (*DropConstant) Traits() Traits {
+	return Traits{Words: "dropped if constant", Missing: Passes, Linear: true, AnyValue: true, KeepsFeatures: true}
+}
+
 func (*DropConstant) learn(x *mat.Dense, _ *table.Frame) (Stage, error) {
 	_, deviations := moments(x)
 	kept := slices.DeleteFunc(lists.Range(len(deviations)), func(j int) bool { return deviations[j] == 0 })
 	if len(kept) == 0 {
-		return Stage{}, errAllConstant
+		return nil, errAllConstant
 	}
-	return Stage{Selection: &Selection{kept}}, nil
+	return &Selection{kept}, nil
 }
 
 // TopVariance is the operation top_variance.
@@ -42,19 +53,26 @@ func (*TopVariance) Name() string { return "top_variance" }
 // Help implements [Operation].
 func (*TopVariance) Help() string { return "keep the features that vary most" }
 
+// Traits implements [Operation].
+func (*TopVariance) Traits() Traits {
+	return Traits{Words: "filtered by variance", Missing: Passes, Linear: true, AnyValue: true, KeepsFeatures: true, SelectsByVariance: true}
+}
+
 func (op *TopVariance) learn(x *mat.Dense, _ *table.Frame) (Stage, error) {
 	_, deviations := moments(x)
 	kept := lists.Range(len(deviations))
 	slices.SortStableFunc(kept, func(a, b int) int { return cmp.Compare(deviations[b], deviations[a]) })
 	kept = kept[:min(op.Count, len(kept))]
 	slices.Sort(kept)
-	return Stage{Selection: &Selection{kept}}, nil
+	return &Selection{kept}, nil
 }
 
 // Selection keeps some columns, in increasing order.
 type Selection struct {
 	Kept []int `cbor:"kept"`
 }
+
+func (s *Selection) effect() effect { return effect{kept: s.Kept, elementwise: true, scaling: true} }
 
 func (s *Selection) width(in int) (int, bool) {
 	return len(s.Kept), len(s.Kept) > 0 && allBelow(s.Kept, in)

@@ -10,6 +10,13 @@ import (
 	"github.com/ccaflow/ccaflow/runner/table"
 )
 
+func init() {
+	registerOperation(50, &Log1p{})
+	registerOperation(60, &CLR{})
+	registerStage("log1p", &Log1p{})
+	registerStage("clr", &CLR{})
+}
+
 // BadValue is a value that an operation is not defined for.
 type BadValue struct {
 	// Feature is among those that entered the recipe, or -1 after pca.
@@ -41,7 +48,14 @@ func (*Log1p) Name() string { return "log1p" }
 // Help implements [Operation].
 func (*Log1p) Help() string { return "take the natural logarithm of 1 plus each value" }
 
-func (op *Log1p) learn(*mat.Dense, *table.Frame) (Stage, error) { return Stage{Log1p: op}, nil }
+// Traits implements [Operation].
+func (*Log1p) Traits() Traits {
+	return Traits{Words: "transformed to ln(1 + x)", Missing: Passes, KeepsFeatures: true}
+}
+
+func (op *Log1p) learn(*mat.Dense, *table.Frame) (Stage, error) { return op, nil }
+
+func (*Log1p) effect() effect { return effect{sameColumns: true, elementwise: true} }
 
 func (*Log1p) width(in int) (int, bool) { return in, true }
 
@@ -52,7 +66,8 @@ func (*Log1p) apply(x *mat.Dense, _ *table.Frame) (*mat.Dense, error) {
 	return eachValue(x, func(_ int, v float64) float64 { return math.Log1p(v) }), nil
 }
 
-// CLR is the operation clr, the centred log-ratio of Aitchison (1982). It too is its own stage.
+// CLR is the operation clr, the centred log-ratio of Aitchison (1982):
+// ln(x + Pseudocount) less its mean over the row. It too is its own stage.
 type CLR struct {
 	Pseudocount float64 `key:"pseudocount" min:"0" help:"added to every value first, so that zeros have a logarithm" cbor:"pseudocount"`
 }
@@ -63,7 +78,18 @@ func (*CLR) Name() string { return "clr" }
 // Help implements [Operation].
 func (*CLR) Help() string { return "take logarithms and subtract each row's mean, for compositions" }
 
-func (op *CLR) learn(*mat.Dense, *table.Frame) (Stage, error) { return Stage{CLR: op}, nil }
+// Traits implements [Operation].
+func (*CLR) Traits() Traits {
+	return Traits{
+		Words:    "transformed to centred log-ratios",
+		Citation: "Aitchison, J. (1982). The statistical analysis of compositional data. Journal of the Royal Statistical Society B, 44, 139-177.",
+		Missing:  Blocks, KeepsFeatures: true,
+	}
+}
+
+func (op *CLR) learn(*mat.Dense, *table.Frame) (Stage, error) { return op, nil }
+
+func (*CLR) effect() effect { return effect{sameColumns: true} }
 
 func (*CLR) width(in int) (int, bool) { return in, true }
 

@@ -1,8 +1,17 @@
 // Package prep learns preprocessing recipes on training rows and applies them
 // to any rows.
+//
+// A new operation is one file. It holds an [Operation] and, unless an existing
+// kind will do, the [Stage] that it learns, and it registers them in its init
+// function. The tests hold every registered operation to the traits that it states.
 package prep
 
 import (
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/ccaflow/ccaflow/runner/table"
@@ -22,8 +31,45 @@ type Operation interface {
 	Name() string
 	// Help says in a few words what it does.
 	Help() string
+	// Traits says what the rest of the program may assume of it.
+	Traits() Traits
+	// learn fits the operation to the training rows x, which it must not change.
 	learn(x *mat.Dense, samples *table.Frame) (Stage, error)
 }
+
+// Traits are what is known of an operation before it sees data. The zero value
+// promises nothing: the operation counts as nonlinear, needs complete data, may
+// refuse values and replaces the features.
+type Traits struct {
+	// Words complete "Features were" in a report's methods, which cite Citation if it is set.
+	Words, Citation string
+	// Missing says what becomes of missing values.
+	Missing Missing
+	// Linear says that, once learnt, it only shifts, scales, drops and combines columns.
+	Linear bool
+	// AnyValue says that it never returns a [BadValue].
+	AnyValue bool
+	// KeepsFeatures says that each column that comes out stands for one that went in.
+	KeepsFeatures bool
+	// EqualisesVariances says that it leaves nothing to choose by for an
+	// operation that SelectsByVariance.
+	EqualisesVariances, SelectsByVariance bool
+	// AppliesToDropped says that features which were taken out before it still
+	// go through it for their loadings; see [Recipe.OwnFeatures].
+	AppliesToDropped bool
+}
+
+// Missing says what an operation does with missing values.
+type Missing int
+
+const (
+	// Blocks means that they must have been filled before.
+	Blocks Missing = iota
+	// Passes means that they stay missing, and harm no other value.
+	Passes
+	// Fills means that none is left.
+	Fills
+)
 
 // limited is an operation that the data may keep from doing all that its options ask.
 type limited interface {
@@ -31,15 +77,24 @@ type limited interface {
 	shortfalls(learnt Stage, view string) []string
 }
 
-// Operations returns a new zero value of every operation.
-func Operations() []Operation {
-	return []Operation{
-		&Center{}, &Standardize{}, &RobustScale{}, &Impute{}, &Log1p{}, &CLR{}, &RankNormal{},
-		&RegressOut{}, &DropConstant{}, &TopVariance{}, &PCA{},
+// operations holds a value of each operation, by its position.
+var operations = map[int]Operation{}
+
+// registerOperation offers an operation to workflows. Help and the schema list
+// operations by increasing position.
+func registerOperation(position int, op Operation) {
+	if operations[position] != nil {
+		panic(fmt.Sprintf("prep: %s has the position of %s", op.Name(), operations[position].Name()))
 	}
+	operations[position] = op
 }
 
-func is[T Operation](op Operation) bool {
-	_, ok := op.(T)
-	return ok
+// Operations returns a new zero value of every operation.
+func Operations() []Operation {
+	var all []Operation
+	for _, position := range slices.Sorted(maps.Keys(operations)) {
+		zero := reflect.New(reflect.TypeOf(operations[position]).Elem())
+		all = append(all, zero.Interface().(Operation))
+	}
+	return all
 }

@@ -11,6 +11,11 @@ import (
 	"github.com/ccaflow/ccaflow/sdk/numeric"
 )
 
+func init() {
+	registerOperation(110, &PCA{})
+	registerStage("projection", &Projection{})
+}
+
 // PCA is the operation pca.
 type PCA struct {
 	Components float64 `key:"components" required:"true" above:"0" help:"their number or, under 1, the share of variance to keep"`
@@ -22,6 +27,11 @@ func (*PCA) Name() string { return "pca" }
 // Help implements [Operation].
 func (*PCA) Help() string { return "replace the features by their leading principal components" }
 
+// Traits implements [Operation].
+func (*PCA) Traits() Traits {
+	return Traits{Words: "reduced to principal components", Missing: Blocks, Linear: true, AnyValue: true}
+}
+
 // Check refuses what is neither a count nor a share.
 func (op *PCA) Check() error {
 	if op.Components > 1 && op.Components != math.Trunc(op.Components) {
@@ -30,19 +40,21 @@ func (op *PCA) Check() error {
 	return nil
 }
 
+// learn takes as axes the leading columns of V, where x - means = U S V'.
 func (op *PCA) learn(x *mat.Dense, _ *table.Frame) (Stage, error) {
 	basis, err := numeric.NewBasis(x, true)
 	if err != nil {
-		return Stage{}, err
+		return nil, err
 	}
 	rank := basis.Rank()
 	if rank == 0 {
-		return Stage{}, errAllConstant
+		return nil, errAllConstant
 	}
 	count := int(min(op.Components, float64(rank)))
 	if op.Components < 1 {
 		explained := floats.CumSum(make([]float64, rank), basis.Variances())
-		for count = 1; explained[count-1] < op.Components*explained[rank-1]; {
+		count = 1
+		for explained[count-1] < op.Components*explained[rank-1] {
 			count++
 		}
 	}
@@ -52,11 +64,11 @@ func (op *PCA) learn(x *mat.Dense, _ *table.Frame) (Stage, error) {
 	}
 	axes := basis.Expand(leading)
 	numeric.ScaleColumns(axes, numeric.Signs(axes))
-	return Stage{Projection: &Projection{Means: basis.Means, Axes: axes}}, nil
+	return &Projection{Means: basis.Means, Axes: axes}, nil
 }
 
 func (op *PCA) shortfalls(learnt Stage, view string) []string {
-	_, count := learnt.Projection.Axes.Dims()
+	_, count := learnt.(*Projection).Axes.Dims()
 	if float64(count) >= op.Components {
 		return nil
 	}
@@ -68,6 +80,8 @@ type Projection struct {
 	Means []float64  `cbor:"means"`
 	Axes  *mat.Dense `cbor:"axes"`
 }
+
+func (*Projection) effect() effect { return effect{prefix: "PC"} }
 
 func (p *Projection) width(in int) (int, bool) {
 	if p.Axes == nil {

@@ -39,7 +39,8 @@ func (r Recipe) String() string {
 func (r Recipe) Confounds() []*RegressOut {
 	var found []*RegressOut
 	for _, op := range r {
-		if regress, ok := op.(*RegressOut); ok {
+		regress, ok := op.(*RegressOut)
+		if ok {
 			found = append(found, regress)
 		}
 	}
@@ -48,15 +49,17 @@ func (r Recipe) Confounds() []*RegressOut {
 
 // Learn fits the recipe to training rows, and returns those rows as it leaves them.
 func (r Recipe) Learn(x *mat.Dense, samples *table.Frame) (Fitted, *mat.Dense, error) {
-	fitted, out := make(Fitted, len(r)), x
+	fitted := make(Fitted, len(r))
+	out := x
 	for i, op := range r {
-		var err error
-		if fitted[i], err = op.learn(out, samples); err == nil {
-			out, err = fitted[i].mapping().apply(out, samples)
+		stage, err := op.learn(out, samples)
+		if err == nil {
+			out, err = stage.apply(out, samples)
 		}
 		if err != nil {
 			return nil, nil, fmt.Errorf("%s: %w", op.Name(), fitted[:i].trace(err, x))
 		}
+		fitted[i] = stage
 	}
 	return fitted, out, nil
 }
@@ -66,7 +69,8 @@ func (r Recipe) Learn(x *mat.Dense, samples *table.Frame) (Fitted, *mat.Dense, e
 func (r Recipe) Shortfalls(f Fitted, view string) []string {
 	var warnings []string
 	for i, op := range r {
-		if op, ok := op.(limited); ok {
+		op, ok := op.(limited)
+		if ok {
 			warnings = append(warnings, op.shortfalls(f[i], view)...)
 		}
 	}
@@ -77,32 +81,33 @@ func (r Recipe) Shortfalls(f Fitted, view string) []string {
 // operation that cannot pass them on, if there is one.
 func (r Recipe) Imputes() (filled bool, blocker string) {
 	for _, op := range r {
-		if is[*Impute](op) {
+		if op.Traits().Missing == Fills {
 			return true, ""
 		}
-		if is[*CLR](op) || is[*RegressOut](op) || is[*PCA](op) {
+		if op.Traits().Missing == Blocks {
 			return false, op.Name()
 		}
 	}
 	return false, ""
 }
 
-// Projects reports whether the recipe has pca.
-func (r Recipe) Projects() bool { return slices.ContainsFunc(r, is[*PCA]) }
+// Projects reports whether an operation, such as pca, replaces the features by new columns.
+func (r Recipe) Projects() bool {
+	return slices.ContainsFunc(r, func(op Operation) bool { return !op.Traits().KeepsFeatures })
+}
 
 // CheckOrder refuses a choice by variance among features that were scaled alike.
 func (r Recipe) CheckOrder() error {
-	scaled := ""
+	equaliser := ""
 	for _, op := range r {
-		switch op.(type) {
-		case *Standardize, *RankNormal:
-			scaled = op.Name()
-		case *PCA:
-			scaled = ""
-		case *TopVariance:
-			if scaled != "" {
-				return fmt.Errorf("%s makes all variances alike, so top_variance must come before it", scaled)
-			}
+		traits := op.Traits()
+		switch {
+		case traits.SelectsByVariance && equaliser != "":
+			return fmt.Errorf("%s makes all variances alike, so %s must come before it", equaliser, op.Name())
+		case traits.EqualisesVariances:
+			equaliser = op.Name()
+		case !traits.KeepsFeatures:
+			equaliser = ""
 		}
 	}
 	return nil
@@ -110,18 +115,17 @@ func (r Recipe) CheckOrder() error {
 
 // UpToLastLog returns the shortest start of the recipe that meets every [BadValue].
 func (r Recipe) UpToLastLog() Recipe {
-	return r.upToLast(func(op Operation) bool { return is[*Log1p](op) || is[*CLR](op) })
+	return r.upToLast(func(op Operation) bool { return !op.Traits().AnyValue })
 }
 
 // UpToLinear returns the shortest start of the recipe after which, until
 // confounds are removed, it only shifts, scales and combines columns.
 func (r Recipe) UpToLinear() Recipe {
-	if first := slices.IndexFunc(r, is[*RegressOut]); first >= 0 {
-		r = r[:first]
+	confounds := r.Confounds()
+	if confounds != nil {
+		r = r[:slices.Index(r, Operation(confounds[0]))]
 	}
-	return r.upToLast(func(op Operation) bool {
-		return is[*Impute](op) || is[*Log1p](op) || is[*CLR](op) || is[*RankNormal](op)
-	})
+	return r.upToLast(func(op Operation) bool { return !op.Traits().Linear })
 }
 
 func (r Recipe) upToLast(matches func(Operation) bool) Recipe {

@@ -78,8 +78,9 @@ func TestUnseenLevelIsTheTrainingAverage(t *testing.T) {
 	if err != nil || !mat.EqualApprox(got, mat.NewDense(2, 1, []float64{25 - 21, 25 - 10}), 1e-12) {
 		t.Errorf("got %v, %v", got, err)
 	}
-	if surprises := fitted.Warnings(sites(2, 9)); len(surprises) != 1 || !strings.Contains(surprises[0], `site "9"`) {
-		t.Errorf("reported %q", surprises)
+	warnings := fitted.Warnings(sites(2, 9))
+	if len(warnings) != 1 || !strings.Contains(warnings[0], `site "9"`) {
+		t.Errorf("reported %q", warnings)
 	}
 }
 

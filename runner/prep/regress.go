@@ -6,10 +6,14 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/ccaflow/ccaflow/runner/suggest"
 	"github.com/ccaflow/ccaflow/runner/table"
 	"github.com/ccaflow/ccaflow/sdk/numeric"
 )
+
+func init() {
+	registerOperation(80, &RegressOut{})
+	registerStage("residual", &Residual{})
+}
 
 // RegressOut is the operation regress_out, the one code path for confounds.
 type RegressOut struct {
@@ -25,41 +29,53 @@ func (*RegressOut) Help() string {
 	return "replace each feature by its residual from a linear regression on confounds"
 }
 
+// Traits implements [Operation].
+func (*RegressOut) Traits() Traits {
+	return Traits{
+		Words:   "adjusted for confounds by linear regression",
+		Missing: Blocks, Linear: true, AnyValue: true, KeepsFeatures: true, AppliesToDropped: true,
+	}
+}
+
 // explained is the share of its norm under which a residual is rounding noise.
 const explained = 1e-10
 
+// learn fits x = means + Z B + residuals by least squares, for the centred design Z.
 func (r *RegressOut) learn(x *mat.Dense, samples *table.Frame) (Stage, error) {
 	confounds, err := r.coding(samples)
 	if err != nil {
-		return Stage{}, err
+		return nil, err
 	}
 	design, err := confounds.design(samples)
 	if err != nil {
-		return Stage{}, err
+		return nil, err
 	}
 	residual := &Residual{Confounds: confounds, Means: numeric.Means(x)}
-	if residual.Coefficients, err = leastSquares(design, x, residual.Means); err != nil {
-		return Stage{}, err
+	residual.Coefficients, err = leastSquares(design, x, residual.Means)
+	if err != nil {
+		return nil, err
 	}
 	_, p := x.Dims()
 	origin := make([]float64, p)
-	before, after := numeric.Norms(x, origin), numeric.Norms(residual.subtract(x, design), origin)
+	before := numeric.Norms(x, origin)
+	after := numeric.Norms(residual.subtract(x, design), origin)
 	for j := range p {
 		if after[j] < explained*before[j] {
 			residual.Zeroed = append(residual.Zeroed, j)
 		}
 	}
-	return Stage{Residual: residual}, nil
+	return residual, nil
 }
 
 // leastSquares returns the minimum-norm coefficients of the centred x on a
-// centred design, or nil if the design is all zero.
+// centred design U S V', which are V S⁻¹ U' (x - means), or nil if the design is all zero.
 func leastSquares(design, x *mat.Dense, means []float64) (*mat.Dense, error) {
 	basis, err := numeric.NewBasis(design, true)
 	if err != nil || basis.Rank() == 0 {
 		return nil, err
 	}
-	if n, _ := x.Dims(); basis.Rank() > n-3 {
+	n, _ := x.Dims()
+	if basis.Rank() > n-3 {
 		return nil, fmt.Errorf("the confounds take %d of the %d rows' degrees of freedom and leave nothing to analyse; "+
 			"use fewer columns or fewer levels, and give dates as numbers", basis.Rank()+1, n)
 	}
@@ -76,7 +92,8 @@ func (r *RegressOut) CheckSamples(samples *table.Frame, ids []string) error {
 	}
 	for _, confound := range confounds {
 		column, _ := samples.Column(confound.Name)
-		if row := slices.Index(column.Text, ""); row >= 0 {
+		row := slices.Index(column.Text, "")
+		if row >= 0 {
 			return fmt.Errorf("%s: sample %q has no value for the confound %q; fill it in or leave the sample out", samples.File, ids[row], column.Name)
 		}
 	}
@@ -85,15 +102,15 @@ func (r *RegressOut) CheckSamples(samples *table.Frame, ids []string) error {
 
 // Warnings names the confounds that are taken as quantities but may be labels.
 func (r *RegressOut) Warnings(samples *table.Frame) []string {
-	var doubts []string
+	var warnings []string
 	columns, _ := findColumns(samples, r.Columns) // CheckSamples has passed.
 	for _, column := range columns {
 		if r.Categorical == nil && looksLikeCodes(column.Numbers) {
-			doubts = append(doubts, fmt.Sprintf("the confound %q is taken as a quantity with one slope; if its numbers are labels, "+
+			warnings = append(warnings, fmt.Sprintf("the confound %q is taken as a quantity with one slope; if its numbers are labels, "+
 				"such as sites, use regress_out with categorical: [%[1]q]", column.Name))
 		}
 	}
-	return doubts
+	return warnings
 }
 
 // Design returns the centred confounds as numbers, one row per sample.
@@ -129,10 +146,11 @@ func (r *RegressOut) coding(samples *table.Frame) (Confounds, error) {
 func findColumns(samples *table.Frame, names []string) ([]*table.Column, error) {
 	columns := make([]*table.Column, len(names))
 	for i, name := range names {
-		var err error
-		if columns[i], err = samples.Column(name); err != nil {
+		column, err := samples.Column(name)
+		if err != nil {
 			return nil, err
 		}
+		columns[i] = column
 	}
 	return columns, nil
 }
@@ -147,10 +165,13 @@ type Residual struct {
 	Zeroed []int `cbor:"zeroed,omitempty"`
 }
 
+func (r *Residual) effect() effect { return effect{sameColumns: true, confounds: r.Confounds} }
+
 func (r *Residual) width(in int) (int, bool) {
 	columns := 0
 	for _, confound := range r.Confounds {
-		if columns += len(confound.Means); len(confound.Means) != max(len(confound.Levels), 1) {
+		columns += len(confound.Means)
+		if len(confound.Means) != max(len(confound.Levels), 1) {
 			return in, false
 		}
 	}
@@ -177,16 +198,4 @@ func (r *Residual) subtract(x, design *mat.Dense) *mat.Dense {
 		}
 	}
 	return out
-}
-
-func (r *Residual) unseenLevels(samples *table.Frame) []string {
-	var found []string
-	for _, confound := range r.Confounds {
-		if levels := confound.unseen(samples); levels != nil {
-			found = append(found, fmt.Sprintf("regress_out: the training rows have no %s %s, so such rows are scored as an average of the known levels, "+
-				"and correlations are adjusted for the new levels",
-				confound.Name, suggest.List(levels, 5)))
-		}
-	}
-	return found
 }

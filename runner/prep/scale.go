@@ -7,6 +7,13 @@ import (
 	"github.com/ccaflow/ccaflow/sdk/numeric"
 )
 
+func init() {
+	registerOperation(10, &Center{})
+	registerOperation(20, &Standardize{})
+	registerOperation(30, &RobustScale{})
+	registerStage("affine", &Affine{})
+}
+
 // Center is the operation center.
 type Center struct{}
 
@@ -16,6 +23,12 @@ func (*Center) Name() string { return "center" }
 // Help implements [Operation].
 func (*Center) Help() string { return "subtract each feature's mean" }
 
+// Traits implements [Operation].
+func (*Center) Traits() Traits {
+	return Traits{Words: "centred", Missing: Passes, Linear: true, AnyValue: true, KeepsFeatures: true}
+}
+
+// learn gives x - mean, and 0 for a feature that is constant.
 func (*Center) learn(x *mat.Dense, _ *table.Frame) (Stage, error) {
 	means, varies := moments(x)
 	// Once the level is gone, no later operation could tell rounding noise from signal.
@@ -24,7 +37,7 @@ func (*Center) learn(x *mat.Dense, _ *table.Frame) (Stage, error) {
 			varies[j] = 1
 		}
 	}
-	return Stage{Affine: &Affine{Shift: means, Factor: varies}}, nil
+	return &Affine{Shift: means, Factor: varies}, nil
 }
 
 // Standardize is the operation standardize.
@@ -38,10 +51,16 @@ func (*Standardize) Help() string {
 	return "subtract each feature's mean and divide by its standard deviation (n-1)"
 }
 
-func (*Standardize) learn(x *mat.Dense, _ *table.Frame) (Stage, error) {
-	return Stage{Affine: standardScaling(x)}, nil
+// Traits implements [Operation].
+func (*Standardize) Traits() Traits {
+	return Traits{Words: "standardised", Missing: Passes, Linear: true, AnyValue: true, KeepsFeatures: true, EqualisesVariances: true}
 }
 
+func (*Standardize) learn(x *mat.Dense, _ *table.Frame) (Stage, error) {
+	return standardScaling(x), nil
+}
+
+// standardScaling gives (x - mean) / sd, and 0 for a feature that is constant.
 func standardScaling(x *mat.Dense) *Affine {
 	means, deviations := moments(x)
 	return &Affine{Shift: means, Factor: numeric.Reciprocals(1, deviations)}
@@ -58,23 +77,34 @@ func (*RobustScale) Help() string {
 	return "subtract each feature's median and divide by its interquartile range"
 }
 
+// Traits implements [Operation].
+func (*RobustScale) Traits() Traits {
+	return Traits{Words: "scaled by median and interquartile range", Missing: Passes, Linear: true, AnyValue: true, KeepsFeatures: true}
+}
+
+// learn gives (x - median) / (Q3 - Q1), and 0 for a feature that is constant.
 func (*RobustScale) learn(x *mat.Dense, _ *table.Frame) (Stage, error) {
 	medians, spreads := moments(x)
 	for j, deviation := range spreads {
 		sorted := sortedColumn(x, j)
 		medians[j] = quantile(sorted, 0.5)
+		spread := quantile(sorted, 0.75) - quantile(sorted, 0.25)
 		// A feature that is mostly one value has only its deviation to scale by.
-		if spread := quantile(sorted, 0.75) - quantile(sorted, 0.25); deviation > 0 && spread > explained*deviation {
+		if deviation > 0 && spread > explained*deviation {
 			spreads[j] = spread
 		}
 	}
-	return Stage{Affine: &Affine{Shift: medians, Factor: numeric.Reciprocals(1, spreads)}}, nil
+	return &Affine{Shift: medians, Factor: numeric.Reciprocals(1, spreads)}, nil
 }
 
 // Affine maps feature j to (x - Shift[j]) * Factor[j]. A nil Factor is all ones.
 type Affine struct {
 	Shift  []float64 `cbor:"shift"`
 	Factor []float64 `cbor:"factor,omitempty"`
+}
+
+func (a *Affine) effect() effect {
+	return effect{sameColumns: true, elementwise: true, scaling: true, factors: a.Factor}
 }
 
 func (a *Affine) width(in int) (int, bool) {
@@ -86,7 +116,10 @@ func (a *Affine) apply(x *mat.Dense, _ *table.Frame) (*mat.Dense, error) {
 		return numeric.Centered(x, a.Shift), nil
 	}
 	n, p := x.Dims()
-	out, shifts, factors := mat.NewDense(n, p, nil), a.Shift[:p], a.Factor[:p]
+	out := mat.NewDense(n, p, nil)
+	// Slicing to p spares the inner loop its bounds checks.
+	shifts := a.Shift[:p]
+	factors := a.Factor[:p]
 	for i := range n {
 		to := out.RawRowView(i)[:p]
 		for j, v := range x.RawRowView(i)[:p] {

@@ -8,12 +8,11 @@ import (
 	"github.com/dustin/go-humanize/english"
 
 	"github.com/ccaflow/ccaflow/runner/lists"
+	"github.com/ccaflow/ccaflow/runner/prep"
 	"github.com/ccaflow/ccaflow/runner/results"
 )
 
 const (
-	aitchison   = "Aitchison, J. (1982). The statistical analysis of compositional data. Journal of the Royal Statistical Society B, 44, 139-177."
-	blom        = "Blom, G. (1958). Statistical Estimates and Transformed Beta-Variables. Wiley."
 	efron       = "Efron, B. (1979). Bootstrap methods: another look at the jackknife. Annals of Statistics, 7, 1-26."
 	jamieson    = "Jamieson, K. and Talwalkar, A. (2016). Non-stochastic best arm identification and hyperparameter optimization. AISTATS, 240-248."
 	meinshausen = "Meinshausen, N. and Bühlmann, P. (2010). Stability selection. Journal of the Royal Statistical Society B, 72, 417-473."
@@ -23,15 +22,6 @@ const (
 	winkler2015 = "Winkler, A. M., Webster, M. A., Vidaurre, D., Nichols, T. E. and Smith, S. M. (2015). Multi-level block permutation. NeuroImage, 123, 253-268."
 	winkler2020 = "Winkler, A. M., Renaud, O., Smith, S. M. and Nichols, T. E. (2020). Permutation inference for canonical correlation analysis. NeuroImage, 220, 117065."
 )
-
-// operationWords complete "Features were".
-var operationWords = map[string]struct{ words, citation string }{
-	"center": {words: "centred"}, "standardize": {words: "standardised"}, "impute": {words: "imputed"},
-	"robust_scale": {words: "scaled by median and interquartile range"}, "log1p": {words: "transformed to ln(1 + x)"},
-	"clr": {"transformed to centred log-ratios", aitchison}, "rank_normal": {"transformed to normal scores", blom},
-	"regress_out": {words: "adjusted for confounds by linear regression"}, "drop_constant": {words: "dropped if constant"},
-	"top_variance": {words: "filtered by variance"}, "pca": {words: "reduced to principal components"},
-}
 
 // writer composes paragraphs, and numbers their references.
 type writer struct {
@@ -91,8 +81,8 @@ func (w *writer) data(m *model) {
 	}
 	recipes := lists.Map(m.steps[0].Recipes, func(ops []Operation) string {
 		return strings.Join(lists.Map(ops, func(op Operation) string {
-			known := operationWords[op.Name]
-			return known.words + op.options() + w.cite(known.citation)
+			traits := op.traits()
+			return traits.Words + op.options() + w.cite(traits.Citation)
 		}), ", then ")
 	})
 	distinct := slices.Compact(slices.Clone(recipes))
@@ -168,6 +158,15 @@ func (w *writer) test(t test) {
 	if t.Views != nil {
 		w.say("Features were tested by their correlation with the other views' scores, against each permutation's largest over all features and dimensions%s, with the settings held fixed.", w.cite(westfall))
 	}
+}
+
+func (op Operation) traits() prep.Traits {
+	for _, known := range prep.Operations() {
+		if known.Name() == op.Name {
+			return known.Traits()
+		}
+	}
+	return prep.Traits{}
 }
 
 func (op Operation) options() string {
