@@ -3,7 +3,6 @@ package sdk
 import (
 	"context"
 	"fmt"
-	"slices"
 
 	"gonum.org/v1/gonum/mat"
 
@@ -79,18 +78,4 @@ func (s Solution) Model(bases []*numeric.Basis, params Params) *LinearModel {
 		model.Views = append(model.Views, NewLinearView(basis.Means, basis.Expand(s.Coordinates[i]), params))
 	}
 	return model
-}
-
-// CheckRanks refuses more dimensions than the poorest view has.
-func CheckRanks(names []string, ranks []int, k int) error {
-	rank := slices.Min(ranks)
-	name := names[slices.Index(ranks, rank)]
-	switch {
-	case rank == 0:
-		return fmt.Errorf("every feature of view %s is constant on the training rows; leave the view out or check its preprocessing", name)
-	case rank < k:
-		return fmt.Errorf("latent_dimensions is %d, but view %s has rank %d on the training rows; lower latent_dimensions to %d",
-			k, name, rank, rank)
-	}
-	return nil
 }

@@ -99,7 +99,7 @@ func (t *trainer) finish(ctx context.Context) (sdk.Model, error) {
 func (t *trainer) checkRanks() error {
 	for i, scores := range t.scores {
 		if slices.Max(t.networks[i].Scales) == 0 {
-			return fmt.Errorf("every feature of view %q is constant; remove the view", t.req.Names[i])
+			return sdk.ConstantViewError(t.req.Names[i])
 		}
 		basis, err := numeric.NewBasis(scores, true)
 		if err != nil {

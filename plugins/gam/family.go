@@ -64,11 +64,13 @@ func (gamCCA) Prepare(ctx context.Context, req sdk.PrepareRequest) (any, error) 
 func (gamCCA) FitPrepared(ctx context.Context, req sdk.PreparedRequest) (sdk.Model, error) {
 	k := req.Params.Dimensions()
 	views, alphas := make([]*prepared, len(req.Views)), make([]float64, len(req.Views))
+	ranks, limits := make([]int, len(views)), make([]sdk.Limit, len(views))
 	for i, view := range req.Views {
 		views[i], alphas[i] = view.State.(*prepared), req.Params.View(i).Float(penalty)
-		if err := views[i].supports(k, req.Names[i]); err != nil {
-			return nil, err
-		}
+		ranks[i], limits[i] = len(views[i].variances), views[i].limit()
+	}
+	if err := sdk.CheckLimits(req.Names, limits, k); err != nil {
+		return nil, err
 	}
 	problem, err := describe(ctx, views, req.Views)
 	if err != nil {
@@ -82,9 +84,11 @@ func (gamCCA) FitPrepared(ctx context.Context, req sdk.PreparedRequest) (sdk.Mod
 		return nil, err
 	}
 
+	rows, _ := views[0].x.Dims()
+	overfit := sdk.OverfitCheck{Names: req.Names, Ranks: ranks, Penalties: alphas, Rows: rows, Features: "splines", Advice: "set alpha above 0"}
 	fitted := &model{outcome: sdk.Diagnostics{
 		Objective: new(numeric.EYOptimum(components.Values)),
-		Warnings:  overfitWarnings(views, alphas, req.Names),
+		Warnings:  overfit.Warnings(),
 	}}
 	for i, view := range views {
 		fitted.views = append(fitted.views, encoder{view.basis, view.means, view.weights(components.Coordinates[i])})
@@ -115,37 +119,11 @@ func describe(ctx context.Context, views []*prepared, requested []sdk.PreparedVi
 	return numeric.Multiview{Variances: variances, Cross: func(i, j int) *mat.Dense { return crosses[j][i] }}, ctx.Err()
 }
 
-// supports refuses more dimensions than the view can give.
-func (p *prepared) supports(k int, name string) error {
+// limit is the number of features, unless the splines' rank is lower.
+func (p *prepared) limit() sdk.Limit {
 	features, rank := len(p.basis.splines), len(p.variances)
-	switch {
-	case rank == 0:
-		return fmt.Errorf("every feature of view %s is constant on the training rows; leave the view out or check its preprocessing", name)
-	case k > rank && rank < features:
-		return fmt.Errorf("latent_dimensions is %d, but the splines of view %s have rank %d on the training rows; lower latent_dimensions to %[3]d", k, name, rank)
-	case k > features:
-		return fmt.Errorf("latent_dimensions is %d, but the number of features in view %s is %d; lower latent_dimensions to %[3]d", k, name, features)
+	if rank < features {
+		return sdk.Limit{Dimensions: rank, Format: "splines of rank %d on the training rows"}
 	}
-	return nil
-}
-
-// overfitWarnings names the unpenalised views whose training scores can agree
-// with another's by geometry alone.
-func overfitWarnings(views []*prepared, alphas []float64, names []string) []string {
-	rows, _ := views[0].x.Dims()
-	var warnings []string
-	for i, view := range views {
-		partnerRank := 1
-		for j, other := range views {
-			if j != i && alphas[j] == 0 {
-				partnerRank = max(partnerRank, len(other.variances))
-			}
-		}
-		if alphas[i] == 0 && len(view.variances)+partnerRank >= rows {
-			warnings = append(warnings, fmt.Sprintf(
-				"view %s has too many splines for %d rows, so it can reach a training correlation of 1 whatever the data; set alpha above 0",
-				names[i], rows))
-		}
-	}
-	return warnings
+	return sdk.FeatureLimit(features)
 }

@@ -185,7 +185,7 @@ func TestRefusalsNameTheCause(t *testing.T) {
 }
 
 func TestWarnsOfCertainOverfitting(t *testing.T) {
-	for alpha, want := range map[float64]int{0: 2, 0.01: 0} {
+	for alpha, want := range map[float64]int{0: 1, 0.01: 0} {
 		if got := fit(smooth(30, 4), params{"alpha": alpha}).Diagnostics().Warnings; len(got) != want {
 			t.Errorf("alpha %v: warnings %q, want %d", alpha, got, want)
 		}

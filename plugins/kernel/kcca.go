@@ -2,7 +2,6 @@ package kernel
 
 import (
 	"context"
-	"fmt"
 
 	"github.com/ccaflow/ccaflow/sdk"
 )
@@ -63,7 +62,7 @@ func (kcca) FitPrepared(ctx context.Context, req sdk.PreparedRequest) (sdk.Model
 		return nil, err
 	}
 	m := p.model(components)
-	m.Outcome.Warnings = append(m.Outcome.Warnings, p.memorisationWarnings(c)...)
+	m.Outcome.Warnings = append(m.Outcome.Warnings, p.overfitWarnings(c)...)
 	return m, ctx.Err()
 }
 
@@ -75,22 +74,11 @@ func (kcca) Load(state []byte) (sdk.Model, error) {
 	return m, nil
 }
 
-// memorisationWarnings names the views without shrinkage whose features fill,
-// alone or with another such view's, the n-1 dimensions of centred scores.
-func (p problem) memorisationWarnings(c []float64) []string {
+func (p problem) overfitWarnings(c []float64) []string {
 	rows, _ := p.Views[0].X.Dims()
-	var warnings []string
-	for i, view := range p.features {
-		rank := len(view.variances)
-		fills := rank >= rows-1
-		for j, other := range p.features {
-			fills = fills || j != i && c[j] == 0 && rank+len(other.variances) >= rows
-		}
-		if c[i] == 0 && fills {
-			warnings = append(warnings, fmt.Sprintf(
-				"view %s has %d kernel features for %d rows, so it can reach a training correlation of 1 whatever the data; set c above 0",
-				p.Names[i], rank, rows))
-		}
+	check := sdk.OverfitCheck{Names: p.Names, Penalties: c, Rows: rows, Features: "kernel features", Advice: "set c above 0"}
+	for _, view := range p.features {
+		check.Ranks = append(check.Ranks, len(view.variances))
 	}
-	return warnings
+	return check.Warnings()
 }

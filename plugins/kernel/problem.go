@@ -23,18 +23,20 @@ type problem struct {
 // newProblem refuses more dimensions than a view has kernel features.
 func newProblem(ctx context.Context, req sdk.PreparedRequest) (problem, error) {
 	p := problem{PreparedRequest: req}
+	limits := make([]sdk.Limit, len(req.Views))
 	for i, view := range req.Views {
 		f := view.State.(*features)
-		switch rank, k := len(f.variances), req.Params.Dimensions(); {
+		switch {
 		case f.Landmarks == nil:
-			return p, fmt.Errorf("every feature of view %s is constant on the training rows; leave the view out or check its preprocessing", req.Names[i])
-		case rank == 0:
+			return p, sdk.ConstantViewError(req.Names[i])
+		case len(f.variances) == 0:
 			return p, fmt.Errorf("the kernel tells no training rows of view %s apart; return its parameters to their defaults", req.Names[i])
-		case rank < k:
-			return p, fmt.Errorf("latent_dimensions is %d, but view %s has %d independent kernel features; "+
-				"lower latent_dimensions to %d, or use more landmarks (n_inducing) or a more flexible kernel", k, req.Names[i], rank, rank)
 		}
 		p.features = append(p.features, f)
+		limits[i] = sdk.Limit{Dimensions: len(f.variances), Format: "%d independent kernel features"}
+	}
+	if err := sdk.CheckLimits(req.Names, limits, req.Params.Dimensions()); err != nil {
+		return p, fmt.Errorf("%w, or use more landmarks (n_inducing) or a more flexible kernel", err)
 	}
 	return p, ctx.Err()
 }

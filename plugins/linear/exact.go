@@ -10,6 +10,8 @@ import (
 	"github.com/ccaflow/ccaflow/sdk/numeric"
 )
 
+const raiseShrinkage = "set c above 0"
+
 // exact is an estimator that solves one eigenproblem on the views' principal directions.
 type exact struct {
 	sdk.LinearLoader
@@ -45,9 +47,10 @@ func (e exact) Solve(_ context.Context, req sdk.SolveRequest) (sdk.Solution, err
 	}
 	solved, err := e.solve(req.Views, c, req.Params)
 	confounds, _ := req.Params[partials].([]string)
+	overfit := sdk.OverfitCheck{Names: req.Names, Ranks: ranks, Penalties: c, Rows: req.Rows, Confounds: len(confounds), Advice: advice}
 	return sdk.Solution{Coordinates: solved.Coordinates, Outcome: sdk.Diagnostics{
 		Objective: solved.objective,
-		Warnings:  overfitWarnings(req.Names, ranks, c, req.Rows, len(confounds), advice),
+		Warnings:  overfit.Warnings(),
 	}}, err
 }
 

@@ -80,7 +80,7 @@ func (stochasticEY) Fit(ctx context.Context, req sdk.FitRequest) (sdk.Model, err
 		ranks[i] = rankBound(view.x, view.means)
 	}
 	c := slices.Repeat([]float64{d.c}, len(ranks))
-	model.Outcome.Warnings = overfitWarnings(req.Names, ranks, c, d.rows, 0, raiseShrinkage)
+	model.Outcome.Warnings = sdk.OverfitCheck{Names: req.Names, Ranks: ranks, Penalties: c, Rows: d.rows, Advice: raiseShrinkage}.Warnings()
 	if !converged {
 		model.Outcome.Warnings = append(model.Outcome.Warnings, fmt.Sprintf(
 			"the loss had not settled after %d epochs; raise max_iter or use CCAEY", epochs))

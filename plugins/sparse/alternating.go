@@ -28,8 +28,8 @@ type alternating struct {
 	// perSample divides the objective by n, for rules that scale their target.
 	perSample bool
 
-	// caution, if set, returns a warning about one view's parameters, or "".
-	caution func(in ruleInput) string
+	// warnings, if set, checks the views' parameters.
+	warnings func(names []string, views []ruleInput) []string
 	// penalty, if set, is what a direction costs in the objective.
 	penalty func(own sdk.Params, w []float64) float64
 	// reexpress, if set, gives the weights of a later dimension from its score.
@@ -104,12 +104,9 @@ func newAlternation(a alternating, pr *problem, params sdk.Params) *alternation 
 		f.weights = append(f.weights, mat.NewDense(pr.k, x.features(), nil))
 		f.directions = append(f.directions, mat.NewDense(pr.k, x.features(), nil))
 		f.removed = append(f.removed, mat.NewDense(pr.k, x.features(), nil))
-		if a.caution == nil {
-			continue
-		}
-		if warning := a.caution(f.inputs[i]); warning != "" {
-			f.warnf("view %s %s", pr.names[i], warning)
-		}
+	}
+	if a.warnings != nil {
+		f.Warnings = a.warnings(pr.names, f.inputs)
 	}
 	return f
 }

@@ -42,12 +42,15 @@ var pmdCCA = alternating{
 	start:   covarianceStart,
 	newRule: newPMDRule,
 	remedy:  unrelated,
-	caution: func(in ruleInput) string {
-		if squaredBound(in) >= 1 {
-			return ""
+	warnings: func(names []string, views []ruleInput) (warnings []string) {
+		for i, in := range views {
+			if squaredBound(in) < 1 {
+				warnings = append(warnings, fmt.Sprintf(
+					"view %s keeps one feature per dimension, as no direction can meet a tau of %g; raise tau above %.3g to keep more",
+					names[i], in.params.Float(tau), 1/math.Sqrt(float64(in.x.features()))))
+			}
 		}
-		return fmt.Sprintf("keeps one feature per dimension, as no direction can meet a tau of %g; raise tau above %.3g to keep more",
-			in.params.Float(tau), 1/math.Sqrt(float64(in.x.features())))
+		return warnings
 	},
 }
 
@@ -134,13 +137,19 @@ func penalisedRegressions(ratio float64, spec sdk.Spec) alternating {
 	spec.Params = []sdk.Param{alphaParam(0), l1RatioParam(ratio)}
 	return alternating{
 		spec: spec, start: correlationStart, newRule: newRegressionRule, remedy: "lower alpha", perSample: true,
-		caution: func(in ruleInput) string {
-			if in.params.Float(alpha) > 0 || in.x.features() < in.n-1 {
-				return ""
-			}
-			return fmt.Sprintf("has too many features for %d rows, so it can match any training scores whatever the data; set alpha above 0 for it", in.n)
-		},
+		warnings: regressionWarnings,
 	}
+}
+
+// regressionWarnings bounds each view's rank by its number of varying features.
+func regressionWarnings(names []string, views []ruleInput) []string {
+	check := sdk.OverfitCheck{Names: names, Rows: views[0].n, Advice: "set alpha above 0"}
+	for _, in := range views {
+		varying := floats.Count(func(norm float64) bool { return norm > 0 }, in.x.norms)
+		check.Ranks = append(check.Ranks, min(varying, in.n-1))
+		check.Penalties = append(check.Penalties, in.params.Float(alpha))
+	}
+	return check.Warnings()
 }
 
 // sar is iplsCCA with each regression's penalty chosen by BIC (Wilms and Croux, 2015).

@@ -145,7 +145,8 @@ func TestAlternatingWarnsAndStaysFinite(t *testing.T) {
 		{sar, []*mat.Dense{mat.NewDense(4, 1, []float64{1, 1, -1, -1}), mat.NewDense(4, 1, []float64{1, -1, 1, -1.1})}, nil, emptied + "BIC found no signal"},
 		{pmdCCA, views, given{tau: 0.01}, "raise tau above 0.333"},
 		{pmdCCA, views, given{tau: 0.5, maxIter: 1}, "dimension 1 of view 0 and view 1 had not converged at max_iter = 1"},
-		{iplsCCA, wide, nil, "view 0 has too many features for 10 rows"},
+		{iplsCCA, wide, given{alpha: []any{0.0, 0.01}}, "view 0 has too many features for 10 rows"},
+		{iplsCCA, signalViews(1, 10, 5, 5), nil, "views 0 and 1 have too many features for 10 rows"},
 	}
 	for _, e := range alternatingEstimators() {
 		examples = append(examples, example{e, constant, given{sdk.LatentDimensions: 2}, "all are constant"})

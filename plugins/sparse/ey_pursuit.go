@@ -99,19 +99,16 @@ func pursuitBudgets(pr *problem, params sdk.Params) ([]int, error) {
 }
 
 func warnOfBudgets(s *solution, pr *problem, chosen []selection, budgets []int) {
+	overfit := sdk.OverfitCheck{Names: pr.names, Rows: pr.n, Features: "selected features", Advice: "lower " + nonzeroCoefs}
 	for i, own := range chosen {
 		kept := len(own.features)
 		if 0 < kept && kept < budgets[i] {
 			s.warnf("view %s keeps %d features, not %d, as the others are constant or combinations of these; lower %s",
 				pr.names[i], kept, budgets[i], nonzeroCoefs)
 		}
-		for l, other := range chosen[:i] {
-			if together := kept + len(other.features); together >= pr.n {
-				s.warnf("views %s and %s keep %d features for %d rows, so they can correlate perfectly whatever the data; lower %s",
-					pr.names[l], pr.names[i], together, pr.n, nonzeroCoefs)
-			}
-		}
+		overfit.Ranks = append(overfit.Ranks, kept)
 	}
+	s.Warnings = append(s.Warnings, overfit.Warnings()...)
 }
 
 // chooseFeatures adds, up to the budget, the column that is most aligned with

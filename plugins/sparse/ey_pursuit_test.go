@@ -66,7 +66,7 @@ func TestEYPursuitBudgets(t *testing.T) {
 	if a, b := len(activeRows(model.Weights(0))), len(activeRows(model.Weights(1))); a != 5 || b != 2 {
 		t.Errorf("by default the views keep %d and %d features, want 5 and 2", a, b)
 	}
-	requireEYWarning(t, fit(t, pursuitCCA, views, given{nonzeroCoefs: 30}), "view 0 keeps 19 features, not 30", "correlate perfectly")
+	requireEYWarning(t, fit(t, pursuitCCA, views, given{nonzeroCoefs: 30}), "view 0 keeps 19 features, not 30", "too many selected features for 20 rows")
 	_, err := sdk.Fit(t.Context(), pursuitCCA, views, given{"latent_dimensions": 3, nonzeroCoefs: 2})
 	if err == nil || !strings.Contains(err.Error(), "raise it to 3") {
 		t.Errorf("a budget below latent_dimensions gave %v", err)

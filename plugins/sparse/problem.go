@@ -30,14 +30,16 @@ type problem struct {
 func newProblem(req sdk.PreparedRequest) (*problem, error) {
 	pr := &problem{k: req.Params.Dimensions(), names: req.Names}
 	total := 0
+	limits := make([]sdk.Limit, len(req.Views))
 	for i, view := range req.Views {
 		state := view.State.(*prepared)
-		if p := state.features(); pr.k > p {
-			return nil, fmt.Errorf("latent_dimensions is %d, but view %s has %d features; lower latent_dimensions to %d", pr.k, req.Names[i], p, p)
-		}
+		limits[i] = sdk.FeatureLimit(state.features())
 		pr.n, total = state.length(), total+state.features()
 		pr.states, pr.orders = append(pr.states, state), append(pr.orders, view.Order)
 		pr.views = append(pr.views, design{reorder(state.columns, view.Order), state.norms})
+	}
+	if err := sdk.CheckLimits(req.Names, limits, pr.k); err != nil {
+		return nil, err
 	}
 	if pr.k >= pr.n {
 		return nil, fmt.Errorf("latent_dimensions is %d, but there are %d training rows; lower latent_dimensions to %d", pr.k, pr.n, pr.n-1)

@@ -58,15 +58,20 @@ type treeInHand struct {
 func newBooster(req sdk.PreparedRequest) (*booster, error) {
 	n, _ := req.Views[0].X.Dims()
 	k := req.Params.Dimensions()
+	limits := make([]sdk.Limit, len(req.Views))
+	for i, view := range req.Views {
+		if !slices.ContainsFunc(view.State.(*binned).cuts, func(cuts []float64) bool { return len(cuts) > 0 }) {
+			return nil, sdk.ConstantViewError(req.Names[i])
+		}
+		_, p := view.X.Dims()
+		limits[i] = sdk.FeatureLimit(p)
+	}
+	if err := sdk.CheckLimits(req.Names, limits, k); err != nil {
+		return nil, err
+	}
 	b := &booster{params: req.Params, growers: make([]*grower, k)}
 	for i, view := range req.Views {
 		_, p := view.X.Dims()
-		if k > p {
-			return nil, fmt.Errorf("latent_dimensions is %d, but view %s has %d features; lower latent_dimensions to %d", k, req.Names[i], p, p)
-		}
-		if !slices.ContainsFunc(view.State.(*binned).cuts, func(cuts []float64) bool { return len(cuts) > 0 }) {
-			return nil, fmt.Errorf("every feature of view %s is constant on the training rows; leave the view out or check its preprocessing", req.Names[i])
-		}
 		rng := numeric.NewRand(req.Seed, "tree", i)
 		start, err := randomStart(view.X, k, rng)
 		if err != nil {
