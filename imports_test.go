@@ -65,8 +65,10 @@ func within(pkg string, roots ...string) bool {
 func (g graph) forbids(pkg, other string) bool {
 	_, ours := g[other]
 	switch {
+	case within(pkg, "internal"):
+		return ours
 	case within(pkg, "cache"):
-		return ours && !within(other, "cache")
+		return ours && !within(other, "cache", "internal/atomicfile")
 	case within(pkg, "sdk"):
 		return ours && !within(other, "sdk") || within(other, storage...) || within(other, plotting...)
 	case within(pkg, "plugins"):
@@ -118,6 +120,7 @@ func TestImportDirection(t *testing.T) {
 func TestImportRulesCatchViolations(t *testing.T) {
 	for _, chain := range []string{
 		"cache > sdk/numeric",
+		"internal/atomicfile > sdk",
 		"sdk > runner/table",
 		"sdk/numeric > gonum.org/v1/plot/vg",
 		"sdk > github.com/dgraph-io/badger/v4",

@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 
 	"github.com/gofrs/flock"
+
+	"github.com/ccaflow/ccaflow/internal/atomicfile"
 )
 
 func (f *folder) blobPath(digest Digest) string { return f.path("blobs", digest.String()) }
@@ -29,18 +31,7 @@ func (f *folder) writeBlob(digest Digest, value []byte) error {
 	if err := errors.Join(os.MkdirAll(f.path("tmp"), 0o700), os.MkdirAll(filepath.Dir(path), 0o700)); err != nil {
 		return err
 	}
-	file, err := os.CreateTemp(f.path("tmp"), "blob-")
-	if err != nil {
-		return err
-	}
-	_, err = file.Write(value)
-	if err = errors.Join(err, file.Sync(), file.Close()); err == nil {
-		err = os.Rename(file.Name(), path)
-	}
-	if err != nil {
-		_ = os.Remove(file.Name()) // else the next writer sweeps it
-	}
-	return err
+	return atomicfile.WriteBytes(path, atomicfile.Options{TempDir: f.path("tmp"), Sync: true}, value)
 }
 
 // lockBlobs marks this process as one whose blobs may not have records yet. If no

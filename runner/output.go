@@ -1,7 +1,6 @@
 package runner
 
 import (
-	"errors"
 	"fmt"
 	"io"
 	"io/fs"
@@ -9,6 +8,8 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
+
+	"github.com/ccaflow/ccaflow/internal/atomicfile"
 )
 
 // partFile is where each file is written before it takes its name.
@@ -39,18 +40,15 @@ func (o output) isInput(name string) bool {
 
 // write lets no reader see half a file.
 func (o output) write(name string, fill func(io.Writer) error) error {
-	part, err := o.root.Create(partFile)
-	if err == nil {
-		err = errors.Join(fill(part), part.Close())
-	}
-	if err == nil {
-		err = o.root.MkdirAll(path.Dir(name), 0o777)
-	}
-	if err == nil {
-		err = o.root.Rename(partFile, name)
-	}
+	// With one temporary name, the next run clears what a killed one left.
+	options := atomicfile.Options{Root: o.root, TempDir: ".", TempName: partFile, Perm: 0o666}
+	err := atomicfile.Write(name, options, func(w io.Writer) error {
+		if err := fill(w); err != nil {
+			return err
+		}
+		return o.root.MkdirAll(path.Dir(name), 0o777)
+	})
 	if err != nil {
-		_ = o.root.Remove(partFile)
 		return fmt.Errorf("writing %s: %w", filepath.Join(o.root.Name(), name), err)
 	}
 	return nil

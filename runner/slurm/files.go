@@ -3,7 +3,6 @@ package slurm
 import (
 	"bytes"
 	"cmp"
-	"crypto/rand"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -13,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/ccaflow/ccaflow/cache"
+	"github.com/ccaflow/ccaflow/internal/atomicfile"
 	"github.com/ccaflow/ccaflow/runner/results"
 	"github.com/ccaflow/ccaflow/runner/workflow"
 )
@@ -70,11 +70,8 @@ func save(path string, value any) error {
 	if err != nil {
 		return err
 	}
-	sum, part := sha256.Sum256(body), path+"."+rand.Text()
-	if err := os.WriteFile(part, append(body, sum[:]...), 0o600); err != nil {
-		return err
-	}
-	return os.Rename(part, path)
+	sum := sha256.Sum256(body)
+	return atomicfile.WriteBytes(path, atomicfile.Options{}, append(body, sum[:]...))
 }
 
 func load(path string, value any) error {

@@ -17,6 +17,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ccaflow/ccaflow/cache"
+	"github.com/ccaflow/ccaflow/internal/atomicfile"
 	"github.com/ccaflow/ccaflow/runner"
 	"github.com/ccaflow/ccaflow/runner/results"
 )
@@ -198,19 +199,15 @@ func (o *cacheOptions) export(cmd *cobra.Command, store *cache.Cache, args []str
 	if err != nil {
 		return err
 	}
-	part, err := os.CreateTemp(filepath.Dir(path), ".archive-")
-	if err != nil {
+	var count int
+	err = atomicfile.Write(path, atomicfile.Options{Sync: true}, func(w io.Writer) (err error) {
+		count, err = store.Export(w, keys)
+		if err == nil && count == 0 {
+			// A mistyped folder must not replace a good archive with an empty one.
+			return fmt.Errorf("%s holds nothing to export; run the workflow first, or name its cache with --cache", o.dir)
+		}
 		return err
-	}
-	defer os.Remove(part.Name())
-	count, err := store.Export(part, keys)
-	if err == nil && count == 0 {
-		// A mistyped folder must not replace a good archive with an empty one.
-		err = fmt.Errorf("%s holds nothing to export; run the workflow first, or name its cache with --cache", o.dir)
-	}
-	if err = errors.Join(err, part.Sync(), part.Close()); err == nil {
-		err = os.Rename(part.Name(), path)
-	}
+	})
 	if err != nil {
 		return err
 	}
