@@ -20,10 +20,27 @@ var (
 	plotting = []string{"gonum.org/v1/plot"}
 	rpc      = []string{"runner/host", "sdk/wire", "google.golang.org/grpc", "github.com/hashicorp/go-plugin"}
 
-	// statistics are the packages that know nothing of the cache or of plugin processes.
-	statistics = []string{
-		"runner/table", "runner/prep", "runner/principal", "runner/resample", "runner/dataset", "runner/results", "runner/report",
+	// layers lists the runner's packages from the top down. Each imports only from the lines below its own.
+	layers = [][]string{
+		{"cmd/ccaflow"},
+		{"slurm", "compare", "starter", "scaffold", "discover"},
+		{".", "steps"},
+		{"step"},
+		{"workflow", "report", "engine"},
+		{"engine/rows", "engine/moments", "work/local", "fit/fittest", "report/chart"},
+		{"infer"},
+		{"tune"},
+		{"fit", "host"},
+		{"model"},
+		{"results"},
+		{"prep", "dataset"},
+		{"resample", "table", "work", "catalog", "console"},
+		{"lists", "suggest"},
 	}
+	// statistics know nothing of the cache, of plugin processes or of the route that a fit takes.
+	statistics = []string{"runner/infer", "runner/tune", "runner/fit"}
+	// tables do not even know the SDK.
+	tables = []string{"runner/table", "runner/prep", "runner/resample", "runner/dataset", "runner/results", "runner/report"}
 )
 
 // graph holds each of our packages' imports, for all platforms and without tests.
@@ -61,6 +78,13 @@ func within(pkg string, roots ...string) bool {
 	return slices.ContainsFunc(roots, func(root string) bool { return strings.HasPrefix(pkg+"/", root+"/") })
 }
 
+// layerOf returns -1 for a package that has no place yet.
+func layerOf(pkg string) int {
+	return slices.IndexFunc(layers, func(layer []string) bool {
+		return slices.ContainsFunc(layer, func(name string) bool { return path.Join("runner", name) == pkg })
+	})
+}
+
 // forbids says whether pkg must not depend on other, even indirectly.
 func (g graph) forbids(pkg, other string) bool {
 	_, ours := g[other]
@@ -74,8 +98,12 @@ func (g graph) forbids(pkg, other string) bool {
 	case within(pkg, "plugins"):
 		family, _, _ := strings.Cut(strings.TrimPrefix(pkg, "plugins/"), "/")
 		return ours && !within(other, "sdk", "plugins/"+family)
-	case within(pkg, statistics...) && (within(other, storage...) || within(other, rpc...)):
+	case within(pkg, statistics...) && (within(other, storage...) || within(other, "runner/host", "runner/engine", "runner/work/local")):
 		return true
+	case within(pkg, tables...) && (within(other, storage...) || within(other, rpc...)):
+		return true
+	case within(pkg, "runner") && within(other, "runner"):
+		return layerOf(other) <= layerOf(pkg)
 	}
 	return within(other, "plugins") && !within(pkg, "runner/cmd/ccaflow")
 }
@@ -107,9 +135,14 @@ func (g graph) violations() []string {
 
 func TestImportDirection(t *testing.T) {
 	g := readGraph(t)
-	for _, pkg := range append([]string{"cache", "sdk", "plugins/linear"}, statistics...) {
+	for _, pkg := range slices.Concat([]string{"cache", "sdk", "plugins/linear"}, statistics, tables) {
 		if g[pkg] == nil {
 			t.Errorf("the rules name %s, which does not exist", pkg)
+		}
+	}
+	for pkg := range g {
+		if within(pkg, "runner") && layerOf(pkg) < 0 {
+			t.Errorf("%s has no place among the layers", pkg)
 		}
 	}
 	for _, chain := range g.violations() {
@@ -128,6 +161,12 @@ func TestImportRulesCatchViolations(t *testing.T) {
 		"plugins/linear > runner/prep",
 		"runner/steps > plugins/linear",
 		"runner/prep > cache",
+		"runner/prep > runner/dataset",
+		"runner/tune > runner/infer",
+		"runner/infer > runner/host",
+		"runner/fit > cache",
+		"runner/host > runner/fit",
+		"runner > runner/steps",
 		"runner/report > sdk > sdk/wire",
 	} {
 		g, packages := graph{}, strings.Split(chain, " > ")

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/ccaflow/ccaflow/cache"
-	"github.com/ccaflow/ccaflow/runner/steps"
+	"github.com/ccaflow/ccaflow/runner/step"
 	"github.com/ccaflow/ccaflow/runner/suggest"
 )
 
@@ -16,11 +16,11 @@ type history struct {
 	workflow string
 }
 
-func (h history) key(node *steps.Node) cache.Key {
+func (h history) key(node *step.Node) cache.Key {
 	return cache.Description{}.With("last run of workflow", h.workflow).With("step", node.Name).Key()
 }
 
-func (h history) remember(node *steps.Node, description cache.Description) error {
+func (h history) remember(node *step.Node, description cache.Description) error {
 	text, err := description.MarshalText()
 	if err != nil {
 		return err
@@ -28,7 +28,7 @@ func (h history) remember(node *steps.Node, description cache.Description) error
 	return h.cache.Put(h.key(node), text)
 }
 
-func (h history) last(node *steps.Node) (last cache.Description, ok bool) {
+func (h history) last(node *step.Node) (last cache.Description, ok bool) {
 	text, ok := h.cache.Get(h.key(node))
 	ok = ok && last.UnmarshalText(text) == nil
 	return last, ok
@@ -54,7 +54,7 @@ func (h history) units(step cache.Key) (units []cache.Key) {
 }
 
 // explain says why the cache has no result for this description.
-func (h history) explain(node *steps.Node, description cache.Description) string {
+func (h history) explain(node *step.Node, description cache.Description) string {
 	if h.cache == nil {
 		return "the cache is off"
 	}

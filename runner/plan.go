@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/ccaflow/ccaflow/cache"
-	"github.com/ccaflow/ccaflow/runner/steps"
+	"github.com/ccaflow/ccaflow/runner/step"
 	"github.com/ccaflow/ccaflow/runner/suggest"
 )
 
@@ -41,8 +41,8 @@ type lookup struct {
 	reason  string
 }
 
-// look is the one decision behind both a plan and a run.
-func (o Options) look(ctx context.Context, study *Study, node *steps.Node) (l lookup, err error) {
+// lookUp is the one decision behind both a plan and a run.
+func (o Options) lookUp(ctx context.Context, study *Study, node *step.Node) (l lookup, err error) {
 	if l.description, err = node.Describe(); err != nil {
 		return l, err
 	}
@@ -68,7 +68,7 @@ func (o Options) fetch(ctx context.Context, key cache.Key) ([]byte, bool) {
 const notSelected = "left out by --only"
 
 // selection returns the steps that Only names, with their ancestors.
-func (o Options) selection(study *Study) (map[*steps.Node]bool, error) {
+func (o Options) selection(study *Study) (map[*step.Node]bool, error) {
 	var names []string
 	for _, node := range study.Nodes {
 		names = append(names, node.Name)
@@ -78,7 +78,7 @@ func (o Options) selection(study *Study) (map[*steps.Node]bool, error) {
 			return nil, fmt.Errorf("there is no step %q; %s", name, suggest.Hint(name, names))
 		}
 	}
-	selected := map[*steps.Node]bool{}
+	selected := map[*step.Node]bool{}
 	for _, node := range slices.Backward(study.Nodes) {
 		if selected[node] || len(o.Only) == 0 || slices.Contains(slices.Concat(o.Only, o.Force), node.Name) {
 			selected[node] = true
@@ -99,7 +99,7 @@ func Plan(ctx context.Context, study *Study, opts Options) (map[string]Planned, 
 	plan := map[string]Planned{}
 	for _, node := range study.Nodes {
 		var awaited []string
-		for _, needed := range node.Needs() {
+		for _, needed := range node.Needs {
 			if plan[needed.Name].Status != Cached {
 				awaited = append(awaited, needed.Name)
 			}
@@ -112,7 +112,7 @@ func Plan(ctx context.Context, study *Study, opts Options) (map[string]Planned, 
 		case awaited != nil:
 			plan[node.Name] = Planned{Status: Depends, Reason: "on the result of " + suggest.List(awaited, 4)}
 		default:
-			l, err := opts.look(ctx, study, node)
+			l, err := opts.lookUp(ctx, study, node)
 			if err != nil {
 				return nil, err
 			}
@@ -134,8 +134,8 @@ func NeededKeys(study *Study, store *cache.Cache) (keys []cache.Key) {
 		// A step that is out of date may reuse the units of its last run.
 		last, _ := h.last(node)
 		key := last.Key()
-		if !slices.ContainsFunc(node.Needs(), func(needed *steps.Node) bool { return needed.Result == nil }) {
-			if l, err := (Options{Cache: store}).look(context.Background(), study, node); err == nil && l.encoded != nil {
+		if !slices.ContainsFunc(node.Needs, func(needed *step.Node) bool { return needed.Result == nil }) {
+			if l, err := (Options{Cache: store}).lookUp(context.Background(), study, node); err == nil && l.encoded != nil {
 				key = l.key
 			}
 		}

@@ -3,7 +3,7 @@ package runner
 import (
 	"runtime"
 
-	"github.com/ccaflow/ccaflow/runner/steps"
+	"github.com/ccaflow/ccaflow/runner/step"
 )
 
 // Status is how a step ended.
@@ -50,11 +50,10 @@ type FolderRecord struct {
 const recordFormat = 1
 
 func newRecord(study *Study) Record {
-	identity, _ := Identity() // Load has checked it.
 	record := Record{
 		Format: recordFormat,
 		Versions: map[string]string{
-			"ccaflow": study.Version, "build": identity,
+			"ccaflow": study.Build.Version, "build": study.Build.Identity,
 			"go": runtime.Version(), "platform": runtime.GOOS + "/" + runtime.GOARCH,
 		},
 		Inputs:  map[string]map[string]string{},
@@ -72,7 +71,7 @@ func newRecord(study *Study) Record {
 
 const interrupted = "the run stopped before this step was done"
 
-func inputHashes(data *steps.Data) map[string]string {
+func inputHashes(data *step.Data) map[string]string {
 	hashes := map[string]string{}
 	for i, view := range data.Views {
 		hashes[view.Name] = data.TrainHashes[i].String()

@@ -11,8 +11,11 @@ import (
 
 	"github.com/ccaflow/ccaflow/cache"
 	"github.com/ccaflow/ccaflow/runner/console"
+	"github.com/ccaflow/ccaflow/runner/engine"
 	"github.com/ccaflow/ccaflow/runner/host"
-	"github.com/ccaflow/ccaflow/runner/steps"
+	"github.com/ccaflow/ccaflow/runner/step"
+	"github.com/ccaflow/ccaflow/runner/work"
+	"github.com/ccaflow/ccaflow/runner/work/local"
 )
 
 // Options say where and how a study runs. None of them changes a result.
@@ -36,7 +39,7 @@ type Options struct {
 // Cluster is a place other than this machine where units of work can run.
 type Cluster interface {
 	// Open returns the executor for one step, and what to call when the step has ended.
-	Open(study *Study, node *steps.Node, key cache.Key) (executor steps.Executor, done func(succeeded bool) error, err error)
+	Open(study *Study, node *step.Node, key cache.Key) (executor local.Executor, done func(succeeded bool) error, err error)
 	Close()
 }
 
@@ -44,19 +47,19 @@ type Cluster interface {
 type run struct {
 	Options
 	study    *Study
-	budget   *steps.Budget
+	cores    *local.Cores
 	host     *host.Host
 	folder   *folder
 	history  history
-	selected map[*steps.Node]bool
-	ends     map[*steps.Node]*end
+	selected map[*step.Node]bool
+	ends     map[*step.Node]*end
 }
 
 // end is how a step ended, once done is closed.
 type end struct {
 	done chan struct{}
 	// failed is the step at the root of a failure: this one, an ancestor or nil.
-	failed *steps.Node
+	failed *step.Node
 	// err is a failure to keep the run's own record.
 	err error
 }
@@ -77,10 +80,10 @@ func Run(ctx context.Context, study *Study, opts Options) (Record, error) {
 	}
 	r := &run{
 		Options: opts, study: study, folder: folder, selected: selected,
-		budget:  steps.NewBudget(opts.Jobs),
+		cores:   local.NewCores(opts.Jobs),
 		host:    host.New(host.Options{Jobs: opts.Jobs, Profile: opts.Profile, Log: opts.Console.Log}),
 		history: history{opts.Cache, study.Flow.Name},
-		ends:    map[*steps.Node]*end{},
+		ends:    map[*step.Node]*end{},
 	}
 	for _, node := range study.Nodes {
 		r.ends[node] = &end{done: make(chan struct{})}
@@ -109,7 +112,7 @@ func Run(ctx context.Context, study *Study, opts Options) (Record, error) {
 }
 
 // schedule waits for a step's inputs, and then runs or skips it.
-func (r *run) schedule(ctx context.Context, node *steps.Node) (failed *steps.Node, err error) {
+func (r *run) schedule(ctx context.Context, node *step.Node) (failed *step.Node, err error) {
 	log := r.Console.Log.With().Str("step", node.Name).Logger()
 	if !r.selected[node] {
 		return nil, r.folder.finish(node.Name, StepRecord{Status: Skipped, Reason: notSelected}, false)
@@ -126,23 +129,24 @@ func (r *run) schedule(ctx context.Context, node *steps.Node) (failed *steps.Nod
 		return nil, nil //nolint:nilerr // The record already says that the run stopped.
 	}
 
-	start, bar := time.Now(), r.Console.Start(node.Name)
-	work := &steps.Work{Budget: r.budget, Host: r.host, Cache: r.Cache, Executor: steps.Local{}, Fresh: slices.Contains(r.Force, node.Name), Progress: bar, Log: log}
+	start := time.Now()
+	bar := r.Console.Start(node.Name)
+	units := &local.Runner{Build: r.study.Build.Identity, Cores: r.cores, Cache: r.Cache, Executor: r.cores, Fresh: slices.Contains(r.Force, node.Name), Progress: bar, Log: log}
 	var record StepRecord
-	err = steps.Guarded(func() error { return r.update(ctx, node, work, &record) })
+	err = work.Guarded(func() error { return r.update(ctx, node, units, &record) })
 	bar.Finish()
 	record.Seconds = time.Since(start).Round(100 * time.Microsecond).Seconds()
-	record.FitsRun, record.FitsReused = work.FitsRun.Load(), work.FitsReused.Load()
+	record.FitsRun, record.FitsReused = units.FitsRun.Load(), units.FitsReused.Load()
 
 	switch {
 	case err == nil:
-		logSuccess(work, node, record)
+		logSuccess(units, node, record)
 	case ctx.Err() != nil:
 		record.Status, record.Reason = Skipped, interrupted
 	default:
 		failed, record.Status, record.Reason = node, Failed, err.Error()
 		log.Error().Msg(record.Reason)
-		if bug, ok := errors.AsType[*steps.Bug](err); ok {
+		if bug, ok := errors.AsType[*work.Bug](err); ok {
 			log.Debug().Msg(string(bug.Stack))
 		}
 	}
@@ -150,21 +154,21 @@ func (r *run) schedule(ctx context.Context, node *steps.Node) (failed *steps.Nod
 }
 
 // update takes a step's result from the cache or computes it, and writes its files.
-func (r *run) update(ctx context.Context, node *steps.Node, work *steps.Work, record *StepRecord) error {
-	l, err := r.look(ctx, r.study, node)
+func (r *run) update(ctx context.Context, node *step.Node, units *local.Runner, record *StepRecord) error {
+	l, err := r.lookUp(ctx, r.study, node)
 	if err != nil {
 		return err
 	}
 	record.Status, record.Reason, record.Key = Cached, l.reason, l.key.String()
-	work.Log.Debug().Msgf("key %s is the hash of:\n%s", l.key, l.description)
+	units.Log.Debug().Msgf("key %s is the hash of:\n%s", l.key, l.description)
 
 	if l.encoded == nil {
 		record.Status = Ran
-		work.Log.Info().Msg("running: " + l.reason)
-		if l.encoded, err = r.compute(ctx, node, l.key, work); err != nil {
+		units.Log.Info().Msg("running: " + l.reason)
+		if l.encoded, err = r.compute(ctx, node, l.key, units); err != nil {
 			return err
 		}
-		if err = errors.Join(node.Restore(l.encoded), r.history.rememberUnits(l.key, work.Units())); err != nil {
+		if err = errors.Join(node.Restore(l.encoded), r.history.rememberUnits(l.key, units.Units())); err != nil {
 			return err
 		}
 	}
@@ -180,37 +184,37 @@ func (r *run) update(ctx context.Context, node *steps.Node, work *steps.Work, re
 	return r.folder.publish(node.Name, record.Key, node.Digest, node.Files(), r.dependants(node))
 }
 
-func (r *run) compute(ctx context.Context, node *steps.Node, key cache.Key, work *steps.Work) (encoded []byte, err error) {
-	if r.Cluster != nil && slices.Contains([]string{"search", "permtest", "bootstrap"}, node.Type) {
+func (r *run) compute(ctx context.Context, node *step.Node, key cache.Key, units *local.Runner) (encoded []byte, err error) {
+	if r.Cluster != nil && node.Kind.Distributed {
 		var done func(bool) error
-		if work.Executor, done, err = r.Cluster.Open(r.study, node, key); err != nil {
+		if units.Executor, done, err = r.Cluster.Open(r.study, node, key); err != nil {
 			return nil, err
 		}
 		defer func() { err = errors.Join(err, done(encoded != nil)) }()
 	}
-	return node.Run(ctx, work)
+	return node.Run(ctx, step.Env{Runner: units, Engines: engine.On(r.host)})
 }
 
-func logSuccess(work *steps.Work, node *steps.Node, record StepRecord) {
+func logSuccess(units *local.Runner, node *step.Node, record StepRecord) {
 	for _, warning := range node.Result.Warned() {
-		work.Log.Warn().Msg(warning)
+		units.Log.Warn().Msg(warning)
 	}
 	switch {
 	case record.Status == Cached:
-		work.Log.Info().Msg("cached: " + record.Reason)
+		units.Log.Info().Msg("cached: " + record.Reason)
 	case record.FitsRun+record.FitsReused == 0:
-		work.Log.Info().Msgf("done in %.2f s", record.Seconds)
+		units.Log.Info().Msgf("done in %.2f s", record.Seconds)
 	default:
-		work.Log.Info().Msgf("done in %.2f s; fits: %d run, %d reused", record.Seconds, record.FitsRun, record.FitsReused)
+		units.Log.Info().Msgf("done in %.2f s; fits: %d run, %d reused", record.Seconds, record.FitsRun, record.FitsReused)
 	}
 }
 
 // dependants names the steps that descend from a step.
-func (r *run) dependants(node *steps.Node) []string {
+func (r *run) dependants(node *step.Node) []string {
 	var names []string
-	below := map[*steps.Node]bool{node: true}
+	below := map[*step.Node]bool{node: true}
 	for _, other := range r.study.Nodes {
-		if slices.ContainsFunc(other.Parents, func(parent *steps.Node) bool { return below[parent] }) {
+		if slices.ContainsFunc(other.Parents, func(parent *step.Node) bool { return below[parent] }) {
 			below[other], names = true, append(names, other.Name)
 		}
 	}

@@ -13,17 +13,17 @@ import (
 	"github.com/rs/zerolog"
 
 	"github.com/ccaflow/ccaflow/runner/dataset"
-	"github.com/ccaflow/ccaflow/runner/steps"
+	"github.com/ccaflow/ccaflow/runner/step"
 	"github.com/ccaflow/ccaflow/runner/workflow"
 )
 
 // Study is a workflow bound to its data, and checked as far as it can be
 // without fitting.
 type Study struct {
-	Flow    *workflow.Workflow
-	Data    map[string]*steps.Data
-	Nodes   []*steps.Node
-	Version string
+	Flow  *workflow.Workflow
+	Data  map[string]*step.Data
+	Nodes []*step.Node
+	Build step.Build
 }
 
 // Identity is a hash of the running program. SHA-256 would take a third of a
@@ -47,7 +47,7 @@ var Identity = sync.OnceValues(func() (string, error) {
 func Load(ctx context.Context, flow *workflow.Workflow, version string, jobs int, log zerolog.Logger) (*Study, error) {
 	go Identity() //nolint:errcheck // Started early to overlap with reading; checked below.
 
-	study := &Study{Flow: flow, Data: map[string]*steps.Data{}, Version: version}
+	study := &Study{Flow: flow, Data: map[string]*step.Data{}}
 	var problems workflow.Problems
 	for _, data := range flow.Data {
 		set, err := dataset.Load(ctx, data.Spec, flow.Seed, jobs)
@@ -61,7 +61,7 @@ func Load(ctx context.Context, flow *workflow.Workflow, version string, jobs int
 			continue
 		}
 		logReading(log.With().Str("step", data.Name).Logger(), set)
-		study.Data[data.Name] = steps.NewData(set, jobs)
+		study.Data[data.Name] = step.NewData(set, jobs)
 	}
 	if problems != nil {
 		return nil, problems
@@ -70,7 +70,8 @@ func Load(ctx context.Context, flow *workflow.Workflow, version string, jobs int
 	if err != nil {
 		return nil, fmt.Errorf("reading ccaflow's own program file: %w", err)
 	}
-	study.Nodes, err = steps.Graph(flow, study.Data, steps.Build{Version: version, Identity: identity})
+	study.Build = step.Build{Version: version, Identity: identity}
+	study.Nodes, err = step.Graph(flow, study.Data, study.Build)
 	return study, err
 }
 

@@ -13,10 +13,11 @@ import (
 
 	"github.com/ccaflow/ccaflow/runner/catalog"
 	"github.com/ccaflow/ccaflow/runner/dataset"
+	"github.com/ccaflow/ccaflow/runner/engine"
+	"github.com/ccaflow/ccaflow/runner/fit"
 	"github.com/ccaflow/ccaflow/runner/host"
 	"github.com/ccaflow/ccaflow/runner/model"
 	"github.com/ccaflow/ccaflow/runner/results"
-	"github.com/ccaflow/ccaflow/runner/steps"
 	"github.com/ccaflow/ccaflow/runner/suggest"
 	"github.com/ccaflow/ccaflow/runner/table"
 	"github.com/ccaflow/ccaflow/runner/tune"
@@ -60,7 +61,7 @@ func (s Scoring) Transform(ctx context.Context, out string) (written []string, e
 		if err != nil {
 			return nil, err
 		}
-		scores, deviation, err := plugins.Transform(ctx, s.Estimator, s.Model.State, view, x)
+		scores, deviation, err := engine.On(plugins)(s.Estimator).Transform(ctx, s.Estimator, s.Model.State, view, x)
 		if err != nil {
 			return nil, err
 		}
@@ -100,12 +101,12 @@ func (s *Scoring) match() (indices []int, err error) {
 }
 
 func (s Scoring) preprocess(data *dataset.Dataset, i int, view model.View) (*mat.Dense, error) {
-	x, err := view.Recipe.Apply(data.Train.X[i], data.Train.Samples)
+	x, err := fit.Apply(view.Recipe, data, data.Train, i)
 	if err != nil {
-		return nil, steps.InView(data.Views[i], data.Train.IDs, err)
+		return nil, err
 	}
-	for _, surprise := range view.Recipe.Warnings(data.Train.Samples) {
-		s.Log.Warn().Msg(surprise)
+	for _, warning := range view.Recipe.Warnings(data.Train.Samples) {
+		s.Log.Warn().Msg(warning)
 	}
 	if !numeric.Finite(x) {
 		if err = data.CheckComplete(i); err != nil {

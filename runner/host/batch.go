@@ -4,7 +4,6 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/ccaflow/ccaflow/runner/catalog"
-	"github.com/ccaflow/ccaflow/runner/principal"
 	"github.com/ccaflow/ccaflow/sdk"
 )
 
@@ -16,6 +15,9 @@ type Batch struct {
 	Tasks     []Task
 	// SpareCores are held for the batch, besides the caller's own.
 	SpareCores int
+
+	// reductions has an entry per task if the estimator is a solver.
+	reductions []*reduction
 }
 
 // Want says what results hold besides diagnostics and test scores.
@@ -32,11 +34,6 @@ type Task struct {
 	Views  []View
 	Params sdk.Params
 	Seed   uint64
-	// Problem is only for a solver, whose matrices must be transient. It lets tasks
-	// share work on the views, and may replace them if only scores are wanted.
-	Problem *principal.Problem
-
-	reduction *reduction
 }
 
 // View is one view's part of a task.
@@ -60,8 +57,6 @@ type Result struct {
 	Views       []ViewResult
 	// State is the saved model, or nil.
 	State []byte
-	// Solved is set for a solver.
-	Solved *principal.Solved
 }
 
 // ViewResult holds finite matrices with a column per dimension. What was not

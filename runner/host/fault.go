@@ -42,8 +42,8 @@ func (p *process) crash(format string, args ...any) *faultError {
 	return fault
 }
 
-// confessed explains a fault that the plugin itself reported.
-func (p *process) confessed(estimator string, fault *wire.Fault) error {
+// reportedFault explains a fault that the plugin itself reported.
+func (p *process) reportedFault(estimator string, fault *wire.Fault) error {
 	if fault.Trace != "" {
 		p.log.Debug().Msg(fault.Trace)
 	}

@@ -72,8 +72,8 @@ func (h *Host) Close() error {
 	return h.scratch.close()
 }
 
-// warm starts a family's process without waiting for it. A call reports any trouble.
-func (h *Host) warm(family *catalog.Family) {
+// Warm starts a family's process without waiting for it. A call reports any trouble.
+func (h *Host) Warm(family *catalog.Family) {
 	place, leave := h.takePlace(family)
 	defer leave()
 	_, _ = h.process(family, place, false)

@@ -49,14 +49,6 @@ func Transient(x *mat.Dense) *Matrix {
 	return &Matrix{rows: rows, columns: columns, transient: x}
 }
 
-// values returns a transient matrix's, and nil for nil.
-func (m *Matrix) values() *mat.Dense {
-	if m == nil {
-		return nil
-	}
-	return m.transient
-}
-
 // Share writes a matrix once for many batches, which also share what plugins
 // prepare from it. It keeps no reference to x. Call Release when done.
 func (h *Host) Share(x *mat.Dense) (*Matrix, error) {

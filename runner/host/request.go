@@ -17,28 +17,28 @@ import (
 // its transient matrices. The rest come in messages.
 const spoolBytes = 64 << 20
 
-// parcel gathers the matrices of one call, each once.
-type parcel struct {
+// requestBuffer gathers the matrices of one call, each once.
+type requestBuffer struct {
 	scratch *scratch
 	inputs  []*wire.Input
 	index   map[*Matrix]uint32
 	held    []*sharedFile
-	// transients lie end to end in buffer, and take size bytes.
+	// transients lie end to end in file, and take size bytes.
 	transients []*mat.Dense
 	size       uint64
-	buffer     *os.File
+	file       *os.File
 }
 
-func (h *Host) newParcel() *parcel {
-	return &parcel{scratch: &h.scratch, index: map[*Matrix]uint32{}}
+func (h *Host) newRequestBuffer() *requestBuffer {
+	return &requestBuffer{scratch: &h.scratch, index: map[*Matrix]uint32{}}
 }
 
 // add returns a matrix's index among the inputs, or nil for nil.
-func (p *parcel) add(m *Matrix) (*uint32, error) {
+func (b *requestBuffer) add(m *Matrix) (*uint32, error) {
 	if m == nil {
 		return nil, nil
 	}
-	if i, ok := p.index[m]; ok {
+	if i, ok := b.index[m]; ok {
 		return &i, nil
 	}
 	input := &wire.Input{Rows: uint32(m.rows), Columns: uint32(m.columns)}
@@ -46,43 +46,43 @@ func (p *parcel) add(m *Matrix) (*uint32, error) {
 		if err := m.hold(); err != nil {
 			return nil, err
 		}
-		p.held = append(p.held, m.file)
+		b.held = append(b.held, m.file)
 		input.Path, input.Shared = m.file.path, true
 	} else {
 		if err := checkInput(m.transient); err != nil {
 			return nil, err
 		}
-		input.Offset = p.size
-		p.transients, p.size = append(p.transients, m.transient), p.size+8*uint64(m.rows*m.columns)
+		input.Offset = b.size
+		b.transients, b.size = append(b.transients, m.transient), b.size+8*uint64(m.rows*m.columns)
 	}
-	i := uint32(len(p.inputs))
-	p.index[m], p.inputs = i, append(p.inputs, input)
+	i := uint32(len(b.inputs))
+	b.index[m], b.inputs = i, append(b.inputs, input)
 	return &i, nil
 }
 
 // write puts the transient matrices where a plugin can read them.
-func (p *parcel) write() (err error) {
-	if p.buffer, err = p.scratch.takeBuffer(); err != nil {
+func (b *requestBuffer) write() (err error) {
+	if b.file, err = b.scratch.takeBuffer(); err != nil {
 		return err
 	}
-	for _, input := range p.inputs {
+	for _, input := range b.inputs {
 		if !input.Shared {
-			input.Path = p.buffer.Name()
+			input.Path = b.file.Name()
 		}
 	}
-	return scratchError(writeMatrices(p.buffer, p.transients...))
+	return scratchError(writeMatrices(b.file, b.transients...))
 }
 
-func (p *parcel) close(finished bool) {
-	if p.buffer != nil {
-		p.scratch.returnBuffer(p.buffer, finished)
+func (b *requestBuffer) close(finished bool) {
+	if b.file != nil {
+		b.scratch.returnBuffer(b.file, finished)
 	}
-	for _, f := range p.held {
+	for _, f := range b.held {
 		f.leave()
 	}
 }
 
-func encodeBatch(batch Batch, p *parcel) (*wire.Batch, error) {
+func encodeBatch(batch Batch, b *requestBuffer) (*wire.Batch, error) {
 	req := &wire.Batch{
 		SpareCores: uint32(batch.SpareCores),
 		Estimator:  batch.Estimator.Name, ViewNames: batch.ViewNames, Tasks: make([]*wire.Task, len(batch.Tasks)),
@@ -104,19 +104,21 @@ func encodeBatch(batch Batch, p *parcel) (*wire.Batch, error) {
 		}
 		req.Tasks[i] = &wire.Task{Views: make([]*wire.View, len(task.Views)), Params: known[identity], Seed: task.Seed}
 		var err error
-		if req.Tasks[i].Reduced, err = encodeReduction(task.reduction, p); err != nil {
-			return nil, err
+		if batch.reductions != nil {
+			if req.Tasks[i].Reduced, err = encodeReduction(batch.reductions[i], b); err != nil {
+				return nil, err
+			}
 		}
 		for j, view := range task.Views {
-			if req.Tasks[i].Views[j], err = encodeView(view, p); err != nil {
+			if req.Tasks[i].Views[j], err = encodeView(view, b); err != nil {
 				return nil, fmt.Errorf("view %s: %w", batch.ViewNames[j], err)
 			}
 		}
 	}
-	if err := p.write(); err != nil {
+	if err := b.write(); err != nil {
 		return nil, err
 	}
-	req.Inputs, req.Spool = p.inputs, &wire.Spool{Path: p.buffer.Name(), Start: p.size, End: p.size + spoolBytes}
+	req.Inputs, req.Spool = b.inputs, &wire.Spool{Path: b.file.Name(), Start: b.size, End: b.size + spoolBytes}
 	return req, nil
 }
 
@@ -132,7 +134,7 @@ func encodeParams(params sdk.Params) (*wire.Params, error) {
 	return &wire.Params{Settings: settings}, nil
 }
 
-func encodeView(view View, p *parcel) (*wire.View, error) {
+func encodeView(view View, b *requestBuffer) (*wire.View, error) {
 	if view.Train == nil {
 		return nil, errors.New("there is no training matrix")
 	}
@@ -141,9 +143,9 @@ func encodeView(view View, p *parcel) (*wire.View, error) {
 			return nil, fmt.Errorf("a matrix has %d columns, but the training matrix has %d", m.columns, view.Train.columns)
 		}
 	}
-	train, trainErr := p.add(view.Train)
-	test, testErr := p.add(view.Test)
-	grid, gridErr := p.add(view.Grid)
+	train, trainErr := b.add(view.Train)
+	test, testErr := b.add(view.Test)
+	grid, gridErr := b.add(view.Grid)
 	order, orderErr := wire.EncodeOrder(view.Order, view.Train.rows)
 	if err := errors.Join(trainErr, testErr, gridErr, orderErr); err != nil {
 		return nil, err
@@ -151,13 +153,10 @@ func encodeView(view View, p *parcel) (*wire.View, error) {
 	return &wire.View{Train: *train, Order: order, Test: test, Grid: grid}, nil
 }
 
-func encodeReduction(r *reduction, p *parcel) (*wire.Reduced, error) {
-	if r == nil {
-		return nil, nil
-	}
-	reduced := &wire.Reduced{Rows: uint32(r.Rows)}
+func encodeReduction(r *reduction, b *requestBuffer) (*wire.Reduced, error) {
+	reduced := &wire.Reduced{Rows: uint32(r.rows)}
 	for _, cross := range r.crosses {
-		index, err := p.add(cross)
+		index, err := b.add(cross)
 		if err != nil {
 			return nil, err
 		}

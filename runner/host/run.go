@@ -14,29 +14,21 @@ import (
 	"github.com/ccaflow/ccaflow/sdk/wire"
 )
 
-// Run fits a batch, and calls each once per task, on the caller's goroutine: in
-// order, except that a solver's failures may come first. Results are the
-// caller's to keep. An error from each stops the batch and is returned as it is.
-// After a crash, the tasks that remain are tried once more; any other
+// Run fits a batch, and calls each once per task, in order and on the caller's
+// goroutine. Results are the caller's to keep. An error from each stops the batch
+// and is returned as it is. After a crash, the tasks that remain are tried once more; any other
 // misbehaviour of the plugin is an error at once.
-func (h *Host) Run(ctx context.Context, batch Batch, each func(task int, result Result) error) error {
-	if batch.Estimator.Solves {
-		return h.solve(ctx, batch, each)
-	}
-	return h.send(ctx, batch, each)
-}
-
-func (h *Host) send(ctx context.Context, batch Batch, each func(task int, result Result) error) (err error) {
+func (h *Host) Run(ctx context.Context, batch Batch, each func(task int, result Result) error) (err error) {
 	if len(batch.Tasks) == 0 {
 		return nil
 	}
-	parcel := h.newParcel()
-	defer func() { parcel.close(err == nil) }()
-	req, err := encodeBatch(batch, parcel)
+	buffer := h.newRequestBuffer()
+	defer func() { buffer.close(err == nil) }()
+	req, err := encodeBatch(batch, buffer)
 	if err != nil {
 		return err
 	}
-	r := &batchRun{batch: batch, req: req, spool: parcel.buffer, each: each}
+	r := &batchRun{batch: batch, req: req, spool: buffer.file, each: each}
 	err = h.call(ctx, batch.Estimator.Family, func(p *process) error { return r.attempt(ctx, p) })
 	if r.stopped != nil {
 		return r.stopped
@@ -117,35 +109,29 @@ func (r *batchRun) deliver(ctx context.Context, p *process, message *wire.Result
 	if err := ctx.Err(); err != nil {
 		return interrupted(p.family, err)
 	}
-	return p.confessed(r.req.Estimator, message.Fault)
+	return p.reportedFault(r.req.Estimator, message.Fault)
 }
 
 // Transform scores rows of one view with a saved model. The deviation is nil
 // if the model gives none.
 func (h *Host) Transform(ctx context.Context, e *catalog.Estimator, state []byte, view int, x *mat.Dense) (scores *mat.Dense, deviation []float64, err error) {
-	if e.Solves {
-		scores, err = transformSolved(state, view, x)
-		if err != nil {
-			return nil, nil, fmt.Errorf("%s: %w", e.Name, err)
-		}
-		return scores, nil, nil
-	}
-	parcel, input := h.newParcel(), Transient(x)
-	defer func() { parcel.close(err == nil) }()
-	if _, err := parcel.add(input); err != nil {
+	buffer := h.newRequestBuffer()
+	input := Transient(x)
+	defer func() { buffer.close(err == nil) }()
+	if _, err := buffer.add(input); err != nil {
 		return nil, nil, err
 	}
-	if err := parcel.write(); err != nil {
+	if err := buffer.write(); err != nil {
 		return nil, nil, err
 	}
-	req := &wire.TransformRequest{Estimator: e.Name, State: state, View: uint32(view), X: parcel.inputs[0]}
+	req := &wire.TransformRequest{Estimator: e.Name, State: state, View: uint32(view), X: buffer.inputs[0]}
 	err = h.call(ctx, e.Family, func(p *process) error {
 		reply, err := p.client.Transform(ctx, req)
 		switch {
 		case err != nil:
 			return p.broken(ctx, err)
 		case reply.Fault != nil:
-			return p.confessed(e.Name, reply.Fault)
+			return p.reportedFault(e.Name, reply.Fault)
 		case reply.Failure != "":
 			return fmt.Errorf("%s: %s", e.Name, reply.Failure)
 		}

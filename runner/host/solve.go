@@ -2,190 +2,66 @@ package host
 
 import (
 	"context"
-	"errors"
-	"fmt"
-	"runtime/debug"
 
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/ccaflow/ccaflow/runner/principal"
+	"github.com/ccaflow/ccaflow/runner/catalog"
+	"github.com/ccaflow/ccaflow/runner/lists"
 	"github.com/ccaflow/ccaflow/sdk"
-	"github.com/ccaflow/ccaflow/sdk/numeric"
 )
 
-var errTooLarge = errors.New("some values are too large to score; check their units")
+// Reduced describes views by their principal directions, in place of their rows.
+type Reduced struct {
+	Rows int
+	// Variances has each view's along its directions.
+	Variances [][]float64
+	// Crosses correlate the directions of each pair of views, in the order of numeric.Pair.
+	Crosses []*mat.Dense
+}
 
-// reduction is a reduced problem as it travels. Tasks that share one send it once.
+// Problem is one call of an [sdk.Solver]. Problems that share a *Reduced send it once.
+type Problem struct {
+	*Reduced
+	Params sdk.Params
+	Seed   uint64
+}
+
+// Solution is a solver's checked answer.
+type Solution struct {
+	// Failure is the error that the solver itself returned, if it did.
+	Failure string
+	sdk.Solution
+}
+
+// reduction is a [Reduced] as the protocol has it: a view's variances take the place of its training matrix.
 type reduction struct {
-	*principal.Reduced
+	rows      int
 	variances []View
 	crosses   []*Matrix
 }
 
-func newReduction(reduced *principal.Reduced) *reduction {
-	r := &reduction{Reduced: reduced}
-	for _, axes := range reduced.Axes {
-		r.variances = append(r.variances, View{Train: Transient(mat.NewDense(1, axes.Rank(), axes.Variances()))})
+func newReduction(reduced *Reduced) *reduction {
+	return &reduction{
+		rows:      reduced.Rows,
+		variances: lists.Map(reduced.Variances, func(v []float64) View { return View{Train: Transient(mat.NewDense(1, len(v), v))} }),
+		crosses:   lists.Map(reduced.Crosses, Transient),
 	}
-	for _, cross := range reduced.Crosses {
-		r.crosses = append(r.crosses, Transient(cross))
-	}
-	return r
 }
 
-// solve runs the batch of an [sdk.Solver]. The work on rows is done here, and the plugin gets what is left.
-func (h *Host) solve(ctx context.Context, batch Batch, each func(task int, result Result) error) error {
-	numeric.Lend(batch.SpareCores)
-	defer numeric.Lend(-batch.SpareCores)
-	small := Batch{Estimator: batch.Estimator, ViewNames: batch.ViewNames, Want: Want{Weights: true}}
-	var (
-		sent     []int
-		failures = make([]error, len(batch.Tasks))
-		known    = map[*principal.Reduced]*reduction{}
-	)
-	h.warm(batch.Estimator.Family)
-	err := h.unlessCancelled(ctx, func() {
-		for i := 0; i < len(batch.Tasks) && ctx.Err() == nil; i++ {
-			task := batch.Tasks[i]
-			var reduced *principal.Reduced
-			if reduced, failures[i] = task.reduce(&batch); failures[i] != nil {
-				continue
-			}
-			if known[reduced] == nil {
-				known[reduced] = newReduction(reduced)
-			}
-			sent = append(sent, i)
-			small.Tasks = append(small.Tasks, Task{Views: known[reduced].variances, Params: task.Params, Seed: task.Seed, reduction: known[reduced]})
+// Solve is [Host.Run] for the problems of a solver.
+func (h *Host) Solve(ctx context.Context, e *catalog.Estimator, viewNames []string, problems []Problem, each func(problem int, solution Solution) error) error {
+	batch := Batch{Estimator: e, ViewNames: viewNames, Want: Want{Weights: true}}
+	known := map[*Reduced]*reduction{}
+	for _, problem := range problems {
+		if known[problem.Reduced] == nil {
+			known[problem.Reduced] = newReduction(problem.Reduced)
 		}
+		sent := known[problem.Reduced]
+		batch.Tasks = append(batch.Tasks, Task{Views: sent.variances, Params: problem.Params, Seed: problem.Seed})
+		batch.reductions = append(batch.reductions, sent)
+	}
+	return h.Run(ctx, batch, func(i int, result Result) error {
+		coordinates := lists.Map(result.Views, func(view ViewResult) *mat.Dense { return view.Weights })
+		return each(i, Solution{result.Failure, sdk.Solution{Coordinates: coordinates, Outcome: result.Diagnostics}})
 	})
-	if err != nil {
-		return interrupted(batch.Estimator.Family, err)
-	}
-	for i, failure := range failures {
-		if failure != nil {
-			if err := each(i, Result{Failure: failure.Error()}); err != nil {
-				return err
-			}
-		}
-	}
-	return h.send(ctx, small, func(i int, result Result) error {
-		if result.Failure == "" {
-			if err := result.expand(batch.Want, batch.Tasks[sent[i]], small.Tasks[i].reduction.Reduced); err != nil {
-				return err
-			}
-		}
-		return each(sent[i], result)
-	})
-}
-
-func (t Task) reduce(batch *Batch) (*principal.Reduced, error) {
-	problem := t.Problem
-	if problem == nil {
-		views := make([]*principal.View, len(t.Views))
-		for i, view := range t.Views {
-			views[i] = principal.NewView(numeric.Rows(view.Train.transient, view.Order), view.Test.values(), nil)
-		}
-		problem = principal.NewProblem(batch.ViewNames, views, nil)
-	}
-	reduced, err := problem.Reduce(batch.Estimator.Centers(t.Params))
-	if err != nil {
-		return nil, err
-	}
-	return reduced, sdk.CheckRanks(batch.ViewNames, reduced.Ranks(), t.Params.Dimensions())
-}
-
-// unlessCancelled returns as soon as ctx ends. A decomposition cannot be
-// stopped, so do may then go on unheeded.
-func (h *Host) unlessCancelled(ctx context.Context, do func()) error {
-	ended := make(chan any, 1)
-	go func() {
-		defer func() {
-			cause := recover()
-			if cause != nil {
-				h.opts.Log.Debug().Msg(string(debug.Stack()))
-			}
-			ended <- cause
-		}()
-		do()
-	}()
-	select {
-	case cause := <-ended:
-		if cause != nil {
-			panic(cause)
-		}
-	case <-ctx.Done():
-	}
-	return ctx.Err()
-}
-
-// expand turns weights on principal directions into what was wanted of the task.
-func (r *Result) expand(want Want, task Task, reduced *principal.Reduced) (err error) {
-	r.Solved = &principal.Solved{Reduced: reduced}
-	bases := make([]*numeric.Basis, len(r.Views))
-	for i, view := range r.Views {
-		r.Solved.Coordinates, bases[i] = append(r.Solved.Coordinates, view.Weights), reduced.Axes[i].Basis
-	}
-	clear(r.Views)
-	if want.Weights || want.Details {
-		err = r.takeModel(sdk.Solution{Coordinates: r.Solved.Coordinates, Outcome: r.Diagnostics}.Model(bases, task.Params), want, task)
-	} else {
-		r.takeScores(want, task)
-	}
-	for _, view := range r.Views {
-		if view.Test != nil && !numeric.Finite(view.Test) {
-			return errTooLarge
-		}
-	}
-	return err
-}
-
-// takeScores leaves the dimensions unsigned, which no correlation between views can tell.
-func (r *Result) takeScores(want Want, task Task) {
-	for i, axes := range r.Solved.Axes {
-		coordinates, part := r.Solved.Coordinates[i], &r.Views[i]
-		if part.Test = axes.TestScores(coordinates); want.TrainScores {
-			part.Train = axes.Scores(coordinates)
-		}
-		if r.Solved.Centred && !task.Params.Bool(sdk.Center) {
-			// The solver saw centred views, but its model keeps their means.
-			offsets := numeric.Mul(mat.NewDense(1, len(axes.Means), axes.Means), axes.Expand(coordinates))
-			for _, scores := range []*mat.Dense{part.Train, part.Test} {
-				if scores != nil {
-					scores.Apply(func(_, d int, score float64) float64 { return score + offsets.At(0, d) }, scores)
-				}
-			}
-		}
-	}
-}
-
-// takeModel scores as the saved model will.
-func (r *Result) takeModel(model *sdk.LinearModel, want Want, task Task) (err error) {
-	for i, view := range task.Views {
-		part, own := &r.Views[i], model.Views[i]
-		if part.Weights = own.Weights; want.TrainScores {
-			part.Train = numeric.CenteredMul(view.Train.transient, own.Means, own.Weights)
-		}
-		if view.Test != nil {
-			part.Test = numeric.CenteredMul(view.Test.transient, own.Means, own.Weights)
-		}
-	}
-	if want.Details {
-		if r.State, err = model.MarshalBinary(); err != nil {
-			return fmt.Errorf("saving the model: %w", err)
-		}
-	}
-	return nil
-}
-
-// transformSolved needs no plugin, since the model was built here.
-func transformSolved(state []byte, view int, x *mat.Dense) (*mat.Dense, error) {
-	model, err := sdk.LinearLoader{}.Load(state)
-	if err != nil {
-		return nil, err
-	}
-	scores, err := model.Transform(view, x)
-	if err == nil && !numeric.Finite(scores) {
-		return nil, errTooLarge
-	}
-	return scores, err
 }

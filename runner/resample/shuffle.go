@@ -58,3 +58,9 @@ func (s Shuffle) Move(movable *mat.Dense) (x *mat.Dense, order []int) {
 	}
 	return movable, s.order
 }
+
+// Reorder is the shuffle whose row i is row order[i]. Nil keeps the rows as they are.
+func Reorder(order []int) Shuffle { return Shuffle{order: order} }
+
+// Moves reports whether the shuffle can change anything.
+func (s Shuffle) Moves() bool { return s.order != nil || s.signs != nil }

@@ -20,7 +20,8 @@ import (
 	"github.com/ccaflow/ccaflow/cache"
 	"github.com/ccaflow/ccaflow/runner"
 	"github.com/ccaflow/ccaflow/runner/results"
-	"github.com/ccaflow/ccaflow/runner/steps"
+	"github.com/ccaflow/ccaflow/runner/step"
+	"github.com/ccaflow/ccaflow/runner/work/local"
 )
 
 // Cluster implements [runner.Cluster].
@@ -59,11 +60,11 @@ func (c *Cluster) Close() {
 	_ = os.Remove(c.WorkDir) // Only if it is empty.
 }
 
-// step is the executor of one step. Its folder outlasts a failure, so that the next run finds its shards.
-type step struct {
+// executor is that of one step. Its folder outlasts a failure, so that the next run finds its shards.
+type executor struct {
 	*Cluster
 	study *runner.Study
-	node  *steps.Node
+	node  *step.Node
 	dir   string
 	// submissions are this run's and those that earlier runs left.
 	submissions []*submission
@@ -74,8 +75,8 @@ type step struct {
 }
 
 // Open implements [runner.Cluster].
-func (c *Cluster) Open(study *runner.Study, node *steps.Node, key cache.Key) (steps.Executor, func(bool) error, error) {
-	s := &step{Cluster: c, study: study, node: node, dir: filepath.Join(c.WorkDir, fmt.Sprintf("%s-%.16s", node.Name, key)), delivered: units{}}
+func (c *Cluster) Open(study *runner.Study, node *step.Node, key cache.Key) (local.Executor, func(bool) error, error) {
+	s := &executor{Cluster: c, study: study, node: node, dir: filepath.Join(c.WorkDir, fmt.Sprintf("%s-%.16s", node.Name, key)), delivered: units{}}
 	if err := os.MkdirAll(s.dir, 0o700); err != nil {
 		return nil, nil, fmt.Errorf("cannot use the work folder; choose another with --slurm-work-dir: %w", err)
 	}
@@ -108,7 +109,7 @@ func (c *Cluster) Open(study *runner.Study, node *steps.Node, key cache.Key) (st
 	}, nil
 }
 
-func (s *step) names() (names []string) {
+func (s *executor) names() (names []string) {
 	for _, submitted := range s.submissions {
 		names = append(names, submitted.name())
 	}
@@ -116,7 +117,7 @@ func (s *step) names() (names []string) {
 }
 
 // stragglers are arrays with a shard that has no result, though its units came another way.
-func (s *step) stragglers() (names []string) {
+func (s *executor) stragglers() (names []string) {
 	for _, submitted := range s.submissions {
 		if finished, _ := fs.Glob(os.DirFS(submitted.dir), "*.result"); len(finished) < len(submitted.Shards) {
 			names = append(names, submitted.name())
@@ -126,9 +127,8 @@ func (s *step) stragglers() (names []string) {
 }
 
 // submitShards writes the order before it submits, so that a job is never unknown to a later run.
-func (s *step) submitShards(ctx context.Context, w *steps.Work, shards [][]cache.Key) (err error) {
-	order := &submission{Flow: s.study.Flow.Snapshot, Step: s.node.Name, Shards: shards, CPUs: s.CPUs, dir: filepath.Join(s.dir, "ccaflow-"+rand.Text())}
-	order.Build, _ = runner.Identity() // Loading has checked it.
+func (s *executor) submitShards(ctx context.Context, w *local.Runner, shards [][]cache.Key) (err error) {
+	order := &submission{Flow: s.study.Flow.Snapshot, Step: s.node.Name, Build: s.study.Build.Identity, Shards: shards, CPUs: s.CPUs, dir: filepath.Join(s.dir, "ccaflow-"+rand.Text())}
 	if order.Folder, err = os.Getwd(); err != nil {
 		return err
 	}
@@ -156,10 +156,12 @@ func (s *step) submitShards(ctx context.Context, w *steps.Work, shards [][]cache
 	return err
 }
 
-func (s *step) known(w *steps.Work) (k known, err error) {
+func (s *executor) known(w *local.Runner) (k known, err error) {
 	k = known{Steps: map[string][]byte{}, Units: maps.Clone(s.delivered)}
-	for parents := s.node.Parents; len(parents) > 0 && err == nil; parents = parents[0].Parents {
-		k.Steps[parents[0].Name], err = results.Encode(parents[0].Result)
+	for _, ancestor := range s.node.Ancestors() {
+		if k.Steps[ancestor.Name], err = results.Encode(ancestor.Result); err != nil {
+			return k, err
+		}
 	}
 	for keys := range slices.Chunk(w.Units(), 256) {
 		for i, value := range w.Cache.GetMany(keys) {

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/ccaflow/ccaflow/cache"
-	"github.com/ccaflow/ccaflow/runner/steps"
+	"github.com/ccaflow/ccaflow/runner/work/local"
 )
 
 const (
@@ -24,14 +24,14 @@ const (
 
 // place is a unit of a job. Equal candidates give one key several places.
 type place struct {
-	job  *steps.Job
+	job  *local.Job
 	unit int
 }
 
 // dispatch is one call of Execute.
 type dispatch struct {
-	*step
-	work *steps.Work
+	*executor
+	runner *local.Runner
 	// order lists the keys job by job, so that a shard needs little set-up.
 	order   []cache.Key
 	missing map[cache.Key][]place
@@ -45,9 +45,9 @@ type dispatch struct {
 	perUnit time.Duration
 }
 
-// Execute implements [steps.Executor].
-func (s *step) Execute(ctx context.Context, w *steps.Work, jobs []steps.Job) error {
-	d := &dispatch{step: s, work: w, missing: map[cache.Key][]place{}, tries: map[cache.Key]int{}, gone: map[string]time.Time{}, read: map[string]string{}}
+// Execute implements [local.Executor].
+func (s *executor) Execute(ctx context.Context, w *local.Runner, jobs []local.Job) error {
+	d := &dispatch{executor: s, runner: w, missing: map[cache.Key][]place{}, tries: map[cache.Key]int{}, gone: map[string]time.Time{}, read: map[string]string{}}
 	d.reasons = []string{"", "None", "Priority", "Resources", "BeginTime", "JobArrayTaskLimit"}
 	for i := range jobs {
 		for _, unit := range jobs[i].Units {
@@ -72,7 +72,7 @@ func (d *dispatch) await(ctx context.Context) error {
 		if err == nil {
 			answered, err = time.Now(), d.advance(ctx, active)
 		} else if time.Since(answered) < patience {
-			d.work.Log.Warn().Msgf("waiting for Slurm: %v", err)
+			d.runner.Log.Warn().Msgf("waiting for Slurm: %v", err)
 			err = nil
 		}
 		if err != nil || len(d.missing) == 0 {
@@ -131,7 +131,7 @@ func (d *dispatch) advance(ctx context.Context, active map[string]string) error 
 		}
 	}
 	if d.tries[keys[0]] > 1 {
-		d.work.Log.Warn().Msg("a shard ended without all its results, and is tried again; " + lastLog[keys[0]]())
+		d.runner.Log.Warn().Msg("a shard ended without all its results, and is tried again; " + lastLog[keys[0]]())
 	}
 	return d.submitKeys(ctx, keys)
 }
@@ -142,20 +142,20 @@ func (d *dispatch) submitKeys(ctx context.Context, keys []cache.Key) error {
 		return err
 	}
 	size := max(max(1, int(d.ShardTime/d.perUnit))*d.CPUs, (len(keys)+most-1)/most)
-	return d.submitShards(ctx, d.work, slices.Collect(slices.Chunk(keys, size)))
+	return d.submitShards(ctx, d.runner, slices.Collect(slices.Chunk(keys, size)))
 }
 
 // mention gives Slurm's reason for a wait once, unless it is an everyday one.
 func (d *dispatch) mention(reason string) {
 	if !slices.Contains(d.reasons, reason) {
 		d.reasons = append(d.reasons, reason)
-		d.work.Log.Warn().Msgf("Slurm keeps shards waiting: %s; Ctrl-C cancels them", reason)
+		d.runner.Log.Warn().Msgf("Slurm keeps shards waiting: %s; Ctrl-C cancels them", reason)
 	}
 }
 
 // pilot computes a few units here, to time them. The first pays for the set-up, so the last one's time counts.
 func (d *dispatch) pilot(ctx context.Context, keys []cache.Key) error {
-	return d.work.OnOneCore(ctx, func() error {
+	return d.runner.Do(ctx, func() error {
 		start := time.Now()
 		for _, key := range keys[:min(3, (len(keys)+3)/4)] {
 			began, first := time.Now(), d.missing[key][0]
@@ -185,7 +185,7 @@ func (d *dispatch) collect() error {
 			d.read[path] = fmt.Sprint(info.Size(), info.ModTime())
 			var values units
 			if err := load(path, &values); err != nil {
-				d.work.Log.Warn().Msg(err.Error())
+				d.runner.Log.Warn().Msg(err.Error())
 				continue
 			}
 			for key, value := range values {

@@ -15,14 +15,16 @@ import (
 	"github.com/ccaflow/ccaflow/cache"
 	"github.com/ccaflow/ccaflow/runner"
 	"github.com/ccaflow/ccaflow/runner/console"
+	"github.com/ccaflow/ccaflow/runner/engine"
 	"github.com/ccaflow/ccaflow/runner/host"
-	"github.com/ccaflow/ccaflow/runner/steps"
+	"github.com/ccaflow/ccaflow/runner/step"
+	"github.com/ccaflow/ccaflow/runner/work/local"
 	"github.com/ccaflow/ccaflow/runner/workflow"
 )
 
 // Work computes this array task's shard. It runs the step itself, on what the
 // submitter knew, until the step asks for the shard's units. It opens no cache.
-func Work(ctx context.Context, dir, version string, estimators workflow.Estimators, out *console.Console) error {
+func Work(ctx context.Context, dir, version string, registry workflow.Registry, out *console.Console) error {
 	order, earlier := &submission{dir: dir}, known{}
 	if err := errors.Join(load(filepath.Join(dir, orderFile), order), load(filepath.Join(dir, knownFile), &earlier)); err != nil {
 		return err
@@ -35,7 +37,7 @@ func Work(ctx context.Context, dir, version string, estimators workflow.Estimato
 		return errors.Join(fmt.Errorf("this node runs build %s of ccaflow, and the submitter %s; do not replace the program while jobs wait", build, order.Build), err)
 	}
 	_ = os.Chdir(order.Folder) // Only third-party plugins need it, and they say so.
-	node, err := order.restore(ctx, earlier, version, estimators, out)
+	node, err := order.restore(ctx, earlier, version, registry, out)
 	if err != nil {
 		return err
 	}
@@ -49,7 +51,8 @@ func Work(ctx context.Context, dir, version string, estimators workflow.Estimato
 	for _, key := range order.Shards[index] {
 		shard.wanted[key] = true
 	}
-	_, err = node.Run(ctx, &steps.Work{Budget: steps.NewBudget(order.CPUs), Host: plugins, Cache: earlier.Units, Executor: shard, Progress: bar, Log: out.Log})
+	units := &local.Runner{Build: order.Build, Cores: local.NewCores(order.CPUs), Cache: earlier.Units, Executor: shard, Progress: bar, Log: out.Log}
+	_, err = node.Run(ctx, step.Env{Runner: units, Engines: engine.On(plugins)})
 	if errors.Is(err, errShardDone) {
 		err = nil
 	}
@@ -58,8 +61,8 @@ func Work(ctx context.Context, dir, version string, estimators workflow.Estimato
 }
 
 // restore loads the study, and checks that the step is the submitter's in every respect.
-func (s *submission) restore(ctx context.Context, earlier known, version string, estimators workflow.Estimators, out *console.Console) (*steps.Node, error) {
-	flow, err := s.Flow.Load(estimators)
+func (s *submission) restore(ctx context.Context, earlier known, version string, registry workflow.Registry, out *console.Console) (*step.Node, error) {
+	flow, err := s.Flow.Load(registry)
 	if err != nil {
 		return nil, err
 	}
@@ -75,7 +78,7 @@ func (s *submission) restore(ctx context.Context, earlier known, version string,
 	if err != nil {
 		return nil, err
 	}
-	node := study.Nodes[slices.IndexFunc(study.Nodes, func(n *steps.Node) bool { return n.Name == s.Step })]
+	node := study.Nodes[slices.IndexFunc(study.Nodes, func(n *step.Node) bool { return n.Name == s.Step })]
 	description, err := node.Describe()
 	if changes := description.Changes(s.Description); err == nil && len(changes) > 0 {
 		err = fmt.Errorf("this node differs from the submitter in: %s", strings.Join(changes, ", "))
@@ -83,7 +86,7 @@ func (s *submission) restore(ctx context.Context, earlier known, version string,
 	return node, err
 }
 
-// GetMany implements [steps.Store].
+// GetMany implements [local.Store].
 func (u units) GetMany(keys []cache.Key) [][]byte {
 	values := make([][]byte, len(keys))
 	for i, key := range keys {
@@ -105,8 +108,8 @@ type shard struct {
 }
 
 // Execute computes earlier work that the submitter could not supply, and stops the step at the shard's own.
-func (s *shard) Execute(ctx context.Context, w *steps.Work, jobs []steps.Job) error {
-	var own []steps.Job
+func (s *shard) Execute(ctx context.Context, w *local.Runner, jobs []local.Job) error {
+	var own []local.Job
 	for _, job := range jobs {
 		if !slices.ContainsFunc(job.Units, func(unit int) bool { return s.wanted[job.Key(unit)] }) {
 			continue
@@ -121,7 +124,7 @@ func (s *shard) Execute(ctx context.Context, w *steps.Work, jobs []steps.Job) er
 		own = append(own, job)
 	}
 	if own == nil {
-		return steps.Local{}.Execute(ctx, w, jobs)
+		return w.Cores.Execute(ctx, w, jobs)
 	}
-	return cmp.Or(steps.Local{}.Execute(ctx, w, own), errShardDone)
+	return cmp.Or(w.Cores.Execute(ctx, w, own), errShardDone)
 }

@@ -5,155 +5,224 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
+
+	"gonum.org/v1/gonum/mat"
 
 	"github.com/ccaflow/ccaflow/cache"
-	"github.com/ccaflow/ccaflow/runner/lists"
+	"github.com/ccaflow/ccaflow/runner/dataset"
+	"github.com/ccaflow/ccaflow/runner/fit"
+	"github.com/ccaflow/ccaflow/runner/infer"
+	"github.com/ccaflow/ccaflow/runner/prep"
+	"github.com/ccaflow/ccaflow/runner/resample"
 	"github.com/ccaflow/ccaflow/runner/results"
+	"github.com/ccaflow/ccaflow/runner/step"
+	"github.com/ccaflow/ccaflow/runner/table"
+	"github.com/ccaflow/ccaflow/runner/work"
 	"github.com/ccaflow/ccaflow/runner/workflow"
 )
 
-// The methods of a permutation test.
-const (
-	auto           = "auto"
-	simple         = "simple"
-	stepwise       = "stepwise"
-	crossValidated = "cv"
-	heldOut        = "holdout"
-)
-
-// permtest asks whether a model finds more than it would in shuffled rows.
-type permtest struct {
-	examined
-	settings     *workflow.Permtest
-	permutations int
-	// training is nil if no training rows are shuffled, and holdout likewise.
-	training, holdout *shuffling
-	// tuning is what the cv method repeats, or nil if the rows cannot be split.
-	tuning *tuning
+var permtestType = &workflow.StepType{
+	Name: "permtest", Ports: workflow.Input(workflow.FittedModel), Gives: workflow.Results, Distributed: true,
+	Settings: func(seed uint64) any { return &Permtest{RandomState: seed} },
 }
 
-func newPermtest(n *Node, settings *workflow.Permtest, problems *problems) *permtest {
-	p := &permtest{examined: examine(n), settings: settings, permutations: settings.Permutations}
-	if problems.failed[p.input] {
-		return p
-	}
-	method, _ := p.method(p.mostDimensions())
-	var err error
-	if method == heldOut {
-		if p.data.Holdout == nil {
-			err = fmt.Errorf(`method holdout needs held-out rows; add "holdout" to data set %q`, n.Data.Name)
-		} else if p.groups != "" {
-			err = fmt.Errorf("the folds keep groups of %q together, so the holdout must too; add `blocks: %[1]s` to data set %q", p.groups, n.Data.Name)
-		} else if settings.Table != nil {
-			err = errors.New("your permutations are of the training rows, so method holdout cannot use them; choose another method")
-		} else if p.holdout, err = p.newShuffling(p.data.Holdout, p.data.blocks(p.data.Holdout), settings); err != nil {
-			err = fmt.Errorf("in the holdout, %w", err)
-		}
-		problems.add("method", err)
-	}
-	if method != heldOut || settings.Features {
-		key := "input"
-		if settings.Table != nil {
-			key = "permutations"
-		}
-		p.training, err = p.newShuffling(p.data.Train, p.blocks, settings)
-		problems.add(key, err)
-	}
-	if p.training != nil && settings.Table != nil {
-		problems.add("permutations", p.countTable())
-	}
-	if method == stepwise && !p.estimator.Linear && p.mostDimensions() > 1 {
-		problems.add("method", fmt.Errorf("stepwise needs weights beyond dimension 1, and %s has none: regression cannot remove a nonlinear score; use method cv", p.estimator.Name))
-	}
-	if method == crossValidated || method == auto {
-		if p.tuning, err = p.model.chooser(); err != nil {
-			p.tuning = nil
-		}
-		if method == crossValidated {
-			problems.add("method", err)
-		}
-	}
-	return p
+// Permtest asks whether a model finds more than it would in shuffled rows.
+type Permtest struct {
+	Method       string `key:"method" default:"auto" choices:"auto,simple,stepwise,cv,holdout" help:"the kind of test"`
+	Permutations int    `key:"n_permutations" default:"1000" min:"1" max:"10000000" help:"the number of permutations"`
+	// Table is nil for drawn permutations. With a table, Permutations is 0 unless it was written.
+	Table            *table.Source `key:"permutations" custom:"true" help:"your own permutations: a row per sample and a column for each"`
+	Exchange         string        `key:"exchange" choices:"within,whole" help:"shuffle inside blocks, or swap whole blocks; by default as the data set says"`
+	Features         bool          `key:"features" default:"true" help:"test the features too"`
+	SaveNullLoadings bool          `key:"save_null_loadings" help:"write every permutation's loadings"`
+	RandomState      uint64        `key:"random_state" help:"seed of the permutations; by default the workflow's"`
+
+	node *step.Node
+	test infer.Test
 }
 
-// countTable shares a user's permutations among the views that move.
-func (p *permtest) countTable() error {
-	given, moving := len(p.training.Table), len(p.recipes)-1
-	p.permutations = cmp.Or(p.permutations, given/moving)
-	if needed := max(p.permutations, fewestPermutations) * moving; needed > given {
+// Check refuses keys that contradict each other.
+func (p *Permtest) Check() error {
+	if p.SaveNullLoadings && !p.Features {
+		return errors.New("save_null_loadings needs the test of features; remove one of the two keys")
+	}
+	return nil
+}
+
+// Read reads the custom keys.
+func (p *Permtest) Read(r workflow.Reader) {
+	r.CheckExchange()
+	if p.Exchange == "" && r.Data != nil {
+		p.Exchange = r.Data.Exchange
+	}
+	p.Table = r.Table("permutations")
+	if p.Table != nil && !r.Has("n_permutations") {
+		p.Permutations = 0
+	}
+}
+
+// Bind implements [step.Step].
+func (p *Permtest) Bind(n *step.Node, problems *step.Problems) {
+	p.node = n
+	p.test = infer.Test{Permutations: p.Permutations, Tuned: n.Model.Search != nil, Features: p.Features, KeepNullLoadings: p.SaveNullLoadings}
+	if problems.Any() {
+		return
+	}
+	plan, planErr := n.Model.Plan()
+	var dimensions int
+	if p.test.Tuned {
+		dimensions = plan.MostDimensions()
+	} else {
+		pipeline, _ := n.Model.Pipeline() // The workflow has checked it.
+		dimensions = pipeline.Params.Dimensions()
+	}
+	estimator := n.Model.Base.Estimator
+	p.test.Method, p.test.Reason = infer.Choose(p.Method, infer.Situation{
+		Dimensions: dimensions, Holdout: n.Source.Data.Holdout != nil, Tuned: p.test.Tuned, Linear: estimator.Linear, OwnTable: p.Table != nil,
+	})
+	switch p.test.Method {
+	case infer.HeldOut:
+		problems.Add("method", p.bindHoldout())
+	case infer.Stepwise:
+		if !estimator.Linear && dimensions > 1 {
+			problems.Add("method", fmt.Errorf("stepwise needs weights beyond dimension 1, and %s has none: regression cannot remove a nonlinear score; use method cv", estimator.Name))
+		}
+	case infer.CrossValidated:
+		problems.Add("method", planErr)
+		p.test.Search = plan
+	case infer.Auto:
+		p.test.Search = plan
+	}
+	if p.test.Method == infer.HeldOut && !p.Features {
+		return
+	}
+	if p.Table != nil {
+		problems.Add("permutations", p.bindTraining())
+	} else {
+		problems.Add("input", p.bindTraining())
+	}
+}
+
+func (p *Permtest) bindHoldout() (err error) {
+	n, data := p.node, p.node.Source.Data
+	switch {
+	case data.Holdout == nil:
+		return fmt.Errorf(`method holdout needs held-out rows; add "holdout" to data set %q`, n.Data.Name)
+	case data.Blocks == "" && n.Model.Groups != "":
+		return fmt.Errorf("the folds keep groups of %q together, so the holdout must too; add `blocks: %[1]s` to data set %q", n.Model.Groups, n.Data.Name)
+	case p.Table != nil:
+		return errors.New("your permutations are of the training rows, so method holdout cannot use them; choose another method")
+	}
+	if p.test.Holdout, err = p.scheme(data.Holdout, p.exchange(data.Holdout, blocksOf(data, data.Holdout))); err != nil {
+		return fmt.Errorf("in the holdout, %w", err)
+	}
+	return nil
+}
+
+func (p *Permtest) bindTraining() (err error) {
+	rows := p.node.Source.Data.Train
+	exchange := p.exchange(rows, relatedRows(p.node))
+	if p.Table != nil {
+		if exchange.Table, err = readPermutations(*p.Table, exchange, rows.IDs); err != nil {
+			return err
+		}
+	}
+	if p.test.Training, err = p.scheme(rows, exchange); err != nil || p.Table == nil {
+		return err
+	}
+	given, moving := len(exchange.Table), len(rows.X)-1
+	p.test.Permutations = cmp.Or(p.Permutations, given/moving)
+	if needed := max(p.test.Permutations, infer.FewestPermutations) * moving; needed > given {
 		return fmt.Errorf("the table has %d permutations, and the test needs %d, as each view but the first takes its own; add some or lower n_permutations", given, needed)
 	}
 	return nil
 }
 
-// method is the test for a model with k dimensions, and why. It stays auto if
-// only pilot permutations can tell.
-func (p *permtest) method(k int) (method, reason string) {
-	switch {
-	case p.settings.Method != auto:
-		return p.settings.Method, "the workflow asks for it"
-	case p.data.Holdout != nil && p.settings.Table == nil:
-		return heldOut, "the data set has held-out rows, which no fit has seen"
-	case p.tuned:
-		return crossValidated, "the settings were tuned on these rows, so each permutation repeats the search"
-	case k > 1 && !p.estimator.Linear:
-		return crossValidated, "the model has several dimensions and no weights, so earlier ones cannot be regressed out"
-	case k > 1 && p.settings.Table != nil:
-		return crossValidated, "the model has several dimensions, and the stepwise test of later ones needs sign flips in place of your permutations"
-	}
-	return auto, ""
+func (p *Permtest) exchange(rows *dataset.Rows, blocks []int) resample.Exchange {
+	return resample.Exchange{Rows: rows.Len(), Blocks: blocks, Whole: p.Exchange == "whole", Seed: p.RandomState}
 }
 
-func (p *permtest) blank() results.Result { return &results.Permtest{} }
+func (p *Permtest) scheme(rows *dataset.Rows, exchange resample.Exchange) (*infer.Scheme, error) {
+	var confounds []*prep.RegressOut
+	if p.Method != infer.Simple {
+		confounds = fit.Confounds(p.node.Source.Recipes)
+	}
+	// Held-out scores are shuffled as they are, and freed of the confounds again afterwards.
+	return infer.NewScheme(exchange, len(rows.X), confounds, rows.Samples, rows == p.node.Source.Data.Train)
+}
 
-func (p *permtest) describe(d cache.Description) (cache.Description, error) {
-	params, err := p.model.chosen()
+func readPermutations(source table.Source, exchange resample.Exchange, ids []string) ([][]int, error) {
+	read, err := table.Read(context.Background(), source, table.Want{})
 	if err != nil {
 		return nil, err
 	}
-	method, reason := p.method(params.Dimensions())
-	d = describeValues(p.learner.describe(d), "params.", params).
-		With("method", method+" "+reason).With("tuning", p.tuned).With("n_permutations", p.permutations).
-		With("features", p.settings.Features).With("save_null_loadings", p.settings.SaveNullLoadings)
-	if p.training != nil {
-		d = p.training.describe(d, "")
+	if read.IDs != nil && !slices.Equal(read.IDs, ids) {
+		return nil, fmt.Errorf("%s must list the training samples in the first view's order", read.File)
 	}
-	if p.holdout != nil {
-		d = p.holdout.describe(p.describeHoldout(d), "held-out ")
+	permutations, err := exchange.CheckTable(mat.NewDense(read.Len(), len(read.Names), read.Values))
+	if err == nil && len(permutations) < infer.FewestPermutations {
+		err = fmt.Errorf("it has %d permutations, and a test needs %d", len(permutations), infer.FewestPermutations)
 	}
-	if p.tuning != nil {
-		d = p.tuning.describeChoice(d, "the input's ")
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", read.File, err)
 	}
-	return d, nil
+	return permutations, nil
 }
 
-func (p *permtest) run(ctx context.Context, work *Work) (results.Result, error) {
-	params, observed, err := p.observe(ctx, work)
+// Blank implements [step.Step].
+func (p *Permtest) Blank() results.Result { return &results.Permtest{} }
+
+// Describe implements [step.Step].
+func (p *Permtest) Describe(d cache.Description) (cache.Description, error) {
+	d, err := describeModel(d, p.node)
+	test := p.test
+	d = d.With("method", test.Method+" "+test.Reason).With("tuning", test.Tuned).With("n_permutations", test.Permutations).
+		With("features", p.Features).With("save_null_loadings", p.SaveNullLoadings)
+	if test.Training != nil {
+		d = describeScheme(d, "", test.Training)
+	}
+	if test.Holdout != nil {
+		d = describeScheme(p.node.Source.DescribeHoldout(d), "held-out ", test.Holdout)
+	}
+	if test.Search != nil {
+		d = describePlan(d, "the input's ", test.Search)
+	}
+	return d, err
+}
+
+func describeScheme(d cache.Description, prefix string, s *infer.Scheme) cache.Description {
+	return d.
+		With(prefix+"blocks", work.Digest(s.Blocks)).With(prefix+"exchange", s.Whole).
+		With(prefix+"permutations", work.Digest(s.Table)).With(prefix+"random_state", s.Seed).
+		With(prefix+"confounds shuffled", s.Confounds())
+}
+
+// Run implements [step.Step].
+func (p *Permtest) Run(ctx context.Context, env step.Env) (results.Result, error) {
+	model, err := fittedModel(ctx, p.node, env)
 	if err != nil {
 		return nil, err
 	}
-	t := &testRun{permtest: p, work: work, params: params, observed: observed}
-	return t.run(ctx)
-}
-
-// doubts say where the test's p-values cannot be trusted.
-func (p *permtest) doubts(method string, dimensions int) (doubts []string) {
-	if method == simple && dimensions > 1 {
-		doubts = append(doubts, "the simple test is valid for dimension 1 only: its p-values for later dimensions are too small")
-	}
-	if method == simple && p.confounds() != nil {
-		doubts = append(doubts, "the simple test shuffles residuals, which are not exchangeable: with confounds its p-values are too small")
-	}
-	if method == stepwise && dimensions > 1 && p.settings.Table != nil {
-		doubts = append(doubts, "with your own permutations the stepwise test cannot flip signs: if groups differ in spread, its p-values for later dimensions are too small")
-	}
-	if p.tuned && (method == simple || method == stepwise) {
-		doubts = append(doubts, "the "+method+" test keeps settings that were tuned on these same rows, so its p-values are somewhat too small")
-	}
-	for _, s := range []*shuffling{p.training, p.holdout} {
-		if s != nil {
-			doubts = lists.AppendNew(doubts, s.doubts(p.permutations)...)
+	test := p.test
+	var warnings []string
+	if test.Method == infer.Auto {
+		if warnings, err = test.Pilot(ctx, model); err != nil {
+			return nil, err
 		}
 	}
-	return doubts
+	fits := test.Fits(model.Pipeline.Params.Dimensions())
+	env.Runner.Log.Info().Msgf("method %s, because %s", test.Method, test.Reason)
+	env.Runner.Log.Info().Msgf("the test needs %d fits", fits)
+	if test.Method == infer.HeldOut {
+		env.Runner.Forecast(fits, "features: false would need none")
+	} else {
+		env.Runner.Forecast(fits, "a holdout in the data set would be cheaper")
+	}
+	result, err := test.Run(ctx, model)
+	if err != nil {
+		return nil, err
+	}
+	result.Warnings = append(result.Warnings, warnings...)
+	return result, nil
 }

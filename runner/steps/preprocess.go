@@ -6,69 +6,90 @@ import (
 	"io"
 
 	"github.com/ccaflow/ccaflow/cache"
+	"github.com/ccaflow/ccaflow/runner/fit"
 	"github.com/ccaflow/ccaflow/runner/prep"
+	"github.com/ccaflow/ccaflow/runner/report"
 	"github.com/ccaflow/ccaflow/runner/results"
+	"github.com/ccaflow/ccaflow/runner/step"
 	"github.com/ccaflow/ccaflow/runner/workflow"
 )
 
-// preprocess adds operations to the recipe, and shows what they learn on all training rows.
-type preprocess struct {
-	*workflow.Preprocess
-	node *Node
+var preprocessType = &workflow.StepType{
+	Name: "preprocess", Ports: workflow.Input(workflow.Rows), Gives: workflow.Rows | workflow.Results,
+	Settings: func(uint64) any { return &Preprocess{} },
 }
 
-func newPreprocess(n *Node, settings *workflow.Preprocess, problems *problems) *preprocess {
-	n.source = n.source.then(settings.Ops)
-	for i, op := range settings.Ops {
-		problems.add(fmt.Sprint("ops.", i), n.source.checkConfounds(prep.Recipe{op.Operation}))
+// Preprocess adds operations to the recipes, and shows what they learn on all training rows.
+type Preprocess struct {
+	Ops    []prep.Op `key:"ops" custom:"true" required:"true" help:"the operations, in order"`
+	Export bool      `key:"export" help:"write the preprocessed views as CSV files"`
+
+	node *step.Node
+}
+
+// Read reads the custom keys.
+func (p *Preprocess) Read(r workflow.Reader) { p.Ops = r.Ops() }
+
+// Bind implements [step.Step].
+func (p *Preprocess) Bind(n *step.Node, problems *step.Problems) {
+	p.node = n
+	n.Source = n.Source.Then(p.Ops)
+	for i, op := range p.Ops {
+		problems.Add(fmt.Sprint("ops.", i), checkConfounds(n.Source.Data, prep.Recipe{op.Operation}))
 	}
-	n.source.checkComplete("ops", false, problems)
-	for view, recipe := range n.source.recipes {
-		if problems.add("ops", recipe.CheckOrder()); !problems.failed[n] {
-			problems.add("ops", n.source.checkRange(view))
-		}
+	for view, recipe := range n.Source.Recipes {
+		problems.Add("ops", checkComplete(n.Source, view, false))
+		problems.Add("ops", recipe.CheckOrder())
 	}
-	return &preprocess{settings, n}
+	for view := 0; view < len(n.Source.Recipes) && !problems.Any(); view++ {
+		problems.Add("ops", checkRange(n.Source, view))
+	}
 }
 
-func (p *preprocess) blank() results.Result { return &results.Preprocess{} }
+// Blank implements [step.Step].
+func (p *Preprocess) Blank() results.Result { return &results.Preprocess{} }
 
-func (p *preprocess) describe(d cache.Description) (cache.Description, error) {
-	return p.node.source.describe(d), nil
+// Describe implements [step.Step].
+func (p *Preprocess) Describe(d cache.Description) (cache.Description, error) {
+	return p.node.Source.Describe(d), nil
 }
 
-func (p *preprocess) run(ctx context.Context, work *Work) (results.Result, error) {
-	data := p.node.source.data
-	result := &results.Preprocess{Samples: data.Train.Len(), Warnings: p.node.source.doubts()}
-	return result, work.OnOneCore(ctx, func() error {
-		views, err := p.node.source.whole()
+// Run implements [step.Step].
+func (p *Preprocess) Run(ctx context.Context, env step.Env) (results.Result, error) {
+	data, recipes := p.node.Source.Data, p.node.Source.Recipes
+	result := &results.Preprocess{Samples: data.Train.Len(), Warnings: data.ConfoundWarnings(recipes)}
+	return result, env.Runner.Do(ctx, func() error {
+		views, err := data.Preprocess(recipes)
 		for i, view := range views {
-			_, features := view.x.Dims()
-			result.Views = append(result.Views, results.PreprocessView{Name: data.Views[i].Name, Features: features, Recipe: view.recipe})
-			for at, op := range p.node.source.recipes[i] {
-				pca, ok := op.(*prep.PCA)
-				if got := len(view.recipe[:at+1].Names(data.Views[i].Features)); ok && float64(got) < pca.Components {
-					result.Warnings = append(result.Warnings, fmt.Sprintf("view %s has only %d principal components, not %v", data.Views[i].Name, got, pca.Components))
-				}
-			}
+			_, features := view.Train.Dims()
+			result.Views = append(result.Views, results.PreprocessView{Name: data.Views[i].Name, Features: features, Recipe: view.Recipe})
+			result.Warnings = append(result.Warnings, recipes[i].Shortfalls(view.Recipe, data.Views[i].Name)...)
 		}
 		return err
 	})
 }
 
-// exports are made afresh from the learnt recipe, so that no table is copied into the cache.
-func (p *preprocess) exports() []results.File {
-	source := p.node.source
-	var files []results.File
+// Files are the exports. They are made afresh from the learnt recipe, so that no table is copied into the cache.
+func (p *Preprocess) Files() (files []results.File) {
+	if !p.Export {
+		return nil
+	}
+	data := p.node.Source.Data
 	for i, view := range p.node.Result.(*results.Preprocess).Views {
 		name := view.Name + ".csv"
 		files = append(files, results.File{Name: name, Write: func(w io.Writer) error {
-			x, err := source.apply(i, view.Recipe, source.data.Train, nil)
+			x, err := fit.Apply(view.Recipe, data.Dataset, data.Train, i)
 			if err != nil {
 				return err
 			}
-			return results.Table(name, "id", source.data.Train.IDs, view.Recipe.Names(source.data.Views[i].Features), x).Write(w)
+			return results.Table(name, "id", data.Train.IDs, view.Recipe.Names(data.Views[i].Features), x).Write(w)
 		}})
 	}
 	return files
+}
+
+func (p *Preprocess) show(shown *report.Step) {
+	for _, op := range p.Ops {
+		shown.Settings = append(shown.Settings, op.Operation.Name())
+	}
 }

@@ -14,104 +14,98 @@ import (
 	"github.com/ccaflow/ccaflow/runner/prep"
 	"github.com/ccaflow/ccaflow/runner/report"
 	"github.com/ccaflow/ccaflow/runner/results"
+	"github.com/ccaflow/ccaflow/runner/step"
+	"github.com/ccaflow/ccaflow/runner/work"
 	"github.com/ccaflow/ccaflow/runner/workflow"
 )
 
-// reporter shows its inputs and all that they descend from.
-type reporter struct {
-	node  *Node
-	shown []*Node
+var reportType = &workflow.StepType{
+	Name: "report", Ports: []workflow.Port{{Key: "input", Takes: workflow.Results, Many: true}},
+	Settings: func(uint64) any { return &Report{} },
+}
+
+// Report shows its inputs and all that they descend from.
+type Report struct {
+	Title   string   `key:"title" help:"the report's heading"`
+	ColorBy string   `key:"color_by" help:"the column of samples that colours the score plots"`
+	Formats []string `key:"formats" choices:"svg,pdf,png" help:"the formats of the figures' files; svg is always written"`
+
+	shown []*step.Node
 	// study lacks only the steps.
 	study report.Study
 }
 
-func newReport(n *Node, settings *workflow.Report, flow *workflow.Workflow, problems *problems) *reporter {
-	r := &reporter{node: n, study: report.Study{
-		Title: cmp.Or(settings.Title, flow.Name), Seed: n.seed, Formats: settings.Formats,
-		Version: n.build.Version, Build: n.build.Identity, Platform: runtime.Version() + " for " + runtime.GOARCH,
-	}}
-	r.show(n.Parents)
+// Bind implements [step.Step].
+func (r *Report) Bind(n *step.Node, problems *step.Problems) {
+	r.shown = n.Ancestors()
+	n.Needs = r.shown
+	r.study = report.Study{
+		Title: cmp.Or(r.Title, n.Flow.Name), Seed: n.Flow.Seed, Formats: r.Formats,
+		Version: n.Build.Version, Build: n.Build.Identity, Platform: runtime.Version() + " for " + runtime.GOARCH,
+	}
 	var missing error
 	for _, shown := range r.shown {
 		if !slices.ContainsFunc(r.study.Data, func(d report.Data) bool { return d.Name == shown.Data.Name }) {
-			data, err := describeData(shown.Data.Name, shown.source.data, settings.ColorBy)
-			r.study.Data, missing = append(r.study.Data, data), cmp.Or(missing, err)
+			data, err := describeData(shown.Data.Name, shown.Source.Data, r.ColorBy)
+			r.study.Data = append(r.study.Data, data)
+			missing = cmp.Or(missing, err)
 		}
 	}
 	// Of several data sets, one with the column is enough.
 	if !slices.ContainsFunc(r.study.Data, func(d report.Data) bool { return d.Colours != nil }) {
-		problems.add("color_by", missing)
-	}
-	return r
-}
-
-func (r *reporter) show(nodes []*Node) {
-	for _, n := range nodes {
-		if !slices.Contains(r.shown, n) {
-			r.show(n.Parents)
-			r.shown = append(r.shown, n)
-		}
+		problems.Add("color_by", missing)
 	}
 }
 
-func (r *reporter) blank() results.Result { return &results.Report{} }
+// Blank implements [step.Step].
+func (r *Report) Blank() results.Result { return &results.Report{} }
 
-// describe includes names, unlike other steps', because the report shows them.
-func (r *reporter) describe(d cache.Description) (cache.Description, error) {
-	d = d.With("title", r.study.Title).With("seed", r.study.Seed).With("formats", r.study.Formats).With("data", hashOf(r.study.Data))
+// Describe implements [step.Step]. It includes names, unlike other steps', because the report shows them.
+func (r *Report) Describe(d cache.Description) (cache.Description, error) {
+	d = d.With("title", r.study.Title).With("seed", r.study.Seed).With("formats", r.study.Formats).With("data", work.Digest(r.study.Data))
 	for _, n := range r.shown {
-		d = d.With("step "+n.Name, hashOf([]any{describeStep(n), n.Digest}))
+		d = d.With("step "+n.Name, work.Digest(describeStep(n), n.Digest))
 	}
 	return d, nil
 }
 
-func (r *reporter) run(ctx context.Context, work *Work) (results.Result, error) {
-	result, study := &results.Report{}, r.study
+// Run implements [step.Step].
+func (r *Report) Run(ctx context.Context, env step.Env) (results.Result, error) {
+	study := r.study
 	for _, n := range r.shown {
-		step := describeStep(n)
-		step.Result = n.Result
-		study.Steps = append(study.Steps, step)
+		shown := describeStep(n)
+		shown.Result = n.Result
+		study.Steps = append(study.Steps, shown)
 	}
-	return result, work.OnOneCore(ctx, func() (err error) {
+	result := &results.Report{}
+	return result, env.Runner.Do(ctx, func() (err error) {
 		result.Contents, err = report.Build(study)
 		return err
 	})
 }
 
-func describeStep(n *Node) report.Step {
-	step := report.Step{Name: n.Name, Type: n.Type, Input: n.Inputs[0], Data: n.Data.Name, Settings: workflow.Keys(n.Settings)}
-	for _, recipe := range n.source.recipes {
-		step.Recipes = append(step.Recipes, lists.Map(recipe, func(op prep.Operation) report.Operation {
+// describeStep gives the step's plain keys, and whatever its method show adds.
+func describeStep(n *step.Node) report.Step {
+	shown := report.Step{Name: n.Name, Type: n.Type, Input: n.Inputs[0], Data: n.Data.Name, Settings: workflow.Keys(n.Settings)}
+	for _, recipe := range n.Source.Recipes {
+		shown.Recipes = append(shown.Recipes, lists.Map(recipe, func(op prep.Operation) report.Operation {
 			return report.Operation{Name: op.Name(), Options: workflow.Keys(op)}
 		}))
 	}
-	if model, ok := n.kind.(modelStep); ok {
-		estimator := model.base().estimator
-		step.Citation = estimator.Citation
-		step.Settings = append(step.Settings, fmt.Sprintf("estimator: %s/%s", estimator.Family.Name, estimator.Name), fmt.Sprintf("plugin: %.12s", model.base().identity))
+	if settings, ok := n.Settings.(interface{ show(*report.Step) }); ok {
+		settings.show(&shown)
 	}
-	blocks := n.source.data.Blocks
-	switch settings := n.Settings.(type) {
-	case *workflow.Preprocess:
-		for _, op := range settings.Ops {
-			step.Settings = append(step.Settings, op.Operation.Name())
-		}
-	case *workflow.Fit:
-		if settings.CV != nil {
-			step.Folds = settings.CV.Words(blocks)
-		}
-	case *workflow.Search:
-		if step.Folds = settings.CV.Words(blocks); settings.OuterCV != nil {
-			step.OuterFolds = settings.OuterCV.Words(blocks)
-		}
-		for _, space := range settings.Strategy.Spaces {
-			step.Settings = append(step.Settings, "searched: "+space.String())
-		}
-	}
-	return step
+	return shown
 }
 
-func describeData(name string, data *Data, colourBy string) (shown report.Data, err error) {
+func showEstimator(shown *report.Step, n *step.Node) {
+	estimator := n.Model.Base.Estimator
+	code, _ := estimator.Family.Identity() // Binding has checked it.
+	shown.Citation = estimator.Citation
+	shown.Settings = append(shown.Settings, "estimator: "+estimator.FullName(), fmt.Sprintf("plugin: %.12s", code))
+}
+
+func describeData(name string, data *step.Data, colourBy string) (shown report.Data, err error) {
 	shown = report.Data{
 		Name: name, Samples: data.Train.Len(), HeldOut: data.Holdout.Len(), Dropped: data.Dropped, Blocks: data.Blocks, Warnings: data.Warnings,
 	}
@@ -142,7 +136,8 @@ func labelsOf(rows *dataset.Rows, name string) ([]string, error) {
 	}
 	column, err := rows.Samples.Labels(name)
 	for i := 0; i < len(labels) && err == nil; i++ {
-		if labels[i] = column.Text[i]; labels[i] != "" && column.Numbers != nil {
+		labels[i] = column.Text[i]
+		if labels[i] != "" && column.Numbers != nil {
 			labels[i] = strconv.FormatFloat(column.Numbers[i], 'f', -1, 64)
 		}
 	}

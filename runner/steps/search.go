@@ -1,106 +1,128 @@
 package steps
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"maps"
-	"math"
 	"slices"
 
 	"github.com/ccaflow/ccaflow/cache"
+	"github.com/ccaflow/ccaflow/runner/fit"
 	"github.com/ccaflow/ccaflow/runner/lists"
+	"github.com/ccaflow/ccaflow/runner/report"
 	"github.com/ccaflow/ccaflow/runner/resample"
 	"github.com/ccaflow/ccaflow/runner/results"
+	"github.com/ccaflow/ccaflow/runner/step"
 	"github.com/ccaflow/ccaflow/runner/tune"
+	"github.com/ccaflow/ccaflow/runner/work"
 	"github.com/ccaflow/ccaflow/runner/workflow"
-	"github.com/ccaflow/ccaflow/sdk"
 )
 
-// search picks the candidate with the best cross-validated score.
-type search struct {
-	*tuning
-	// outer are the folds of nested cross-validation, and inner their own searches.
-	outer []resample.Fold
-	inner []*tuning
+var searchType = &workflow.StepType{
+	Name: "search", Ports: workflow.Input(workflow.Rows), Gives: workflow.Pipeline | workflow.FittedModel | workflow.Results, Distributed: true,
+	Settings: func(seed uint64) any { return &Search{Search: workflow.Search{RandomState: seed}} },
 }
 
-func newSearch(n *Node, settings *workflow.Search, problems *problems) *search {
-	l := newLearner(n, settings.Model, problems)
-	whole, key, err := l.newTuning(settings, lists.Range(l.data.Train.Len()))
-	problems.add(key, err)
-	s := &search{tuning: whole}
-	if settings.OuterCV == nil || err != nil {
-		return s
+// Search picks the candidate with the best cross-validated score.
+type Search struct {
+	workflow.Search
+
+	node *step.Node
+	plan *tune.Plan
+	// outer are the folds of nested cross-validation, and inner their own searches.
+	outer []resample.Fold
+	inner []*tune.Plan
+}
+
+// Bind implements [step.Step].
+func (s *Search) Bind(n *step.Node, problems *step.Problems) {
+	s.node = n
+	n.Model = &step.Model{
+		Base: bindEstimator(n, s.Model, problems), Search: n, Groups: s.CV.Groups,
+		Pipeline: s.winner, Plan: func() (*tune.Plan, error) { return s.plan, nil },
 	}
-	s.outer, err = l.data.split(*settings.OuterCV, settings.RandomState)
-	problems.add("outer_cv", err)
+	plan, key, err := s.planOn(nil)
+	problems.Add(key, err)
+	s.plan = plan
+	if s.OuterCV == nil || err != nil {
+		return
+	}
+	n.Model.Groups = cmp.Or(s.CV.Groups, s.OuterCV.Groups)
+	s.outer, err = split(n.Source.Data, *s.OuterCV, s.RandomState, nil)
+	problems.Add("outer_cv", err)
 	for _, fold := range s.outer {
-		inner, key, err := l.newTuning(settings, fold.Train)
+		inner, key, err := s.planOn(fold.Train)
 		if err != nil {
-			problems.add(key, fmt.Errorf("inside a fold of outer_cv: %w", err))
-			break
+			problems.Add(key, fmt.Errorf("inside a fold of outer_cv: %w", err))
+			return
 		}
 		s.inner = append(s.inner, inner)
 	}
-	return s
 }
 
-func (s *search) blank() results.Result { return &results.Search{} }
+// planOn lays the search out on some training rows. With an error it returns the key that this is about.
+func (s *Search) planOn(rows []int) (plan *tune.Plan, key string, err error) {
+	data := s.node.Source.Data
+	folds, err := split(data, s.CV, s.RandomState, rows)
+	if err != nil {
+		return nil, "cv", err
+	}
+	settings := tune.Settings{Strategy: s.Strategy, Scoring: s.Scoring, ErrorScore: s.ErrorScore, Raise: s.Raise, Seed: s.RandomState}
+	plan, err = tune.NewPlan(settings, s.node.Model.Base, data.ViewNames(), folds, s.CV.Repeats)
+	if _, ok := errors.AsType[tune.ResourceError](err); ok {
+		return nil, "min_resources", err
+	}
+	return plan, "method", err
+}
 
-func (s *search) chosen() (sdk.Params, error) {
+func (s *Search) winner() (fit.Pipeline, error) {
 	result := s.node.Result.(*results.Search)
 	best := result.Rows[result.Best]
-	return s.resolve(s.inRound(s.candidates[best.Candidate], s.rounds[best.Round]))
+	return s.plan.Pipeline(best.Candidate, best.Round)
 }
 
-func (s *search) chooser() (*tuning, error) { return s.tuning, nil }
+// Blank implements [step.Step].
+func (s *Search) Blank() results.Result { return &results.Search{} }
 
-func (s *search) describe(d cache.Description) (cache.Description, error) {
-	d = s.learner.describe(d)
-	if s.settings.Refit {
-		d = s.describeHoldout(d)
+// Describe implements [step.Step].
+func (s *Search) Describe(d cache.Description) (cache.Description, error) {
+	d = describeEstimator(d, s.node)
+	if s.Refit {
+		d = s.node.Source.DescribeHoldout(d)
 	}
-	nested := append([][]resample.Fold{s.outer}, lists.Map(s.inner, func(t *tuning) []resample.Fold { return t.folds })...)
-	return s.describeChoice(d, "").
-		With("outer_cv", hashOf(nested)).
-		With("blocks split", s.foldDoubts()).
-		With("refit", s.settings.Refit).
-		With("return_train_score", s.settings.ReturnTrainScore), nil
+	return describePlan(d, "", s.plan).
+		With("outer_cv", work.Digest(s.outer, lists.Map(s.inner, func(p *tune.Plan) []resample.Fold { return p.Folds }))).
+		With("blocks split", s.foldWarnings()).
+		With("refit", s.Refit).
+		With("return_train_score", s.ReturnTrainScore), nil
 }
 
-func (s *search) foldDoubts() []string {
-	return lists.AppendNew(s.data.foldDoubts(s.folds), s.data.foldDoubts(s.outer)...)
+func (s *Search) foldWarnings() []string {
+	data := s.node.Source.Data
+	return lists.AppendNew(foldWarnings(data, s.plan.Folds), foldWarnings(data, s.outer)...)
 }
 
-func (s *search) run(ctx context.Context, work *Work) (results.Result, error) {
-	outcome, err := s.tuning.run(ctx, s.crossValidator(work), s.settings.ReturnTrainScore)
+// Run implements [step.Step].
+func (s *Search) Run(ctx context.Context, env step.Env) (results.Result, error) {
+	session := s.node.Session(env)
+	found, err := s.plan.Run(ctx, session, s.ReturnTrainScore)
 	if err != nil {
 		return nil, err
 	}
-	if outcome.failure != "" {
-		return nil, errors.New(outcome.failure)
+	if found.Failure != "" {
+		return nil, errors.New(found.Failure)
 	}
-	result := &results.Search{
-		Estimator: s.estimator.Name, Method: s.settings.Method, Scoring: s.settings.Scoring,
-		Rows: outcome.rows, Best: outcome.best, Folds: s.data.recordFolds(s.folds), Resource: s.resource(),
-		Edges:    s.edges(s.candidates[outcome.rows[outcome.best].Candidate]),
-		Warnings: append(s.foldDoubts(), outcome.troubles.warnings("fits", fmt.Sprint("and scored ", s.settings.ErrorScore))...),
+	result := s.plan.Summarise(session.Data, found)
+	var outerWarnings []string
+	if s.outer != nil {
+		if result.Nested, outerWarnings, err = tune.Nest(ctx, session, s.outer, s.inner); err != nil {
+			return nil, err
+		}
 	}
-	for i, rank := range tune.Rank(lists.Map(result.Rows, results.SearchRow.Mean)) {
-		result.Rows[i].Rank = rank
-	}
-	if s.settings.Strategy.Halving != nil {
-		result.Rounds = lists.Map(s.rounds, func(r round) results.Round { return results.Round(r.Round) })
-	}
-	if draws := s.settings.Strategy.Draws; draws > len(s.candidates) {
-		result.Warnings = append(result.Warnings, fmt.Sprintf("the lists allow only %d different candidates, not %d, so all were tried", len(s.candidates), draws))
-	}
-	if result.Nested, err = s.nest(ctx, work, &result.Warnings); err != nil {
-		return nil, err
-	}
-	if s.settings.Refit {
-		if result.Fit, err = s.fitWhole(ctx, work, outcome.params); err != nil {
+	result.Warnings = slices.Concat(s.foldWarnings(), result.Warnings, outerWarnings)
+	if s.Refit {
+		if result.Fit, err = session.Final(ctx, found.Winner); err != nil {
 			return nil, fmt.Errorf("refitting the winner: %w", err)
 		}
 		result.Warnings = lists.AppendNew(result.Warnings, result.Fit.Warnings...)
@@ -108,54 +130,14 @@ func (s *search) run(ctx context.Context, work *Work) (results.Result, error) {
 	return result, nil
 }
 
-// edges passes over a winner at the end of what its parameter allows, such as c = 0.
-func (s *search) edges(winner tune.Candidate) (edges []results.Edge) {
-	for _, name := range slices.Sorted(maps.Keys(winner)) {
-		tried := slices.DeleteFunc(lists.Map(s.candidates, func(c tune.Candidate) float64 { return results.Number(c[name]) }), math.IsNaN)
-		target, _ := tune.FindTarget(s.estimator.Spec, name, s.data.ViewNames()) // The workflow has checked it.
-		switch best, allowed := results.Number(winner[name]), target.Param.Range; {
-		case len(tried) == 0 || slices.Min(tried) == slices.Max(tried):
-		case best == slices.Min(tried) && allowed.Contains(math.Nextafter(best, math.Inf(-1))):
-			edges = append(edges, results.Edge{Name: name, Side: "lowest"})
-		case best == slices.Max(tried) && allowed.Contains(math.Nextafter(best, math.Inf(1))):
-			edges = append(edges, results.Edge{Name: name, Side: "highest"})
-		}
+func (s *Search) show(shown *report.Step) {
+	showEstimator(shown, s.node)
+	blocks := s.node.Source.Data.Blocks
+	shown.Folds = s.CV.Words(blocks)
+	if s.OuterCV != nil {
+		shown.OuterFolds = s.OuterCV.Words(blocks)
 	}
-	return edges
-}
-
-// nest searches inside each outer fold, and scores its winner on rows that the search never saw.
-func (s *search) nest(ctx context.Context, work *Work, warnings *results.Warnings) (*results.Nested, error) {
-	if s.outer == nil {
-		return nil, nil
+	for _, space := range s.Strategy.Spaces {
+		shown.Settings = append(shown.Settings, "searched: "+space.String())
 	}
-	nested, evaluate := &results.Nested{Folds: s.data.recordFolds(s.outer)}, s.crossValidator(work)
-	var troubles tally
-	for f, inner := range s.inner {
-		outcome, err := inner.run(ctx, evaluate, false)
-		if err != nil {
-			return nil, err
-		}
-		score := foldScore{Failure: outcome.failure}
-		if score.Failure == "" {
-			scores, err := evaluate(ctx, s.outer[f:f+1], []sdk.Params{outcome.params}, detail{Loss: s.settings.Scoring == negativeLoss})
-			if err != nil {
-				return nil, err
-			}
-			score = scores[0][0]
-		}
-		if score.Failure != "" {
-			return nil, fmt.Errorf("outer fold %d: %s", f, score.Failure)
-		}
-		troubles.add(func() string { return fmt.Sprint("outer fold ", f) }, "", score.Warnings)
-		nested.Winners = append(nested.Winners, results.OuterFold{
-			Params: outcome.rows[outcome.best].Params, Score: s.score(score.Test), Correlations: score.Test.Correlations,
-		})
-	}
-	*warnings = append(*warnings, troubles.warnings("outer fits", "")...)
-	return nested, nil
-}
-
-func (d *Data) recordFolds(folds []resample.Fold) results.Folds {
-	return results.Folds{IDs: d.Train.IDs, Repeats: resample.Assignments(folds, d.Train.Len())}
 }

@@ -1,112 +1,113 @@
 package tune
 
 import (
-	"cmp"
-	"fmt"
-	"math"
-	"slices"
+	"maps"
+	"sync"
 
+	"github.com/ccaflow/ccaflow/runner/fit"
 	"github.com/ccaflow/ccaflow/runner/lists"
+	"github.com/ccaflow/ccaflow/runner/resample"
 )
 
-// Strategy says which candidates a search tries, and in which rounds.
-type Strategy struct {
-	Spaces []Space `json:"-"`
-	// Random draws from the spaces, which are otherwise grids.
-	Random bool
-	// Draws is the number of random candidates; 0 is as many as halving has resources for.
-	Draws int
-	// Halving is nil for a single round.
-	Halving *Halving
+// Settings say how a search chooses.
+type Settings struct {
+	Strategy Strategy
+	Scoring  string
+	// ErrorScore is the score of a failed fit, unless Raise makes that stop the search.
+	ErrorScore float64
+	Raise      bool
+	// Seed is that of the random candidates, and of the rows that halving takes.
+	Seed uint64
 }
 
-// Halving is successive halving (Jamieson and Talwalkar, 2016).
-type Halving struct {
-	Factor float64
-	// Resource is the parameter that grows, or "" for the rows.
-	Resource string
-	// Min is 0 for the smallest sensible resource, and Max for all rows.
-	Min, Max int
-	// Exhaust raises Min so that the last round comes close to Max.
-	Exhaust    bool
-	Aggressive bool
+// Plan is a search laid out on particular rows. A search, its outer folds and its permutations each run one.
+type Plan struct {
+	Settings
+	// Base has the parameters as they were written, on which each candidate's are laid.
+	Base       fit.Pipeline
+	Candidates []Candidate
+	// Folds are whole; a round of halving may use a part of each.
+	Folds  []resample.Fold
+	Rounds []Round
+
+	views []string
+	// splits has each round's.
+	splits []func() []*fit.Split
 }
 
-// Round is one pass over the surviving candidates. Resource is 0 without halving.
-type Round struct{ Candidates, Resource int }
+// ResourceError says that a round of halving cannot work with its resource.
+type ResourceError struct{ error }
 
-const (
-	// rowsPerFold is where halving starts. With fewer, round 0 eliminates at random.
-	rowsPerFold = 10
-	maxRounds   = 200
-)
-
-// Plan lists the first round's candidates, and all rounds.
-func (s Strategy) Plan(rows, folds int, seed uint64) ([]Candidate, []Round, error) {
-	if s.Halving == nil {
-		candidates := s.candidates(s.Draws, seed)
-		return candidates, []Round{{Candidates: len(candidates)}}, nil
+// NewPlan lays a search out on folds, of which each repeat tests every row once.
+func NewPlan(settings Settings, base fit.Pipeline, views []string, folds []resample.Fold, repeats int) (p *Plan, err error) {
+	p = &Plan{Settings: settings, Base: base, Folds: folds, views: views}
+	rows := len(folds[0].Train) + len(folds[0].Test)
+	if p.Candidates, p.Rounds, err = settings.Strategy.Plan(rows, len(folds)/repeats, settings.Seed); err != nil {
+		return nil, err
 	}
-	h := *s.Halving
-	if h.Resource == "" {
-		if h.Max = cmp.Or(h.Max, rows); h.Max > rows {
-			return nil, nil, fmt.Errorf("max_resources is %d, but there are %d rows to search on; lower it or leave it out", h.Max, rows)
+	for i, round := range p.Rounds {
+		own := folds
+		if round.Resource > 0 && p.Resource() == "" {
+			own, err = resample.Subsample(folds, round.Resource, rows, settings.Seed)
+		} else {
+			_, err = p.Pipeline(0, i)
 		}
-		h.Min = cmp.Or(h.Min, min(rowsPerFold*folds, h.Max))
+		if err != nil {
+			return nil, ResourceError{err}
+		}
+		p.splits = append(p.splits, sync.OnceValue(func() []*fit.Split { return fit.NewSplits(own) }))
 	}
-	if h.Min = cmp.Or(h.Min, 1); h.Min > h.Max {
-		return nil, nil, fmt.Errorf("min_resources is %d, above the most of %d; lower it", h.Min, h.Max)
-	}
-	draws := cmp.Or(s.Draws, h.Max/h.Min)
-	if s.Random && min(float64(draws), Size(s.Spaces)) > MaxCandidates {
-		return nil, nil, fmt.Errorf("%d candidates are over the limit of %d; set n_candidates", draws, MaxCandidates)
-	}
-	candidates := s.candidates(draws, seed)
-	rounds := h.schedule(len(candidates))
-	if len(rounds) > maxRounds {
-		return nil, nil, fmt.Errorf("a factor of %v needs over %d rounds; raise it", h.Factor, maxRounds)
-	}
-	return candidates, rounds, nil
+	return p, nil
 }
 
-func (s Strategy) candidates(draws int, seed uint64) []Candidate {
-	if s.Random {
-		return Sample(s.Spaces, draws, seed)
+// Resource is the parameter that halving raises, or "".
+func (p *Plan) Resource() string {
+	if p.Strategy.Halving == nil {
+		return ""
 	}
-	return Grid(s.Spaces)
+	return p.Strategy.Halving.Resource
 }
 
-func (h Halving) schedule(candidates int) []Round {
-	required := 1 + h.powersUpTo(candidates)
-	if h.Exhaust {
-		h.Min = max(h.Min, int(float64(h.Max)/math.Pow(h.Factor, float64(required-1))))
+// values are a candidate's in a round, the resource included.
+func (p *Plan) values(candidate, round int) Candidate {
+	values := p.Candidates[candidate]
+	if name := p.Resource(); name != "" {
+		values = maps.Clone(values)
+		values[name] = p.Rounds[round].Resource
 	}
-	possible := 1 + h.powersUpTo(h.Max/h.Min)
-	rounds, idle := make([]Round, min(required, possible)), 0
-	if h.Aggressive {
-		rounds, idle = make([]Round, required), required-possible
-	}
-	for i := range rounds {
-		resource := float64(h.Min) * math.Pow(h.Factor, float64(max(0, i-idle)))
-		rounds[i] = Round{candidates, int(min(float64(h.Max), resource))}
-		candidates = int(math.Ceil(float64(candidates) / h.Factor))
-	}
-	return rounds
+	return values
 }
 
-// powersUpTo is the floor of the logarithm of x, found by multiplying so that
-// an exact power is not one short.
-func (h Halving) powersUpTo(x int) (count int) {
-	for power := h.Factor; power <= float64(x) && count <= maxRounds; power *= h.Factor {
-		count++
+// Pipeline returns a candidate as it stands in a round.
+func (p *Plan) Pipeline(candidate, round int) (pipeline fit.Pipeline, err error) {
+	pipeline = p.Base
+	pipeline.Params, err = Apply(p.Base.Estimator.Spec, p.Base.Params, p.values(candidate, round), p.views, p.Base.Seed)
+	return pipeline, err
+}
+
+// MostDimensions is the largest number that the winner can have.
+func (p *Plan) MostDimensions() (most int) {
+	for candidate := range p.Candidates {
+		if pipeline, err := p.Pipeline(candidate, len(p.Rounds)-1); err == nil {
+			most = max(most, pipeline.Params.Dimensions())
+		}
+	}
+	return most
+}
+
+// Fits counts those of one run.
+func (p *Plan) Fits() (count int) {
+	for _, round := range p.Rounds {
+		count += round.Candidates * len(p.Folds)
 	}
 	return count
 }
 
-// Survivors returns the indices of the best means, from worst to best. NaN is
-// worst, and of equals the later survives.
-func Survivors(means []float64, count int) []int {
-	order := lists.Range(len(means))
-	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(means[a], means[b]) })
-	return order[len(order)-count:]
+// Identity is all that decides the winner, besides the rows' values.
+func (p *Plan) Identity() any {
+	first := lists.Map(lists.Range(len(p.Candidates)), func(candidate int) fit.Pipeline {
+		pipeline, _ := p.Pipeline(candidate, 0) // A run would fail too.
+		return pipeline
+	})
+	return []any{first, p.Rounds, p.Resource(), p.Folds, p.Seed, p.Scoring, p.OnError()}
 }

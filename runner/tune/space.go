@@ -1,5 +1,5 @@
-// Package tune lists the candidates of a search, turns them into parameters and
-// ranks their scores. It follows scikit-learn's model_selection.
+// Package tune chooses among pipelines by cross-validation: it lists the candidates of a search,
+// scores them on folds and ranks them. It follows scikit-learn's model_selection.
 package tune
 
 import (

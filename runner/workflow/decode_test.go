@@ -2,6 +2,7 @@ package workflow
 
 import (
 	"errors"
+	"reflect"
 	"testing"
 )
 
@@ -28,8 +29,8 @@ func decodeOptions(text string) (options, string) {
 
 func TestDecodeTaggedStruct(t *testing.T) {
 	got, problems := decodeOptions(`either: [1, 1.5, true, no, "2"]`)
-	equal(t, problems, "")
-	equal(t, got, options{Share: new(0.5), Either: []any{1, 1.5, true, "no", "2"}})
+	Equal(t, problems, "")
+	Equal(t, got, options{Share: new(0.5), Either: []any{1, 1.5, true, "no", "2"}})
 
 	for text, want := range map[string]string{
 		"1":                     "",
@@ -39,6 +40,14 @@ func TestDecodeTaggedStruct(t *testing.T) {
 		"Untyped: a":            `f:1:1: unknown key "Untyped"; choose from share, either`,
 	} {
 		_, problems := decodeOptions(text)
-		equal(t, problems, want)
+		Equal(t, problems, want)
+	}
+}
+
+// Equal also serves the tests outside the package.
+func Equal[T any](t *testing.T, got, want T) {
+	t.Helper()
+	if !reflect.DeepEqual(got, want) {
+		t.Errorf("got  %#v\nwant %#v", got, want)
 	}
 }

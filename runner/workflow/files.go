@@ -23,9 +23,7 @@ func (w *Workflow) Files() []string {
 		}
 	}
 	for _, step := range w.Steps {
-		if test, ok := step.Settings.(*Permtest); ok {
-			add(nil, test.Table)
-		}
+		files = append(files, step.files...)
 	}
 	return files
 }

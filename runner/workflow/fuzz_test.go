@@ -1,4 +1,4 @@
-package workflow
+package workflow_test
 
 import (
 	"errors"
@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"slices"
 	"testing"
+
+	"github.com/ccaflow/ccaflow/runner/workflow"
 )
 
 // FuzzLoad checks that any text gives a workflow or problems that a user can mend.
@@ -35,24 +37,24 @@ func FuzzLoad(f *testing.F) {
 		f.Add([]byte(seed))
 	}
 	f.Fuzz(func(t *testing.T, text []byte) {
-		flow, err := Snapshot{Path: filepath.Join(folder, "study.yaml"), Text: text}.Load(estimators)
+		flow, err := workflow.Snapshot{Path: filepath.Join(folder, "study.yaml"), Text: text}.Load(estimators)
 		if err == nil {
 			checkRunnable(t, flow)
 			return
 		}
-		problems, _ := errors.AsType[Problems](err)
+		problems, _ := errors.AsType[workflow.Problems](err)
 		if len(problems) == 0 {
 			t.Fatalf("the error lists no problems: %v", err)
 		}
 		for _, problem := range problems {
-			if errors.Is(problem.Err, errInternal) || problem.File == "" {
+			if errors.Is(problem.Err, workflow.ErrInternal) || problem.File == "" {
 				t.Fatal(err)
 			}
 		}
 	})
 }
 
-func checkRunnable(t *testing.T, flow *Workflow) {
+func checkRunnable(t *testing.T, flow *workflow.Workflow) {
 	if len(flow.Data) == 0 || len(flow.Steps) == 0 {
 		t.Fatalf("accepted a workflow with %d data sets and %d steps", len(flow.Data), len(flow.Steps))
 	}

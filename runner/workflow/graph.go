@@ -4,6 +4,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dustin/go-humanize/english"
+
+	"github.com/ccaflow/ccaflow/runner/lists"
 	"github.com/ccaflow/ccaflow/runner/suggest"
 )
 
@@ -12,6 +15,7 @@ import (
 type graph struct {
 	data  map[string]*Data
 	steps map[string]*Step
+	types []*StepType
 	// names has the data sets and then the steps, as written.
 	names []string
 	// order has the steps as written, except that each follows its inputs.
@@ -19,8 +23,8 @@ type graph struct {
 	placed map[*Step]bool
 }
 
-func link(data []*Data, steps []*Step) *graph {
-	g := &graph{data: map[string]*Data{}, steps: map[string]*Step{}, placed: map[*Step]bool{}}
+func link(data []*Data, steps []*Step, types []*StepType) *graph {
+	g := &graph{types: types, data: map[string]*Data{}, steps: map[string]*Step{}, placed: map[*Step]bool{}}
 	for _, d := range data {
 		g.data[d.Name] = d
 		g.names = append(g.names, d.Name)
@@ -30,8 +34,13 @@ func link(data []*Data, steps []*Step) *graph {
 		g.names = append(g.names, step.Name)
 	}
 	for _, step := range steps {
-		if t, ok := findStepType(step.Type); ok {
-			step.Inputs = g.readInputs(step, t)
+		if step.Kind == nil {
+			continue
+		}
+		step.Ports = map[string][]string{}
+		for _, port := range step.Kind.Ports {
+			step.Ports[port.Key] = g.readInputs(step, port)
+			step.Inputs = lists.AppendNew(step.Inputs, step.Ports[port.Key]...)
 		}
 	}
 	for _, step := range steps {
@@ -45,71 +54,69 @@ func link(data []*Data, steps []*Step) *graph {
 // a preprocess step leads nowhere: its confounds would silently stay in.
 func (g *graph) checkForgottenInputs() {
 	unused := slices.IndexFunc(g.order, func(step *Step) bool {
-		return step.Type == "preprocess" && !slices.ContainsFunc(g.order, func(other *Step) bool {
-			return other.Type != "report" && slices.Contains(other.Inputs, step.Name)
+		return g.gives(step.Name)&Rows != 0 && !slices.ContainsFunc(g.order, func(other *Step) bool {
+			return slices.Contains(other.Inputs, step.Name) && !other.Kind.Ports[0].Many
 		})
 	})
 	for _, step := range g.order {
 		o := step.origin
-		if unused >= 0 && (step.Type == "fit" || step.Type == "search") && step.Data != nil && o.value.get("input") == nil {
+		if unused >= 0 && step.Data != nil && step.Kind.Gives&Rows == 0 && o.value.get("input") == nil {
 			o.errorf(o.locate("input"), `missing "input"; write "input: %s" for the preprocessed data, or "input: %s" for the raw data`,
 				g.order[unused].Name, step.Data.Name)
 		}
 	}
 }
 
-// typeOf returns "" for a name that is unknown or used twice, and for a step of
-// unknown type.
-func (g *graph) typeOf(name string) string {
+// gives returns 0 for a name that is unknown or used twice, and for a step of unknown type.
+func (g *graph) gives(name string) Product {
 	switch data, step := g.data[name], g.steps[name]; {
 	case data != nil && step == nil:
-		return dataSet
-	case step != nil && data == nil:
-		return step.Type
+		return Rows
+	case g.isStep(name):
+		return step.Kind.Gives
 	}
-	return ""
+	return 0
 }
 
-// inputType returns the type of a step's one input, or "" if that is not known.
-func (g *graph) inputType(step *Step) string {
-	if len(step.Inputs) != 1 {
-		return ""
-	}
-	return g.typeOf(step.Inputs[0])
+func (g *graph) isStep(name string) bool {
+	return g.data[name] == nil && g.steps[name] != nil && g.steps[name].Kind != nil
 }
 
-// offers lists the names that a step could take as its input.
-func (g *graph) offers(step *Step, t stepType) []string {
+// isKnown reports whether a name stands for one thing, of a known type.
+func (g *graph) isKnown(name string) bool { return g.isStep(name) || g.gives(name) != 0 }
+
+// offers lists the names that a step could take at a port.
+func (g *graph) offers(step *Step, port Port) []string {
 	return slices.DeleteFunc(slices.Clone(g.names), func(name string) bool {
-		return name == step.Name || !slices.Contains(t.takes, g.typeOf(name))
+		return name == step.Name || g.gives(name)&port.Takes == 0
 	})
 }
 
-func (g *graph) readInputs(step *Step, t stepType) []string {
+func (g *graph) readInputs(step *Step, port Port) []string {
 	o := step.origin
-	written := o.value.get("input")
+	written := o.value.get(port.Key)
 	if written == nil {
-		if !o.value.lacks("input") {
+		if !o.value.lacks(port.Key) {
 			return nil
 		}
-		return g.defaultInputs(step, t)
+		return g.defaultInputs(step, port)
 	}
 	items := written.list()
-	if len(items) == 0 || len(items) > 1 && !t.gathers {
-		o.errorf(written, "a %s step needs one input, not %d", t.name, len(items))
+	if len(items) == 0 || len(items) > 1 && !port.Many {
+		o.errorf(written, "a %s step needs one %s, not %d", step.Type, port.Key, len(items))
 		return nil
 	}
 	var inputs []string
 	for _, item := range items {
-		name, ok := o.text("input", item)
-		switch given := g.typeOf(name); {
+		name, ok := o.text(port.Key, item)
+		switch {
 		case !ok:
 		case g.data[name] == nil && g.steps[name] == nil:
 			if len(g.data) > 0 { // Otherwise the lack of data sets is the mistake.
-				o.errorf(item, "unknown input %q; %s", name, suggest.Hint(name, g.offers(step, t)))
+				o.errorf(item, "unknown %s %q; %s", port.Key, name, suggest.Hint(name, g.offers(step, port)))
 			}
-		case given != "" && !slices.Contains(t.takes, given):
-			o.errorf(item, "%q is %s, but a %s step takes %s", name, anyOf(given), t.name, anyOf(t.takes...))
+		case g.isKnown(name) && g.gives(name)&port.Takes == 0:
+			o.errorf(item, "%q is %s, but a %s step takes %s", name, g.describe(name), step.Type, g.givers(port.Takes))
 		case slices.Contains(inputs, name):
 			o.errorf(item, "the input %q is given twice", name)
 		default:
@@ -119,36 +126,43 @@ func (g *graph) readInputs(step *Step, t stepType) []string {
 	return inputs
 }
 
-func (g *graph) defaultInputs(step *Step, t stepType) []string {
-	o, offers := step.origin, g.offers(step, t)
-	takesData := slices.Contains(t.takes, dataSet)
+func (g *graph) defaultInputs(step *Step, port Port) []string {
+	o := step.origin
+	offers := g.offers(step, port)
 	switch {
-	case t.gathers && len(offers) > 0:
+	case port.Many && len(offers) > 0:
 		return offers
-	case takesData && len(g.data) <= 1:
+	case port.Takes&Rows != 0 && len(g.data) <= 1:
 		return slices.Clone(g.names[:len(g.data)])
 	case len(offers) > 0:
-		o.errorf(o.locate("input"), `missing "input"; choose from %s`, suggest.List(offers, 12))
-	case !slices.ContainsFunc(g.names, func(name string) bool { return g.typeOf(name) == "" }):
-		o.errorf(o.key, "a %s step takes %s, and the workflow has none", t.name, anyOf(t.takes...))
+		o.errorf(o.locate(port.Key), `missing %q; choose from %s`, port.Key, suggest.List(offers, 12))
+	case !slices.ContainsFunc(g.names, func(name string) bool { return !g.isKnown(name) }):
+		o.errorf(o.key, "a %s step takes %s, and the workflow has none", step.Type, g.givers(port.Takes))
 	}
 	return nil
 }
 
-// anyOf words types as "a data set or a fit step".
-func anyOf(types ...string) string {
-	phrases := make([]string, len(types))
-	for i, name := range types {
-		phrases[i] = "a " + name
-		if name != dataSet {
-			phrases[i] += " step"
+const aDataSet = "a data set"
+
+func (g *graph) describe(name string) string {
+	if g.isStep(name) {
+		return "a " + g.steps[name].Type + " step"
+	}
+	return aDataSet
+}
+
+// givers words the types that give some products, as in "a data set or a fit step".
+func (g *graph) givers(products Product) string {
+	var phrases []string
+	if products&Rows != 0 {
+		phrases = append(phrases, aDataSet)
+	}
+	for _, t := range g.types {
+		if t.Gives&products != 0 {
+			phrases = append(phrases, "a "+t.Name+" step")
 		}
 	}
-	last := len(phrases) - 1
-	if last == 0 {
-		return phrases[0]
-	}
-	return strings.Join(phrases[:last], ", ") + " or " + phrases[last]
+	return english.WordSeries(phrases, "or")
 }
 
 // place appends a step to the order after its inputs, and finds its data set.
@@ -163,13 +177,15 @@ func (g *graph) place(step *Step, path []string) {
 		return
 	}
 	for _, name := range step.Inputs {
-		if step.Data = g.data[name]; step.Data == nil {
+		if g.data[name] == nil {
 			g.place(g.steps[name], append(path, step.Name))
-			step.Data = g.steps[name].Data
 		}
 	}
-	if t, _ := findStepType(step.Type); t.gathers {
-		step.Data = nil
+	if first := step.Ports["input"]; first != nil && !step.Kind.Ports[0].Many {
+		step.Data = g.data[first[0]]
+		if step.Data == nil {
+			step.Data = g.steps[first[0]].Data
+		}
 	}
 	g.placed[step] = true
 	g.order = append(g.order, step)

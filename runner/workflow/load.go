@@ -27,30 +27,30 @@ type document struct {
 // loader builds one workflow, carrying on past mistakes.
 type loader struct {
 	reporter
-	estimators Estimators
-	flow       *Workflow
-	names      namespace
-	// pluginsOpen is false if a mistake has left some estimators unknown.
+	registry Registry
+	flow     *Workflow
+	names    namespace
+	// pluginsOpen is false if a mistake has left some registry unknown.
 	pluginsOpen bool
 }
 
 // Load reads and checks a workflow. It looks for the data files but does not
 // open them. Each override is a PATH=VALUE. Its error is a [Problems].
-func Load(path string, estimators Estimators, overrides ...string) (*Workflow, error) {
+func Load(path string, registry Registry, overrides ...string) (*Workflow, error) {
 	source, err := readFile(path)
 	if err != nil {
 		return nil, Problems{{File: path, Err: err}}
 	}
-	return Snapshot{Path: path, Text: source, Overrides: overrides}.Load(estimators)
+	return Snapshot{Path: path, Text: source, Overrides: overrides}.Load(registry)
 }
 
 // LoadPlugins opens only a workflow's plugins, so that its data need not exist.
-func LoadPlugins(path string, estimators Estimators) (catalog.Catalog, error) {
+func LoadPlugins(path string, registry Registry) (catalog.Catalog, error) {
 	source, err := readFile(path)
 	if err != nil {
 		return nil, Problems{{File: path, Err: err}}
 	}
-	l := loader{reporter: reporter{file: path, problems: new(Problems)}, estimators: estimators, flow: &Workflow{Snapshot: Snapshot{Path: path}}}
+	l := loader{reporter: reporter{file: path, problems: new(Problems)}, registry: registry, flow: &Workflow{Snapshot: Snapshot{Path: path}}}
 	err = l.collect(func() { l.readPlugins(l.parse(source).get("plugins")) })
 	return l.flow.Plugins, err
 }
@@ -79,12 +79,12 @@ func withoutPath(err error) error {
 }
 
 // Load checks the workflow, as the function [Load] does.
-func (s Snapshot) Load(estimators Estimators) (*Workflow, error) {
+func (s Snapshot) Load(registry Registry) (*Workflow, error) {
 	l := loader{
-		reporter:   reporter{file: s.Path, problems: new(Problems), copies: s.Copies},
-		estimators: estimators,
-		flow:       &Workflow{Snapshot: s, Name: nameOf(s.Path)},
-		names:      namespace{},
+		reporter: reporter{file: s.Path, problems: new(Problems), copies: s.Copies},
+		registry: registry,
+		flow:     &Workflow{Snapshot: s, Name: nameOf(s.Path)},
+		names:    namespace{},
 	}
 	if err := l.collect(func() { l.readDocument(l.parse(s.Text), s.Overrides) }); err != nil {
 		return nil, err
@@ -140,10 +140,12 @@ func (l *loader) readDocument(root *node, overrides []string) {
 	for _, e := range l.section(root, "steps", "step", maxSteps) {
 		steps = append(steps, l.readStep(e))
 	}
-	g := link(l.flow.Data, steps)
+	g := link(l.flow.Data, steps, l.registry.Steps)
 	l.flow.Steps = g.order
 	for _, step := range g.order {
-		l.complete(step, g)
+		if settings, ok := step.Settings.(interface{ Read(Reader) }); ok {
+			settings.Read(Reader{step, l, g})
+		}
 	}
 }
 

@@ -1,10 +1,9 @@
-package workflow
+package workflow_test
 
 import (
 	"errors"
 	"os"
 	"path/filepath"
-	"reflect"
 	"strings"
 	"testing"
 	"unicode/utf16"
@@ -12,14 +11,16 @@ import (
 	"github.com/ccaflow/ccaflow/runner/catalog"
 	"github.com/ccaflow/ccaflow/runner/dataset"
 	"github.com/ccaflow/ccaflow/runner/prep"
+	"github.com/ccaflow/ccaflow/runner/steps"
 	"github.com/ccaflow/ccaflow/runner/table"
 	"github.com/ccaflow/ccaflow/runner/tune"
+	"github.com/ccaflow/ccaflow/runner/workflow"
 	"github.com/ccaflow/ccaflow/sdk"
 )
 
 var shrinkage = sdk.Param{Name: "c", Type: sdk.Float, Default: 0.0, PerView: true, Range: sdk.AtLeast(0).AtMost(1)}
 
-var estimators = Estimators{Builtin: catalog.Catalog{{Plugin: catalog.Plugin{Name: "test"}, Specs: []sdk.Spec{
+var estimators = workflow.Registry{Steps: steps.Types, Builtin: catalog.Catalog{{Plugin: catalog.Plugin{Name: "test"}, Specs: []sdk.Spec{
 	{Name: "rCCA", Params: []sdk.Param{shrinkage}, TwoViewsOnly: "MCCA"},
 	{Name: "MCCA", Params: []sdk.Param{
 		shrinkage,
@@ -53,26 +54,19 @@ func write(t *testing.T, name, text string) {
 	}
 }
 
-func loadText(t *testing.T, text string) (*Workflow, error) {
+func loadText(t *testing.T, text string) (*workflow.Workflow, error) {
 	t.Helper()
 	write(t, "study.yaml", text)
-	return Load("study.yaml", estimators)
+	return workflow.Load("study.yaml", estimators)
 }
 
-func mustLoad(t *testing.T, text string) *Workflow {
+func mustLoad(t *testing.T, text string) *workflow.Workflow {
 	t.Helper()
 	flow, err := loadText(t, text)
 	if err != nil {
 		t.Fatal(err)
 	}
 	return flow
-}
-
-func equal[T any](t *testing.T, got, want T) {
-	t.Helper()
-	if !reflect.DeepEqual(got, want) {
-		t.Errorf("got  %#v\nwant %#v", got, want)
-	}
 }
 
 func source(path string) table.Source { return table.Source{Path: path, Encoding: "utf-8"} }
@@ -112,8 +106,8 @@ steps:
 func TestWholeStudy(t *testing.T) {
 	inStudyFolder(t)
 	flow := mustLoad(t, wholeStudy)
-	equal(t, []any{flow.Name, flow.Seed}, []any{"study", uint64(10)})
-	equal(t, flow.Data[0].Spec, dataset.Spec{
+	workflow.Equal(t, []any{flow.Name, flow.Seed}, []any{"study", uint64(10)})
+	workflow.Equal(t, flow.Data[0].Spec, dataset.Spec{
 		Views: []dataset.ViewSpec{
 			{Name: "lipid", Source: table.Source{
 				Path: "lipid.csv", Encoding: "utf-8", ID: "1.10", Exclude: []string{"notes"}, Header: new(false), Skip: new(2),
@@ -127,34 +121,34 @@ func TestWholeStudy(t *testing.T) {
 	var order []string
 	for _, step := range flow.Steps {
 		order = append(order, step.Name+":"+step.Type+"<"+strings.Join(step.Inputs, ","))
-		equal(t, step.Data == flow.Data[0], step.Type != "report")
+		workflow.Equal(t, step.Data == flow.Data[0], step.Type != "report")
 	}
-	equal(t, order, []string{
+	workflow.Equal(t, order, []string{
 		"clean:preprocess<study", "tuned:search<clean", "model:fit<tuned", "significance:permtest<model",
 		"summary:report<model,tuned,clean,significance",
 	})
-	equal(t, flow.Step("study"), nil)
+	workflow.Equal(t, flow.Step("study"), nil)
 
 	rCCA := estimators.Builtin.Estimators()[0]
 	for name, want := range map[string]any{
-		"clean": &Preprocess{Export: true, Ops: []prep.Op{
+		"clean": &steps.Preprocess{Export: true, Ops: []prep.Op{
 			{Operation: &prep.RegressOut{Columns: []string{"genotype"}}, Views: []string{"lipid", "gene"}},
 			{Operation: &prep.Standardize{}},
 			{Operation: &prep.Center{}, Views: []string{"gene"}},
 		}},
-		"tuned": &Search{
-			Model:  Model{Estimator: rCCA, Params: map[string]any{"latent_dimensions": 3}},
-			Method: "grid", CV: CV{Folds: 5, Repeats: 1}, Scoring: "mean_correlation", Raise: true, Refit: true, RandomState: 10,
-			Strategy: tune.Strategy{Spaces: []tune.Space{
-				{"c__gene": {Values: []any{0.1, 1.0}}, "c__0": {Values: []any{0.001}}}, {"c": {Values: []any{[]any{0.0, 1.0}, 0.5}}}, {},
-			}},
-		},
-		"model":        &Fit{RandomState: 10},
-		"significance": &Permtest{Method: "auto", Permutations: 10000, Exchange: "within", Features: true},
-		"summary":      &Report{Title: "2024-01-02"},
+		"model":        &steps.Fit{RandomState: 10},
+		"significance": &steps.Permtest{Method: "auto", Permutations: 10000, Exchange: "within", Features: true},
+		"summary":      &steps.Report{Title: "2024-01-02"},
 	} {
-		equal(t, flow.Step(name).Settings, want)
+		workflow.Equal(t, flow.Step(name).Settings, want)
 	}
+	workflow.Equal(t, flow.Step("tuned").Settings.(*steps.Search).Declared(), workflow.Search{
+		Model:  workflow.Model{Estimator: rCCA, Params: map[string]any{"latent_dimensions": 3}},
+		Method: "grid", CV: workflow.CV{Folds: 5, Repeats: 1}, Scoring: "mean_correlation", Raise: true, Refit: true, RandomState: 10,
+		Strategy: tune.Strategy{Spaces: []tune.Space{
+			{"c__gene": {Values: []any{0.1, 1.0}}, "c__0": {Values: []any{0.001}}}, {"c": {Values: []any{[]any{0.0, 1.0}, 0.5}}}, {},
+		}},
+	})
 }
 
 func TestParams(t *testing.T) {
@@ -169,17 +163,17 @@ func TestParams(t *testing.T) {
 		`{solver: OFF, center: OFF}`:      {"solver": "off", "center": false},
 	} {
 		flow := mustLoad(t, head+"  m: {type: fit, estimator: MCCA, params: "+text+"}")
-		equal(t, flow.Step("m").Settings.(*Fit).Params, want)
+		workflow.Equal(t, flow.Step("m").Settings.(*steps.Fit).Params, want)
 	}
 }
 
 func TestFolds(t *testing.T) {
 	inStudyFolder(t)
-	for text, want := range map[string]CV{
+	for text, want := range map[string]workflow.CV{
 		"": {Folds: 5, Shuffle: true, Repeats: 1}, "cv: 3": {Folds: 3, Shuffle: true, Repeats: 1}, "cv: {folds: 4, shuffle: no}": {Folds: 4, Repeats: 1},
 	} {
 		flow := mustLoad(t, head+"  s: {type: search, estimator: MCCA, param_grid: {}, "+text+"}")
-		equal(t, flow.Step("s").Settings.(*Search).CV, want)
+		workflow.Equal(t, flow.Step("s").Settings.(*steps.Search).CV, want)
 	}
 }
 
@@ -194,7 +188,7 @@ func TestHoldouts(t *testing.T) {
 		},
 	} {
 		flow := mustLoad(t, withData("{views: {a: gene.csv, b: lipid.csv}, samples: design.csv, holdout: "+text+"}"))
-		equal(t, flow.Data[0].Spec.Holdout, want)
+		workflow.Equal(t, flow.Data[0].Spec.Holdout, want)
 	}
 }
 
@@ -203,7 +197,7 @@ func TestAliasesAndMerges(t *testing.T) {
 	flow := mustLoad(t, head+`  a: &first {type: fit, estimator: MCCA, params: &params {c: 0.1, tol: 1}}
   b: {params: {tol: 2, <<: [{c: 0.2, components: 3}, *params]}, <<: *first}
 `)
-	equal(t, flow.Step("b").Settings.(*Fit).Params, map[string]any{"c": 0.2, "tol": 2.0, "components": 3})
+	workflow.Equal(t, flow.Step("b").Settings.(*steps.Fit).Params, map[string]any{"c": 0.2, "tol": 2.0, "components": 3})
 }
 
 func TestFilesAsPeopleSaveThem(t *testing.T) {
@@ -217,7 +211,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 	"version": 1, "data": {"d": {"views": {"a": "gene.csv", "b": "lipid.csv"}}},
 	"steps": {"भारत \u00e9_1.0-b": {"type": "fit", "estimator": "MCCA", "params": null}}}`
 	for _, saved := range []string{"\ufeff" + text, strings.ReplaceAll(text, "\n", "\r\n"), "---\n" + text + "---\n", string(wide), json} {
-		equal(t, mustLoad(t, saved).Steps[0].Name, "भारत é_1.0-b")
+		workflow.Equal(t, mustLoad(t, saved).Steps[0].Name, "भारत é_1.0-b")
 	}
 }
 
@@ -229,12 +223,12 @@ func TestPathsAreRelativeToTheWorkflow(t *testing.T) {
 	}
 	path := filepath.Join("flows", "...yaml")
 	write(t, path, withData("{views: {a: ../gene.csv, b: '"+absolute+"'}}"))
-	flow, err := Load(path, estimators)
+	flow, err := workflow.Load(path, estimators)
 	if err != nil {
 		t.Fatal(err)
 	}
 	views := flow.Data[0].Spec.Views
-	equal(t, []string{flow.Name, views[0].Path, views[1].Path}, []string{"...yaml", "gene.csv", absolute})
+	workflow.Equal(t, []string{flow.Name, views[0].Path, views[1].Path}, []string{"...yaml", "gene.csv", absolute})
 }
 
 func TestLaterProblems(t *testing.T) {
@@ -242,12 +236,12 @@ func TestLaterProblems(t *testing.T) {
 	flow := mustLoad(t, strings.NewReplacer("lipid: {", "gene.2: {").Replace(wholeStudy))
 	cause := errors.New("bad")
 	tuned, clean := flow.Step("tuned"), flow.Step("clean")
-	problems := Problems{
+	problems := workflow.Problems{
 		clean.Problem("ops.2", cause), clean.Problem("ops.0.regress_out.columns", cause), clean.Problem("ops.9", cause),
 		tuned.Problem("cv.shuffle", cause), tuned.Problem("cv.folds", cause), tuned.Problem("refit", cause),
 		flow.Data[0].Problem("views.gene.2", cause), flow.Data[0].Problem("", cause),
 	}
-	equal(t, strings.Split(problems.Error(), "\n"), []string{
+	workflow.Equal(t, strings.Split(problems.Error(), "\n"), []string{
 		`study.yaml:4:3: data set "study": bad`,
 		`study.yaml:6:7: data set "study": bad`,
 		`study.yaml:15:3: step "tuned": bad`,
@@ -257,5 +251,5 @@ func TestLaterProblems(t *testing.T) {
 		`study.yaml:27:23: step "clean": bad`,
 		`study.yaml:29:9: step "clean": bad`,
 	})
-	equal(t, errors.Is(problems[0], cause), true)
+	workflow.Equal(t, errors.Is(problems[0], cause), true)
 }

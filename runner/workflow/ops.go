@@ -13,8 +13,10 @@ type opKeys struct {
 	Views []string `key:"views" help:"the views to change, by name or index; by default all"`
 }
 
-func readOps(step *Step) []prep.Op {
-	r, written := step.origin.reporter, step.origin.value.get("ops")
+// Ops reads the key ops.
+func (r Reader) Ops() []prep.Op { return r.origin.readOps(r.origin.value.get("ops"), r.Data) }
+
+func (r reporter) readOps(written *node, data *Data) []prep.Op {
 	var ops []prep.Op
 	for _, item := range written.list() {
 		e := entry{item, &node{}}
@@ -30,7 +32,7 @@ func readOps(step *Step) []prep.Op {
 			continue
 		}
 		if operation := r.findOperation(e.key); operation != nil {
-			ops = append(ops, r.readOp(e, operation, step.Data))
+			ops = append(ops, r.readOp(e, operation, data))
 		}
 	}
 	return ops
@@ -52,7 +54,7 @@ func (r reporter) findOperation(key *node) prep.Operation {
 
 func (r reporter) readOp(e entry, operation prep.Operation, data *Data) prep.Op {
 	r.decodeShort(e, operation, &opKeys{})
-	if _, ok := operation.(*prep.RegressOut); ok {
+	if (prep.Recipe{operation}).Confounds() != nil {
 		r.needSamples(data, e.key, operation.Name())
 	}
 	op, names := prep.Op{Operation: operation}, data.viewNames()

@@ -8,8 +8,9 @@ import (
 	"github.com/ccaflow/ccaflow/runner/catalog"
 )
 
-// Estimators are those that a workflow can reach.
-type Estimators struct {
+// Registry has the types of step and the estimators that a workflow can name.
+type Registry struct {
+	Steps   []*StepType
 	Builtin catalog.Catalog
 	// Open starts a plugin that the workflow declares.
 	Open func(catalog.Plugin) (*catalog.Family, error)
@@ -18,7 +19,7 @@ type Estimators struct {
 }
 
 // Find looks a name up among the built-in and the given families, and then among the installed ones.
-func (e Estimators) Find(name string, declared catalog.Catalog) (*catalog.Estimator, error) {
+func (e Registry) Find(name string, declared catalog.Catalog) (*catalog.Estimator, error) {
 	known := slices.Concat(e.Builtin, declared)
 	if e.Installed != nil && known.Matches(name) == nil {
 		known = append(known, e.Installed()...)
@@ -33,13 +34,14 @@ func (l *loader) readPlugins(n *node) bool {
 		r, clean := l.about("plugin", e.key.text), l.mark()
 		plugin := catalog.Plugin{Name: e.key.text, Dir: filepath.Dir(l.flow.Path)}
 		names.claim(r, e.key)
-		if slices.ContainsFunc(l.estimators.Builtin, func(f *catalog.Family) bool { return strings.EqualFold(f.Name, plugin.Name) }) {
+		if slices.ContainsFunc(l.registry.Builtin, func(f *catalog.Family) bool { return strings.EqualFold(f.Name, plugin.Name) }) {
 			r.errorf(e.key, "a built-in family has this name; choose another")
 		}
-		if r.decodeShort(e, &plugin); !clean() {
+		r.decodeShort(e, &plugin)
+		if !clean() {
 			continue
 		}
-		if family, err := l.estimators.Open(plugin); err != nil {
+		if family, err := l.registry.Open(plugin); err != nil {
 			l.errorf(e.key, "%w", err)
 		} else {
 			l.flow.Plugins = append(l.flow.Plugins, family)

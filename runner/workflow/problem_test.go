@@ -1,9 +1,11 @@
-package workflow
+package workflow_test
 
 import (
 	"fmt"
 	"strings"
 	"testing"
+
+	"github.com/ccaflow/ccaflow/runner/workflow"
 )
 
 // withData puts a data set at the start of line 3, after "  d: ".
@@ -278,8 +280,8 @@ func TestBadWorkflows(t *testing.T) {
 func TestMissingWorkflow(t *testing.T) {
 	inStudyFolder(t)
 	write(t, "study.yaml", "")
-	_, err := Load("study.yml", estimators)
-	equal(t, fmt.Sprint(err), `study.yml: no such file; did you mean "study.yaml"?`)
+	_, err := workflow.Load("study.yml", estimators)
+	workflow.Equal(t, fmt.Sprint(err), `study.yml: no such file; did you mean "study.yaml"?`)
 }
 
 func TestLimits(t *testing.T) {
@@ -294,12 +296,12 @@ func TestLimits(t *testing.T) {
 	values := "[" + strings.Repeat("1, ", 50) + "]"
 	grid := fmt.Sprintf("{c: %[1]s, tol: %[1]s, components: %[1]s}", values)
 	for want, text := range map[string]string{
-		"over the limit of 4 MiB":             strings.Repeat("#", maxFileBytes+1),
+		"over the limit of 4 MiB":             strings.Repeat("#", workflow.MaxFileBytes+1),
 		"nested more than 32 deep":            strings.Repeat("[", 40) + strings.Repeat("]", 40),
 		"over the limit of 1000000 values":    "- &a0 x\n" + numbered("- &a%[2]d [*a%[1]d, *a%[1]d, *a%[1]d, *a%[1]d]\n", 20),
 		"or 16 MiB of text":                   "[&a " + strings.Repeat("x", 1<<16) + strings.Repeat(", *a", 300) + "]",
-		"1001 steps are over the limit":       head + numbered("  s%d: %d\n", maxSteps+1),
-		"101 views are over the limit":        withData("{views: {" + numbered("v%d: %d, ", maxViews+1) + "}}"),
+		"1001 steps are over the limit":       head + numbered("  s%d: %d\n", workflow.MaxSteps+1),
+		"101 views are over the limit":        withData("{views: {" + numbered("v%d: %d, ", workflow.MaxViews+1) + "}}"),
 		"over the limit of 100000 candidates": head + "  s: {type: search, estimator: MCCA, param_grid: " + grid + "}",
 		"over the limit of 128 bytes":         head + "  " + strings.Repeat("é", 65) + ": {type: fit, estimator: MCCA}",
 		"stopped after 200 problems":          numbered("k%d: %d\n", 1000),

@@ -17,7 +17,7 @@ type schema = map[string]any
 // Schema returns a JSON Schema of workflows, made from the declarations that
 // [Load] checks against. It knows names only in their usual letter case, and
 // nothing that depends on other steps or on the data.
-func Schema(families catalog.Catalog) map[string]any {
+func Schema(types []*StepType, families catalog.Catalog) map[string]any {
 	source := schema{"$ref": "#/definitions/table"}
 	views := mapOf(source)
 	root := objectOf(schema{
@@ -25,7 +25,7 @@ func Schema(families catalog.Catalog) map[string]any {
 		"data": mapOf(objectOf(schema{
 			"views": views, "samples": source, "holdout": shortOf(schema{"views": views, "samples": source}, &holdoutKeys{}),
 		}, &dataKeys{})),
-		"steps": mapOf(stepSchema(families, source)),
+		"steps": mapOf(stepSchema(types, families, source)),
 	}, &document{})
 	root["$schema"], root["title"] = "http://json-schema.org/draft-07/schema#", "ccaflow workflow"
 	root["definitions"] = schema{"table": shortOf(nil, &table.Source{})}
@@ -103,9 +103,9 @@ func valueSchema(p sdk.Param) schema {
 	return s
 }
 
-func stepSchema(families catalog.Catalog, source schema) schema {
+func stepSchema(types []*StepType, families catalog.Catalog, source schema) schema {
 	var (
-		types, estimators []string
+		names, estimators []string
 		cases             []schema
 	)
 	for _, e := range families.Estimators() {
@@ -113,22 +113,30 @@ func stepSchema(families catalog.Catalog, source schema) schema {
 		cases = append(cases, when("estimator", e.Name, schema{"properties": schema{
 			"params":         paramsSchema(e.Spec, func(value schema) schema { return value }),
 			gridKey:          oneOrList(paramsSchema(e.Spec, oneOrList)),
-			distributionsKey: oneOrList(paramsSchema(e.Spec, func(value schema) schema { return either(oneOrList(value), lawSchema()) })),
+			distributionsKey: oneOrList(paramsSchema(e.Spec, func(value schema) schema { return either(oneOrList(value), distributionSchema()) })),
 		}}))
 	}
 	// A plugin may bring other names.
-	custom := schema{"estimator": either(schema{"enum": estimators}, schema{"type": "string"}), "ops": oneOrList(opSchema()), "permutations": source}
-	for _, t := range stepTypes {
-		targets := []any{&Step{}, t.settings(0)}
-		if t.further != nil {
-			targets = append(targets, t.further())
-		}
-		types, cases = append(types, t.name), append(cases, when("type", t.name, objectOf(custom, targets...)))
+	byType := map[reflect.Type]schema{
+		reflect.TypeFor[*catalog.Estimator](): either(schema{"enum": estimators}, schema{"type": "string"}),
+		reflect.TypeFor[[]prep.Op]():          oneOrList(opSchema()),
+		reflect.TypeFor[*table.Source]():      source,
 	}
-	return schema{"type": "object", "properties": schema{"type": schema{"enum": types}}, "required": []string{"type"}, "allOf": cases}
+	for _, t := range types {
+		targets := keysOf(&Step{}, t.Settings(0))
+		custom := schema{}
+		for _, f := range fieldsOf(targets...) {
+			if form, ok := byType[f.value.Type()]; ok {
+				custom[f.Name] = form
+			}
+		}
+		names = append(names, t.Name)
+		cases = append(cases, when("type", t.Name, objectOf(custom, targets...)))
+	}
+	return schema{"type": "object", "properties": schema{"type": schema{"enum": names}}, "required": []string{"type"}, "allOf": cases}
 }
 
-func lawSchema() schema {
+func distributionSchema() schema {
 	return schema{"type": "object", "propertyNames": schema{"enum": tune.Laws}, "additionalProperties": listOf(schema{"type": "number"})}
 }
 

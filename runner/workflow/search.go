@@ -36,8 +36,11 @@ var (
 	}
 )
 
-func (l *loader) completeSearch(step *Step, search *Search) {
-	o, keys := step.origin, step.further.(*strategyKeys)
+// Read implements the method of the settings that embed a Search.
+func (search *Search) Read(r Reader) {
+	r.CheckFolds("cv")
+	r.CheckFolds("outer_cv")
+	o, keys := r.origin, &search.written
 	own, known := methodKeys[search.Method]
 	if !known {
 		return // Reported already.
@@ -61,7 +64,7 @@ func (l *loader) completeSearch(step *Step, search *Search) {
 		o.readHalving(keys, strategy)
 		search.ReturnTrainScore = search.ReturnTrainScore || o.value.get("return_train_score") == nil
 	}
-	search.Model = l.readModel(step, func(p paramReader) (examples []tune.Candidate) {
+	search.Model = r.loader.readModel(r.Step, func(p paramReader) (examples []tune.Candidate) {
 		strategy.Spaces = p.spaces(own[0], o.value.get(own[0]))
 		for _, space := range strategy.Spaces {
 			examples = append(examples, space.Example())

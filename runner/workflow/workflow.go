@@ -6,8 +6,6 @@ import (
 
 	"github.com/ccaflow/ccaflow/runner/catalog"
 	"github.com/ccaflow/ccaflow/runner/dataset"
-	"github.com/ccaflow/ccaflow/runner/prep"
-	"github.com/ccaflow/ccaflow/runner/table"
 	"github.com/ccaflow/ccaflow/runner/tune"
 )
 
@@ -59,21 +57,19 @@ type Data struct {
 type Step struct {
 	Name string
 	Type string `key:"type" custom:"true" required:"true" help:"what the step does"`
-	// Inputs are names of data sets or steps. Only a report may have several.
+	// Inputs are the names of the data sets and steps at all its ports, and Ports has them by key.
 	Inputs []string `key:"input" custom:"true" help:"the data set or step that this one takes"`
-	// Data is the data set that the step descends from; nil for a report.
+	Ports  map[string][]string
+	// Kind is the declaration of its Type.
+	Kind *StepType
+	// Data is the data set that the step descends from by its first port; nil if that takes many inputs.
 	Data *Data
-	// Settings is a *Preprocess, *Fit, *Search, *Permtest, *Bootstrap or *Report.
+	// Settings is what Kind.Settings returned, filled in.
 	Settings any
 
-	further any
-	origin  origin
-}
-
-// Preprocess takes a data set or another preprocess step.
-type Preprocess struct {
-	Ops    []prep.Op `key:"ops" custom:"true" required:"true" help:"the operations, in order"`
-	Export bool      `key:"export" help:"write the preprocessed views as CSV files"`
+	// files are the tables that its keys name.
+	files  []string
+	origin origin
 }
 
 // Model is an estimator with parameters.
@@ -84,15 +80,7 @@ type Model struct {
 	Params map[string]any `key:"params" custom:"true" help:"the estimator's parameters"`
 }
 
-// Fit takes a data set, a preprocess step or a search.
-type Fit struct {
-	// Model is zero when the input is a search, whose winner is fitted.
-	Model
-	CV          *CV    `key:"cv" help:"also cross-validate: the number of folds, or how to make them"`
-	RandomState uint64 `key:"random_state" help:"seed of the folds; by default the workflow's"`
-}
-
-// Search takes a data set or a preprocess step.
+// Search is the keys of a search.
 type Search struct {
 	Model
 	Method string `key:"method" default:"grid" choices:"grid,random,halving-grid,halving-random" help:"how candidates are chosen"`
@@ -108,7 +96,11 @@ type Search struct {
 	ReturnTrainScore bool `key:"return_train_score" help:"also score each fold's training rows; on by default for halving"`
 	// RandomState is the workflow's seed unless the step sets it.
 	RandomState uint64 `key:"random_state" help:"seed of the folds and the draws; by default the workflow's"`
+
+	written strategyKeys
 }
+
+func (search *Search) furtherKeys() any { return &search.written }
 
 // CV says how rows are split into folds.
 type CV struct {
@@ -129,37 +121,4 @@ func (cv *CV) Check() error {
 		return errors.New("without shuffle every repeat has the same folds; remove one of the two keys")
 	}
 	return nil
-}
-
-// Permtest takes a fit or a search.
-type Permtest struct {
-	Method       string `key:"method" default:"auto" choices:"auto,simple,stepwise,cv,holdout" help:"the kind of test"`
-	Permutations int    `key:"n_permutations" default:"1000" min:"1" max:"10000000" help:"the number of permutations"`
-	// Table is nil for drawn permutations. With a table, Permutations is 0 unless it was written.
-	Table            *table.Source `key:"permutations" custom:"true" help:"your own permutations: a row per sample and a column for each"`
-	Exchange         string        `key:"exchange" choices:"within,whole" help:"shuffle inside blocks, or swap whole blocks; by default as the data set says"`
-	Features         bool          `key:"features" default:"true" help:"test the features too"`
-	SaveNullLoadings bool          `key:"save_null_loadings" help:"write every permutation's loadings"`
-	RandomState      uint64        `key:"random_state" help:"seed of the permutations; by default the workflow's"`
-}
-
-// Check refuses keys that contradict each other.
-func (p *Permtest) Check() error {
-	if p.SaveNullLoadings && !p.Features {
-		return errors.New("save_null_loadings needs the test of features; remove one of the two keys")
-	}
-	return nil
-}
-
-// Bootstrap takes a fit or a search.
-type Bootstrap struct {
-	Resamples   int    `key:"n_resamples" default:"1000" min:"2" max:"1000000" help:"the number of resamples"`
-	RandomState uint64 `key:"random_state" help:"seed of the resamples; by default the workflow's"`
-}
-
-// Report takes any steps but reports.
-type Report struct {
-	Title   string   `key:"title" help:"the report's heading"`
-	ColorBy string   `key:"color_by" help:"the column of samples that colours the score plots"`
-	Formats []string `key:"formats" choices:"svg,pdf,png" help:"the formats of the figures' files; svg is always written"`
 }

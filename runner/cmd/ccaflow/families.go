@@ -19,6 +19,7 @@ import (
 	"github.com/ccaflow/ccaflow/runner"
 	"github.com/ccaflow/ccaflow/runner/catalog"
 	"github.com/ccaflow/ccaflow/runner/discover"
+	"github.com/ccaflow/ccaflow/runner/steps"
 	"github.com/ccaflow/ccaflow/runner/workflow"
 	"github.com/ccaflow/ccaflow/sdk"
 )
@@ -47,11 +48,11 @@ func builtins() (catalog.Catalog, error) {
 	return families, nil
 }
 
-// estimators are all that a workflow can reach. Installed plugins are started only if they are needed.
-func (a *app) estimators(ctx context.Context) (workflow.Estimators, error) {
+// registry has all that a workflow can reach. Installed plugins are started only if they are needed.
+func (a *app) registry(ctx context.Context) (workflow.Registry, error) {
 	builtin, err := builtins()
 	open := func(plugin catalog.Plugin) (*catalog.Family, error) { return discover.Open(ctx, plugin, a.console.Log) }
-	return workflow.Estimators{Builtin: builtin, Open: open, Installed: sync.OnceValue(func() (installed catalog.Catalog) {
+	return workflow.Registry{Steps: steps.Types, Builtin: builtin, Open: open, Installed: sync.OnceValue(func() (installed catalog.Catalog) {
 		for _, plugin := range discover.OnPath() {
 			if slices.ContainsFunc(builtin, func(f *catalog.Family) bool { return strings.EqualFold(f.Name, plugin.Name) }) {
 				a.warn(plugin.Command[0] + " is named like a built-in family, and is left out; rename it")
@@ -70,8 +71,8 @@ func workflowFlag(cmd *cobra.Command) *string {
 }
 
 // withPluginsOf also opens the plugins of a workflow, if one is named.
-func (a *app) withPluginsOf(ctx context.Context, flow string) (estimators workflow.Estimators, declared catalog.Catalog, err error) {
-	if estimators, err = a.estimators(ctx); err == nil && flow != "" {
+func (a *app) withPluginsOf(ctx context.Context, flow string) (estimators workflow.Registry, declared catalog.Catalog, err error) {
+	if estimators, err = a.registry(ctx); err == nil && flow != "" {
 		declared, err = workflow.LoadPlugins(flow, estimators)
 	}
 	return estimators, declared, err

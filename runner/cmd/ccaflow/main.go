@@ -13,7 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ccaflow/ccaflow/runner/console"
-	"github.com/ccaflow/ccaflow/runner/steps"
+	"github.com/ccaflow/ccaflow/runner/work"
 	"github.com/ccaflow/ccaflow/runner/workflow"
 )
 
@@ -43,7 +43,7 @@ func execute() int {
 	context.AfterFunc(ctx, stop)
 
 	a := &app{}
-	err := steps.Guarded(func() error { return a.root().ExecuteContext(ctx) })
+	err := work.Guarded(func() error { return a.root().ExecuteContext(ctx) })
 	if a.console != nil {
 		a.console.Close()
 	}
@@ -55,7 +55,7 @@ func execute() int {
 		return exitInterrupted
 	}
 	a.printError(err)
-	bug, isBug := errors.AsType[*steps.Bug](err)
+	bug, isBug := errors.AsType[*work.Bug](err)
 	if isBug && a.verbose {
 		_, _ = os.Stderr.Write(bug.Stack)
 	}

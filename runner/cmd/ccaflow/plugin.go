@@ -11,9 +11,11 @@ import (
 
 	"github.com/ccaflow/ccaflow/runner/catalog"
 	"github.com/ccaflow/ccaflow/runner/discover"
+	"github.com/ccaflow/ccaflow/runner/engine"
 	"github.com/ccaflow/ccaflow/runner/host"
 	"github.com/ccaflow/ccaflow/runner/results"
 	"github.com/ccaflow/ccaflow/runner/scaffold"
+	"github.com/ccaflow/ccaflow/runner/steps"
 	"github.com/ccaflow/ccaflow/runner/workflow"
 	"github.com/ccaflow/ccaflow/sdk/conformance"
 )
@@ -85,7 +87,7 @@ func (a *app) pluginTest() *cobra.Command {
 			for _, estimator := range (catalog.Catalog{family}).Estimators() {
 				for _, check := range conformance.Checks {
 					line := fmt.Sprintf("ok    %s: %s", estimator.Name, check.Name)
-					if err := check.Run(cmd.Context(), plugins.Subject(estimator), params); err != nil {
+					if err := check.Run(cmd.Context(), engine.Subject(engine.On(plugins), estimator), params); err != nil {
 						failed, line = failed+1, fmt.Sprintf("FAIL  %s: %s: %v", estimator.Name, check.Name, err)
 					}
 					if err := errors.Join(cmd.Context().Err(), say(cmd, "%s", line)); err != nil {
@@ -112,7 +114,7 @@ func (a *app) schemaCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return results.WriteJSON(cmd.OutOrStdout(), workflow.Schema(families))
+		return results.WriteJSON(cmd.OutOrStdout(), workflow.Schema(steps.Types, families))
 	}
 	return cmd
 }

@@ -98,7 +98,7 @@ func (a *app) shardCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: slurm.WorkerCommand + " DIR", Short: "Compute one shard of a job array", Hidden: true, Args: exactly(1, "a submission's folder"),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			estimators, err := a.estimators(cmd.Context())
+			estimators, err := a.registry(cmd.Context())
 			if err != nil {
 				return err
 			}

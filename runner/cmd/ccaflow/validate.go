@@ -28,7 +28,7 @@ func (a *app) validateCommand() *cobra.Command {
 }
 
 func (a *app) load(ctx context.Context, path string, jobs int, overrides ...string) (*runner.Study, error) {
-	estimators, err := a.estimators(ctx)
+	estimators, err := a.registry(ctx)
 	if err != nil {
 		return nil, err
 	}

@@ -1,0 +1,137 @@
+package fit
+
+import (
+	"errors"
+	"fmt"
+	"sync"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/ccaflow/ccaflow/runner/dataset"
+	"github.com/ccaflow/ccaflow/runner/lists"
+	"github.com/ccaflow/ccaflow/runner/prep"
+	"github.com/ccaflow/ccaflow/runner/table"
+	"github.com/ccaflow/ccaflow/sdk/numeric"
+)
+
+// Data is a data set that remembers what each recipe makes of all its training rows.
+type Data struct {
+	*dataset.Dataset
+	preprocessed Memo
+}
+
+// NewData keeps the data set, which must not change.
+func NewData(set *dataset.Dataset) *Data { return &Data{Dataset: set} }
+
+// With returns the same training samples with other values.
+func (d *Data) With(views []*mat.Dense) *Data {
+	set := *d.Dataset
+	set.Train = &dataset.Rows{IDs: d.Train.IDs, X: views, Samples: d.Train.Samples}
+	return NewData(&set)
+}
+
+// Values counts the numbers in the training rows.
+func (d *Data) Values() (count int) {
+	for _, x := range d.Train.X {
+		count += d.Train.Len() * x.RawMatrix().Cols
+	}
+	return count
+}
+
+// View is one view after a recipe that was learnt on a trial's training rows alone.
+type View struct {
+	Recipe prep.Fitted
+	// Test is nil if there are no test rows.
+	Train, Test *mat.Dense
+	// Grid is nil or holds, in column j, the points at which to evaluate feature j's shape function.
+	Grid *mat.Dense
+	// Raw has the rows that Split was cut from, before the recipe.
+	Raw   *mat.Dense
+	Split *Split
+	// Shared is where an engine may leave work for other views of the same rows: those of the
+	// split's partition or, without a split, those with the same recipe.
+	Shared *Memo
+
+	operations prep.Recipe
+	// samples are the training rows', and testSamples the test rows'. Both are nil without confounds.
+	samples, testSamples *table.Frame
+}
+
+// Preprocess learns each view's recipe on all training rows. The views are shared, and must not be changed.
+func (d *Data) Preprocess(recipes []prep.Recipe) (views []*View, err error) {
+	views = make([]*View, len(recipes))
+	for i, recipe := range recipes {
+		if views[i], err = d.preprocessAll(i, recipe); err != nil {
+			return nil, err
+		}
+	}
+	return views, nil
+}
+
+func (d *Data) preprocessAll(view int, recipe prep.Recipe) (*View, error) {
+	return Memoize(&d.preprocessed, fmt.Sprint(view, recipe), func() func() (*View, error) {
+		return sync.OnceValues(func() (*View, error) { return d.Learn(view, recipe, nil) })
+	})()
+}
+
+// Learn fits a view's recipe to a split's training rows, and applies it to the test rows.
+func (d *Data) Learn(view int, recipe prep.Recipe, split *Split) (v *View, err error) {
+	train, test := split.rows()
+	v = &View{Raw: d.Train.X[view], Split: split, Shared: &Memo{}, operations: recipe}
+	// A view without confounds is spared the copy of a table that may be wide.
+	var samples *table.Frame
+	if recipe.Confounds() != nil {
+		samples = d.Train.Samples
+	}
+	v.samples = samples.Take(train)
+	if v.Recipe, v.Train, err = recipe.Learn(numeric.Rows(v.Raw, train), v.samples); err != nil {
+		return nil, locate(err, d.Views[view], d.Train.IDs, train)
+	}
+	if test == nil {
+		return v, nil
+	}
+	v.testSamples = samples.Take(test)
+	if v.Test, err = v.Recipe.Apply(numeric.Rows(v.Raw, test), v.testSamples); err != nil {
+		return nil, locate(err, d.Views[view], d.Train.IDs, test)
+	}
+	return v, nil
+}
+
+// Apply preprocesses one view of some rows with what was learnt on others.
+func Apply(recipe prep.Fitted, set *dataset.Dataset, rows *dataset.Rows, view int) (*mat.Dense, error) {
+	x, err := recipe.Apply(rows.X[view], rows.Samples)
+	if err != nil {
+		return nil, locate(err, set.Views[view], rows.IDs, nil)
+	}
+	return x, nil
+}
+
+// locate says where an error in preprocessing the chosen rows lies; nil chooses all.
+func locate(err error, view dataset.View, ids []string, chosen []int) error {
+	bad, ok := errors.AsType[*prep.BadValue](err)
+	if !ok || bad.Feature < 0 {
+		return fmt.Errorf("view %s: %w", view.Name, err)
+	}
+	if chosen != nil {
+		ids = lists.Pick(ids, chosen)
+	}
+	return fmt.Errorf("%s: sample %q, column %q: %w", view.File, ids[bad.Row], view.Features[bad.Feature], bad)
+}
+
+// Features returns the user's own features of the training rows, on the scale of their loadings.
+// They are Train itself unless the recipe has a filter or pca.
+func (v *View) Features() (*mat.Dense, error) {
+	if v.Train != nil && !v.Recipe.Reduces() {
+		return v.Train, nil
+	}
+	train, _ := v.Split.rows()
+	return v.operations.OwnFeatures(v.Recipe, numeric.Rows(v.Raw, train), v.samples)
+}
+
+// ConfoundWarnings say how the confounds are read, where that may not be what the user meant.
+func (d *Data) ConfoundWarnings(recipes []prep.Recipe) (warnings []string) {
+	for _, op := range Confounds(recipes) {
+		warnings = lists.AppendNew(warnings, op.Warnings(d.Train.Samples)...)
+	}
+	return warnings
+}

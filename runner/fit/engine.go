@@ -1,0 +1,113 @@
+package fit
+
+import (
+	"context"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/ccaflow/ccaflow/runner/catalog"
+	"github.com/ccaflow/ccaflow/runner/resample"
+	"github.com/ccaflow/ccaflow/sdk"
+)
+
+// Engine fits estimators to preprocessed views. It is safe for concurrent use.
+type Engine interface {
+	// Load readies a view for tasks. A reused one serves many batches, and is released after the last.
+	Load(view *View, reused bool) (Loaded, error)
+	// Fit calls each once for every task, in any order, on the caller's goroutine.
+	Fit(ctx context.Context, batch Batch, each func(task int, outcome *Outcome) error) error
+	// Transform scores rows of one view with a saved state. The deviation is nil if the model gives none.
+	Transform(ctx context.Context, e *catalog.Estimator, state []byte, view int, x *mat.Dense) (scores *mat.Dense, deviation []float64, err error)
+}
+
+// Engines gives the engine for an estimator.
+type Engines func(*catalog.Estimator) Engine
+
+// Loaded is a view in an engine's own form.
+type Loaded interface{ Release() }
+
+// Batch is some fits of one estimator.
+type Batch struct {
+	Estimator *catalog.Estimator
+	ViewNames []string
+	Want      Want
+	Tasks     []Task
+}
+
+// Task is a trial whose views are loaded.
+type Task struct {
+	Views []Loaded
+	// Shuffles is nil, or has an entry per view.
+	Shuffles []resample.Shuffle
+	// Features are the columns whose loadings are wanted, by view.
+	Features []*mat.Dense
+	Params   sdk.Params
+	Seed     uint64
+}
+
+// Want says what an outcome holds besides diagnostics and the test rows' scores.
+type Want struct {
+	// Scores, Correlations, Loadings and CrossLoadings are those of the training rows. An engine
+	// that has no cheaper way to the last three gives the scores in their place.
+	Scores, Correlations, Loadings, CrossLoadings bool
+	Weights                                       bool
+	// Details are also the state to save.
+	Details bool
+}
+
+// Training reports whether anything is wanted of the training rows.
+func (w Want) Training() bool { return w.Scores || w.Correlations || w.Loadings }
+
+// Outcome is what came of a trial. Its lists of matrices are by view, and each matrix has a column
+// per dimension. Where no details or weights are wanted, the dimensions' signs are arbitrary.
+type Outcome struct {
+	// Failure is the estimator's own error, if it gave one. Nothing else is set then.
+	Failure string
+	sdk.Diagnostics
+	// Train and Test are scores. Train follows the rows as they were shuffled.
+	Train, Test []*mat.Dense
+	// Correlations are those of Train, averaged over the pairs of views.
+	Correlations []float64
+	// Loadings correlate each feature with its own view's scores, and CrossLoadings
+	// with the mean of the other views' standardised scores.
+	Loadings, CrossLoadings []*mat.Dense
+	// Weights have a row for each column that the recipe gave, and are nil for a nonlinear model.
+	Weights []*mat.Dense
+	Details []Details
+	// State is the model as the estimator saved it, or nil.
+	State []byte
+	// Views are what the trial was fitted to. Engines leave them nil.
+	Views []*View
+}
+
+// Details are one view's. What the model lacks is nil.
+type Details struct {
+	Directions, Importance *mat.Dense
+	// Shapes has the first feature's grid points, then the second's, and so on.
+	Shapes                        *mat.Dense
+	TrainDeviation, TestDeviation []float64
+}
+
+// valuesAtOnce bounds the numbers that exist only for the sake of one batch.
+const valuesAtOnce = 2 << 20
+
+// InParts fits a batch in parts, few enough at a time if each task brings so many numbers of its own.
+func (b Batch) InParts(values int, fit func(part Batch, first int) error) error {
+	size := max(1, valuesAtOnce/max(1, values))
+	for first := 0; first < len(b.Tasks); first += size {
+		part := b
+		part.Tasks = b.Tasks[first:min(first+size, len(b.Tasks))]
+		if err := fit(part, first); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Shuffle returns one view's, which moves nothing if the task has none.
+func (t Task) Shuffle(view int) resample.Shuffle {
+	if t.Shuffles == nil {
+		return resample.Shuffle{}
+	}
+	return t.Shuffles[view]
+}

@@ -1,0 +1,167 @@
+package fit
+
+import (
+	"maps"
+	"sync"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/ccaflow/ccaflow/runner/prep"
+	"github.com/ccaflow/ccaflow/runner/resample"
+)
+
+// loader preprocesses and loads each view of each split once, for all the trials that use it.
+type loader struct {
+	data    *Data
+	engines Engines
+	// parent, if not nil, has the same rows before they were shuffled, and lends the views that did not move.
+	parent *loader
+
+	mutex      sync.Mutex
+	views      map[*Split]map[viewKey]*slot
+	partitions map[partitionKey]*Memo
+}
+
+type viewKey struct {
+	view   int
+	recipe string
+	engine Engine
+}
+
+type partitionKey struct {
+	view      int
+	partition *Partition
+}
+
+// slot holds a view from when it is first needed.
+type slot struct {
+	once sync.Once
+	view *loadedView
+	err  error
+}
+
+// loadedView is a view together with an engine's form of it.
+type loadedView struct {
+	*View
+	loaded   Loaded
+	features func() (*features, error)
+}
+
+func load(engine Engine, view *View, reused bool) (*loadedView, error) {
+	loaded, err := engine.Load(view, reused)
+	if reused && view.Split != nil {
+		// The engine has what it needs, and many folds may be kept.
+		light := *view
+		light.Train = nil
+		light.Test = nil
+		view = &light
+	}
+	return &loadedView{view, loaded, sync.OnceValues(func() (*features, error) { return newFeatures(view) })}, err
+}
+
+func newLoader(data *Data, engines Engines) *loader {
+	return &loader{data: data, engines: engines, views: map[*Split]map[viewKey]*slot{}, partitions: map[partitionKey]*Memo{}}
+}
+
+// shuffled returns a loader of the same views with their rows moved.
+func (l *loader) shuffled(shuffles []resample.Shuffle) *loader {
+	views := make([]*mat.Dense, len(shuffles))
+	for i, shuffle := range shuffles {
+		views[i] = shuffle.Apply(l.data.Train.X[i])
+	}
+	child := newLoader(l.data.With(views), l.engines)
+	child.parent = l
+	return child
+}
+
+func (l *loader) sample(trial Trial) (_ *sample, err error) {
+	engine := l.engines(trial.Pipeline.Estimator)
+	views := make([]*loadedView, len(trial.Pipeline.Recipes))
+	for i, recipe := range trial.Pipeline.Recipes {
+		if views[i], err = l.view(i, recipe, trial.Split, engine); err != nil {
+			return nil, err
+		}
+	}
+	return newSample(views)
+}
+
+func (l *loader) view(index int, recipe prep.Recipe, split *Split, engine Engine) (*loadedView, error) {
+	if l.parent != nil && l.parent.lends(l.data.Train.X[index], index, split) {
+		return l.parent.view(index, recipe, split, engine)
+	}
+	s := l.slot(split, viewKey{index, recipe.String(), engine})
+	s.once.Do(func() {
+		var view *View
+		if view, s.err = l.preprocess(index, recipe, split); s.err == nil {
+			s.view, s.err = load(engine, view, l.parent == nil && !split.isResample())
+		}
+	})
+	return s.view, s.err
+}
+
+// lends reports whether x is this loader's own view, and the split is among those that it keeps.
+// The limit bounds the memory of many repeats, whose later folds each permutation sets up anew.
+func (l *loader) lends(x *mat.Dense, index int, split *Split) bool {
+	const usualFolds, values = 10, 32 << 20
+	rows, columns := x.Dims()
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	return x == l.data.Train.X[index] && (l.views[split] != nil || len(l.views) < max(usualFolds, values/(rows*columns)))
+}
+
+func (l *loader) slot(split *Split, key viewKey) *slot {
+	if split.isResample() {
+		return &slot{}
+	}
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	if l.views[split] == nil {
+		l.views[split] = map[viewKey]*slot{}
+	}
+	if l.views[split][key] == nil {
+		l.views[split][key] = &slot{}
+	}
+	return l.views[split][key]
+}
+
+func (l *loader) preprocess(index int, recipe prep.Recipe, split *Split) (*View, error) {
+	if split == nil {
+		return l.data.preprocessAll(index, recipe)
+	}
+	view, err := l.data.Learn(index, recipe, split)
+	if err != nil || split.Partition == nil {
+		return view, err
+	}
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	key := partitionKey{index, split.Partition}
+	if l.partitions[key] == nil {
+		l.partitions[key] = view.Shared
+	}
+	view.Shared = l.partitions[key]
+	return view, nil
+}
+
+// release frees the views of a split that no trial is using, and with the last of a partition what they shared.
+func (l *loader) release(split *Split) {
+	l.mutex.Lock()
+	slots := l.views[split]
+	delete(l.views, split)
+	if split != nil && split.Partition != nil && split.Part == len(split.Partition.Parts)-1 {
+		maps.DeleteFunc(l.partitions, func(key partitionKey, _ *Memo) bool { return key.partition == split.Partition })
+	}
+	l.mutex.Unlock()
+	for _, s := range slots {
+		if s.view != nil && s.err == nil {
+			s.view.loaded.Release()
+		}
+	}
+}
+
+// close frees all views. No trial may be under way.
+func (l *loader) close() {
+	for split := range l.views {
+		l.release(split)
+	}
+	clear(l.partitions)
+}

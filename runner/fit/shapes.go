@@ -1,0 +1,49 @@
+package fit
+
+import (
+	"math"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/ccaflow/ccaflow/runner/prep"
+	"github.com/ccaflow/ccaflow/runner/results"
+)
+
+// shapePoints is the number of points on each feature's curve.
+const shapePoints = 51
+
+// shapeGrid spans each feature's training range. It returns the points as the
+// user reads them, in a Shapes without values, and as the estimator takes them.
+func shapeGrid(view *View) (*results.Shapes, *mat.Dense, error) {
+	if !view.Recipe.Elementwise() {
+		grid := spanning(view.Train)
+		return &results.Shapes{X: grid}, grid, nil
+	}
+	grid := spanning(view.Raw)
+	inputs, err := view.Recipe.Apply(grid, nil)
+	return &results.Shapes{X: prep.Columns(grid, view.Recipe.Origins(grid.RawMatrix().Cols)), OriginalUnits: true}, inputs, err
+}
+
+// spanning has evenly spaced points in each column, from x's least to its greatest. It passes over missing values.
+func spanning(x *mat.Dense) *mat.Dense {
+	n, p := x.Dims()
+	least := mat.Row(nil, 0, x)
+	greatest := mat.Row(nil, 0, x)
+	for i := range n {
+		for j, v := range x.RawRowView(i) {
+			if v < least[j] || math.IsNaN(least[j]) {
+				least[j] = v
+			}
+			if v > greatest[j] || math.IsNaN(greatest[j]) {
+				greatest[j] = v
+			}
+		}
+	}
+	grid := mat.NewDense(shapePoints, p, nil)
+	points := make([]float64, shapePoints)
+	for j := range p {
+		grid.SetCol(j, floats.Span(points, least[j], greatest[j]))
+	}
+	return grid
+}

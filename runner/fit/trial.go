@@ -1,0 +1,60 @@
+package fit
+
+import (
+	"sync"
+
+	"github.com/ccaflow/ccaflow/runner/resample"
+	"github.com/ccaflow/ccaflow/runner/work"
+)
+
+// Trial is one fit: to all training rows, to a fold, to a resample or to shuffled rows.
+type Trial struct {
+	Pipeline Pipeline
+	// Split is nil for all training rows.
+	Split *Split
+	// Shuffles, if not nil, move each view's rows after preprocessing. They go only with all rows.
+	Shuffles []resample.Shuffle
+}
+
+// Split is the training and test rows of a trial. Trials with the same *Split share their preprocessing.
+type Split struct {
+	resample.Fold
+	// Partition, if not nil, has the test rows as its part number Part, and the training rows as its other parts.
+	Partition *Partition
+	Part      int
+
+	// id is nil for a resample, which no other trial will use.
+	id func() string
+}
+
+// Partition is one repeat of a cross-validation.
+type Partition struct{ Parts [][]int }
+
+// NewSplits finds out which of the folds divide the same rows among them.
+func NewSplits(folds []resample.Fold) (splits []*Split) {
+	for len(splits) < len(folds) {
+		rest := folds[len(splits):]
+		parts := resample.Partition(rest)
+		if parts == nil {
+			splits = append(splits, &Split{Fold: rest[0], id: sync.OnceValue(func() string { return work.Digest(rest[0]) })})
+			continue
+		}
+		// An engine may add up a fold from the other parts, so they decide its rounding.
+		id := sync.OnceValue(func() string { return work.Digest(parts) })
+		partition := &Partition{parts}
+		for part := range parts {
+			splits = append(splits, &Split{rest[part], partition, part, sync.OnceValue(func() string { return work.Digest(id(), part) })})
+		}
+	}
+	return splits
+}
+
+func (s *Split) isResample() bool { return s != nil && s.id == nil }
+
+// rows returns nil for all training rows, and for no test rows.
+func (s *Split) rows() (train, test []int) {
+	if s == nil {
+		return nil, nil
+	}
+	return s.Train, s.Test
+}

@@ -1,0 +1,171 @@
+// Package infer holds the permutation tests and the bootstrap. Each procedure says which trials
+// to fit and what to measure on them, and a [fit.Session] sees to the rest.
+package infer
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/ccaflow/ccaflow/runner/fit"
+	"github.com/ccaflow/ccaflow/runner/lists"
+	"github.com/ccaflow/ccaflow/runner/resample"
+	"github.com/ccaflow/ccaflow/runner/results"
+	"github.com/ccaflow/ccaflow/runner/tune"
+)
+
+// Model is a pipeline with its fit to all training rows.
+type Model struct {
+	Session  fit.Session
+	Pipeline fit.Pipeline
+	Fit      *results.Fit
+}
+
+func (m Model) dimensions() int { return m.Pipeline.Params.Dimensions() }
+
+func (m Model) scores() []*mat.Dense {
+	return lists.Map(m.Fit.Views, func(v results.FitView) *mat.Dense { return v.Scores })
+}
+
+// Test asks whether a model finds more than it would in shuffled rows.
+type Test struct {
+	// Method is never [Auto], and Reason completes "because".
+	Method, Reason string
+	Permutations   int
+	// Training is nil if no training rows are shuffled, and Holdout likewise.
+	Training, Holdout *Scheme
+	// Search is what the cv method repeats. Tuned is set if it had anything to choose.
+	Search *tune.Plan
+	Tuned  bool
+	// Features tests them too, and KeepNullLoadings keeps every permutation's loadings.
+	Features, KeepNullLoadings bool
+}
+
+// Run carries the test out.
+func (t Test) Run(ctx context.Context, m Model) (*results.Permtest, error) {
+	scheme := cmp.Or(t.Holdout, t.Training)
+	r := &results.Permtest{
+		Method: t.Method, Reason: t.Reason, Permutations: t.Permutations, Exchange: scheme.name(),
+		Confounded: scheme.confounds.Count() > 0, Conditional: t.Tuned && t.Features,
+	}
+	var (
+		refits   []permuted
+		failures fit.Tally
+		err      error
+	)
+	if t.refitsModel() {
+		if refits, r.Views, err = t.refit(ctx, m); err != nil {
+			return nil, err
+		}
+	}
+	switch t.Method {
+	case Simple:
+		compare(r, m.Fit.Correlations, correlationsOf(refits, m.dimensions()))
+	case Stepwise:
+		err = t.stepwise(ctx, m, refits, r, &failures)
+	case CrossValidated:
+		err = t.crossValidated(ctx, m, r, &failures)
+	case HeldOut:
+		err = m.Session.Runner.Do(ctx, func() error { return t.heldOut(ctx, m, r) })
+	}
+	if err != nil {
+		return nil, err
+	}
+	if t.Method != Simple {
+		resample.RunningMax(r.PValues)
+	}
+	noteFailures(&failures, "permutation", refits)
+	r.Warnings = slices.Concat(t.warnings(m), r.Warnings, failures.Warnings("permutations", "and count against the observed values"))
+	return r, nil
+}
+
+func (t Test) refitsModel() bool { return t.Features || t.Method == Simple || t.Method == Stepwise }
+
+// Fits counts those that the test needs for a model with k dimensions.
+func (t Test) Fits(k int) (count int) {
+	if t.refitsModel() {
+		count += t.Permutations
+	}
+	switch t.Method {
+	case Stepwise:
+		count += (k - 1) * (1 + t.Permutations)
+		if t.Training.FlipsGroups() {
+			count += k - 1
+		}
+	case CrossValidated:
+		count += t.Search.Fits() * (1 + t.Permutations)
+	}
+	return count
+}
+
+// warnings say where the p-values cannot be trusted.
+func (t Test) warnings(m Model) (warnings []string) {
+	later := m.dimensions() > 1
+	if t.Method == Simple && later {
+		warnings = append(warnings, "the simple test is valid for dimension 1 only: its p-values for later dimensions are too small")
+	}
+	if t.Method == Simple && fit.Confounds(m.Pipeline.Recipes) != nil {
+		warnings = append(warnings, "the simple test shuffles residuals, which are not exchangeable: with confounds its p-values are too small")
+	}
+	if t.Method == Stepwise && later && t.Training.Table != nil {
+		warnings = append(warnings, "with your own permutations the stepwise test cannot flip signs: if groups differ in spread, its p-values for later dimensions are too small")
+	}
+	if t.Tuned && (t.Method == Simple || t.Method == Stepwise) {
+		warnings = append(warnings, "the "+t.Method+" test keeps settings that were tuned on these same rows, so its p-values are somewhat too small")
+	}
+	for _, scheme := range []*Scheme{t.Training, t.Holdout} {
+		if scheme != nil {
+			warnings = lists.AppendNew(warnings, scheme.warnings(t.Permutations)...)
+		}
+	}
+	return warnings
+}
+
+// compare judges each dimension's observed value against its own column of null values.
+func compare(r *results.Permtest, observed []float64, null *mat.Dense) {
+	r.Correlations = observed
+	r.Null = null
+	for d, value := range observed {
+		r.PValues = append(r.PValues, resample.PValueAmong(mat.Col(nil, d, null), value))
+	}
+}
+
+// permuted is the result of one permutation.
+type permuted struct {
+	Correlations []float64
+	Loadings     nullLoadings
+	Failure      string
+}
+
+// trainingCorrelations is the statistic of the simple and the stepwise test.
+var trainingCorrelations = fit.Statistic[permuted]{
+	Name: "training correlations",
+	Want: fit.Want{Correlations: true},
+	Of: func(outcome *fit.Outcome) (permuted, error) {
+		return permuted{Correlations: outcome.Correlations, Failure: outcome.Failure}, nil
+	},
+}
+
+func noteFailures(tally *fit.Tally, what string, all []permuted) {
+	for b, p := range all {
+		tally.Add(func() string { return fmt.Sprint(what, " ", b+1) }, p.Failure, nil)
+	}
+}
+
+// correlationsOf has a row per permutation and k columns, with NaN where the fit failed.
+func correlationsOf(all []permuted, k int) *mat.Dense {
+	return rowsOrNaN(lists.Map(all, func(p permuted) []float64 { return p.Correlations }), 0, k)
+}
+
+// rowsOrNaN stacks columns from..to of the rows, with NaN where a row is too short.
+func rowsOrNaN(rows [][]float64, from, to int) *mat.Dense {
+	stacked := mat.NewDense(len(rows), to-from, slices.Repeat([]float64{math.NaN()}, len(rows)*(to-from)))
+	for i, row := range rows {
+		copy(stacked.RawRowView(i), row[min(from, len(row)):])
+	}
+	return stacked
+}

@@ -1,0 +1,103 @@
+package step
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/ccaflow/ccaflow/cache"
+	"github.com/ccaflow/ccaflow/runner/dataset"
+	"github.com/ccaflow/ccaflow/runner/fit"
+	"github.com/ccaflow/ccaflow/runner/prep"
+)
+
+// Data is a loaded data set with its content hashes.
+type Data struct {
+	*fit.Data
+	// TrainHashes and HoldoutHashes have an entry per view.
+	TrainHashes, HoldoutHashes []cache.Digest
+}
+
+// NewData hashes a data set, up to jobs tables at a time.
+func NewData(set *dataset.Dataset, jobs int) *Data {
+	var hashing errgroup.Group
+	hashing.SetLimit(max(jobs, 1))
+	hashAll := func(rows *dataset.Rows) []cache.Digest {
+		hashes := make([]cache.Digest, len(set.Views))
+		for view := range hashes {
+			hashing.Go(func() error {
+				hashes[view] = set.Hash(rows, view)
+				return nil
+			})
+		}
+		return hashes
+	}
+	d := &Data{Data: fit.NewData(set), TrainHashes: hashAll(set.Train)}
+	if set.Holdout != nil {
+		d.HoldoutHashes = hashAll(set.Holdout)
+	}
+	_ = hashing.Wait()
+	return d
+}
+
+// Source is a data set with a recipe for each view. The recipe is not applied
+// once and for all: every fold learns it again on its own training rows.
+type Source struct {
+	Data    *Data
+	Recipes []prep.Recipe
+}
+
+// Then returns the source with more operations after its own.
+func (s Source) Then(ops []prep.Op) Source {
+	recipes := make([]prep.Recipe, len(s.Recipes))
+	for i, view := range s.Data.Views {
+		recipes[i] = slices.Concat(s.Recipes[i], prep.RecipeFor(view.Name, ops))
+	}
+	return Source{s.Data, recipes}
+}
+
+const viewLabel = "view "
+
+// Describe adds the training rows and the recipes.
+func (s Source) Describe(d cache.Description) cache.Description {
+	d = d.With("views", fmt.Sprintf("%q", s.Data.ViewNames()))
+	for i, view := range s.Data.Views {
+		d = d.With(viewLabel+view.Name, s.Data.TrainHashes[i]).With("recipe of "+view.Name, s.Recipes[i])
+	}
+	return s.describeConfounds(d, "confound ", s.Data.Train)
+}
+
+// DescribeHoldout adds the held-out rows, for the few results that see them.
+func (s Source) DescribeHoldout(d cache.Description) cache.Description {
+	if s.Data.Holdout == nil {
+		return d
+	}
+	return s.describeConfounds(d.With("holdout", s.Data.HoldoutHashes), "held-out confound ", s.Data.Holdout)
+}
+
+// describeConfounds adds only the columns in use, so that relabelling another refits nothing.
+func (s Source) describeConfounds(d cache.Description, prefix string, rows *dataset.Rows) cache.Description {
+	for _, op := range fit.Confounds(s.Recipes) {
+		for _, name := range op.Columns {
+			if column, err := rows.Samples.Column(name); err == nil {
+				d = d.With(prefix+name, cache.Digest(column.Hash()))
+			}
+		}
+	}
+	return d
+}
+
+// Subject says what a line of the step's description is about, in the user's
+// terms. File names are no part of a key, but they explain one best.
+func (n *Node) Subject(label string) string {
+	if name, ok := strings.CutPrefix(label, viewLabel); ok {
+		for _, view := range n.Source.Data.Views {
+			if view.Name == name {
+				return view.File
+			}
+		}
+	}
+	return label
+}

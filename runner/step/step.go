@@ -1,0 +1,133 @@
+// Package step is the contract between the runner and the types of step. A step checks
+// itself against the data, describes everything that its result depends on, and runs.
+package step
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"runtime"
+
+	"github.com/ccaflow/ccaflow/cache"
+	"github.com/ccaflow/ccaflow/runner/fit"
+	"github.com/ccaflow/ccaflow/runner/lists"
+	"github.com/ccaflow/ccaflow/runner/results"
+	"github.com/ccaflow/ccaflow/runner/tune"
+	"github.com/ccaflow/ccaflow/runner/work/local"
+	"github.com/ccaflow/ccaflow/runner/workflow"
+)
+
+// Step is what the settings of a [workflow.StepType] must be. They may also have a
+// method Files() []results.File, for files that are no part of the result.
+type Step interface {
+	// Bind checks the step against its data and inputs, and may change what its node hands on.
+	Bind(n *Node, problems *Problems)
+	// Describe adds all that the result depends on. The node's Needs have results by then.
+	Describe(cache.Description) (cache.Description, error)
+	Run(context.Context, Env) (results.Result, error)
+	// Blank returns an empty result to decode into.
+	Blank() results.Result
+}
+
+// Env is the means that a running step has.
+type Env struct {
+	Runner  *local.Runner
+	Engines fit.Engines
+}
+
+// Build says which ccaflow is running.
+type Build struct {
+	Version string
+	// Identity changes whenever the code does.
+	Identity string
+}
+
+// Node is a step in its graph.
+type Node struct {
+	*workflow.Step
+	Flow  *workflow.Workflow
+	Build Build
+	// Parents are the steps among the inputs, and Sources has what each input hands on, by name.
+	Parents []*Node
+	Sources map[string]Source
+
+	// Source and Model are what the step hands on. They start as its first input's.
+	Source Source
+	Model  *Model
+	// Needs are the steps whose results Describe reads. They start as the search that tunes Model.
+	Needs []*Node
+
+	// Result and its Digest are set by Restore.
+	Result results.Result
+	Digest cache.Digest
+
+	step Step
+	// alone is set if the workflow has but one estimator.
+	alone bool
+}
+
+// Model is a pipeline that later steps can fit, test and resample.
+type Model struct {
+	// Base has the parameters as they were written.
+	Base fit.Pipeline
+	// Search is the step that chooses the rest, or nil.
+	Search *Node
+	// Pipeline has all parameters, once any search has a result.
+	Pipeline func() (fit.Pipeline, error)
+	// Plan is the way in which they are chosen, to be repeated on other rows. Stated ones are a search with one candidate.
+	Plan func() (*tune.Plan, error)
+	// Groups names the column whose groups its folds keep together, if any.
+	Groups string
+}
+
+// Describe lists all that the step's result depends on. Its hash is the cache
+// key, and comparing two descriptions explains a re-run.
+func (n *Node) Describe() (cache.Description, error) {
+	return n.step.Describe(cache.Description{}.With("type", n.Type).With("ccaflow", n.Build.Identity).With("architecture", runtime.GOARCH))
+}
+
+// Run computes the step's result, encoded for the cache and for Restore.
+func (n *Node) Run(ctx context.Context, env Env) ([]byte, error) {
+	result, err := n.step.Run(ctx, env)
+	if err != nil {
+		return nil, err
+	}
+	return results.Encode(result)
+}
+
+// Restore sets the step's result. Fresh and cached results both come this way, so they cannot differ.
+func (n *Node) Restore(encoded []byte) error {
+	result := n.step.Blank()
+	if err := results.Decode(encoded, result); err != nil {
+		return fmt.Errorf("decoding the result: %w", err)
+	}
+	n.Result = result
+	n.Digest = sha256.Sum256(encoded)
+	return nil
+}
+
+// Files are the contents of the step's folder.
+func (n *Node) Files() []results.File {
+	files := n.Result.Files()
+	if further, ok := n.step.(interface{ Files() []results.File }); ok {
+		files = append(files, further.Files()...)
+	}
+	return files
+}
+
+// Ancestors are the steps that this one descends from, each after its own.
+func (n *Node) Ancestors() (all []*Node) {
+	for _, parent := range n.Parents {
+		all = lists.AppendNew(all, append(parent.Ancestors(), parent)...)
+	}
+	return all
+}
+
+// Session is the means to fit pipelines to the step's rows.
+func (n *Node) Session(env Env) fit.Session {
+	return fit.Session{
+		Data: n.Source.Data.Data, Engines: env.Engines, Runner: env.Runner, Alone: n.alone,
+		TrainID:   n.Source.Describe(nil).Key().String(),
+		HoldoutID: n.Source.DescribeHoldout(nil).Key().String(),
+	}
+}

@@ -1,0 +1,79 @@
+package steps
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/ccaflow/ccaflow/cache"
+	"github.com/ccaflow/ccaflow/runner/step"
+	"github.com/ccaflow/ccaflow/runner/tune"
+	"github.com/ccaflow/ccaflow/runner/work"
+)
+
+// describeEstimator adds the rows, recipes, estimator and seed.
+func describeEstimator(d cache.Description, n *step.Node) cache.Description {
+	estimator := n.Model.Base.Estimator
+	code, _ := estimator.Family.Identity() // Binding has checked it.
+	return n.Source.Describe(d).
+		With("estimator", estimator.Name).
+		With("plugin "+estimator.Family.Name, code).
+		With("seed", n.Model.Base.Seed)
+}
+
+// describeModel adds the parameters too.
+func describeModel(d cache.Description, n *step.Node) (cache.Description, error) {
+	pipeline, err := n.Model.Pipeline()
+	return describeValues(describeEstimator(d, n), "params.", pipeline.Params), err
+}
+
+// describePlan adds all that decides a search's winner, besides what describeEstimator does.
+func describePlan(d cache.Description, prefix string, plan *tune.Plan) cache.Description {
+	// Resolved, so that writing out a default changes nothing.
+	base := map[string]any{}
+	for _, param := range plan.Base.Estimator.AllParams() {
+		value := plan.Base.Params[param.Name]
+		if value == nil && param.DefaultsToSeed {
+			value = int(plan.Base.Seed)
+		}
+		var err error
+		if base[param.Name], err = param.Resolve(value, len(plan.Base.Recipes)); err != nil {
+			base[param.Name] = value // A required one may be left to the grid, in whole or in part.
+		}
+	}
+	strategy := plan.Strategy
+	d = describeValues(d, prefix+"params.", base).With(prefix+"method", strategy.Method())
+	key := "param_grid."
+	if strategy.Random {
+		key = "param_distributions."
+		d = d.With(prefix+"number of draws", strategy.Draws)
+	}
+	for i, space := range strategy.Spaces {
+		label := prefix + key
+		if i > 0 {
+			label += fmt.Sprint(i, ".")
+		}
+		d = describeValues(d, label, space)
+	}
+	if strategy.Random || strategy.Halving != nil {
+		d = d.With(prefix+"halving", asJSON(strategy.Halving)).With(prefix+"random_state", plan.Seed)
+	}
+	return d.
+		With(prefix+"number of grids", len(strategy.Spaces)).
+		With(prefix+"cv", work.Digest(plan.Folds)).
+		With(prefix+"scoring", plan.Scoring).
+		With(prefix+"error_score", plan.OnError())
+}
+
+func describeValues[V any](d cache.Description, prefix string, values map[string]V) cache.Description {
+	for _, name := range slices.Sorted(maps.Keys(values)) {
+		d = d.With(prefix+name, asJSON(values[name]))
+	}
+	return d
+}
+
+func asJSON(value any) string {
+	text, _ := json.Marshal(value) // Settings are checked, and so finite.
+	return string(text)
+}

@@ -1,0 +1,66 @@
+package steps
+
+import (
+	"context"
+
+	"github.com/ccaflow/ccaflow/runner/fit"
+	"github.com/ccaflow/ccaflow/runner/infer"
+	"github.com/ccaflow/ccaflow/runner/prep"
+	"github.com/ccaflow/ccaflow/runner/results"
+	"github.com/ccaflow/ccaflow/runner/step"
+	"github.com/ccaflow/ccaflow/runner/workflow"
+	"github.com/ccaflow/ccaflow/sdk"
+)
+
+// bindEstimator returns the pipeline as it was written. It appends regress_out
+// to the node's recipes for each parameter that names confounds.
+func bindEstimator(n *step.Node, model workflow.Model, problems *step.Problems) fit.Pipeline {
+	for _, param := range model.Estimator.Params {
+		if param.Type != sdk.Confounds {
+			continue
+		}
+		columns, _ := param.Check(model.Params[param.Name]) // The workflow has checked it.
+		if columns != nil {
+			op := &prep.RegressOut{Columns: columns.([]string)}
+			n.Source = n.Source.Then([]prep.Op{{Operation: op}})
+			problems.Add("params."+param.Name, checkConfounds(n.Source.Data, prep.Recipe{op}))
+		}
+	}
+	if !problems.Any() {
+		for view := range n.Source.Recipes {
+			problems.Add("input", checkComplete(n.Source, view, true))
+		}
+	}
+	_, err := model.Estimator.Family.Identity()
+	problems.Add("estimator", err)
+	return fit.Pipeline{Recipes: n.Source.Recipes, Estimator: model.Estimator, Params: model.Params, Seed: n.Flow.Seed}
+}
+
+// fittedModel returns the model of a node's input, fitting it only if the input has not.
+func fittedModel(ctx context.Context, n *step.Node, env step.Env) (m infer.Model, err error) {
+	m.Session = n.Session(env)
+	if m.Pipeline, err = n.Model.Pipeline(); err != nil {
+		return m, err
+	}
+	switch result := n.Parents[0].Result.(type) {
+	case *results.Fit:
+		m.Fit = result
+	case *results.Search:
+		m.Fit = result.Fit
+	}
+	if m.Fit == nil {
+		m.Fit, err = m.Session.Final(ctx, m.Pipeline)
+	}
+	return m, err
+}
+
+// relatedRows gives each training row's block. Groups that the model's folds keep
+// together are related samples too, and stand in if the data set names no blocks.
+func relatedRows(n *step.Node) []int {
+	data := n.Source.Data
+	if data.Blocks != "" || n.Model.Groups == "" {
+		return blocksOf(data, data.Train)
+	}
+	groups, _ := data.Train.Codes(n.Model.Groups) // The folds have reported any mistake.
+	return groups
+}

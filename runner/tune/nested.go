@@ -1,0 +1,39 @@
+package tune
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/ccaflow/ccaflow/runner/fit"
+	"github.com/ccaflow/ccaflow/runner/resample"
+	"github.com/ccaflow/ccaflow/runner/results"
+)
+
+// Nest runs a search on each outer fold's training rows, and scores its winner on the rows that this
+// search never saw (Varma and Simon, 2006). It also returns the warnings of those fits.
+func Nest(ctx context.Context, s fit.Session, outer []resample.Fold, inner []*Plan) (*results.Nested, []string, error) {
+	nested := &results.Nested{Folds: recordFolds(s.Data, outer)}
+	var tally fit.Tally
+	for f, plan := range inner {
+		found, err := plan.Run(ctx, s, false)
+		if err != nil {
+			return nil, nil, err
+		}
+		if found.Failure != "" {
+			return nil, nil, fmt.Errorf("outer fold %d: %s", f, found.Failure)
+		}
+		scores, err := crossValidate(ctx, s, []fit.Pipeline{found.Winner}, fit.NewSplits(outer[f:f+1]), outputs{Loss: plan.Scoring == negativeLoss})
+		if err != nil {
+			return nil, nil, err
+		}
+		score := scores[0][0]
+		if score.Failure != "" {
+			return nil, nil, fmt.Errorf("outer fold %d: %s", f, score.Failure)
+		}
+		tally.Add(func() string { return fmt.Sprint("outer fold ", f) }, "", score.Warnings)
+		nested.Winners = append(nested.Winners, results.OuterFold{
+			Params: found.Rows[found.Best].Params, Score: plan.score(score.Test), Correlations: score.Test.Correlations,
+		})
+	}
+	return nested, tally.Warnings("outer fits", ""), nil
+}

@@ -1,0 +1,51 @@
+package tune
+
+import (
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+
+	"github.com/ccaflow/ccaflow/runner/fit"
+	"github.com/ccaflow/ccaflow/runner/lists"
+	"github.com/ccaflow/ccaflow/runner/results"
+)
+
+// Summarise ranks the rows of a search that has a winner, and words its warnings.
+func (p *Plan) Summarise(data *fit.Data, found *Result) *results.Search {
+	summary := &results.Search{
+		Estimator: p.Base.Estimator.Name, Method: p.Strategy.Method(), Scoring: p.Scoring, Resource: p.Resource(),
+		Rows: found.Rows, Best: found.Best, Folds: recordFolds(data, p.Folds),
+		Edges:    p.edges(p.Candidates[found.Rows[found.Best].Candidate]),
+		Warnings: found.Tally.Warnings("fits", fmt.Sprint("and scored ", p.ErrorScore)),
+	}
+	for i, rank := range Rank(lists.Map(summary.Rows, results.SearchRow.Mean)) {
+		summary.Rows[i].Rank = rank
+	}
+	if p.Strategy.Halving != nil {
+		summary.Rounds = lists.Map(p.Rounds, func(r Round) results.Round { return results.Round(r) })
+	}
+	if draws := p.Strategy.Draws; draws > len(p.Candidates) {
+		summary.Warnings = append(summary.Warnings, fmt.Sprintf("the lists allow only %d different candidates, not %d, so all were tried", len(p.Candidates), draws))
+	}
+	return summary
+}
+
+// edges passes over a winner at the end of what its parameter allows, such as c = 0.
+func (p *Plan) edges(winner Candidate) (edges []results.Edge) {
+	for _, name := range slices.Sorted(maps.Keys(winner)) {
+		tried := lists.Map(p.Candidates, func(c Candidate) float64 { return results.Number(c[name]) })
+		tried = slices.DeleteFunc(tried, math.IsNaN)
+		target, _ := FindTarget(p.Base.Estimator.Spec, name, p.views) // The workflow has checked it.
+		allowed := target.Param.Range
+		best := results.Number(winner[name])
+		switch {
+		case len(tried) == 0 || slices.Min(tried) == slices.Max(tried):
+		case best == slices.Min(tried) && allowed.Contains(math.Nextafter(best, math.Inf(-1))):
+			edges = append(edges, results.Edge{Name: name, Side: "lowest"})
+		case best == slices.Max(tried) && allowed.Contains(math.Nextafter(best, math.Inf(1))):
+			edges = append(edges, results.Edge{Name: name, Side: "highest"})
+		}
+	}
+	return edges
+}
