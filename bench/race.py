@@ -135,11 +135,11 @@ def measure(command: list[str], folder: Path, cores: list[int], watched: bool = 
     return Run(time.perf_counter() - start, max(sizes), output)
 
 
-def ours(folder: Path, cores: list[int], watched: bool = False) -> Run:
+def ours(folder: Path, cores: list[int], watched: bool = False, program: Path = ROOT / "bin/ccaflow") -> Run:
     """Run the workflow with a cold cache, into a folder named by its first core."""
     shutil.rmtree(own := folder / str(cores[0]), ignore_errors=True)
     flags = ["--out", str(own / "results"), "--cache", str(own / "cache")]
-    return measure([f"{ROOT}/bin/ccaflow", "run", "flow.yaml", *flags], folder, cores, watched)
+    return measure([str(program), "run", "flow.yaml", *flags], folder, cores, watched)
 
 
 def side_by_side(folder: Path) -> float:
@@ -181,6 +181,17 @@ def race(name: str, repeats: int) -> None:
             compare(folder, work, peer := measure(work.peer, folder, CORES[:1], watched=True))
             against = f"{cost(peers, peer)} | {own} | {np.median(np.divide(peers, alone)):.2f}"
     print(f"| {name} | {against} | {median(gains):.2f} | {median(limits):.2f} |", flush=True)
+
+
+def against(name: str, other: Path, repeats: int) -> None:
+    """Print how many times longer another build of ccaflow takes, on one core and on two."""
+    ratios = []
+    with workplace(RACES[name]) as folder:
+        for cores in (CORES[:1], CORES[:2]):
+            rounds = [(ours(folder, cores, program=other).seconds, ours(folder, cores).seconds) for _ in range(repeats)]
+            theirs, own = np.median(rounds, axis=0)
+            ratios.append(f"{theirs:.2f} s / {own:.2f} s = {median(a / b for a, b in rounds):.2f}")
+    print(f"| {name} |", " | ".join(ratios), "|", flush=True)
 
 
 def floor(repeats: int) -> None:
@@ -227,10 +238,17 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="+", choices=[*RACES, *TABLES], default=[*RACES, *TABLES])
     parser.add_argument("--repeats", type=int, default=5)
+    parser.add_argument("--against", type=Path, help="race another build of ccaflow in place of the peers")
     options = parser.parse_args()
     if len(CORES) < 2:
         sys.exit("the race needs two cores")
-    if races := [name for name in options.only if name in RACES]:
+    races = [name for name in options.only if name in RACES]
+    if options.against:
+        print("| Workload | Other / ours, one core | Two cores |\n|---|---|---|")
+        for name in races:
+            against(name, options.against.resolve(), options.repeats)
+        return
+    if races:
         print("| Workload | Peer | Ours | Peer / ours | Gain from a second core | Its limit |\n" + "|---" * 6 + "|")
     for name in races:
         race(name, options.repeats)
