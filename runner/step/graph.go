@@ -1,6 +1,7 @@
 package step
 
 import (
+	"github.com/ccaflow/ccaflow/runner/lists"
 	"github.com/ccaflow/ccaflow/runner/prep"
 	"github.com/ccaflow/ccaflow/runner/workflow"
 )
@@ -24,12 +25,14 @@ func Graph(flow *workflow.Workflow, data map[string]*Data, build Build) ([]*Node
 		n.Source = n.Sources[n.Inputs[0]]
 		if first, ok := byName[n.Inputs[0]]; ok {
 			n.Model = first.Model
-			problems.failed[n] = problems.failed[first]
+		}
+		for _, parent := range n.Parents {
+			problems.failed[n] = problems.failed[n] || problems.failed[parent]
+			if parent.Model != nil && parent.Model.Search != nil {
+				n.Needs = lists.AppendNew(n.Needs, parent.Model.Search)
+			}
 		}
 		inherited := n.Model
-		if inherited != nil && inherited.Search != nil {
-			n.Needs = []*Node{inherited.Search}
-		}
 		problems.node = n
 		n.step.Bind(n, problems)
 		if inherited == nil && n.Model != nil {
@@ -67,5 +70,5 @@ func (p *Problems) Add(path string, err error) {
 	}
 }
 
-// Any reports whether the step has a mistake so far, or its first input has one.
+// Any reports whether the step has a mistake so far, or one of its inputs has.
 func (p *Problems) Any() bool { return p.failed[p.node] }

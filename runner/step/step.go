@@ -54,7 +54,7 @@ type Node struct {
 	// Source and Model are what the step hands on. They start as its first input's.
 	Source Source
 	Model  *Model
-	// Needs are the steps whose results Describe reads. They start as the search that tunes Model.
+	// Needs are the steps whose results Describe reads. They start as the searches that tune the inputs' models.
 	Needs []*Node
 
 	// Result and its Digest are set by Restore.
