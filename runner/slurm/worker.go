@@ -42,8 +42,9 @@ func Work(ctx context.Context, dir, version string, registry workflow.Registry, 
 		return err
 	}
 
-	plugins, bar := host.New(host.Options{Jobs: order.CPUs, Log: out.Log}), out.Start(order.Step)
+	plugins := host.New(host.Options{Jobs: order.CPUs, Log: out.Log})
 	defer plugins.Close()
+	bar := out.Start(order.Step)
 	defer bar.Finish()
 	shard := &shard{wanted: map[cache.Key]bool{}, done: units{}}
 	// A requeued task goes on from what it saved.
@@ -114,12 +115,17 @@ func (s *shard) Execute(ctx context.Context, w *local.Runner, jobs []local.Job) 
 		if !slices.ContainsFunc(job.Units, func(unit int) bool { return s.wanted[job.Key(unit)] }) {
 			continue
 		}
-		job.Units = slices.DeleteFunc(slices.Clone(job.Units), func(unit int) bool { key := job.Key(unit); return !s.wanted[key] || s.done[key] != nil })
+		job.Units = slices.DeleteFunc(slices.Clone(job.Units), func(unit int) bool {
+			key := job.Key(unit)
+			return !s.wanted[key] || s.done[key] != nil
+		})
+		deliver := job.Deliver
 		job.Deliver = func(unit int, encoded []byte) error {
 			s.mutex.Lock()
-			defer s.mutex.Unlock()
 			s.done[job.Key(unit)] = encoded
-			return nil
+			s.mutex.Unlock()
+			// The series must take its units, since that is how it knows when to free a fold.
+			return deliver(unit, encoded)
 		}
 		own = append(own, job)
 	}
