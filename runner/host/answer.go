@@ -37,7 +37,8 @@ func decodeResult(answer *wire.Result, spool io.ReaderAt, batch *Batch, task Tas
 	d := decoder{spool: spool}
 	d.dimensions, _ = task.Params[sdk.LatentDimensions].(int)
 	for i, view := range task.Views {
-		if result.Views[i] = d.view(answer.Views[i], batch, view); d.err != nil {
+		result.Views[i] = d.view(answer.Views[i], batch, view)
+		if d.err != nil {
 			return Result{}, fmt.Errorf("%w for view %s", d.err, batch.ViewNames[i])
 		}
 	}
@@ -60,7 +61,7 @@ func (d *decoder) view(answer *wire.ViewResult, batch *Batch, view View) (r View
 	if view.Test != nil {
 		r.Test = d.required("test scores", answer.Test, view.Test.rows)
 	}
-	if batch.Want.Weights && (batch.Estimator.Linear || batch.Estimator.Solves || answer.Weights != nil) {
+	if batch.Want.Weights && (batch.Estimator.Linear || batch.reductions != nil || answer.Weights != nil) {
 		r.Weights = d.required("weights", answer.Weights, features)
 	}
 	if !batch.Want.Details {

@@ -103,7 +103,8 @@ func (g *greeting) Write(data []byte) (int, error) {
 	}
 	head, tail, ended := bytes.Cut(data, []byte("\n"))
 	g.line = append(g.line, head...)
-	if g.done = ended || len(g.line) > maxGreeting; g.done {
+	g.done = ended || len(g.line) > maxGreeting
+	if g.done {
 		_, _ = g.to.Write(g.line)
 		_ = g.to.Close()
 		_, _ = g.rest.Write(tail)

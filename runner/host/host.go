@@ -106,7 +106,8 @@ func (h *Host) try(ctx context.Context, family *catalog.Family, alone bool, atte
 	}
 	select {
 	case <-p.ready:
-		if err = p.startErr; err == nil {
+		err = p.startErr
+		if err == nil {
 			err = attempt(p)
 		}
 	case <-ctx.Done():

@@ -65,9 +65,11 @@ func (o *output) endLine() {
 		if o.located || place == nil || place[1] == "runtime" {
 			return
 		}
-		o.located, line = true, "at "+place[2]
+		o.located = true
+		line = "at " + place[2]
 	}
-	if o.lines = append(o.lines, line); len(o.lines) > tailLines {
+	o.lines = append(o.lines, line)
+	if len(o.lines) > tailLines {
 		o.lines = slices.Delete(o.lines, 0, 1)
 	}
 }

@@ -201,7 +201,8 @@ func (preparedToy) FitPrepared(_ context.Context, req sdk.PreparedRequest) (sdk.
 		if view.State != view.X.At(0, 0) {
 			panic("another matrix's state")
 		}
-		if m.views = append(m.views, view.X); view.Order != nil {
+		m.views = append(m.views, view.X)
+		if view.Order != nil {
 			m.views[len(m.views)-1] = mat.NewDense(1, view.X.RawMatrix().Cols, view.X.RawRowView(view.Order[0]))
 		}
 	}

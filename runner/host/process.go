@@ -103,7 +103,8 @@ func (p *process) connect(client *plugin.Client) error {
 	if err != nil {
 		return err
 	}
-	if p.client = service.(wire.PluginClient); p.family.CheckFiles == nil {
+	p.client = service.(wire.PluginClient)
+	if p.family.CheckFiles == nil {
 		return nil
 	}
 	own, err := p.client.Describe(p.alive, &wire.DescribeRequest{})

@@ -53,10 +53,12 @@ func (b *requestBuffer) add(m *Matrix) (*uint32, error) {
 			return nil, err
 		}
 		input.Offset = b.size
-		b.transients, b.size = append(b.transients, m.transient), b.size+8*uint64(m.rows*m.columns)
+		b.transients = append(b.transients, m.transient)
+		b.size += 8 * uint64(m.rows*m.columns)
 	}
 	i := uint32(len(b.inputs))
-	b.index[m], b.inputs = i, append(b.inputs, input)
+	b.index[m] = i
+	b.inputs = append(b.inputs, input)
 	return &i, nil
 }
 
@@ -100,7 +102,8 @@ func encodeBatch(batch Batch, b *requestBuffer) (*wire.Batch, error) {
 			if err != nil {
 				return nil, err
 			}
-			known[identity], req.Params = uint32(len(req.Params)), append(req.Params, params)
+			known[identity] = uint32(len(req.Params))
+			req.Params = append(req.Params, params)
 		}
 		req.Tasks[i] = &wire.Task{Views: make([]*wire.View, len(task.Views)), Params: known[identity], Seed: task.Seed}
 		var err error
@@ -118,7 +121,8 @@ func encodeBatch(batch Batch, b *requestBuffer) (*wire.Batch, error) {
 	if err := b.write(); err != nil {
 		return nil, err
 	}
-	req.Inputs, req.Spool = b.inputs, &wire.Spool{Path: b.file.Name(), Start: b.size, End: b.size + spoolBytes}
+	req.Inputs = b.inputs
+	req.Spool = &wire.Spool{Path: b.file.Name(), Start: b.size, End: b.size + spoolBytes}
 	return req, nil
 }
 

@@ -60,14 +60,19 @@ func (r *batchRun) attempt(ctx context.Context, p *process) error {
 	// await runs only while the plugin has the turn. A hung process is of no more use.
 	await := func(call func()) {
 		if limit > 0 {
-			defer time.AfterFunc(limit+sendDelay, func() { overdue.Store(true); p.kill() }).Stop()
+			timer := time.AfterFunc(limit+sendDelay, func() {
+				overdue.Store(true)
+				p.kill()
+			})
+			defer timer.Stop()
 		}
 		call()
 	}
 	stream, err := p.client.Run(ctx, r.req)
 	for err == nil && r.stopped == nil {
 		var message *wire.Results
-		if await(func() { message, err = stream.Recv() }); err == nil {
+		await(func() { message, err = stream.Recv() })
+		if err == nil {
 			if err := r.deliver(ctx, p, message); err != nil {
 				return err
 			}
@@ -98,7 +103,8 @@ func (r *batchRun) deliver(ctx context.Context, p *process, message *wire.Result
 		if err != nil {
 			return p.fault("%s returned %v", r.req.Estimator, err)
 		}
-		if r.stopped = r.each(r.next, result); r.stopped != nil {
+		r.stopped = r.each(r.next, result)
+		if r.stopped != nil {
 			return nil //nolint:nilerr // Run returns it, untouched and never retried.
 		}
 		r.next++
@@ -136,7 +142,8 @@ func (h *Host) Transform(ctx context.Context, e *catalog.Estimator, state []byte
 			return fmt.Errorf("%s: %s", e.Name, reply.Failure)
 		}
 		var d decoder
-		scores, deviation = d.required("scores", reply.Scores, input.rows), d.deviation(reply.Deviation, input.rows)
+		scores = d.required("scores", reply.Scores, input.rows)
+		deviation = d.deviation(reply.Deviation, input.rows)
 		if d.err != nil {
 			return p.fault("%s returned %v", e.Name, d.err)
 		}

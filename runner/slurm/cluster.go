@@ -104,7 +104,8 @@ func (c *Cluster) Open(study *runner.Study, node *step.Node, key cache.Key) (loc
 			return cancel(context.Background(), s.names())
 		}
 		// The result stands, whatever is left behind.
-		_, _ = cancel(context.Background(), s.stragglers()), os.RemoveAll(s.dir)
+		_ = cancel(context.Background(), s.stragglers())
+		_ = os.RemoveAll(s.dir)
 		return nil
 	}, nil
 }

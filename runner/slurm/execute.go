@@ -52,7 +52,8 @@ func (s *executor) Execute(ctx context.Context, w *local.Runner, jobs []local.Jo
 	for i := range jobs {
 		for _, unit := range jobs[i].Units {
 			key := jobs[i].Key(unit)
-			if d.missing[key] = append(d.missing[key], place{&jobs[i], unit}); len(d.missing[key]) == 1 {
+			d.missing[key] = append(d.missing[key], place{&jobs[i], unit})
+			if len(d.missing[key]) == 1 {
 				d.order = append(d.order, key)
 			}
 		}
@@ -70,7 +71,8 @@ func (d *dispatch) await(ctx context.Context) error {
 		// The queue is asked first: a shard that has left it has written all that it will.
 		active, err := queued(ctx, d.names())
 		if err == nil {
-			answered, err = time.Now(), d.advance(ctx, active)
+			answered = time.Now()
+			err = d.advance(ctx, active)
 		} else if time.Since(answered) < patience {
 			d.runner.Log.Warn().Msgf("waiting for Slurm: %v", err)
 			err = nil
@@ -121,12 +123,14 @@ func (d *dispatch) advance(ctx context.Context, active map[string]string) error 
 		if err := d.pilot(ctx, keys); err != nil {
 			return err
 		}
-		if keys = due(); len(keys) == 0 {
+		keys = due()
+		if len(keys) == 0 {
 			return nil
 		}
 	}
 	for _, key := range keys {
-		if d.tries[key]++; d.tries[key] > attempts {
+		d.tries[key]++
+		if d.tries[key] > attempts {
 			return fmt.Errorf("a shard failed %d times; %s", attempts, lastLog[key]())
 		}
 	}
@@ -158,11 +162,13 @@ func (d *dispatch) pilot(ctx context.Context, keys []cache.Key) error {
 	return d.runner.Do(ctx, func() error {
 		start := time.Now()
 		for _, key := range keys[:min(3, (len(keys)+3)/4)] {
-			began, first := time.Now(), d.missing[key][0]
+			began := time.Now()
+			first := d.missing[key][0]
 			if err := first.job.Compute(ctx, []int{first.unit}, func(_ int, value []byte) error { return d.deliver(key, value) }); err != nil {
 				return err
 			}
-			if d.perUnit = max(time.Since(began), time.Microsecond); time.Since(start) > pilotTime {
+			d.perUnit = max(time.Since(began), time.Microsecond)
+			if time.Since(start) > pilotTime {
 				break
 			}
 		}
@@ -202,7 +208,8 @@ func (d *dispatch) deliver(key cache.Key, value []byte) (err error) {
 	for _, p := range d.missing[key] {
 		err = errors.Join(err, p.job.Deliver(p.unit, value))
 	}
-	if delete(d.missing, key); d.Uncached {
+	delete(d.missing, key)
+	if d.Uncached {
 		d.delivered[key] = value
 	}
 	return err
