@@ -4,10 +4,12 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
 
 	"golang.org/x/sync/errgroup"
 
@@ -28,55 +30,43 @@ type Options struct {
 	Alternatives int    // data sets for power
 	Seed         uint64
 	Method       string // empty for the program's default
-	IgnoreBlocks bool   // keeps the families from the program
+	IgnoreBlocks bool   // keeps the blocks from the program
 }
 
 // Result is what a scenario measured.
-type Result struct {
-	FalsePositives, Power Rate
-	// Methods counts the null data sets by the method that tested them.
-	Methods map[string]int
-}
+type Result struct{ FalsePositives, Power Rate }
 
 // Measure simulates the scenario's data sets and tests each.
 func (s Scenario) Measure(ctx context.Context, o Options) (Result, error) {
-	nulls, err := s.simulate(ctx, o, s.null, "null", o.Nulls)
-	if err != nil {
-		return Result{}, err
+	onNulls, err := s.simulate(ctx, o, s.null, "null", o.Nulls)
+	if err != nil || s.claim.alternative == nil {
+		return onNulls, err
 	}
-	result := Result{Methods: map[string]int{}}
-	for _, found := range nulls {
-		result.Methods[found.method]++
-		if s.features {
-			result.FalsePositives.add(found.noiseFeature)
-			result.Power.add(found.realFeature)
-		} else {
-			result.FalsePositives.add(found.furtherDimension)
-		}
-	}
-	if s.features {
-		return result, nil
-	}
-	alternatives, err := s.simulate(ctx, o, s.alternative(), "alternative", o.Alternatives)
-	for _, found := range alternatives {
-		result.Power.add(found.furtherDimension)
-	}
-	return result, err
+	onAlternatives, err := s.simulate(ctx, o, s.claim.alternative(s.null), "alternative", o.Alternatives)
+	return Result{FalsePositives: onNulls.FalsePositives, Power: onAlternatives.Power}, err
 }
 
+// verdict says which of a claim's readings were significant in one data set.
+type verdict struct{ wrong, right bool }
+
 // simulate tests count data sets from p, running a batch on each core.
-func (s Scenario) simulate(ctx context.Context, o Options, p population, label string, count int) ([]findings, error) {
-	found := make([]findings, count)
+func (s Scenario) simulate(ctx context.Context, o Options, p population, label string, count int) (Result, error) {
+	verdicts := make([]verdict, count)
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	for first := 0; first < count; first += batchSize {
 		b := batch{Scenario: s, Options: o, population: p, label: label, first: first}
-		group.Go(func() error { return b.run(ctx, found[first:min(first+batchSize, count)]) })
+		group.Go(func() error { return b.run(ctx, verdicts[first:min(first+batchSize, count)]) })
 	}
 	if err := group.Wait(); err != nil {
-		return nil, fmt.Errorf("%s: %w", s.Name, err)
+		return Result{}, fmt.Errorf("%s: %w", s.Name, err)
 	}
-	return found, nil
+	var result Result
+	for _, v := range verdicts {
+		result.FalsePositives.add(v.wrong)
+		result.Power.add(v.right)
+	}
+	return result, nil
 }
 
 // batch is a workflow of consecutive data sets, each with steps of its own.
@@ -90,8 +80,8 @@ type batch struct {
 
 func (b batch) name(i int) string { return fmt.Sprint(b.label, b.first+i) }
 
-// run fills in found, one for each data set.
-func (b batch) run(ctx context.Context, found []findings) error {
+// run fills in verdicts, one for each data set.
+func (b batch) run(ctx context.Context, verdicts []verdict) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
@@ -101,19 +91,30 @@ func (b batch) run(ctx context.Context, found []findings) error {
 	}
 	defer os.RemoveAll(dir)
 	flow, out := filepath.Join(dir, "flow.json"), filepath.Join(dir, "out")
-	if err := b.write(flow, len(found)); err != nil {
+	if err := b.write(flow, len(verdicts)); err != nil {
 		return err
 	}
 	cmd := exec.CommandContext(ctx, b.Program, "run", flow, "--out", out, "--no-cache", "-q", "--jobs", "1")
 	if log, err := cmd.CombinedOutput(); err != nil {
 		return fmt.Errorf("%s: %w\n%s", b.Program, err, log)
 	}
-	for i := range found {
-		if found[i], err = b.read(filepath.Join(out, b.name(i)+"-test")); err != nil {
+	for i := range verdicts {
+		verdicts[i], err = b.judge(filepath.Join(out, b.name(i)+"-permtest"))
+		if err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// judge reads a permtest step's folder.
+func (b batch) judge(dir string) (verdict, error) {
+	wrong, err := b.claim.wrong.made(dir, b.null)
+	if err != nil {
+		return verdict{}, err
+	}
+	right, err := b.claim.right.made(dir, b.null)
+	return verdict{wrong: wrong, right: right}, err
 }
 
 // write saves the workflow, and count data sets beside it.
@@ -121,18 +122,20 @@ func (b batch) write(flow string, count int) error {
 	data, steps := object{}, object{}
 	for i := range count {
 		random := numeric.NewRand(b.Seed, b.Name+" "+b.label, b.first+i)
-		entry, err := b.population.write(filepath.Dir(flow), b.name(i), random)
+		drawn := b.population.draw(random)
+		entry, err := drawn.write(filepath.Dir(flow), b.name(i))
 		if err != nil {
 			return err
 		}
-		if b.holdout {
-			entry["holdout"] = object{"fraction": 0.5}
-		}
-		if b.usesBlocks() {
-			entry["blocks"] = familyColumn
+		maps.Copy(entry, b.data)
+		if drawn.blockSize > 0 && !b.IgnoreBlocks {
+			entry["blocks"] = blockColumn
+		} else {
+			delete(entry, "exchange")
 		}
 		data[b.name(i)] = entry
-		b.addSteps(steps, b.name(i), random.Int32())
+		all := slices.Concat(chain{drawn.preprocess()}, b.steps, chain{b.permtest()})
+		maps.Copy(steps, all.link(b.name(i), random.Int32()))
 	}
 	text, err := json.MarshalIndent(object{"version": 1, "seed": b.first, "data": data, "steps": steps}, "", " ")
 	if err != nil {
@@ -141,28 +144,14 @@ func (b batch) write(flow string, count int) error {
 	return os.WriteFile(flow, text, 0o600)
 }
 
-func (b batch) usesBlocks() bool { return b.population.familySize > 0 && !b.IgnoreBlocks }
-
-func (b batch) addSteps(steps object, dataSet string, randomState int32) {
-	model := object{"type": "fit", "input": dataSet, "estimator": b.estimator, "params": b.params}
-	if b.population.confounds > 0 {
-		model["input"] = dataSet + "-clean"
-		steps[dataSet+"-clean"] = object{
-			"type": "preprocess", "input": dataSet, "ops": []object{{"regress_out": b.population.confoundColumns()}},
-		}
-	}
-	if b.grid != nil {
-		model["type"], model["param_grid"], model["random_state"] = "search", b.grid, randomState
-	}
-	test := object{
-		"type": "permtest", "input": dataSet + "-model",
-		"n_permutations": permutations, "features": b.features, "random_state": randomState,
+func (b batch) permtest() object {
+	step := object{"type": "permtest", "n_permutations": permutations, "features": b.claim.features}
+	// A row's settings are for the default test, and another method may refuse them.
+	if b.Method == "" || b.Method == "cv" {
+		maps.Copy(step, b.test)
 	}
 	if b.Method != "" {
-		test["method"] = b.Method
+		step["method"] = b.Method
 	}
-	if b.usesBlocks() {
-		test["exchange"] = b.exchange
-	}
-	steps[dataSet+"-model"], steps[dataSet+"-test"] = model, test
+	return step
 }

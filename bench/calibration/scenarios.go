@@ -8,161 +8,210 @@ import (
 	"strings"
 )
 
-// object is a map in a workflow.
-type object = map[string]any
-
 // Scenario is a kind of study, and a claim that the test may wrongly make about it.
 type Scenario struct {
 	Name        string
 	Description string
 
-	// null is the population in which the claim is false. The claim is that a dimension beyond its
-	// factors is significant or, with features, that a feature outside them is.
-	null     population
-	features bool
-	// effect is the canonical correlation of the further factor that makes the claim true.
-	// With features there is none: power is the chance of finding a real feature of null.
-	effect float64
+	null  population // in which the claim is false
+	claim claim
 
-	estimator string
-	params    object
-	grid      object // makes the model a search
-	holdout   bool   // of half the rows
-	exchange  string // of families
+	steps chain  // between the study's preprocess step and the test
+	data  object // further keys of the data set
+	test  object // further keys of the permtest step
 }
 
-func (s Scenario) alternative() population {
-	p := s.null
-	p.factors = append(slices.Clone(p.factors), s.effect)
+// unrelated is two views that share nothing. The support is that of a factor added later.
+func unrelated(rows, features, support int) population {
+	return population{rows: rows, views: 2, features: features, support: support}
+}
+
+// related is two views that share one factor.
+func related(rows, features, support int, correlation float64) population {
+	p := unrelated(rows, features, support)
+	p.factors = []float64{correlation}
 	return p
 }
 
-func dimensions(k int) object { return object{"latent_dimensions": k} }
+// tauForThree bounds the L1 norm of ten weights at 0.55·√10 = 1.74, and three equal ones need √3 = 1.73.
+const tauForThree = 0.55
 
-// sparseParams bound the L1 norm at 0.55·√10 = 1.74, and three equal weights need √3 = 1.73.
-var sparseParams = object{"latent_dimensions": 2, "tau": 0.55}
+var (
+	unequalSites = sites(1, 1, 1.5, 2)
 
-var families = population{rows: 100, views: 2, features: 4, support: 2, familySize: 4}
+	poor      = unrelated(100, 5, 1).with(poorSamples(3, 4))
+	relatives = unrelated(100, 5, 1).with(confounds(10, normal), families(4))
+	skewed    = population{rows: 60, views: 2, features: 8, support: 2, noise: logNormal}.with(confounds(10, exponential))
+	second    = related(100, 5, 1, 0.8)
+	twoGroups = population{rows: 100, views: 2, features: 5, support: 2, factors: []float64{0.8}, binary: true, spread: 3}
+
+	halfHeldOut = object{"holdout": 0.5}
+	// threeFolds spares a slow estimator four fifths of the default's fits.
+	threeFolds = object{"cv": 3}
+)
 
 var scenarios = []Scenario{
+	// The first dimension, where rows differ in spread.
 	{
-		Name: "no-signal", Description: "No signal, any of 3 dimensions, CCA",
-		null:   population{rows: 60, views: 2, features: 5, support: 2},
-		effect: 0.6, estimator: "CCA", params: dimensions(3),
+		Name: "sites", Description: "Four sites of unequal spread, regressed out, CCA",
+		null: unrelated(200, 10, 2).with(unequalSites), claim: furtherDimension(0.46),
+		steps: chain{fit("CCA", 1, nil)},
 	},
 	{
-		Name: "second-cca", Description: "Null second dimension, CCA",
-		null:   population{rows: 100, views: 2, features: 5, support: 2, factors: []float64{0.8}},
-		effect: 0.45, estimator: "CCA", params: dimensions(2),
+		Name: "sites-wide", Description: "Unequal sites, 100 features in 40 rows, rCCA",
+		null: unrelated(40, 100, 30).with(unequalSites), claim: furtherDimension(0.85),
+		steps: chain{fit("rCCA", 1, object{"c": 0.5})}, test: threeFolds,
+	},
+	{
+		Name: "sites-trees", Description: "Unequal sites, TreeCCA",
+		null: unrelated(120, 3, 2).with(unequalSites), claim: furtherDimension(0.6),
+		steps: chain{fit("TreeCCA", 1, object{"n_estimators": 10, "max_depth": 2, "learning_rate": 0.3})}, test: threeFolds,
+	},
+	{
+		Name: "sites-kernel", Description: "Unequal sites, KCCA",
+		null: unrelated(100, 3, 2).with(unequalSites), claim: furtherDimension(0.56),
+		steps: chain{fit("KCCA", 1, object{"c": 0.1, "n_inducing": 15})}, test: threeFolds,
+	},
+	{
+		Name: "sites-deep", Description: "Unequal sites, half held out, DCCAEY",
+		null: unrelated(200, 4, 2).with(unequalSites), claim: furtherDimension(0.42),
+		steps: chain{fit("DCCAEY", 1, object{"hidden_layers": []int{16}, "max_epochs": 50, "lr": 0.01})}, data: halfHeldOut,
+	},
+	{
+		Name: "motion", Description: "Noise grows with a confound, CCA",
+		null: unrelated(200, 10, 2).with(motion(0.3)), claim: furtherDimension(0.46),
+		steps: chain{fit("CCA", 1, nil)},
+	},
+	{
+		Name: "poor", Description: "3 of 100 samples four times as noisy, CCA",
+		null: poor, claim: furtherDimension(0.45),
+		steps: chain{fit("CCA", 1, nil)},
+	},
+	{
+		Name: "poor-holdout", Description: "Three noisy samples, half held out, CCA",
+		null: poor, claim: furtherDimension(0.45),
+		steps: chain{fit("CCA", 1, nil)}, data: halfHeldOut,
+	},
+
+	// The first dimension, with confounds, blocks or a search.
+	{
+		Name: "skewed", Description: "Skewed data, 10 confounds in 60 rows, SpanCCA",
+		null: skewed, claim: furtherDimension(0.89),
+		steps: chain{fit("SpanCCA", 1, object{"span": 2})},
+	},
+	{
+		Name: "families", Description: "25 families, 10 confounds, shuffled within, CCA",
+		null: relatives, claim: furtherDimension(0.72),
+		steps: chain{fit("CCA", 1, nil)},
+	},
+	{
+		Name: "families-whole", Description: "The same families, swapped whole, CCA",
+		null: relatives, claim: furtherDimension(0.72),
+		steps: chain{fit("CCA", 1, nil)}, data: object{"exchange": "whole"},
+	},
+	{
+		Name: "families-both", Description: "The same families, swapped and shuffled, CCA",
+		null: relatives, claim: furtherDimension(0.72),
+		steps: chain{fit("CCA", 1, nil)}, data: object{"exchange": "both"},
+	},
+	{
+		Name: "families-holdout", Description: "The same families, half held out, CCA",
+		null: relatives, claim: furtherDimension(0.66),
+		steps: chain{fit("CCA", 1, nil)}, data: halfHeldOut,
+	},
+	{
+		Name: "ridge", Description: "Shrinkage tuned on the same rows, rCCA",
+		null: unrelated(60, 10, 5), claim: furtherDimension(0.6),
+		steps: chain{search("grid", "rCCA", 1, object{"c": []float64{0.01, 0.5, 1}})},
+	},
+	{
+		Name: "halving", Description: "Shrinkage tuned by halving, rCCA",
+		null: unrelated(150, 6, 3), claim: furtherDimension(0.38),
+		steps: chain{search("halving-grid", "rCCA", 1, object{"c": []float64{0.01, 0.1, 0.5, 1}})},
+	},
+
+	// A null second dimension beside a real first one.
+	{
+		Name: "second", Description: "Null second dimension, CCA",
+		null: second, claim: furtherDimension(0.45),
+		steps: chain{fit("CCA", 2, nil)},
+	},
+	{
+		Name: "second-holdout", Description: "Null second dimension, half held out, CCA",
+		null: related(200, 5, 1, 0.8), claim: furtherDimension(0.45),
+		steps: chain{fit("CCA", 2, nil)}, data: halfHeldOut,
 	},
 	{
 		Name: "second-pmd", Description: "Null second dimension, PMDCCA",
-		null:   population{rows: 100, views: 2, features: 10, support: 3, factors: []float64{0.8}},
-		effect: 0.55, estimator: "PMDCCA", params: sparseParams,
+		null: related(100, 10, 3, 0.8), claim: furtherDimension(0.42),
+		steps: chain{fit("PMDCCA", 2, object{"tau": tauForThree})}, test: threeFolds,
+	},
+	{
+		Name: "second-pursuit", Description: "Null second dimension, matching pursuit",
+		null: second, claim: furtherDimension(0.46),
+		steps: chain{fit("OrthogonalMatchingPursuitCCA", 2, object{"n_nonzero_coefs": 2})}, test: threeFolds,
 	},
 	{
 		Name: "second-gam", Description: "Null second dimension, GAMCCA",
-		null:   population{rows: 100, views: 2, features: 3, support: 1, factors: []float64{0.8}, binary: true},
-		effect: 0.55, estimator: "GAMCCA", params: dimensions(2),
+		null: population{rows: 100, views: 2, features: 2, support: 1, factors: []float64{0.8}, binary: true}, claim: furtherDimension(0.45),
+		steps: chain{fit("GAMCCA", 2, nil)}, test: threeFolds,
 	},
 	{
-		Name: "correlated-pls", Description: "Null second dimension, correlated features in 1,000 rows, PLS",
-		null:   population{rows: 1000, views: 2, features: 5, support: 2, factors: []float64{0.8}, nuisance: 1},
-		effect: 0.2, estimator: "PLS", params: dimensions(2),
+		Name: "strong-penalty", Description: "Null second dimension, strong penalty, IPLSCCA",
+		null: second, claim: furtherDimension(0.45),
+		steps: chain{fit("IPLSCCA", 2, object{"alpha": 0.25})},
 	},
 	{
-		Name: "spread-cca", Description: "Null second dimension, a binary first changes the spread, CCA",
-		null: population{
-			rows: 100, views: 2, features: 5, support: 2, factors: []float64{0.8}, binary: true, spread: 3,
-		},
-		effect: 0.55, estimator: "CCA", params: dimensions(2),
+		Name: "tuned", Description: "Null second dimension, tuned sparsity, SpanCCA",
+		null: second, claim: furtherDimension(0.45),
+		steps: chain{search("grid", "SpanCCA", 2, object{"span": []int{1, 2, 3, 5}})},
 	},
 	{
-		Name: "spread-pmd", Description: "Null second dimension, a binary first changes the spread, PMDCCA",
-		null: population{
-			rows: 100, views: 2, features: 10, support: 3, factors: []float64{0.8}, binary: true, spread: 3,
-		},
-		effect: 0.55, estimator: "PMDCCA", params: sparseParams,
+		Name: "own-factor", Description: "Null second dimension, each view dominated by its own factor, PLS",
+		null: related(200, 20, 5, 0.88).with(ownFactor(2)), claim: furtherDimension(0.8),
+		steps: chain{fit("PLS", 2, nil)},
 	},
 	{
-		Name: "spread-gam", Description: "Null second dimension, a binary first changes the spread, GAMCCA",
-		null: population{
-			rows: 200, views: 2, features: 3, support: 1, factors: []float64{0.8}, binary: true, spread: 3,
-		},
-		effect: 0.45, estimator: "GAMCCA", params: dimensions(2),
+		Name: "heavy", Description: "Null second dimension, heavy tails, CCA",
+		null: second.with(heavyTails(5)), claim: furtherDimension(0.45),
+		steps: chain{fit("CCA", 2, nil)},
 	},
 	{
-		Name: "confounds", Description: "10 confounds in 60 rows, CCA",
-		null:   population{rows: 60, views: 2, features: 5, support: 2, confounds: 10},
-		effect: 0.6, estimator: "CCA",
+		Name: "three", Description: "Null second dimension, three views, MCCA",
+		null: population{rows: 100, views: 3, features: 8, support: 2, factors: []float64{0.74}}, claim: furtherDimension(0.38),
+		steps: chain{fit("MCCA", 2, object{"c": 0.1})},
 	},
 	{
-		Name: "tuned", Description: "Shrinkage tuned on the same rows, rCCA",
-		null:   population{rows: 60, views: 2, features: 10, support: 5},
-		effect: 0.65, estimator: "rCCA", grid: object{"c": []float64{0.01, 0.5, 1}},
+		Name: "small", Description: "Null second dimension, 30 rows, CCA",
+		null: related(30, 4, 1, 0.94), claim: furtherDimension(0.76),
+		steps: chain{fit("CCA", 2, nil)},
 	},
 	{
-		Name: "families-within", Description: "25 families of 4, shuffled within, CCA",
-		null: families, effect: 0.65, estimator: "CCA", exchange: "within",
+		Name: "spread", Description: "Null second dimension, a binary first triples the spread, CCA",
+		null: twoGroups, claim: furtherDimension(0.48),
+		steps: chain{fit("CCA", 2, nil)},
 	},
 	{
-		Name: "families-whole", Description: "25 families of 4, swapped whole, CCA",
-		null: families, effect: 0.75, estimator: "CCA", exchange: "whole",
+		Name: "spread-pairs", Description: "The same, shuffled within 50 pairs, CCA",
+		null: twoGroups.with(blocks(2)), claim: furtherDimension(0.7),
+		steps: chain{fit("CCA", 2, nil)},
+	},
+
+	// Views and features.
+	{
+		Name: "noise-view", Description: "A noise view beside two related ones, MCCA",
+		null: population{rows: 100, views: 3, features: 5, support: 2, factors: []float64{0.7}, muted: 1}, claim: lastView(0.36),
+		steps: chain{fit("MCCA", 1, object{"c": 0.1})},
 	},
 	{
-		Name: "second-sites", Description: "Null second dimension, 4 sites of 100, shuffled within, CCA",
-		null:   population{rows: 400, views: 2, features: 5, support: 2, factors: []float64{0.7}, familySize: 100},
-		effect: 0.3, estimator: "CCA", params: dimensions(2), exchange: "within",
+		Name: "features-sites", Description: "Any false feature beside real ones, unequal sites, CCA",
+		null: related(200, 8, 2, 0.42).with(unequalSites), claim: anyFeature,
+		steps: chain{fit("CCA", 2, nil)},
 	},
 	{
-		Name: "spread-families", Description: "25 families of 4, shuffled within, a binary first factor changes the spread, CCA",
-		null: population{
-			rows: 100, views: 2, features: 5, support: 2, factors: []float64{0.9}, binary: true, spread: 3, familySize: 4,
-		},
-		effect: 0.7, estimator: "CCA", params: dimensions(2), exchange: "within",
-	},
-	{
-		Name: "spread-pairs", Description: "50 pairs that share nothing, shuffled within, a binary first factor changes the spread, CCA",
-		null: population{
-			rows: 100, views: 2, features: 5, support: 2, factors: []float64{0.9}, binary: true, spread: 3, familySize: 2, unrelated: true,
-		},
-		effect: 0.7, estimator: "CCA", params: dimensions(2), exchange: "within",
-	},
-	{
-		Name: "spread-sites", Description: "4 sites of 25, shuffled within, a binary first factor changes the spread, CCA",
-		null: population{
-			rows: 100, views: 2, features: 5, support: 2, factors: []float64{0.9}, binary: true, spread: 3, familySize: 25,
-		},
-		effect: 0.7, estimator: "CCA", params: dimensions(2), exchange: "within",
-	},
-	{
-		Name: "families-holdout", Description: "25 families of 4, half held out, CCA",
-		null: families, effect: 0.75, estimator: "CCA", exchange: "within", holdout: true,
-	},
-	{
-		Name: "saturated", Description: "60 features in 30 rows, rCCA",
-		null:   population{rows: 30, views: 2, features: 60, support: 30},
-		effect: 0.92, estimator: "rCCA", params: object{"c": 0.1},
-	},
-	{
-		Name: "three-views", Description: "Three views, null second dimension, MCCA",
-		null:   population{rows: 60, views: 3, features: 4, support: 2, factors: []float64{0.8}},
-		effect: 0.45, estimator: "MCCA", params: dimensions(2),
-	},
-	{
-		Name: "trees", Description: "No signal, half held out, TreeCCA",
-		null:   population{rows: 100, views: 2, features: 4, support: 2},
-		effect: 0.7, estimator: "TreeCCA", params: object{"n_estimators": 50}, holdout: true,
-	},
-	{
-		Name: "features", Description: "Any false feature on 3 dimensions, CCA",
-		null:     population{rows: 100, views: 2, features: 8, support: 2, factors: []float64{0.6}},
-		features: true, estimator: "CCA", params: dimensions(3),
-	},
-	{
-		Name: "features-confounds", Description: "Any false feature on 3 dimensions, 10 confounds, CCA",
-		null:     population{rows: 60, views: 2, features: 8, support: 2, factors: []float64{0.75}, confounds: 10},
-		features: true, estimator: "CCA", params: dimensions(3),
+		Name: "features-confounds", Description: "Any false feature beside real ones, 10 confounds in 60 rows, CCA",
+		null: related(60, 8, 2, 0.7).with(confounds(10, normal)), claim: anyFeature,
+		steps: chain{fit("CCA", 2, nil)},
 	},
 }
 

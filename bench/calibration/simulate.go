@@ -1,47 +1,43 @@
 package calibration
 
 import (
-	"fmt"
 	"math"
 	"math/rand/v2"
-	"os"
-	"path/filepath"
-	"strconv"
 
-	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 )
 
-// population describes views whose features are unit noise plus the effects below.
-// Only its factors relate the views, once confounds are accounted for.
+// population describes views whose features are noise plus shared factors, changed by any effects.
+// Only its factors correlate the views, once confounds are regressed out.
 type population struct {
 	rows, views, features int
 
-	// factors are the canonical correlations. Factor d loads equally on features
+	// factors are the canonical correlations under unit noise. Factor d loads equally on features
 	// d·support to (d+1)·support − 1 of every view, so a sparse model can absorb it.
 	factors []float64
 	support int
+	// muted is the share of its loadings that the last view loses, so 1 leaves it pure noise.
+	muted float64
 
 	// binary makes the factors ±1 in place of Gaussian. A nonlinear model needs this for a null
 	// second dimension: the square of a Gaussian factor is itself shared by the views.
 	binary bool
 	// spread, if set, is the ratio of the noise's standard deviations in the first factor's two groups.
 	spread float64
+	// noise is standard normal unless set.
+	noise distribution
 
-	// nuisance is the size of a view's own factor, which loads on its second feature and the next two.
-	nuisance float64
-
-	// confounds counts Gaussian columns that affect every feature of every view.
-	confounds int
-	// familySize, if set, groups consecutive rows. A family shares an effect on each feature as
-	// large as the noise, drawn independently for each view.
-	familySize int
-	// unrelated leaves that effect out.
-	unrelated bool
+	// effects apply in order. At most one may draw confounds.
+	effects []effect
 }
 
-// draw returns one data set's views, and its confounds if it has any.
-func (p population) draw(random *rand.Rand) (views []*mat.Dense, confounds *mat.Dense) {
+// with returns the population with these effects in place of its own.
+func (p population) with(effects ...effect) population {
+	p.effects = effects
+	return p
+}
+
+func (p population) draw(random *rand.Rand) *study {
 	var factors *mat.Dense
 	if len(p.factors) > 0 {
 		factors = gaussian(random, p.rows, len(p.factors))
@@ -49,35 +45,42 @@ func (p population) draw(random *rand.Rand) (views []*mat.Dense, confounds *mat.
 			factors.Apply(func(_, _ int, z float64) float64 { return math.Copysign(1, z) }, factors)
 		}
 	}
-	if p.confounds > 0 {
-		confounds = gaussian(random, p.rows, p.confounds)
+	s := &study{}
+	for view := range p.views {
+		s.views = append(s.views, p.drawView(view, factors, random))
 	}
-	for range p.views {
-		view := gaussian(random, p.rows, p.features)
-		view.Apply(func(i, j int, noise float64) float64 {
-			if p.spread > 0 {
-				noise *= p.noiseScale(factors.At(i, 0))
-			}
-			if p.isReal(j) {
-				return noise + p.loading(j/p.support)*factors.At(i, j/p.support)
-			}
-			return noise
-		}, view)
-		for i := 0; i < p.rows && p.nuisance > 0; i++ {
-			floats.AddConst(p.nuisance*random.NormFloat64(), view.RawRowView(i)[1:4])
-		}
-		if p.familySize > 0 && !p.unrelated {
-			effects := gaussian(random, p.rows/p.familySize, p.features)
-			view.Apply(func(i, j int, x float64) float64 { return x + effects.At(i/p.familySize, j) }, view)
-		}
-		if confounds != nil {
-			var effects mat.Dense
-			effects.Mul(confounds, gaussian(random, p.confounds, p.features))
-			view.Add(view, &effects)
-		}
-		views = append(views, view)
+	for _, apply := range p.effects {
+		apply(s, random)
 	}
-	return views, confounds
+	// Confounds act last, so that no change of spread bends their linear effect.
+	if s.confounds != nil {
+		for _, view := range s.views {
+			addRandomSlopes(view, s.confounds, random)
+		}
+	}
+	return s
+}
+
+func (p population) drawView(index int, factors *mat.Dense, random *rand.Rand) *mat.Dense {
+	share := 1.0
+	if index == p.views-1 {
+		share -= p.muted
+	}
+	from := p.noise
+	if from == nil {
+		from = normal
+	}
+	view := matrix(random, p.rows, p.features, from)
+	view.Apply(func(i, j int, noise float64) float64 {
+		if p.spread > 0 {
+			noise *= p.noiseScale(factors.At(i, 0))
+		}
+		if p.isReal(j) {
+			return noise + share*p.loading(j/p.support)*factors.At(i, j/p.support)
+		}
+		return noise
+	}, view)
+	return view
 }
 
 // isReal says whether any factor loads on a feature.
@@ -100,75 +103,21 @@ func (p population) noiseScale(factor float64) float64 {
 	return narrow
 }
 
-func gaussian(random *rand.Rand, rows, columns int) *mat.Dense {
+// distribution draws one number.
+type distribution func(*rand.Rand) float64
+
+func normal(random *rand.Rand) float64      { return random.NormFloat64() }
+func logNormal(random *rand.Rand) float64   { return math.Exp(random.NormFloat64()) }
+func exponential(random *rand.Rand) float64 { return random.ExpFloat64() }
+
+func matrix(random *rand.Rand, rows, columns int, from distribution) *mat.Dense {
 	values := make([]float64, rows*columns)
 	for i := range values {
-		values[i] = random.NormFloat64()
+		values[i] = from(random)
 	}
 	return mat.NewDense(rows, columns, values)
 }
 
-// write draws a data set into dir, and returns its entry in a workflow there.
-func (p population) write(dir, name string, random *rand.Rand) (object, error) {
-	views, confounds := p.draw(random)
-	tables, paths := map[string][]byte{}, object{}
-	for v, view := range views {
-		path := name + "-" + viewName(v) + ".csv"
-		tables[path], paths[viewName(v)] = csvOf(numbered("feature", p.features), view), path
-	}
-	entry := object{"views": paths}
-	if header, samples := p.samples(confounds); samples != nil {
-		path := name + "-samples.csv"
-		tables[path], entry["samples"] = csvOf(header, samples), path
-	}
-	for path, content := range tables {
-		if err := os.WriteFile(filepath.Join(dir, path), content, 0o600); err != nil {
-			return nil, err
-		}
-	}
-	return entry, nil
-}
-
-// samples returns the confounds and each row's family, or nil if there are neither.
-func (p population) samples(confounds *mat.Dense) (header []string, values *mat.Dense) {
-	header = p.confoundColumns()
-	if p.familySize == 0 {
-		return header, confounds
-	}
-	values = mat.NewDense(p.rows, p.confounds+1, nil)
-	values.Apply(func(i, j int, _ float64) float64 {
-		if j < p.confounds {
-			return confounds.At(i, j)
-		}
-		return float64(i / p.familySize)
-	}, values)
-	return append(header, familyColumn), values
-}
-
-const familyColumn = "family"
-
-func (p population) confoundColumns() []string { return numbered("confound", p.confounds) }
-
-func viewName(view int) string { return fmt.Sprint("view", view) }
-
-func numbered(prefix string, count int) []string {
-	names := make([]string, count)
-	for i := range names {
-		names[i] = fmt.Sprint(prefix, i)
-	}
-	return names
-}
-
-func csvOf(header []string, values *mat.Dense) []byte {
-	text := []byte("id")
-	for _, name := range header {
-		text = append(append(text, ','), name...)
-	}
-	for i := range values.RawMatrix().Rows {
-		text = fmt.Appendf(text, "\ns%d", i)
-		for _, x := range values.RawRowView(i) {
-			text = strconv.AppendFloat(append(text, ','), x, 'g', 8, 64)
-		}
-	}
-	return append(text, '\n')
+func gaussian(random *rand.Rand, rows, columns int) *mat.Dense {
+	return matrix(random, rows, columns, normal)
 }

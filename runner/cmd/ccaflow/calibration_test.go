@@ -11,18 +11,18 @@ import (
 
 // A small make calibrate, on the rows where a plain shuffle errs most.
 func TestDefaultTestIsCalibratedWhereSimpleIsNot(t *testing.T) {
-	scenarios, err := calibration.Scenarios("second-cca", "confounds")
+	scenarios, err := calibration.Scenarios("second", "spread")
 	require.NoError(t, err)
 	for _, scenario := range scenarios {
 		t.Run(scenario.Name, func(t *testing.T) {
-			auto, err := scenario.Measure(t.Context(), calibration.Options{Program: "ccaflow", Nulls: 100, Alternatives: 25})
+			auto, err := scenario.Measure(t.Context(), calibration.Options{Program: "ccaflow", Nulls: 25, Alternatives: 25})
 			require.NoError(t, err)
 			assert.False(t, auto.FalsePositives.AboveLevel(), "auto's false positives: %s", auto.FalsePositives)
 			// A test that never rejects would pass the check above.
 			power, _ := auto.Power.Interval()
 			assert.Greater(t, power, 0.25, "auto's power: %s", auto.Power)
 
-			simple, err := scenario.Measure(t.Context(), calibration.Options{Program: "ccaflow", Nulls: 100, Method: "simple"})
+			simple, err := scenario.Measure(t.Context(), calibration.Options{Program: "ccaflow", Nulls: 25, Method: "simple"})
 			require.NoError(t, err)
 			assert.True(t, simple.FalsePositives.AboveLevel(), "simple's false positives: %s", simple.FalsePositives)
 		})

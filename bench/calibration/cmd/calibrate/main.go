@@ -7,10 +7,8 @@ import (
 	"errors"
 	"flag"
 	"fmt"
-	"maps"
 	"os"
 	"os/signal"
-	"slices"
 	"strings"
 
 	"github.com/ccaflow/ccaflow/bench/calibration"
@@ -59,11 +57,11 @@ func printTable(rows []string, o calibration.Options) (inflated []string, err er
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
 	defer stop()
 
-	fmt.Println("| Row | Situation | Method (null data sets) | False positives, % (95% interval) | Power, % (95% interval) |")
-	fmt.Println("|---|---|---|---|---|")
+	fmt.Println("| Row | Situation | False positives, % (95% interval) | Power, % (95% interval) |")
+	fmt.Println("|---|---|---|---|")
 	for _, s := range scenarios {
 		result, err := s.Measure(ctx, o)
-		// Of some twenty rows one is often high by chance, which more data sets tell from a fault.
+		// Of some thirty rows one is often high by chance, which more data sets tell from a fault.
 		if more := o; err == nil && result.FalsePositives.AboveLevel() && o.Nulls < decisiveNulls {
 			more.Nulls = decisiveNulls
 			result, err = s.Measure(ctx, more)
@@ -75,15 +73,7 @@ func printTable(rows []string, o calibration.Options) (inflated []string, err er
 		if result.FalsePositives.AboveLevel() {
 			inflated, falsePositives = append(inflated, s.Name), "**"+falsePositives+"**"
 		}
-		fmt.Printf("| `%s` | %s | %s | %s | %s |\n", s.Name, s.Description, counts(result.Methods), falsePositives, result.Power)
+		fmt.Printf("| `%s` | %s | %s | %s |\n", s.Name, s.Description, falsePositives, result.Power)
 	}
 	return inflated, nil
-}
-
-func counts(methods map[string]int) string {
-	var parts []string
-	for _, method := range slices.Sorted(maps.Keys(methods)) {
-		parts = append(parts, fmt.Sprintf("%s (%d)", method, methods[method]))
-	}
-	return strings.Join(parts, ", ")
 }

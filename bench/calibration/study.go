@@ -1,0 +1,102 @@
+package calibration
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strconv"
+
+	"gonum.org/v1/gonum/mat"
+)
+
+// study is one data set drawn from a population.
+type study struct {
+	views []*mat.Dense
+	// confounds, if any, affect every feature of every view, and the workflow regresses them out.
+	confounds *mat.Dense
+	// blockSize, if set, groups consecutive rows.
+	blockSize int
+}
+
+const blockColumn = "block"
+
+func (s *study) rows() int { return s.views[0].RawMatrix().Rows }
+
+// write saves the study in dir, and returns its entry in a workflow there.
+func (s *study) write(dir, name string) (object, error) {
+	tables := map[string][]byte{}
+	paths := object{}
+	for v, view := range s.views {
+		path := name + "-" + viewName(v) + ".csv"
+		tables[path] = csvOf(numbered("feature", view.RawMatrix().Cols), view)
+		paths[viewName(v)] = path
+	}
+	entry := object{"views": paths}
+	if header, samples := s.samples(); samples != nil {
+		path := name + "-samples.csv"
+		tables[path] = csvOf(header, samples)
+		entry["samples"] = path
+	}
+	for path, content := range tables {
+		if err := os.WriteFile(filepath.Join(dir, path), content, 0o600); err != nil {
+			return nil, err
+		}
+	}
+	return entry, nil
+}
+
+// samples returns the confounds and each row's block, or nil if there are neither.
+func (s *study) samples() (header []string, values *mat.Dense) {
+	header = s.confoundColumns()
+	if s.blockSize == 0 {
+		return header, s.confounds
+	}
+	values = mat.NewDense(s.rows(), len(header)+1, nil)
+	values.Apply(func(i, j int, _ float64) float64 {
+		if j < len(header) {
+			return s.confounds.At(i, j)
+		}
+		return float64(i / s.blockSize)
+	}, values)
+	return append(header, blockColumn), values
+}
+
+func (s *study) confoundColumns() []string {
+	if s.confounds == nil {
+		return nil
+	}
+	return numbered("confound", s.confounds.RawMatrix().Cols)
+}
+
+// preprocess is the step that regresses out any confounds and standardizes.
+func (s *study) preprocess() object {
+	var ops []any
+	if s.confounds != nil {
+		ops = append(ops, object{"regress_out": s.confoundColumns()})
+	}
+	return object{"type": "preprocess", "ops": append(ops, "standardize")}
+}
+
+func viewName(view int) string { return fmt.Sprint("view", view) }
+
+func numbered(prefix string, count int) []string {
+	names := make([]string, count)
+	for i := range names {
+		names[i] = fmt.Sprint(prefix, i)
+	}
+	return names
+}
+
+func csvOf(header []string, values *mat.Dense) []byte {
+	text := []byte("id")
+	for _, name := range header {
+		text = append(append(text, ','), name...)
+	}
+	for i := range values.RawMatrix().Rows {
+		text = fmt.Appendf(text, "\ns%d", i)
+		for _, x := range values.RawRowView(i) {
+			text = strconv.AppendFloat(append(text, ','), x, 'g', 8, 64)
+		}
+	}
+	return append(text, '\n')
+}
