@@ -38,7 +38,7 @@ func (s subject) Fit(ctx context.Context, task conformance.Task) (conformance.Ou
 			trial.Shuffles = append(trial.Shuffles, resample.Reorder(task.Orders[i]))
 		}
 	}
-	outcome, _, err := fit.Once(ctx, s.engine, trial, names, views, fit.Want{Scores: true, Weights: true, Details: true})
+	outcome, err := fit.Once(ctx, s.engine, trial, names, views, fit.Want{Scores: true, Weights: true, Details: true})
 	if err != nil {
 		return conformance.Outcome{}, err
 	}

@@ -25,8 +25,12 @@ func NewData(set *dataset.Dataset) *Data { return &Data{Dataset: set} }
 
 // With returns the same training samples with other values.
 func (d *Data) With(views []*mat.Dense) *Data {
+	return d.withRows(&dataset.Rows{IDs: d.Train.IDs, X: views, Samples: d.Train.Samples})
+}
+
+func (d *Data) withRows(rows *dataset.Rows) *Data {
 	set := *d.Dataset
-	set.Train = &dataset.Rows{IDs: d.Train.IDs, X: views, Samples: d.Train.Samples}
+	set.Train = rows
 	return NewData(&set)
 }
 
@@ -69,28 +73,38 @@ func (d *Data) Preprocess(recipes []prep.Recipe) (views []*View, err error) {
 }
 
 func (d *Data) preprocessAll(view int, recipe prep.Recipe) (*View, error) {
-	return Memoize(&d.preprocessed, fmt.Sprint(view, recipe), func() func() (*View, error) {
-		return sync.OnceValues(func() (*View, error) { return d.Learn(view, recipe, nil) })
-	})()
+	return MemoizeErr(&d.preprocessed, fmt.Sprint(view, recipe), func() (*View, error) { return d.Learn(view, recipe, nil) })
 }
 
 // Learn fits a view's recipe to a split's training rows, and applies it to the test rows.
-func (d *Data) Learn(view int, recipe prep.Recipe, split *Split) (v *View, err error) {
+func (d *Data) Learn(view int, recipe prep.Recipe, split *Split) (*View, error) {
+	return d.learn(view, recipe, split, d.cutSamples(split))
+}
+
+// cutSamples returns the samples table of a split's training and test rows. It may be wide, so it is copied only if needed.
+func (d *Data) cutSamples(split *Split) func() (train, test *table.Frame) {
+	samples := d.Train.Samples
+	return sync.OnceValues(func() (train, test *table.Frame) {
+		trainRows, testRows := split.rows()
+		if testRows == nil {
+			return samples.Take(trainRows), nil
+		}
+		return samples.Take(trainRows), samples.Take(testRows)
+	})
+}
+
+func (d *Data) learn(view int, recipe prep.Recipe, split *Split, samples func() (train, test *table.Frame)) (v *View, err error) {
 	train, test := split.rows()
 	v = &View{Raw: d.Train.X[view], Split: split, Shared: &Memo{}, operations: recipe}
-	// A view without confounds is spared the copy of a table that may be wide.
-	var samples *table.Frame
 	if recipe.Confounds() != nil {
-		samples = d.Train.Samples
+		v.samples, v.testSamples = samples()
 	}
-	v.samples = samples.Take(train)
 	if v.Recipe, v.Train, err = recipe.Learn(numeric.Rows(v.Raw, train), v.samples); err != nil {
 		return nil, locate(err, d.Views[view], d.Train.IDs, train)
 	}
 	if test == nil {
 		return v, nil
 	}
-	v.testSamples = samples.Take(test)
 	if v.Test, err = v.Recipe.Apply(numeric.Rows(v.Raw, test), v.testSamples); err != nil {
 		return nil, locate(err, d.Views[view], d.Train.IDs, test)
 	}

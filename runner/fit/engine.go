@@ -76,8 +76,10 @@ type Outcome struct {
 	Details []Details
 	// State is the model as the estimator saved it, or nil.
 	State []byte
-	// Views are what the trial was fitted to. Engines leave them nil.
-	Views []*View
+	// Views are what the trial was fitted to, and Unseen spans the test rows' confound levels that the
+	// training rows lack. No recipe can remove those, so a fold's Test is freed of them. Engines leave both unset.
+	Views  []*View
+	Unseen resample.Confounds
 }
 
 // Details are one view's. What the model lacks is nil.

@@ -6,10 +6,8 @@ import (
 
 	"github.com/ccaflow/ccaflow/runner/lists"
 	"github.com/ccaflow/ccaflow/runner/model"
-	"github.com/ccaflow/ccaflow/runner/resample"
 	"github.com/ccaflow/ccaflow/runner/results"
 	"github.com/ccaflow/ccaflow/runner/work"
-	"github.com/ccaflow/ccaflow/sdk/numeric"
 )
 
 // Final fits a pipeline to all training rows, and scores any held-out ones. It is
@@ -54,7 +52,7 @@ func (s Session) final(ctx context.Context, p Pipeline) (*results.Fit, error) {
 		}
 	}
 	want := Want{Scores: true, Correlations: true, Loadings: true, Weights: true, Details: true}
-	outcome, unseen, err := Once(ctx, s.Engines(p.Estimator), Trial{Pipeline: p}, s.Data.ViewNames(), views, want)
+	outcome, err := Once(ctx, s.Engines(p.Estimator), Trial{Pipeline: p}, s.Data.ViewNames(), views, want)
 	if err != nil {
 		return nil, err
 	}
@@ -64,27 +62,27 @@ func (s Session) final(ctx context.Context, p Pipeline) (*results.Fit, error) {
 	result := s.Data.summarise(p, outcome, shapes)
 	if s.Data.Holdout != nil {
 		result.HoldoutIDs = s.Data.Holdout.IDs
-		result.HoldoutCorrelations = unseen.Correlations(outcome.Test)
+		result.HoldoutCorrelations = outcome.Unseen.Correlations(outcome.Test)
 	}
 	result.Model, err = s.Data.save(p, outcome)
 	return result, err
 }
 
-// Once fits a trial to views that are ready. unseen spans the test rows' confound levels that the training rows lack.
-func Once(ctx context.Context, engine Engine, trial Trial, names []string, views []*View, want Want) (outcome *Outcome, unseen resample.Confounds, err error) {
+// Once fits a trial to views that are ready.
+func Once(ctx context.Context, engine Engine, trial Trial, names []string, views []*View, want Want) (outcome *Outcome, err error) {
 	loaded := make([]*loadedView, len(views))
 	for i, view := range views {
 		if loaded[i], err = load(engine, view, false); err != nil {
-			return nil, unseen, err
+			return nil, err
 		}
 	}
 	sample, err := newSample(loaded)
 	if err != nil {
-		return nil, unseen, err
+		return nil, err
 	}
 	task, err := sample.task(trial, want)
 	if err != nil {
-		return nil, unseen, err
+		return nil, err
 	}
 	batch := Batch{Estimator: trial.Pipeline.Estimator, ViewNames: names, Want: want, Tasks: []Task{task}}
 	err = engine.Fit(ctx, batch, func(_ int, got *Outcome) error {
@@ -92,7 +90,7 @@ func Once(ctx context.Context, engine Engine, trial Trial, names []string, views
 		outcome = got
 		return nil
 	})
-	return outcome, sample.unseen, err
+	return outcome, err
 }
 
 func (d *Data) summarise(p Pipeline, outcome *Outcome, shapes []*results.Shapes) *results.Fit {
@@ -101,6 +99,7 @@ func (d *Data) summarise(p Pipeline, outcome *Outcome, shapes []*results.Shapes)
 		Params:       p.Params,
 		IDs:          d.Train.IDs,
 		Correlations: outcome.Correlations,
+		Pairs:        results.NamePairs(d.ViewNames(), PairwiseCorrelations(outcome.Train)),
 		Sparse:       p.Estimator.Sparse && p.Estimator.Linear,
 		Objective:    outcome.Objective,
 		Converged:    !outcome.Unconverged,
@@ -123,12 +122,6 @@ func (d *Data) summarise(p Pipeline, outcome *Outcome, shapes []*results.Shapes)
 			part.Shapes.Values = details.Shapes
 		}
 		result.Views = append(result.Views, part)
-		for j := i + 1; j < len(d.Views); j++ {
-			result.Pairs = append(result.Pairs, results.Pair{
-				Views:        [2]string{view.Name, d.Views[j].Name},
-				Correlations: numeric.ColumnCorrelations(outcome.Train[i], outcome.Train[j]),
-			})
-		}
 	}
 	return result
 }

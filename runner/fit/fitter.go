@@ -14,8 +14,7 @@ import (
 
 // sample is the views of one or more trials, side by side.
 type sample struct {
-	views []*loadedView
-	// unseen spans the test rows' confound levels that the training rows lack. No recipe can remove them.
+	views    []*loadedView
 	unseen   resample.Confounds
 	warnings []string
 }
@@ -64,6 +63,7 @@ func (s *sample) complete(outcome *Outcome, task Task, want Want) {
 		return
 	}
 	outcome.Views = lists.Map(s.views, func(view *loadedView) *View { return view.View })
+	outcome.Unseen = s.unseen
 	outcome.Warnings = lists.AppendNew(outcome.Warnings, s.warnings...)
 	if want.Correlations && outcome.Correlations == nil {
 		outcome.Correlations = numeric.Correlations(outcome.Train)
@@ -128,7 +128,7 @@ func (l *loader) fitSome(ctx context.Context, trials []Trial, want Want, each fu
 	return count, l.engines(batch.Estimator).Fit(ctx, batch, func(i int, outcome *Outcome) error {
 		samples[i].complete(outcome, batch.Tasks[i], want)
 		if outcome.Test != nil {
-			outcome.Test = lists.Map(outcome.Test, samples[i].unseen.Remove)
+			outcome.Test = lists.Map(outcome.Test, outcome.Unseen.Remove)
 		}
 		return each(indices[i], outcome)
 	})

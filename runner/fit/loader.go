@@ -2,12 +2,14 @@ package fit
 
 import (
 	"maps"
+	"slices"
 	"sync"
 
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/ccaflow/ccaflow/runner/prep"
 	"github.com/ccaflow/ccaflow/runner/resample"
+	"github.com/ccaflow/ccaflow/runner/table"
 )
 
 // loader preprocesses and loads each view of each split once, for all the trials that use it.
@@ -19,6 +21,7 @@ type loader struct {
 
 	mutex      sync.Mutex
 	views      map[*Split]map[viewKey]*slot
+	samples    map[*Split]func() (train, test *table.Frame)
 	partitions map[partitionKey]*Memo
 }
 
@@ -60,14 +63,19 @@ func load(engine Engine, view *View, reused bool) (*loadedView, error) {
 }
 
 func newLoader(data *Data, engines Engines) *loader {
-	return &loader{data: data, engines: engines, views: map[*Split]map[viewKey]*slot{}, partitions: map[partitionKey]*Memo{}}
+	return &loader{
+		data: data, engines: engines, views: map[*Split]map[viewKey]*slot{},
+		samples: map[*Split]func() (train, test *table.Frame){}, partitions: map[partitionKey]*Memo{},
+	}
 }
 
 // shuffled returns a loader of the same views with their rows moved.
-func (l *loader) shuffled(shuffles []resample.Shuffle) *loader {
-	views := make([]*mat.Dense, len(shuffles))
+func (l *loader) shuffled(shuffles []resample.Shuffle, move func(view int, shuffle resample.Shuffle) *mat.Dense) *loader {
+	views := slices.Clone(l.data.Train.X)
 	for i, shuffle := range shuffles {
-		views[i] = shuffle.Apply(l.data.Train.X[i])
+		if shuffle.Moves() {
+			views[i] = move(i, shuffle)
+		}
 	}
 	child := newLoader(l.data.With(views), l.engines)
 	child.parent = l
@@ -117,6 +125,7 @@ func (l *loader) slot(split *Split, key viewKey) *slot {
 	defer l.mutex.Unlock()
 	if l.views[split] == nil {
 		l.views[split] = map[viewKey]*slot{}
+		l.samples[split] = l.data.cutSamples(split)
 	}
 	if l.views[split][key] == nil {
 		l.views[split][key] = &slot{}
@@ -128,7 +137,7 @@ func (l *loader) preprocess(index int, recipe prep.Recipe, split *Split) (*View,
 	if split == nil {
 		return l.data.preprocessAll(index, recipe)
 	}
-	view, err := l.data.Learn(index, recipe, split)
+	view, err := l.data.learn(index, recipe, split, l.samplesOf(split))
 	if err != nil || split.Partition == nil {
 		return view, err
 	}
@@ -142,11 +151,28 @@ func (l *loader) preprocess(index int, recipe prep.Recipe, split *Split) (*View,
 	return view, nil
 }
 
+// samplesOf lets all views and permutations of a split share its samples table, which no shuffle moves.
+func (l *loader) samplesOf(split *Split) func() (train, test *table.Frame) {
+	for _, owner := range []*loader{l.parent, l} {
+		if owner == nil {
+			continue
+		}
+		owner.mutex.Lock()
+		samples := owner.samples[split]
+		owner.mutex.Unlock()
+		if samples != nil {
+			return samples
+		}
+	}
+	return l.data.cutSamples(split)
+}
+
 // release frees the views of a split that no trial is using, and with the last of a partition what they shared.
 func (l *loader) release(split *Split) {
 	l.mutex.Lock()
 	slots := l.views[split]
 	delete(l.views, split)
+	delete(l.samples, split)
 	if split != nil && split.Partition != nil && split.Part == len(split.Partition.Parts)-1 {
 		maps.DeleteFunc(l.partitions, func(key partitionKey, _ *Memo) bool { return key.partition == split.Partition })
 	}

@@ -13,3 +13,8 @@ func Memoize[T any](m *Memo, key any, compute func() T) T {
 	}
 	return entry.(func() T)()
 }
+
+// MemoizeErr is [Memoize] for a computation that can fail.
+func MemoizeErr[T any](m *Memo, key any, compute func() (T, error)) (T, error) {
+	return Memoize(m, key, func() func() (T, error) { return sync.OnceValues(compute) })()
+}

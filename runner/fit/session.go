@@ -4,6 +4,9 @@ import (
 	"context"
 	"sync"
 
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/ccaflow/ccaflow/runner/dataset"
 	"github.com/ccaflow/ccaflow/runner/lists"
 	"github.com/ccaflow/ccaflow/runner/resample"
 	"github.com/ccaflow/ccaflow/runner/work"
@@ -21,6 +24,13 @@ type Session struct {
 
 	// permuted is set inside one permutation of [Repeat].
 	permuted *loader
+}
+
+// On returns the session for rows that were derived from its own. origin says how.
+func (s Session) On(rows *dataset.Rows, origin ...any) Session {
+	s.Data = s.Data.withRows(rows)
+	s.TrainID = work.Digest(s.TrainID, origin)
+	return s
 }
 
 // Statistic is what to keep of each trial.
@@ -139,7 +149,9 @@ type Analysis[T any] struct {
 	Settings any
 	// Fits is the number that one run makes.
 	Fits int
-	Run  func(ctx context.Context, s Session) (T, error)
+	// Shuffled returns a view's rows after a shuffle. If it is nil, whole rows move.
+	Shuffled func(view int, shuffle resample.Shuffle) *mat.Dense
+	Run      func(ctx context.Context, s Session) (T, error)
 }
 
 // Repeat is the experiment that runs an analysis under the permutations from first up to end. Rows are
@@ -147,13 +159,17 @@ type Analysis[T any] struct {
 func Repeat[T any](analysis Analysis[T], permuter *resample.Permuter, first, end int, take func(run int, value T)) Experiment {
 	return func(s Session) work.Series {
 		unshuffled := newLoader(s.Data, s.Engines)
+		move := analysis.Shuffled
+		if move == nil {
+			move = func(view int, shuffle resample.Shuffle) *mat.Dense { return shuffle.Apply(s.Data.Train.X[view]) }
+		}
 		return work.Series{
 			Units: end - first, Fits: analysis.Fits, Batch: 1,
 			ID:  numbered(first, "analysis", s.TrainID, analysis.Settings, permuter.Identity()),
 			New: func() any { return new(T) },
 			Compute: func(ctx context.Context, units []int, emit func(int, any) error) error {
 				for _, unit := range units {
-					shuffled := unshuffled.shuffled(permuter.Draw(first + unit))
+					shuffled := unshuffled.shuffled(permuter.Draw(first+unit), move)
 					value, err := analysis.Run(ctx, Session{Data: shuffled.data, Engines: s.Engines, Runner: work.Inline{}, permuted: shuffled})
 					if err != nil {
 						return err

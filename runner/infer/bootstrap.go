@@ -59,10 +59,6 @@ func Bootstrap(ctx context.Context, m Model, sampler resample.Sampler, count int
 		return nil, fmt.Errorf("no resample could be fitted: %s", failures[0])
 	}
 
-	var tally fit.Tally
-	for i, failure := range slices.Concat(failures, halfFailures) {
-		tally.Add(func() string { return fmt.Sprint("resample ", i+1) }, failure, nil)
-	}
 	lower := mat.NewDense(p, k, nil)
 	upper := mat.NewDense(p, k, nil)
 	for i := range tails {
@@ -70,7 +66,10 @@ func Bootstrap(ctx context.Context, m Model, sampler resample.Sampler, count int
 	}
 	halves := float64(succeeded(halfFailures))
 	frequency := mat.NewDense(p, k, lists.Map(timesSelected, func(times float64) float64 { return times / halves }))
-	result := &results.Bootstrap{Resamples: count, Level: 1 - 2*tail, Warnings: tally.Warnings("resamples", "and are left out")}
+	result := &results.Bootstrap{
+		Resamples: count, Level: 1 - 2*tail,
+		Warnings: slices.Concat(leftOut("resample", failures), leftOut("half-sample", halfFailures)),
+	}
 	for i, view := range m.Fit.Views {
 		part := results.BootstrapView{
 			Name: view.Name, Features: view.Features, Loadings: view.Loadings,
@@ -83,6 +82,14 @@ func Bootstrap(ctx context.Context, m Model, sampler resample.Sampler, count int
 		result.Views = append(result.Views, part)
 	}
 	return result, nil
+}
+
+func leftOut(what string, failures []string) []string {
+	var tally fit.Tally
+	for i, failure := range failures {
+		tally.Add(func() string { return fmt.Sprint(what, " ", i+1) }, failure, nil)
+	}
+	return tally.Warnings(what+"s", "and are left out")
 }
 
 func succeeded(failures []string) int {

@@ -1,7 +1,7 @@
 package infer
 
 import (
-	"fmt"
+	"context"
 	"math"
 	"slices"
 
@@ -15,109 +15,128 @@ import (
 	"github.com/ccaflow/ccaflow/sdk/numeric"
 )
 
-// featureTest compares the features' loadings with those of permuted refits. Its matrices stack all views' features.
-type featureTest struct {
-	loadings, cross *mat.Dense
-	// reached counts, for each loading, the permutations that reached it.
-	reached []int
-	// keep is set if the null loadings are to be saved.
-	keep bool
+// testFeatures asks of each feature whether it follows the other views' test scores. Training scores would
+// not do: a wide model's follow shuffled rows as well as real ones. Nothing is fitted again. Each permutation
+// shuffles every view's features and scores together, and gives the largest statistic over all features,
+// views and significant dimensions (Westfall and Young, 1993). In other dimensions the p-values are 1.
+func (t Test) testFeatures(ctx context.Context, m Model, scheme *Scheme, scores []*mat.Dense, r *results.Permtest) error {
+	features, err := t.ownFeatures(m)
+	if err != nil {
+		return err
+	}
+	views := lists.Map(features, func(x *mat.Dense) *featureProducts { return newFeatureProducts(scheme, x) })
+	significant := r.SignificantDimensions()
+	var null []float64
+	if significant > 0 {
+		leading := lists.Map(scores, func(z *mat.Dense) *mat.Dense { return firstColumns(z, significant) })
+		null = largestFeatureStatistics(ctx, scheme, views, leading, t.Permutations)
+		slices.Sort(null)
+	}
+	for i, view := range views {
+		others := scheme.centredResiduals(fit.SumOfOthers(scores, i))
+		pValues := view.statistics(others)
+		pValues.Apply(func(_, d int, z float64) float64 {
+			if d >= significant {
+				return 1
+			}
+			return resample.PValueAmongSorted(null, z)
+		}, pValues)
+		r.Views[i].FeaturePValues = pValues
+		r.Views[i].CrossLoadings = numeric.Loadings(view.x, others)
+	}
+	return ctx.Err()
 }
 
-// nullLoadings is what one permutation says about the features.
-type nullLoadings struct {
-	// Reached has a bit for each loading, which is all that its p-value needs.
-	Reached []byte
-	// LargestCross is the largest absolute cross-loading of any feature and dimension.
-	LargestCross float64
-	// Aligned holds the null loadings themselves, if they are to be saved.
-	Aligned []float64
-}
-
-func newFeatureTest(m Model, keep bool) (*featureTest, error) {
+// ownFeatures returns those of the tested rows, on the scale of their loadings.
+func (t Test) ownFeatures(m Model) ([]*mat.Dense, error) {
 	views, err := m.Session.Data.Preprocess(m.Pipeline.Recipes)
-	if err != nil {
-		return nil, err
-	}
-	loadings, cross, err := fit.Loadings(views, m.scores())
-	if err != nil {
-		return nil, err
-	}
-	t := &featureTest{loadings: stack(loadings), cross: stack(cross), keep: keep}
-	t.reached = make([]int, len(t.loadings.RawMatrix().Data))
-	return t, nil
-}
-
-func (t *featureTest) statistic() fit.Statistic[permuted] {
-	return fit.Statistic[permuted]{
-		Name: fmt.Sprint("null loadings, kept: ", t.keep),
-		Want: fit.Want{Correlations: true, Loadings: true, CrossLoadings: true},
-		Of:   t.null,
-	}
-}
-
-// null rotates a refit's loadings towards the observed ones, since its dimensions may be mixed, and compares their sizes.
-func (t *featureTest) null(outcome *fit.Outcome) (permuted, error) {
-	if outcome.Failure != "" {
-		return permuted{Failure: outcome.Failure, Loadings: nullLoadings{LargestCross: math.Inf(1)}}, nil
-	}
-	loadings := stack(outcome.Loadings)
-	rotation, err := resample.Procrustes(t.loadings, loadings)
-	if err != nil {
-		return permuted{}, err
-	}
-	aligned := numeric.Mul(loadings, rotation).RawMatrix().Data
-	null := nullLoadings{
-		Reached:      make([]byte, (len(aligned)+7)/8),
-		LargestCross: floats.Norm(stack(outcome.CrossLoadings).RawMatrix().Data, math.Inf(1)),
-	}
-	for i, observed := range t.loadings.RawMatrix().Data {
-		if resample.Reaches(math.Abs(aligned[i]), math.Abs(observed)) {
-			null.Reached[i/8] |= 1 << (i % 8)
+	features := make([]*mat.Dense, len(views))
+	for i := 0; i < len(views) && err == nil; i++ {
+		if holdout := m.Session.Data.Holdout; t.Method == HeldOut {
+			features[i], err = m.Pipeline.Recipes[i].OwnFeatures(views[i].Recipe, holdout.X[i], holdout.Samples)
+		} else {
+			features[i], err = views[i].Features()
 		}
 	}
-	if t.keep {
-		null.Aligned = aligned
-	}
-	return permuted{Correlations: outcome.Correlations, Loadings: null}, nil
+	return features, err
 }
 
-// count adds a permutation. A failed one, which has no bits, reaches every loading.
-func (t *featureTest) count(null nullLoadings) {
-	for i := range t.reached {
-		if null.Reached == nil || null.Reached[i/8]&(1<<(i%8)) != 0 {
-			t.reached[i]++
+// largestFeatureStatistics returns each permutation's. A shuffle of the features is undone on the narrow scores instead.
+func largestFeatureStatistics(ctx context.Context, scheme *Scheme, views []*featureProducts, scores []*mat.Dense, permutations int) []float64 {
+	n, k := scores[0].Dims()
+	largest := make([]float64, permutations)
+	// Several permutations go side by side into one product, which reads the features once.
+	together := max(1, 64/k)
+	for first := 0; first < permutations && ctx.Err() == nil; first += together {
+		count := min(together, permutations-first)
+		others := lists.Map(views, func(*featureProducts) *mat.Dense { return mat.NewDense(n, count*k, nil) })
+		for b := range count {
+			shuffles := scheme.plain.Draw(first + b)
+			shuffled := lists.Map(lists.Range(len(scores)), func(i int) *mat.Dense { return shuffles[i].Apply(scores[i]) })
+			for i := range views {
+				others[i].Slice(0, n, b*k, (b+1)*k).(*mat.Dense).Copy(shuffles[i].Undo(fit.SumOfOthers(shuffled, i)))
+			}
+		}
+		for i, view := range views {
+			for at, z := range view.statistics(scheme.centredResiduals(others[i])).RawMatrix().Data {
+				b := first + at%(count*k)/k
+				largest[b] = max(largest[b], z)
+			}
 		}
 	}
+	return largest
 }
 
-// summarise gives each loading's own p-value, those adjusted within each dimension after Benjamini and Hochberg
-// (1995), and the cross-loadings' p-values against each permutation's largest (Westfall and Young, 1993).
-func (t *featureTest) summarise(observed *results.Fit, refits []permuted) (views []results.PermtestView) {
-	p, k := t.loadings.Dims()
-	largest := lists.Map(refits, func(refit permuted) float64 { return refit.Loadings.LargestCross })
-	slices.Sort(largest)
-	familyWise := mat.NewDense(p, k, lists.Map(t.cross.RawMatrix().Data, func(cross float64) float64 {
-		return resample.PValueAmongSorted(largest, math.Abs(cross))
-	}))
-	unadjusted := mat.NewDense(p, k, lists.Map(t.reached, func(reached int) float64 { return resample.PValue(reached, len(refits)) }))
-	adjusted := mat.NewDense(p, k, nil)
-	for d := range k {
-		adjusted.SetCol(d, resample.BenjaminiHochberg(mat.Col(nil, d, unadjusted)))
+// featureProducts are one view's features, centred and freed of confounds as the scores are.
+type featureProducts struct {
+	x *mat.Dense
+	// Either blocks lists the rows whose products are added up first, or squares holds x's.
+	blocks  [][]int
+	squares *mat.Dense
+}
+
+func newFeatureProducts(scheme *Scheme, x *mat.Dense) *featureProducts {
+	f := &featureProducts{x: numeric.UnitColumns(scheme.residuals(x))}
+	if scheme.Whole && scheme.Blocks != nil {
+		f.blocks = resample.Members(scheme.Blocks)
+	} else {
+		f.squares = squared(f.x)
 	}
-	from := 0
-	for i, view := range observed.Views {
-		tested := results.PermtestView{
-			Name: view.Name, Features: view.Features, Loadings: view.Loadings, CrossLoadings: unstack(t.cross, observed, i),
-			LoadingPValues: unstack(unadjusted, observed, i), LoadingQValues: unstack(adjusted, observed, i),
-			FeaturePValues: unstack(familyWise, observed, i),
+	return f
+}
+
+// statistics returns |Σxt| / √(Σx²t²) for each feature x (a row) and each column t of the scores, or 0 if all products are 0.
+func (f *featureProducts) statistics(scores *mat.Dense) *mat.Dense {
+	z := numeric.CrossProduct(f.x, nil, scores, nil)
+	squares := f.sumsOfSquares(scores)
+	for i, sum := range z.RawMatrix().Data {
+		z.RawMatrix().Data[i] = 0
+		if squares[i] > 0 {
+			z.RawMatrix().Data[i] = math.Abs(sum) / math.Sqrt(squares[i])
 		}
-		to := from + len(view.Features)*k
-		if t.keep {
-			tested.NullLoadings = rowsOrNaN(lists.Map(refits, func(refit permuted) []float64 { return refit.Loadings.Aligned }), from, to)
-		}
-		views = append(views, tested)
-		from = to
 	}
-	return views
+	return z
+}
+
+func (f *featureProducts) sumsOfSquares(scores *mat.Dense) []float64 {
+	if f.blocks == nil {
+		return numeric.CrossProduct(f.squares, nil, squared(scores), nil).RawMatrix().Data
+	}
+	sums := make([]float64, f.x.RawMatrix().Cols*scores.RawMatrix().Cols)
+	for _, rows := range f.blocks {
+		for i, sum := range numeric.CrossProduct(numeric.Rows(f.x, rows), nil, numeric.Rows(scores, rows), nil).RawMatrix().Data {
+			sums[i] += sum * sum
+		}
+	}
+	return sums
+}
+
+func squared(x *mat.Dense) *mat.Dense {
+	squares := mat.DenseCopyOf(x)
+	floats.Mul(squares.RawMatrix().Data, squares.RawMatrix().Data)
+	return squares
+}
+
+func firstColumns(x *mat.Dense, count int) *mat.Dense {
+	return mat.DenseCopyOf(x.Slice(0, x.RawMatrix().Rows, 0, count))
 }

@@ -5,23 +5,35 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/ccaflow/ccaflow/runner/fit"
 	"github.com/ccaflow/ccaflow/runner/lists"
 	"github.com/ccaflow/ccaflow/runner/results"
+	"github.com/ccaflow/ccaflow/sdk/numeric"
 )
 
-// heldOut shuffles the held-out rows' scores, after Monteiro et al. (2016), and so fits nothing.
-// Confounds are regressed out of the scores afresh, and again after each shuffle.
-func (t Test) heldOut(ctx context.Context, m Model, r *results.Permtest) error {
-	confounds := t.Holdout.confounds
-	scores := lists.Map(m.Fit.Views, func(v results.FitView) *mat.Dense { return confounds.Remove(v.HoldoutScores) })
-	null := mat.NewDense(t.Permutations, m.dimensions(), nil)
+// heldOut takes the held-out rows as the only fold, and shuffles their scores, so it fits nothing
+// (after Monteiro et al., 2016). The scores lose the confounds afresh, and again after each shuffle.
+func (t Test) heldOut(ctx context.Context, m Model, r *results.Permtest) (scores []*mat.Dense, err error) {
+	scheme := t.Holdout
+	rows := lists.Range(scheme.Rows)
+	adjust := func(z *mat.Dense) *mat.Dense { return standardise(scheme.residuals(z)) }
+	scores = lists.Map(m.Fit.Views, func(v results.FitView) *mat.Dense { return adjust(v.HoldoutScores) })
+	observed := lists.Map(lists.Range(m.dimensions()), func(d int) statistic {
+		return studentised([]testScores{{rows, scores}}, d+1, scheme.units)
+	})
+
+	null := make([]nullStatistic, t.Permutations)
 	shuffled := make([]*mat.Dense, len(scores))
-	for b := 0; b < t.Permutations && ctx.Err() == nil; b++ {
-		for i, shuffle := range t.Holdout.Permuter.Draw(b) {
-			shuffled[i] = shuffle.Apply(scores[i])
+	for b := 0; b < len(null) && ctx.Err() == nil; b++ {
+		for i, shuffle := range scheme.plain.Draw(b) {
+			shuffled[i] = adjust(shuffle.Apply(scores[i]))
 		}
-		null.SetRow(b, confounds.Correlations(shuffled))
+		null[b] = largestOf(studentised([]testScores{{rows, shuffled}}, 1, scheme.units), numeric.Correlations(shuffled))
 	}
-	compare(r, confounds.Correlations(scores), null)
-	return ctx.Err()
+
+	r.Correlations = numeric.Correlations(scores)
+	r.Pairs = results.NamePairs(m.Session.Data.ViewNames(), fit.PairwiseCorrelations(scores))
+	r.Null = rowsOrNaN(lists.Map(null, func(n nullStatistic) []float64 { return n.Correlations }), 0, m.dimensions())
+	judge(r, m.Session.Data.ViewNames(), observed, null, float64(scheme.Rows), noFloor)
+	return scores, ctx.Err()
 }

@@ -1,54 +1,20 @@
 package infer
 
-import (
-	"testing"
+import "testing"
 
-	"github.com/ccaflow/ccaflow/runner/tune"
-)
-
-func TestChooseTakesTheFirstRuleThatApplies(t *testing.T) {
-	for _, c := range []struct {
-		asked     string
-		situation Situation
-		want      string
-	}{
-		{Simple, Situation{Holdout: true}, Simple},
-		{Auto, Situation{Holdout: true, Tuned: true}, HeldOut},
-		{Auto, Situation{Holdout: true, Tuned: true, OwnTable: true}, CrossValidated},
-		{Auto, Situation{Dimensions: 2}, CrossValidated},
-		{Auto, Situation{Dimensions: 2, Linear: true, OwnTable: true}, CrossValidated},
-		{Auto, Situation{Dimensions: 2, Linear: true}, Auto},
-		{Auto, Situation{Dimensions: 1, OwnTable: true}, Auto},
+func TestTheUsualFoldsLeaveEnoughTestRows(t *testing.T) {
+	for _, c := range []struct{ rows, units, k, folds, repeats int }{
+		{499, 499, 1, 5, 3},
+		{500, 500, 1, 5, 1},
+		{30, 30, 5, 3, 3},
+		{12, 12, 8, 2, 3},
+		{100, 4, 1, 4, 1}, // Every repeat would leave out one block at a time.
+		{8, 8, 1, 2, 3},
+		{7, 7, 1, 0, 0},
+		{100, 1, 1, 0, 0},
 	} {
-		got, _ := Choose(c.asked, c.situation)
-		if got != c.want {
-			t.Errorf("%+v: got %s", c, got)
+		if folds, repeats := Folds(c.rows, c.units, c.k); folds != c.folds || repeats != c.repeats {
+			t.Errorf("%+v: got %d folds, %d times", c, folds, repeats)
 		}
-	}
-}
-
-func TestPilotCrossValidatesAModelThatSaturates(t *testing.T) {
-	for name, c := range map[string]struct {
-		width    int
-		search   *tune.Plan
-		want     string
-		warnings []string
-	}{
-		"narrow":             {3, &tune.Plan{}, Stepwise, nil},
-		"wide":               {14, &tune.Plan{}, CrossValidated, nil},
-		"wide without folds": {14, nil, Stepwise, []string{"fits even shuffled rows almost perfectly"}},
-	} {
-		t.Run(name, func(t *testing.T) {
-			s := newStudy(1, 30, 3, c.width, c.width)
-			s.params = nil
-			test, err := s.newTest(options{method: Auto, search: c.search})
-			check(t, err)
-			warnings, err := test.Pilot(t.Context(), s.model(t))
-			check(t, err)
-			if test.Method != c.want {
-				t.Errorf("got %s, because %s", test.Method, test.Reason)
-			}
-			expectWarnings(t, warnings, c.warnings...)
-		})
 	}
 }

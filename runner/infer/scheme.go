@@ -4,29 +4,44 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/dustin/go-humanize/english"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/ccaflow/ccaflow/runner/lists"
 	"github.com/ccaflow/ccaflow/runner/prep"
 	"github.com/ccaflow/ccaflow/runner/resample"
 	"github.com/ccaflow/ccaflow/runner/table"
+	"github.com/ccaflow/ccaflow/sdk/numeric"
 )
 
 // FewestPermutations is the least number with which a p-value can reach 0.05.
 const FewestPermutations = 20
 
-// Scheme is how a test shuffles one set of rows.
+// Scheme is how a test shuffles one set of rows, and what it allows for.
 type Scheme struct {
 	resample.Exchange
-	Permuter *resample.Permuter
-	// designs are the confounds of all views, and confounds their span.
+	// plain reorders the rows. theil does so with Theil's residuals of the confounds, for refits to all rows.
+	plain, theil *resample.Permuter
+	// ops remove the confounds of all views, designs has their columns, and confounds is the span of those.
+	ops       []*prep.RegressOut
 	designs   []*mat.Dense
 	confounds resample.Confounds
+	// inside is that span after demean.
+	inside resample.Confounds
+	// units has each row's block if blocks are exchanged whole, and otherwise the row itself.
+	units []int
+	// demeaned lists the rows of each block if rows are exchanged within blocks.
+	demeaned [][]int
 }
 
-// NewScheme allows for the confounds that some operations remove. With theil it shuffles
-// Theil's residuals of them, and otherwise the rows as they are.
-func NewScheme(exchange resample.Exchange, views int, ops []*prep.RegressOut, samples *table.Frame, theil bool) (s *Scheme, err error) {
-	s = &Scheme{Exchange: exchange}
+// NewScheme allows for the confounds that some operations remove.
+func NewScheme(exchange resample.Exchange, views int, ops []*prep.RegressOut, samples *table.Frame) (s *Scheme, err error) {
+	s = &Scheme{Exchange: exchange, ops: ops, units: lists.Range(exchange.Rows)}
+	if s.within() {
+		s.demeaned = resample.Members(s.Blocks)
+	} else if s.Blocks != nil {
+		s.units = s.Blocks
+	}
 	for _, op := range ops {
 		design, err := op.Design(samples)
 		if err != nil {
@@ -37,25 +52,55 @@ func NewScheme(exchange resample.Exchange, views int, ops []*prep.RegressOut, sa
 	if s.confounds, err = resample.NewConfounds(s.designs...); err != nil {
 		return nil, err
 	}
+	if s.inside, err = resample.NewConfounds(lists.Map(s.designs, s.demean)...); err != nil {
+		return nil, err
+	}
 	if s.Rows-s.confounds.Count()-1 < resample.MinTestRows {
 		return nil, fmt.Errorf("%d rows and %d confounds leave too little to shuffle", s.Rows, s.confounds.Count())
 	}
-	byView := make([]resample.Confounds, views)
-	if theil {
-		byView = slices.Repeat([]resample.Confounds{s.confounds}, views)
-	}
-	if s.Permuter, err = exchange.Permuter(byView); err != nil {
+	if s.plain, err = exchange.Permuter(make([]resample.Confounds, views)); err != nil {
 		return nil, err
 	}
-	if distinct := s.Permuter.Distinct(); distinct < FewestPermutations {
-		return nil, fmt.Errorf("the rows and blocks allow only %.0f different permutations, and a test needs %d; "+
-			"use more rows, or try the other value of exchange", distinct, FewestPermutations)
+	s.theil, err = exchange.Permuter(slices.Repeat([]resample.Confounds{s.confounds}, views))
+	return s, err
+}
+
+// permuter is the one that gives a method's p-values.
+func (s *Scheme) permuter(method string) *resample.Permuter {
+	if onTestRows(method) {
+		return s.plain
 	}
-	return s, nil
+	return s.theil
+}
+
+// Check refuses a scheme with too few different permutations for a method.
+func (s *Scheme) Check(method string) error {
+	if distinct := s.permuter(method).Distinct(); distinct < FewestPermutations {
+		return fmt.Errorf("the rows and blocks allow only %s, and a test needs %d; "+
+			"use more rows, or try another value of exchange", english.Plural(int(distinct), "different permutation", ""), FewestPermutations)
+	}
+	return nil
 }
 
 // Confounds counts the independent columns that the scheme allows for.
 func (s *Scheme) Confounds() int { return s.confounds.Count() }
+
+func (s *Scheme) within() bool { return s.Blocks != nil && !s.Whole }
+
+// demean takes off the blocks' means if rows are exchanged within blocks.
+func (s *Scheme) demean(x *mat.Dense) *mat.Dense {
+	if s.demeaned == nil {
+		return x
+	}
+	return resample.Demean(x, s.demeaned)
+}
+
+// residuals takes off the confounds too. It may return x itself.
+func (s *Scheme) residuals(x *mat.Dense) *mat.Dense { return s.inside.Remove(s.demean(x)) }
+
+func (s *Scheme) centredResiduals(x *mat.Dense) *mat.Dense {
+	return numeric.UnitColumns(s.residuals(x))
+}
 
 // name is as in [results.Permtest].
 func (s *Scheme) name() string {
@@ -64,6 +109,8 @@ func (s *Scheme) name() string {
 		return "table"
 	case s.Blocks == nil:
 		return ""
+	case s.Whole && s.Inside:
+		return "both"
 	case s.Whole:
 		return "whole"
 	}
@@ -71,19 +118,26 @@ func (s *Scheme) name() string {
 }
 
 // warnings say where the shuffles limit a test.
-func (s *Scheme) warnings(permutations int) (warnings []string) {
-	if distinct := s.Permuter.Distinct(); distinct < float64(permutations) {
+func (s *Scheme) warnings(method string, permutations int) (warnings []string) {
+	permuter := s.permuter(method)
+	if distinct := permuter.Distinct(); distinct < float64(permutations) {
 		warnings = append(warnings, fmt.Sprintf("only %.0f different permutations exist, so many of the %d repeat", distinct, permutations))
 	}
-	if stuck := s.Permuter.Stuck(); 2*stuck > s.Rows {
-		warnings = append(warnings, fmt.Sprintf("%d of %d rows can never move, so the test has little power; try the other value of exchange", stuck, s.Rows))
+	alone := len(slices.DeleteFunc(slices.Clone(s.demeaned), func(rows []int) bool { return len(rows) > 1 }))
+	if onTestRows(method) && alone > 0 {
+		warnings = append(warnings, fmt.Sprintf("%d of %d rows are alone in their blocks, and add nothing to a test within blocks; exchange: both would use them", alone, s.Rows))
+	} else if stuck := permuter.Stuck(); 2*stuck > s.Rows {
+		warnings = append(warnings, fmt.Sprintf("%d of %d rows can never move, so the test has little power; try another value of exchange", stuck, s.Rows))
+	}
+	if onTestRows(method) {
+		return warnings
 	}
 	units, noun := s.Rows, "rows"
 	if s.Blocks != nil {
 		units, noun = len(resample.Members(s.Blocks)), "blocks"
 	}
 	if count := s.confounds.Count(); 10*count > units {
-		warnings = append(warnings, fmt.Sprintf("with %d confounds for %d %s the test is only approximate, and p-values may be somewhat too small", count, units, noun))
+		warnings = append(warnings, fmt.Sprintf("with %s for %d %s the test is only approximate, and p-values may be somewhat too small", english.Plural(count, "confound", ""), units, noun))
 	}
 	return warnings
 }

@@ -16,11 +16,11 @@ func TestSchemeRefusesWhatCannotBeShuffled(t *testing.T) {
 	incomplete := studyOfRows(20).withConfounds(1)
 	incomplete.confounds.Set(3, 0, math.NaN())
 	for want, s := range map[string]study{
-		"3 rows and 0 confounds leave too little to shuffle":         studyOfRows(3),
-		"8 rows and 5 confounds leave too little to shuffle":         studyOfRows(8).withConfounds(5),
-		"allow only 6 different permutations, and a test needs 20":   studyOfRows(30).withBlocks(10, true),
-		"allow only 16 different permutations, and a test needs 20":  studyOfRows(8).withBlocks(2, false),
-		"allow only 1 different permutations, and a test needs 20; ": studyOfRows(30).withBlocks(1, false),
+		"3 rows and 0 confounds leave too little to shuffle":        studyOfRows(3),
+		"8 rows and 5 confounds leave too little to shuffle":        studyOfRows(8).withConfounds(5),
+		"allow only 6 different permutations, and a test needs 20":  studyOfRows(30).withBlocks(10, true),
+		"allow only 16 different permutations, and a test needs 20": studyOfRows(8).withBlocks(2, false),
+		"allow only 1 different permutation, and a test needs 20; ": studyOfRows(30).withBlocks(1, false),
 		"confound0": incomplete,
 	} {
 		_, err := s.newTest(options{method: Stepwise})
@@ -50,7 +50,7 @@ func TestSchemeIsNamedAndWarnsOfItsLimits(t *testing.T) {
 		"most rows stuck":       {stuck(21), "within", []string{"11 of 21 rows can never move"}},
 		"a tenth are confounds": {studyOfRows(20).withConfounds(2), "", nil},
 		"many for the rows":     {studyOfRows(20).withConfounds(3), "", []string{"with 3 confounds for 20 rows the test is only approximate"}},
-		"many for the blocks":   {studyOfRows(40).withBlocks(5, false).withConfounds(1), "within", []string{"with 1 confounds for 8 blocks"}},
+		"many for the blocks":   {studyOfRows(40).withBlocks(5, false).withConfounds(1), "within", []string{"with 1 confound for 8 blocks"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			got := c.study.run(t, options{method: Stepwise})

@@ -18,6 +18,11 @@ import (
 // scores leave, after Winkler et al. (2020).
 func (t Test) stepwise(ctx context.Context, m Model, refits []permuted, r *results.Permtest, failures *fit.Tally) error {
 	k := m.dimensions()
+	if t.FirstOnly {
+		compare(r, m.Fit.Correlations, correlationsOf(refits, k))
+		copy(r.PValues[1:], slices.Repeat([]float64{1}, k))
+		return nil
+	}
 	flips := t.Training.signFlips()
 	earlier, err := leadingScores(ctx, m, flips)
 	if err != nil {
@@ -62,6 +67,7 @@ func (t Test) stepwise(ctx context.Context, m Model, refits []permuted, r *resul
 		}
 	}
 	compare(r, observed, null)
+	resample.RunningMax(r.PValues)
 	return nil
 }
 
@@ -96,7 +102,7 @@ func leadingScores(ctx context.Context, m Model, flips signFlips) ([]leading, er
 	all := make([]leading, m.dimensions()-1)
 	if !flips.exchange.FlipsGroups() || len(all) == 0 {
 		for d := range all {
-			all[d].Scores = lists.Map(m.scores(), func(z *mat.Dense) *mat.Dense { return mat.DenseCopyOf(z.Slice(0, len(m.Fit.IDs), 0, d+1)) })
+			all[d].Scores = lists.Map(m.scores(), func(z *mat.Dense) *mat.Dense { return firstColumns(z, d+1) })
 		}
 		return all, nil
 	}

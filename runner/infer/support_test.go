@@ -177,7 +177,10 @@ func (s study) newTest(o options) (Test, error) {
 	if o.method == Simple {
 		ops = nil
 	}
-	scheme, err := NewScheme(s.exchange, len(s.views), ops, samples, o.method != HeldOut)
+	scheme, err := NewScheme(s.exchange, len(s.views), ops, samples)
+	if err == nil {
+		err = scheme.Check(o.method)
+	}
 	test := Test{
 		Method: o.method, Permutations: permutations, Search: o.search,
 		Tuned: o.tuned, Features: o.features, KeepNullLoadings: o.keepNullLoadings,

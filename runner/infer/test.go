@@ -31,6 +31,11 @@ func (m Model) scores() []*mat.Dense {
 	return lists.Map(m.Fit.Views, func(v results.FitView) *mat.Dense { return v.Scores })
 }
 
+// couldHaveMore is false if a linear model has used up the columns of a view.
+func (m Model) couldHaveMore() bool {
+	return !m.Pipeline.Estimator.Linear || !slices.ContainsFunc(m.Fit.Views, func(v results.FitView) bool { return len(v.Inputs) <= m.dimensions() })
+}
+
 // Test asks whether a model finds more than it would in shuffled rows.
 type Test struct {
 	// Method is never [Auto], and Reason completes "because".
@@ -41,6 +46,8 @@ type Test struct {
 	// Search is what the cv method repeats. Tuned is set if it had anything to choose.
 	Search *tune.Plan
 	Tuned  bool
+	// FirstOnly keeps the stepwise method to dimension 1.
+	FirstOnly bool
 	// Features tests them too, and KeepNullLoadings keeps every permutation's loadings.
 	Features, KeepNullLoadings bool
 }
@@ -50,10 +57,11 @@ func (t Test) Run(ctx context.Context, m Model) (*results.Permtest, error) {
 	scheme := cmp.Or(t.Holdout, t.Training)
 	r := &results.Permtest{
 		Method: t.Method, Reason: t.Reason, Permutations: t.Permutations, Exchange: scheme.name(),
-		Confounded: scheme.confounds.Count() > 0, Conditional: t.Tuned && t.Features,
+		Confounded: scheme.confounds.Count() > 0, Conditional: t.Tuned && t.Features, Assumes: assumptions[t.Method],
 	}
 	var (
 		refits   []permuted
+		scores   []*mat.Dense
 		failures fit.Tally
 		err      error
 	)
@@ -68,17 +76,21 @@ func (t Test) Run(ctx context.Context, m Model) (*results.Permtest, error) {
 	case Stepwise:
 		err = t.stepwise(ctx, m, refits, r, &failures)
 	case CrossValidated:
-		err = t.crossValidated(ctx, m, r, &failures)
+		scores, err = t.crossValidated(ctx, m, r, &failures)
 	case HeldOut:
-		err = m.Session.Runner.Do(ctx, func() error { return t.heldOut(ctx, m, r) })
+		err = m.Session.Runner.Do(ctx, func() (err error) {
+			scores, err = t.heldOut(ctx, m, r)
+			return err
+		})
+	}
+	if err == nil && t.Features && onTestRows(t.Method) {
+		err = m.Session.Runner.Do(ctx, func() error { return t.testFeatures(ctx, m, scheme, scores, r) })
 	}
 	if err != nil {
 		return nil, err
 	}
-	if t.Method != Simple {
-		resample.RunningMax(r.PValues)
-	}
-	noteFailures(&failures, "permutation", refits)
+	r.MayHaveMore = t.Method != Simple && r.SignificantDimensions() == m.dimensions() && m.couldHaveMore()
+	noteFailures(&failures, "refit of permutation", refits)
 	r.Warnings = slices.Concat(t.warnings(m), r.Warnings, failures.Warnings("permutations", "and count against the observed values"))
 	return r, nil
 }
@@ -92,19 +104,29 @@ func (t Test) Fits(k int) (count int) {
 	}
 	switch t.Method {
 	case Stepwise:
+		if t.FirstOnly {
+			break
+		}
 		count += (k - 1) * (1 + t.Permutations)
 		if t.Training.FlipsGroups() {
 			count += k - 1
 		}
 	case CrossValidated:
-		count += t.Search.Fits() * (1 + t.Permutations)
+		search := t.Search.WithOneDimension()
+		count += k*len(search.Folds) + search.Fits()*t.Permutations
+		if search.Eliminates() {
+			count += search.Fits()
+		}
 	}
 	return count
 }
 
 // warnings say where the p-values cannot be trusted.
 func (t Test) warnings(m Model) (warnings []string) {
-	later := m.dimensions() > 1
+	later := m.dimensions() > 1 && !t.FirstOnly
+	if t.FirstOnly && m.dimensions() > 1 {
+		warnings = append(warnings, "with too few rows or blocks to cross-validate, only dimension 1 is tested")
+	}
 	if t.Method == Simple && later {
 		warnings = append(warnings, "the simple test is valid for dimension 1 only: its p-values for later dimensions are too small")
 	}
@@ -117,12 +139,7 @@ func (t Test) warnings(m Model) (warnings []string) {
 	if t.Tuned && (t.Method == Simple || t.Method == Stepwise) {
 		warnings = append(warnings, "the "+t.Method+" test keeps settings that were tuned on these same rows, so its p-values are somewhat too small")
 	}
-	for _, scheme := range []*Scheme{t.Training, t.Holdout} {
-		if scheme != nil {
-			warnings = lists.AppendNew(warnings, scheme.warnings(t.Permutations)...)
-		}
-	}
-	return warnings
+	return append(warnings, cmp.Or(t.Holdout, t.Training).warnings(t.Method, t.Permutations)...)
 }
 
 // compare judges each dimension's observed value against its own column of null values.

@@ -125,8 +125,11 @@ func (c Confound) indices(labels []string) []int {
 
 // unseen lists, in quotes, the levels that these samples have and the training rows lacked.
 func (c Confound) unseen(samples *table.Frame) []string {
+	if c.Levels == nil {
+		return nil
+	}
 	column, err := samples.Column(c.Name)
-	if err != nil || c.Levels == nil {
+	if err != nil {
 		return nil
 	}
 	var unseen []string

@@ -96,6 +96,11 @@ func (r Recipe) Projects() bool {
 	return slices.ContainsFunc(r, func(op Operation) bool { return !op.Traits().KeepsFeatures })
 }
 
+// Linear reports whether every operation is.
+func (r Recipe) Linear() bool {
+	return !slices.ContainsFunc(r, func(op Operation) bool { return !op.Traits().Linear })
+}
+
 // CheckOrder refuses a choice by variance among features that were scaled alike.
 func (r Recipe) CheckOrder() error {
 	equaliser := ""

@@ -42,23 +42,16 @@ const explained = 1e-10
 
 // learn fits x = means + Z B + residuals by least squares, for the centred design Z.
 func (r *RegressOut) learn(x *mat.Dense, samples *table.Frame) (Stage, error) {
-	confounds, err := r.coding(samples)
+	design, err := r.decompose(samples)
 	if err != nil {
 		return nil, err
 	}
-	design, err := confounds.design(samples)
-	if err != nil {
-		return nil, err
-	}
-	residual := &Residual{Confounds: confounds, Means: numeric.Means(x)}
-	residual.Coefficients, err = leastSquares(design, x, residual.Means)
-	if err != nil {
-		return nil, err
-	}
+	residual := &Residual{Confounds: design.coding, Means: numeric.Means(x)}
+	residual.Coefficients = design.leastSquares(x, residual.Means)
 	_, p := x.Dims()
 	origin := make([]float64, p)
 	before := numeric.Norms(x, origin)
-	after := numeric.Norms(residual.subtract(x, design), origin)
+	after := numeric.Norms(residual.subtract(x, design.x), origin)
 	for j := range p {
 		if after[j] < explained*before[j] {
 			residual.Zeroed = append(residual.Zeroed, j)
@@ -67,21 +60,47 @@ func (r *RegressOut) learn(x *mat.Dense, samples *table.Frame) (Stage, error) {
 	return residual, nil
 }
 
-// leastSquares returns the minimum-norm coefficients of the centred x on a
-// centred design U S V', which are V S⁻¹ U' (x - means), or nil if the design is all zero.
-func leastSquares(design, x *mat.Dense, means []float64) (*mat.Dense, error) {
-	basis, err := numeric.NewBasis(design, true)
-	if err != nil || basis.Rank() == 0 {
+// decomposedDesign is all that a regression needs of the confounds.
+type decomposedDesign struct {
+	coding Confounds
+	x      *mat.Dense
+	basis  *numeric.Basis
+}
+
+// decompose does its work once for a table, which all views and permutations of a fold share.
+func (r *RegressOut) decompose(samples *table.Frame) (d *decomposedDesign, err error) {
+	if samples != nil {
+		if known, ok := samples.Derived.Load(r); ok {
+			return known.(*decomposedDesign), nil
+		}
+	}
+	d = &decomposedDesign{}
+	if d.coding, err = r.coding(samples); err != nil {
 		return nil, err
 	}
-	n, _ := x.Dims()
-	if basis.Rank() > n-3 {
-		return nil, fmt.Errorf("the confounds take %d of the %d rows' degrees of freedom and leave nothing to analyse; "+
-			"use fewer columns or fewer levels, and give dates as numbers", basis.Rank()+1, n)
+	if d.x, err = d.coding.design(samples); err != nil {
+		return nil, err
 	}
-	projected := numeric.CenteredCross(x, means, basis.U())
-	numeric.ScaleColumns(projected, numeric.Reciprocals(1, basis.Values))
-	return basis.Expand(mat.DenseCopyOf(projected.T())), nil
+	if d.basis, err = numeric.NewBasis(d.x, true); err != nil {
+		return nil, err
+	}
+	if n, _ := d.x.Dims(); d.basis.Rank() > max(0, n-3) {
+		return nil, fmt.Errorf("the confounds take %d of the %d rows' degrees of freedom and leave nothing to analyse; "+
+			"use fewer columns or fewer levels, and give dates as numbers", d.basis.Rank()+1, n)
+	}
+	samples.Derived.Store(r, d)
+	return d, nil
+}
+
+// leastSquares returns the minimum-norm coefficients of the centred x on the centred
+// design U S V', which are V S⁻¹ U' (x - means), or nil if the design is all zero.
+func (d *decomposedDesign) leastSquares(x *mat.Dense, means []float64) *mat.Dense {
+	if d.basis.Rank() == 0 {
+		return nil
+	}
+	projected := numeric.CenteredCross(x, means, d.basis.U())
+	numeric.ScaleColumns(projected, numeric.Reciprocals(1, d.basis.Values))
+	return d.basis.Expand(mat.DenseCopyOf(projected.T()))
 }
 
 // CheckSamples reports a confound that is not in the table, or that a sample lacks.

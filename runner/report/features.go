@@ -83,7 +83,7 @@ func featureBlocks(m *model, v, d int) []block {
 		}
 		p := loadings.of(t.Views[v].FeaturePValues)
 		loadings.Columns = append(loadings.Columns, numberColumn(m.header("Family-wise p", t), p, pValue))
-		if loadings.bars.Marked == nil && d < t.significantDimensions() {
+		if loadings.bars.Marked == nil && d < t.SignificantDimensions() {
 			loadings.bars.Marked = lists.Map(p, func(p float64) bool { return p <= level })
 			loadings.bars.MarkLabel = fmt.Sprintf("family-wise p ≤ %g", level)
 		}

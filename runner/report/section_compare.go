@@ -48,7 +48,7 @@ func comparison(models []*model) block {
 	}
 	if slices.ContainsFunc(models, func(m *model) bool { return m.tests != nil }) {
 		columns = append(columns, numberColumn("p-value", rows, func(r row) string {
-			if r.tests == nil || r.d >= r.tests[0].validDimensions() {
+			if r.tests == nil || r.d >= r.tests[0].ValidDimensions() {
 				return absent
 			}
 			return pValue(r.tests[0].PValues[r.d])

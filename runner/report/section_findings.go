@@ -32,21 +32,6 @@ func findings(models []*model) []block {
 	return blocks
 }
 
-// validDimensions counts the leading dimensions whose p-values can support a claim.
-func (t test) validDimensions() int {
-	if t.Method == "simple" {
-		return 1
-	}
-	return len(t.PValues)
-}
-
-func (t test) significantDimensions() (count int) {
-	for count < t.validDimensions() && t.PValues[count] <= level {
-		count++
-	}
-	return count
-}
-
 func (t test) kind() string {
 	if t.Method == "cv" {
 		return "cross-validated (cv) test"
@@ -55,7 +40,7 @@ func (t test) kind() string {
 }
 
 func claim(t test) string {
-	significant, text := t.significantDimensions(), "Dimension 1 is not significant"
+	significant, text := t.SignificantDimensions(), "Dimension 1 is not significant"
 	if significant == 1 {
 		text = "Dimension 1 is significant"
 	} else if significant > 1 {
@@ -71,13 +56,24 @@ func claim(t test) string {
 
 func verdict(t test) string {
 	text := claim(t) + " That test was used because " + t.Reason + "."
-	if t.Views != nil && t.significantDimensions() > 0 {
+	for d := range t.SignificantDimensions() {
+		if views := t.Participation(d); views != "" {
+			text += fmt.Sprintf(" In dimension %d, %s.", d+1, views)
+		}
+	}
+	if t.Views != nil && t.SignificantDimensions() > 0 {
 		text += fmt.Sprintf(" In dimension 1, the family-wise test finds %s.", counted(t.SignificantFeatures(0), "significant feature"))
+	}
+	if t.MayHaveMore {
+		text += " Every fitted dimension is significant, so there may be more."
+	}
+	if t.Assumes != "" {
+		text += " The test assumes " + t.Assumes + "."
 	}
 	if floor := resample.PValue(0, t.Permutations); floor > level {
 		text += fmt.Sprintf(" So few permutations cannot give a p-value below %s.", pValue(floor))
 	}
-	if t.validDimensions() < len(t.PValues) {
+	if t.ValidDimensions() < len(t.PValues) {
 		text += " This test cannot judge later dimensions."
 	}
 	if len(t.Warnings) > 0 {
@@ -115,7 +111,7 @@ func correlationTable(m *model) table {
 	const invalid = "† The test is not valid for this dimension, and overstates its significance."
 	for _, t := range m.tests {
 		c := numberColumn(m.header("p-value", t), dimensions, func(d int) string { return pValue(at(t.PValues, d)) })
-		for d := t.validDimensions(); d < len(c.Cells); d++ {
+		for d := t.ValidDimensions(); d < len(c.Cells); d++ {
 			c.Cells[d] = "† " + c.Cells[d]
 			notes = append(notes, invalid)
 		}

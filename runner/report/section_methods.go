@@ -13,6 +13,8 @@ import (
 )
 
 const (
+	diCiccio    = "DiCiccio, C. J. and Romano, J. P. (2017). Robust permutation tests for correlation and regression coefficients. Journal of the American Statistical Association, 112, 1211-1220."
+	freedman    = "Freedman, D. and Lane, D. (1983). A nonstochastic interpretation of reported significance levels. Journal of Business and Economic Statistics, 1, 292-298."
 	efron       = "Efron, B. (1979). Bootstrap methods: another look at the jackknife. Annals of Statistics, 7, 1-26."
 	jamieson    = "Jamieson, K. and Talwalkar, A. (2016). Non-stochastic best arm identification and hyperparameter optimization. AISTATS, 240-248."
 	meinshausen = "Meinshausen, N. and Bühlmann, P. (2010). Stability selection. Journal of the Royal Statistical Society B, 72, 417-473."
@@ -125,10 +127,22 @@ func (w *writer) model(m *model) {
 }
 
 func (w *writer) test(t test) {
-	citation := map[string]string{"stepwise": winkler2020, "holdout": monteiro}[t.Method]
+	citation := map[string]string{"stepwise": winkler2020, "cv": diCiccio, "holdout": diCiccio}[t.Method]
 	w.say("Significance was assessed by a %s with %s, the statistic being %s%s.", t.kind(), counted(t.Permutations, "permutation"), statistics[t.Method], w.cite(citation))
 	if t.Method == "cv" {
-		w.say("Each permutation repeated the cross-validation and any search.")
+		w.say("The scores came from %s. Each permutation repeated the preprocessing, the fits and any search with one dimension, and gave its largest statistic.", t.Folds)
+	}
+	if t.Method == "holdout" {
+		w.say("Only the held-out scores were permuted%s.", w.cite(monteiro))
+	}
+	if t.Statistics != nil && len(t.PValues) > 1 {
+		w.say("Dimension d was tested by the weakest link between the views' first d scores, against the permutation distribution of dimension 1.")
+	}
+	if t.Method == "cv" && (len(t.PValues) > 1 || len(t.ByView) > 2) {
+		w.say("P-values of later dimensions and of single views were bounded below by the tail of a normal distribution with variance 2.")
+	}
+	if len(t.ByView) > 2 {
+		w.say("Each view was tested by its own share of the statistic, against each permutation's largest over views.")
 	}
 	if t.Method == "stepwise" && len(t.PValues) > 1 {
 		w.say("A view's earlier scores were removed by a regression with the other views' scores as instruments.")
@@ -145,17 +159,28 @@ func (w *writer) test(t test) {
 	switch t.Exchange {
 	case "within":
 		w.say("Samples were permuted within blocks%s.", w.cite(winkler2015))
+		if t.Statistics != nil {
+			w.say("The test concerns differences within blocks, whose means were removed.")
+		}
+	case "both":
+		w.say("Whole blocks of equal size were exchanged, and samples were permuted within them%s.", w.cite(winkler2015))
 	case "whole":
 		w.say("Whole blocks of equal size were exchanged%s.", w.cite(winkler2015))
 	case "table":
 		w.say("The permutations were supplied with the data.")
 	}
-	if t.Confounded && t.Method == "holdout" {
+	switch {
+	case !t.Confounded:
+	case t.Method == "holdout":
 		w.say("Confounds were regressed out of the held-out scores before and after each permutation.")
-	} else if t.Confounded {
+	case t.Method == "cv":
+		w.say("To allow for confounds, residuals were permuted%s, and each fold removed the confounds again.", w.cite(freedman))
+	default:
 		w.say("To allow for confounds, Theil's residuals were permuted%s.", w.cite(theil))
 	}
-	if t.Views != nil {
+	if t.Views != nil && t.Statistics != nil {
+		w.say("Features were tested by their studentised product with the other views' test scores, against each permutation's largest over all features and significant dimensions%s.", w.cite(westfall))
+	} else if t.Views != nil {
 		w.say("Features were tested by their correlation with the other views' scores, against each permutation's largest over all features and dimensions%s, with the settings held fixed.", w.cite(westfall))
 	}
 }

@@ -39,7 +39,7 @@ func describeModel(m *model) []string {
 	text := []string{"Settings: " + settingsOf(m.fit) + "."}
 	loadings := "A loading is the correlation of a feature with its own view's score."
 	if slices.ContainsFunc(m.tests, func(t test) bool { return t.Views != nil }) {
-		loadings += " A family-wise p-value tests the feature's correlation with the other views' scores, allowing for all features and dimensions. Interpret features only in significant dimensions."
+		loadings += " A family-wise p-value tests whether the feature follows the other views' scores, allowing for the number of features and dimensions. Interpret features only in significant dimensions."
 		if m.search != nil {
 			loadings += " These p-values are conditional on the tuned settings."
 		}

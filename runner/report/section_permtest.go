@@ -8,14 +8,15 @@ import (
 
 	"github.com/ccaflow/ccaflow/runner/report/chart"
 	"github.com/ccaflow/ccaflow/runner/resample"
+	"github.com/ccaflow/ccaflow/runner/results"
 )
 
 // statistics say what each method compares.
 var statistics = map[string]string{
 	"simple":   "each dimension's training correlation",
 	"stepwise": "the training correlation of one dimension fitted to what the earlier dimensions' scores leave",
-	"cv":       "each dimension's cross-validated correlation, compared with the largest of each permutation",
-	"holdout":  "each dimension's correlation in the held-out samples",
+	"cv":       "the studentised product of the views' scores in the test folds",
+	"holdout":  "the studentised product of the views' scores in the held-out samples",
 }
 
 func permtestSection(models []*model) section {
@@ -30,7 +31,7 @@ func permtestSection(models []*model) section {
 			if len(t.PValues) > mostDimensions {
 				text += fmt.Sprintf(" The first %d dimensions are drawn.", mostDimensions)
 			}
-			b := block{Title: t.step, Paragraphs: []string{text}}
+			b := block{Title: t.step, Paragraphs: []string{text}, Tables: viewTables(t)}
 			for d := range min(len(t.PValues), mostDimensions) {
 				b.Figures = append(b.Figures, nullFigure(t, d))
 			}
@@ -40,21 +41,45 @@ func permtestSection(models []*model) section {
 	return s
 }
 
-func nullFigure(t test, d int) *figure {
-	null, what := mat.Col(nil, d, t.Null), "permuted correlations"
-	if t.NullLargest != nil {
-		null, what = slices.Clone(t.NullLargest), "each permutation's largest correlation"
+// viewTables say which of three or more views take part, and how strongly each pair is linked.
+func viewTables(t test) []table {
+	if len(t.ByView) <= 2 {
+		return nil
 	}
-	null = slices.DeleteFunc(null, func(v float64) bool { return !finite(v) })
-	caption := fmt.Sprintf("Dimension %d: %s (bars) and the observed %s (line), p = %s.", d+1, what, decimal(t.Correlations[d]), pValue(t.PValues[d]))
-	if d >= t.validDimensions() {
+	views := table{"Each view's p-value. A small one shows that the view takes part in the dimension.", []column{
+		textColumn("View", t.ByView, func(v results.TestedView) string { return v.Name }),
+	}}
+	pairs := table{"Correlations in the test rows, for each pair of views.", []column{
+		textColumn("Views", t.Pairs, func(p results.Pair) string { return p.Views[0] + " and " + p.Views[1] }),
+	}}
+	for d := range min(len(t.PValues), mostDimensions) {
+		header := fmt.Sprint("Dimension ", d+1)
+		views.Columns = append(views.Columns, numberColumn(header, t.ByView, func(v results.TestedView) string { return pValue(v.PValues[d]) }))
+		pairs.Columns = append(pairs.Columns, numberColumn(header, t.Pairs, func(p results.Pair) string { return decimal(p.Correlations[d]) }))
+	}
+	return []table{views, pairs}
+}
+
+func nullFigure(t test, d int) *figure {
+	histogram := chart.Histogram{YLabel: "Permutations"}
+	what := "permuted correlations"
+	if t.Statistics != nil {
+		what = "the permutations' statistics"
+		histogram.XLabel = "Studentised statistic z"
+		histogram.Values = slices.Clone(t.NullLargest)
+		histogram.Observed = t.Statistics[d]
+	} else {
+		histogram.XLabel = fmt.Sprint("Correlation, dimension ", d+1)
+		histogram.Values = mat.Col(nil, d, t.Null)
+		histogram.Observed = t.Correlations[d]
+	}
+	histogram.Values = slices.DeleteFunc(histogram.Values, func(v float64) bool { return !finite(v) })
+	caption := fmt.Sprintf("Dimension %d: %s (bars) and the observed %s (line), p = %s.", d+1, what, decimal(histogram.Observed), pValue(t.PValues[d]))
+	if d >= t.ValidDimensions() {
 		caption += " The test is not valid for this dimension."
 	}
-	if failed := t.Permutations - len(null); failed > 0 {
+	if failed := t.Permutations - len(histogram.Values); failed > 0 {
 		caption += fmt.Sprintf(" Not drawn: %s.", counted(failed, "failed permutation"))
 	}
-	return &figure{
-		name: fmt.Sprintf("%s_null_dim%d", t.step, d+1), Caption: caption,
-		chart: chart.Histogram{XLabel: fmt.Sprintf("Correlation, dimension %d", d+1), YLabel: "Permutations", Values: null, Observed: t.Correlations[d]},
-	}
+	return &figure{name: fmt.Sprintf("%s_null_dim%d", t.step, d+1), Caption: caption, chart: histogram}
 }

@@ -16,9 +16,9 @@ import (
 type Exchange struct {
 	Rows int
 	// Blocks, if not nil, has a code for each row. Rows are shuffled inside
-	// their blocks or, with Whole, blocks of equal size trade places.
-	Blocks []int
-	Whole  bool
+	// their blocks or, with Whole, blocks of equal size trade places. With Inside too, they do both.
+	Blocks        []int
+	Whole, Inside bool
 	// Table, if not nil, holds the user's own permutations, used in turn.
 	Table [][]int
 	Seed  uint64
@@ -41,7 +41,7 @@ func (e Exchange) Flipping() (flipping Exchange, demean func(*mat.Dense) *mat.De
 	case e.FlipsGroups():
 		e.flips = e.splitIntoGroups()
 		e.groups = Members(e.flips)
-		demean = func(x *mat.Dense) *mat.Dense { return demeanGroups(x, e.groups) }
+		demean = func(x *mat.Dense) *mat.Dense { return Demean(x, e.groups) }
 	case e.Table != nil:
 	case e.Blocks == nil:
 		e.flips = lists.Range(e.Rows)
@@ -78,8 +78,8 @@ func (e Exchange) splitIntoGroups() (codes []int) {
 	return codes
 }
 
-// demeanGroups subtracts from each row of x, which may be nil, the mean of its group.
-func demeanGroups(x *mat.Dense, groups [][]int) *mat.Dense {
+// Demean subtracts from each row of x, which may be nil, the mean of its group.
+func Demean(x *mat.Dense, groups [][]int) *mat.Dense {
 	if x == nil {
 		return nil
 	}
@@ -138,6 +138,9 @@ func (e Exchange) Permuter(confounds []Confounds) (*Permuter, error) {
 		}
 		s.rows = len(codes)
 		s.pools = pools(Members(codes), e.Whole)
+		if e.Whole && e.Inside {
+			s.pools = append(s.pools, pools(Members(codes), false)...)
+		}
 		p.moving = append(p.moving, s)
 	}
 	return p, nil
@@ -280,11 +283,18 @@ func (p *Permuter) Distinct() float64 {
 }
 
 // Stuck counts the rows that have none to trade places with.
-func (p *Permuter) Stuck() (rows int) {
-	for _, units := range p.moving[0].pools {
-		if len(units) == 1 && p.exchange.Table == nil {
-			rows += len(units[0])
+func (p *Permuter) Stuck() int {
+	if p.exchange.Table != nil {
+		return 0
+	}
+	s := p.moving[0]
+	free := map[int]bool{}
+	for _, units := range s.pools {
+		if len(units) > 1 {
+			for _, row := range slices.Concat(units...) {
+				free[row] = true
+			}
 		}
 	}
-	return rows
+	return s.rows - len(free)
 }

@@ -53,10 +53,20 @@ type FitView struct {
 // NoWeights answers whoever looks for a nonlinear model's weights.
 const NoWeights = "A nonlinear model has no weights. Read shape_<view>.csv (additive models), importance_<view>.csv (trees) or loadings_<view>.csv."
 
-// Pair holds the training correlations of two views.
+// Pair holds the correlations of two views.
 type Pair struct {
 	Views        [2]string `json:"views"`
 	Correlations []float64 `json:"correlations"`
+}
+
+// NamePairs names the correlations of the pairs of views (0, 1), (0, 2), ... (1, 2) and so on. Nil stays nil.
+func NamePairs(views []string, correlations [][]float64) (pairs []Pair) {
+	for i := 0; i < len(views) && correlations != nil; i++ {
+		for _, later := range views[i+1:] {
+			pairs = append(pairs, Pair{[2]string{views[i], later}, correlations[len(pairs)]})
+		}
+	}
+	return pairs
 }
 
 // Files implements [Result].
@@ -78,6 +88,7 @@ func (f *Fit) object() object {
 	}
 	if f.CV != nil {
 		content["cv_correlations"] = f.CV.Correlations
+		content["cv_pairwise_correlations"] = f.CV.Pairs
 	}
 	if f.Sparse {
 		content["n_nonzero"] = f.keptByView()

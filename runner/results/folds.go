@@ -33,12 +33,15 @@ type CrossValidation struct {
 	Folds Folds
 	// Correlations are the test folds' means, per dimension.
 	Correlations []float64
+	Pairs        []Pair
 }
 
 // Nested is the cross-validation of a whole search.
 type Nested struct {
 	Folds   Folds
 	Winners []OuterFold
+	// Pairs are the outer folds' mean test correlations.
+	Pairs []Pair
 }
 
 // OuterFold is one fold's winner, and how it fared on that fold's test rows.

@@ -2,8 +2,10 @@ package results
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 
+	"github.com/dustin/go-humanize/english"
 	"gonum.org/v1/gonum/mat"
 )
 
@@ -12,21 +14,36 @@ type Permtest struct {
 	// Method is the one that was used, and Reason completes "because".
 	Method, Reason string
 	Permutations   int
-	// Exchange is "within" or "whole" for blocks, "table" for the user's permutations, or "".
+	// Assumes says what else a method needs to be valid, if anything.
+	Assumes string
+	// Exchange is "within", "whole" or "both" for blocks, "table" for the user's permutations, or "".
 	Exchange string
+	// Folds says in words how the cv method split the rows.
+	Folds string
 	// Confounded is set if the shuffles allowed for confounds.
 	Confounded bool
-	// Correlations is the observed statistic and PValues its p-value, per dimension.
+	// Correlations are the observed ones and PValues their p-values, per dimension.
 	Correlations, PValues []float64
-	// Null has a row per permutation, NaN where the refit failed.
+	// Null has the correlations of each permutation in a row, NaN where the refit failed. Under cv it has only dimension 1.
 	Null *mat.Dense
-	// NullLargest, for the cv method, is what the statistic is compared with.
-	NullLargest []float64
+	// Statistics are the studentised statistics of cv and holdout, and NullLargest what they are all
+	// compared with. Both are nil for other methods, as are Pairs and ByView.
+	Statistics, NullLargest []float64
+	Pairs                   []Pair
+	ByView                  []TestedView
+	// MayHaveMore is set if every dimension is significant, and the model could have had more.
+	MayHaveMore bool
 	// Views is nil if features were not tested. Conditional is set if that
 	// test held tuned settings fixed.
 	Views       []PermtestView
 	Conditional bool
 	Warnings
+}
+
+// TestedView says, per dimension, whether one view takes part.
+type TestedView struct {
+	Name                string
+	Statistics, PValues []float64
 }
 
 // PermtestView has a row per feature and a column per dimension in each matrix.
@@ -45,7 +62,7 @@ type PermtestView struct {
 // Files implements [Result].
 func (p *Permtest) Files() []File {
 	k := len(p.Correlations)
-	files := []File{Table("null_correlations.csv", "permutation", numbered("", 1, p.Permutations), numbered("dim", 1, k), p.Null)}
+	files := []File{Table("null_correlations.csv", "permutation", numbered("", 1, p.Permutations), numbered("dim", 1, p.Null.RawMatrix().Cols), p.Null)}
 	if p.NullLargest != nil {
 		files = append(files, Table("null_largest.csv", "permutation", numbered("", 1, p.Permutations), []string{"largest"}, mat.NewDense(p.Permutations, 1, p.NullLargest)))
 	}
@@ -62,14 +79,26 @@ func (p *Permtest) Files() []File {
 			files = append(files, npyFile("null_loadings_"+v.Name+".npy", shape, v.NullLoadings.RawMatrix().Data))
 		}
 	}
-	return append(files, resultFile(object{
+	content := object{
 		"method":                         p.Method,
 		"reason":                         p.Reason,
 		"features_conditional_on_search": p.Conditional,
 		"n_permutations":                 p.Permutations,
 		"correlations":                   numbers(p.Correlations),
 		"p_values":                       p.PValues,
-	}, p.Warnings))
+	}
+	if p.Assumes != "" {
+		content["assumes"] = p.Assumes
+	}
+	if p.Statistics != nil {
+		statistics, pValues := object{}, object{}
+		for _, view := range p.ByView {
+			statistics[view.Name] = view.Statistics
+			pValues[view.Name] = view.PValues
+		}
+		maps.Copy(content, object{"statistics": p.Statistics, "view_statistics": statistics, "view_p_values": pValues, "pairwise_correlations": p.Pairs})
+	}
+	return append(files, resultFile(content, p.Warnings))
 }
 
 // Summary implements [Result].
@@ -86,11 +115,63 @@ func (p *Permtest) Summary() []string {
 		}
 		lines = append(lines, line("family-wise features", "%.0f", counts))
 	}
+	for d := range p.SignificantDimensions() {
+		if text := p.Participation(d); text != "" {
+			lines = append(lines, fmt.Sprintf("in dimension %d, %s", d+1, text))
+		}
+	}
+	if p.MayHaveMore {
+		lines = append(lines, MayHaveMore)
+	}
+	if p.Assumes != "" {
+		lines = append(lines, "this test assumes "+p.Assumes)
+	}
 	return lines
 }
 
 // Level is the largest p-value that counts as significant.
 const Level = 0.05
+
+// MayHaveMore words [Permtest.MayHaveMore].
+const MayHaveMore = "every fitted dimension is significant, so there may be more; raise latent_dimensions to find out"
+
+// ValidDimensions counts the leading dimensions whose p-values can support a claim.
+func (p *Permtest) ValidDimensions() int {
+	if p.Method == "simple" {
+		return 1
+	}
+	return len(p.PValues)
+}
+
+// SignificantDimensions counts the leading valid dimensions whose p-values are within the level.
+func (p *Permtest) SignificantDimensions() (count int) {
+	for count < p.ValidDimensions() && p.PValues[count] <= Level {
+		count++
+	}
+	return count
+}
+
+// Participation says which views take part in a dimension. It is "" for two views, which must both do so.
+func (p *Permtest) Participation(dimension int) string {
+	var in, out []string
+	for _, view := range p.ByView {
+		if view.PValues[dimension] <= Level {
+			in = append(in, view.Name)
+		} else {
+			out = append(out, view.Name)
+		}
+	}
+	switch {
+	case len(p.ByView) <= 2:
+		return ""
+	case out == nil:
+		return "all views take part"
+	case in == nil:
+		return "no single view can be shown to take part"
+	}
+	return fmt.Sprintf("%s %s part, and there is no evidence for %s",
+		english.WordSeries(in, "and"), english.PluralWord(len(in), "takes", "take"), english.WordSeries(out, "or"))
+}
 
 // SignificantFeatures counts those with a family-wise p-value within the level, if the dimension's is too.
 func (p *Permtest) SignificantFeatures(dimension int) (count int) {

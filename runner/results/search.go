@@ -16,6 +16,8 @@ type Search struct {
 	// Best is the winner's index in Rows.
 	Best  int
 	Folds Folds
+	// Pairs are the winner's mean test correlations.
+	Pairs []Pair
 	// Rounds is nil without halving. Resource is the parameter that grows, or "" for the rows.
 	Rounds   []Round
 	Resource string
@@ -70,12 +72,13 @@ func (s *Search) Files() []File {
 	}
 	best := s.Rows[s.Best]
 	maps.Copy(content, object{
-		"method":          s.Method,
-		"scoring":         s.Scoring,
-		"best_params":     best.Params,
-		"best_score":      number(best.Mean()),
-		"best_index":      s.Best,
-		"cv_correlations": numbers(best.Correlations),
+		"method":                   s.Method,
+		"scoring":                  s.Scoring,
+		"best_params":              best.Params,
+		"best_score":               number(best.Mean()),
+		"cv_pairwise_correlations": s.Pairs,
+		"best_index":               s.Best,
+		"cv_correlations":          numbers(best.Correlations),
 	})
 	if s.Rounds != nil {
 		var candidates, resources []int
@@ -86,6 +89,7 @@ func (s *Search) Files() []File {
 	}
 	if n := s.Nested; n != nil {
 		maps.Copy(content, object{"outer_correlations": n.Correlations(), "outer_score": number(n.Score()), "outer_folds": n.Winners})
+		content["cv_pairwise_correlations"] = n.Pairs
 		files = append(files, n.Folds.file("outer_folds.csv"))
 	}
 	return append(files, resultFile(content, s.Warnings))

@@ -74,8 +74,10 @@ type Model struct {
 	Search *Node
 	// Pipeline has all parameters, once any search has a result.
 	Pipeline func() (fit.Pipeline, error)
-	// Plan is the way in which they are chosen, to be repeated on other rows. Stated ones are a search with one candidate.
-	Plan func() (*tune.Plan, error)
+	// Settings are the way in which they are chosen. Stated ones are a search with one candidate.
+	Settings tune.Settings
+	// CV is the search's folds or else the fit's, which Settings.Seed draws. It may be nil.
+	CV *workflow.CV
 	// Groups names the column whose groups its folds keep together, if any.
 	Groups string
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"math"
 	"slices"
 
 	"github.com/ccaflow/ccaflow/cache"
@@ -54,7 +53,8 @@ func (f *Fit) Read(r workflow.Reader) {
 func (f *Fit) Bind(n *step.Node, problems *step.Problems) {
 	f.node = n
 	if n.Model == nil {
-		n.Model = &step.Model{Base: bindEstimator(n, f.Model, problems), Pipeline: f.pipeline, Plan: f.plan}
+		n.Model = &step.Model{Base: bindEstimator(n, f.Model, problems), Pipeline: f.pipeline, CV: f.CV}
+		n.Model.Settings = tune.Settings{Strategy: tune.Strategy{Spaces: []tune.Space{{}}}, Seed: f.RandomState}
 	}
 	if f.CV == nil {
 		return
@@ -70,16 +70,6 @@ func (f *Fit) pipeline() (p fit.Pipeline, err error) {
 	p = f.node.Model.Base
 	p.Params, err = p.Estimator.Resolve(p.Params, len(p.Recipes), p.Seed)
 	return p, err
-}
-
-func (f *Fit) plan() (*tune.Plan, error) {
-	cv := cmp.Or(f.CV, &workflow.CV{Folds: 5, Shuffle: true, Repeats: 1})
-	folds, err := split(f.node.Source.Data, *cv, f.RandomState, nil)
-	if err != nil {
-		return nil, err
-	}
-	settings := tune.Settings{Strategy: tune.Strategy{Spaces: []tune.Space{{}}}, ErrorScore: math.NaN(), Seed: f.RandomState}
-	return tune.NewPlan(settings, f.node.Model.Base, f.node.Source.Data.ViewNames(), folds, cv.Repeats)
 }
 
 // Blank implements [step.Step].

@@ -18,6 +18,7 @@ import (
 	"github.com/ccaflow/ccaflow/runner/results"
 	"github.com/ccaflow/ccaflow/runner/step"
 	"github.com/ccaflow/ccaflow/runner/table"
+	"github.com/ccaflow/ccaflow/runner/tune"
 	"github.com/ccaflow/ccaflow/runner/work"
 	"github.com/ccaflow/ccaflow/runner/workflow"
 )
@@ -33,13 +34,16 @@ type Permtest struct {
 	Permutations int    `key:"n_permutations" default:"1000" min:"1" max:"10000000" help:"the number of permutations"`
 	// Table is nil for drawn permutations. With a table, Permutations is 0 unless it was written.
 	Table            *table.Source `key:"permutations" custom:"true" help:"your own permutations: a row per sample and a column for each"`
-	Exchange         string        `key:"exchange" choices:"within,whole" help:"shuffle inside blocks, or swap whole blocks; by default as the data set says"`
+	Exchange         string        `key:"exchange" choices:"within,whole,both" help:"shuffle inside blocks, swap whole blocks, or do both; by default as the data set says"`
+	CV               *workflow.CV  `key:"cv" help:"the folds of method cv; by default the model's"`
 	Features         bool          `key:"features" default:"true" help:"test the features too"`
 	SaveNullLoadings bool          `key:"save_null_loadings" help:"write every permutation's loadings"`
 	RandomState      uint64        `key:"random_state" help:"seed of the permutations; by default the workflow's"`
 
 	node *step.Node
 	test infer.Test
+	// folds says in words how the cv method splits the rows.
+	folds string
 }
 
 // Check refuses keys that contradict each other.
@@ -47,12 +51,16 @@ func (p *Permtest) Check() error {
 	if p.SaveNullLoadings && !p.Features {
 		return errors.New("save_null_loadings needs the test of features; remove one of the two keys")
 	}
+	if p.CV != nil && p.Method != infer.Auto && p.Method != infer.CrossValidated {
+		return fmt.Errorf("method %s has no folds; remove cv, or use method cv", p.Method)
+	}
 	return nil
 }
 
 // Read reads the custom keys.
 func (p *Permtest) Read(r workflow.Reader) {
 	r.CheckExchange()
+	r.CheckFolds("cv")
 	if p.Exchange == "" && r.Data != nil {
 		p.Exchange = r.Data.Exchange
 	}
@@ -66,22 +74,16 @@ func (p *Permtest) Read(r workflow.Reader) {
 func (p *Permtest) Bind(n *step.Node, problems *step.Problems) {
 	p.node = n
 	p.test = infer.Test{Permutations: p.Permutations, Tuned: n.Model.Search != nil, Features: p.Features, KeepNullLoadings: p.SaveNullLoadings}
+	if p.CV != nil {
+		n.Model = new(*n.Model)
+		n.Model.Groups = cmp.Or(p.CV.Groups, n.Model.Groups)
+	}
 	if problems.Any() {
 		return
 	}
-	plan, planErr := n.Model.Plan()
-	var dimensions int
-	if p.test.Tuned {
-		dimensions = plan.MostDimensions()
-	} else {
-		pipeline, _ := n.Model.Pipeline() // The workflow has checked it.
-		dimensions = pipeline.Params.Dimensions()
-	}
-	estimator := n.Model.Base.Estimator
-	p.test.Method, p.test.Reason = infer.Choose(p.Method, infer.Situation{
-		Dimensions: dimensions, Holdout: n.Source.Data.Holdout != nil, Tuned: p.test.Tuned, Linear: estimator.Linear, OwnTable: p.Table != nil,
-	})
-	switch p.test.Method {
+	dimensions := p.mostDimensions()
+	p.test.Method, p.test.Reason = p.method()
+	switch estimator := n.Model.Base.Estimator; p.test.Method {
 	case infer.HeldOut:
 		problems.Add("method", p.bindHoldout())
 	case infer.Stepwise:
@@ -89,10 +91,7 @@ func (p *Permtest) Bind(n *step.Node, problems *step.Problems) {
 			problems.Add("method", fmt.Errorf("stepwise needs weights beyond dimension 1, and %s has none: regression cannot remove a nonlinear score; use method cv", estimator.Name))
 		}
 	case infer.CrossValidated:
-		problems.Add("method", planErr)
-		p.test.Search = plan
-	case infer.Auto:
-		p.test.Search = plan
+		problems.Add("cv", p.bindFolds(dimensions))
 	}
 	if p.test.Method == infer.HeldOut && !p.Features {
 		return
@@ -102,6 +101,71 @@ func (p *Permtest) Bind(n *step.Node, problems *step.Problems) {
 	} else {
 		problems.Add("input", p.bindTraining())
 	}
+}
+
+// method returns the test, and why.
+func (p *Permtest) method() (method, reason string) {
+	switch {
+	case p.Method != infer.Auto:
+		return p.Method, "the workflow asks for it"
+	case p.CV != nil:
+		return infer.CrossValidated, "the workflow gives it folds"
+	case p.node.Source.Data.Holdout == nil:
+		return infer.CrossValidated, "the data set has no held-out rows"
+	case p.Table != nil:
+		return infer.CrossValidated, "your permutations are of the training rows"
+	}
+	return infer.HeldOut, "the data set has held-out rows, which no fit has seen"
+}
+
+// mostDimensions is the largest number that the model can turn out to have.
+func (p *Permtest) mostDimensions() int {
+	if search := p.node.Model.Search; search != nil {
+		return search.Settings.(*Search).plan.MostDimensions()
+	}
+	pipeline, _ := p.node.Model.Pipeline() // The workflow has checked it.
+	return pipeline.Params.Dimensions()
+}
+
+// bindFolds lays the model's search out on the test's own folds, or else on the model's, or else on the usual ones.
+func (p *Permtest) bindFolds(dimensions int) error {
+	model, data := p.node.Model, p.node.Source.Data
+	cv, seed := p.CV, p.RandomState
+	if cv == nil && model.CV != nil {
+		cv, seed = model.CV, model.Settings.Seed
+	}
+	if cv == nil {
+		cv = usualFolds(data, dimensions, seed)
+	}
+	if cv == nil && p.Method == infer.Auto {
+		p.test.Method, p.test.Reason = infer.Stepwise, "the rows or blocks are too few for two folds"
+		p.test.FirstOnly = true
+		return nil
+	} else if cv == nil {
+		return errors.New("the rows or blocks are too few for two folds; use method stepwise")
+	}
+	folds, err := split(data, *cv, seed, nil)
+	if err != nil {
+		return err
+	}
+	p.folds = cv.Words(data.Blocks)
+	p.test.Search, err = tune.NewPlan(model.Settings, model.Base, data.ViewNames(), folds, cv.Repeats)
+	return err
+}
+
+// usualFolds returns nil if the rows cannot be split. Unequal blocks may allow fewer folds than their number suggests.
+func usualFolds(data *step.Data, dimensions int, seed uint64) *workflow.CV {
+	units := data.Train.Len()
+	if data.Blocks != "" {
+		units = len(resample.Members(blocksOf(data, data.Train)))
+	}
+	cv := workflow.CV{Shuffle: true}
+	for cv.Folds, cv.Repeats = infer.Folds(data.Train.Len(), units, dimensions); cv.Folds >= 2; cv.Folds-- {
+		if _, err := split(data, cv, seed, nil); err == nil {
+			return &cv
+		}
+	}
+	return nil
 }
 
 func (p *Permtest) bindHoldout() (err error) {
@@ -140,7 +204,7 @@ func (p *Permtest) bindTraining() (err error) {
 }
 
 func (p *Permtest) exchange(rows *dataset.Rows, blocks []int) resample.Exchange {
-	return resample.Exchange{Rows: rows.Len(), Blocks: blocks, Whole: p.Exchange == "whole", Seed: p.RandomState}
+	return resample.Exchange{Rows: rows.Len(), Blocks: blocks, Whole: p.Exchange != "within", Inside: p.Exchange == "both", Seed: p.RandomState}
 }
 
 func (p *Permtest) scheme(rows *dataset.Rows, exchange resample.Exchange) (*infer.Scheme, error) {
@@ -148,8 +212,11 @@ func (p *Permtest) scheme(rows *dataset.Rows, exchange resample.Exchange) (*infe
 	if p.Method != infer.Simple {
 		confounds = fit.Confounds(p.node.Source.Recipes)
 	}
-	// Held-out scores are shuffled as they are, and freed of the confounds again afterwards.
-	return infer.NewScheme(exchange, len(rows.X), confounds, rows.Samples, rows == p.node.Source.Data.Train)
+	scheme, err := infer.NewScheme(exchange, len(rows.X), confounds, rows.Samples)
+	if err != nil {
+		return nil, err
+	}
+	return scheme, scheme.Check(p.test.Method)
 }
 
 func readPermutations(source table.Source, exchange resample.Exchange, ids []string) ([][]int, error) {
@@ -186,14 +253,14 @@ func (p *Permtest) Describe(d cache.Description) (cache.Description, error) {
 		d = describeScheme(p.node.Source.DescribeHoldout(d), "held-out ", test.Holdout)
 	}
 	if test.Search != nil {
-		d = describePlan(d, "the input's ", test.Search)
+		d = describePlan(d, "the input's ", test.Search).With("cv", p.folds)
 	}
 	return d, err
 }
 
 func describeScheme(d cache.Description, prefix string, s *infer.Scheme) cache.Description {
 	return d.
-		With(prefix+"blocks", work.Digest(s.Blocks)).With(prefix+"exchange", s.Whole).
+		With(prefix+"blocks", work.Digest(s.Blocks)).With(prefix+"exchange", fmt.Sprint(s.Whole, s.Inside)).
 		With(prefix+"permutations", work.Digest(s.Table)).With(prefix+"random_state", s.Seed).
 		With(prefix+"confounds shuffled", s.Confounds())
 }
@@ -205,12 +272,6 @@ func (p *Permtest) Run(ctx context.Context, env step.Env) (results.Result, error
 		return nil, err
 	}
 	test := p.test
-	var warnings []string
-	if test.Method == infer.Auto {
-		if warnings, err = test.Pilot(ctx, model); err != nil {
-			return nil, err
-		}
-	}
 	fits := test.Fits(model.Pipeline.Params.Dimensions())
 	env.Runner.Log.Info().Msgf("method %s, because %s", test.Method, test.Reason)
 	env.Runner.Log.Info().Msgf("the test needs %d fits", fits)
@@ -223,6 +284,6 @@ func (p *Permtest) Run(ctx context.Context, env step.Env) (results.Result, error
 	if err != nil {
 		return nil, err
 	}
-	result.Warnings = append(result.Warnings, warnings...)
+	result.Folds = p.folds
 	return result, nil
 }

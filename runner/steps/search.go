@@ -40,7 +40,8 @@ func (s *Search) Bind(n *step.Node, problems *step.Problems) {
 	s.node = n
 	n.Model = &step.Model{
 		Base: bindEstimator(n, s.Model, problems), Search: n, Groups: s.CV.Groups,
-		Pipeline: s.winner, Plan: func() (*tune.Plan, error) { return s.plan, nil },
+		Pipeline: s.winner, CV: &s.CV,
+		Settings: tune.Settings{Strategy: s.Strategy, Scoring: s.Scoring, ErrorScore: s.ErrorScore, Raise: s.Raise, Seed: s.RandomState},
 	}
 	plan, key, err := s.planOn(nil)
 	problems.Add(key, err)
@@ -68,8 +69,7 @@ func (s *Search) planOn(rows []int) (plan *tune.Plan, key string, err error) {
 	if err != nil {
 		return nil, "cv", err
 	}
-	settings := tune.Settings{Strategy: s.Strategy, Scoring: s.Scoring, ErrorScore: s.ErrorScore, Raise: s.Raise, Seed: s.RandomState}
-	plan, err = tune.NewPlan(settings, s.node.Model.Base, data.ViewNames(), folds, s.CV.Repeats)
+	plan, err = tune.NewPlan(s.node.Model.Settings, s.node.Model.Base, data.ViewNames(), folds, s.CV.Repeats)
 	if _, ok := errors.AsType[tune.ResourceError](err); ok {
 		return nil, "min_resources", err
 	}

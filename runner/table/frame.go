@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"strconv"
+	"sync"
 
 	"github.com/ccaflow/ccaflow/runner/lists"
 )
@@ -14,6 +15,8 @@ type Frame struct {
 	// File is the base name of the file that it came from, for messages.
 	File    string
 	Columns []*Column
+	// Derived is where callers may keep what they work out from the columns, which never change.
+	Derived sync.Map
 }
 
 // Column is one column of a [Frame].
@@ -28,6 +31,11 @@ type Column struct {
 	// These say why the column cannot be trusted as read. They are raised only
 	// when the column is used, so that a column of notes stops nothing.
 	numberDoubt, labelDoubt error
+}
+
+// NumberColumn is a column that holds the given finite numbers.
+func NumberColumn(name string, numbers []float64) *Column {
+	return &Column{Name: name, Numbers: numbers, Text: lists.Map(numbers, func(v float64) string { return strconv.FormatFloat(v, 'g', -1, 64) })}
 }
 
 // HasNumbers reports whether the column holds numbers, even among stray words.
@@ -53,11 +61,7 @@ func (f *Frame) Labels(name string) (*Column, error) {
 	if f == nil {
 		return nil, fmt.Errorf("column %q is needed, but the data set has no `samples`", name)
 	}
-	names := make([]string, len(f.Columns))
-	for j, column := range f.Columns {
-		names[j] = column.Name
-	}
-	j, err := newNameIndex(names).find(name)
+	j, err := findOnce(lists.Map(f.Columns, func(c *Column) string { return c.Name }), name)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", f.File, err)
 	}

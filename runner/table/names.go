@@ -3,6 +3,7 @@ package table
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"golang.org/x/text/unicode/norm"
@@ -56,6 +57,14 @@ func (x nameIndex) find(name string) (int, error) {
 		return 0, fmt.Errorf("%q could be column %d (%q) or %d (%q); rename one",
 			name, found[0]+1, x.names[found[0]], found[1]+1, x.names[found[1]])
 	}
+}
+
+// findOnce is find for a single name, and spares the usual case the index.
+func findOnce(names []string, name string) (int, error) {
+	if j := slices.Index(names, name); j >= 0 && !slices.Contains(names[j+1:], name) {
+		return j, nil
+	}
+	return newNameIndex(names).find(name)
 }
 
 // match returns the columns that a name or glob stands for. Only * and ? are

@@ -65,6 +65,14 @@ func meanCorrelations(scores []foldScore, k int) []float64 {
 	return means
 }
 
+// meanPairs averages the test correlations of each pair of views over folds. One failed fit makes them nil.
+func meanPairs(scores []foldScore) [][]float64 {
+	if slices.ContainsFunc(scores, func(score foldScore) bool { return score.Failure != "" }) {
+		return nil
+	}
+	return fit.MeanPairs(lists.Map(scores, func(score foldScore) [][]float64 { return score.Test.Pairs }))
+}
+
 // CrossValidate adds to a pipeline's final fit how it fares on the folds' test rows. It returns the folds' warnings.
 func CrossValidate(ctx context.Context, s fit.Session, p fit.Pipeline, folds []resample.Fold, final *results.Fit) ([]string, error) {
 	all, err := crossValidate(ctx, s, []fit.Pipeline{p}, fit.NewSplits(folds), outputs{Scores: true})
@@ -79,7 +87,10 @@ func CrossValidate(ctx context.Context, s fit.Session, p fit.Pipeline, folds []r
 		}
 		tally.Add(func() string { return fmt.Sprint("fold ", i) }, "", score.Warnings)
 	}
-	final.CV = &results.CrossValidation{Folds: recordFolds(s.Data, folds), Correlations: meanCorrelations(scores, p.Params.Dimensions())}
+	final.CV = &results.CrossValidation{
+		Folds: recordFolds(s.Data, folds), Correlations: meanCorrelations(scores, p.Params.Dimensions()),
+		Pairs: results.NamePairs(s.Data.ViewNames(), meanPairs(scores)),
+	}
 	gatherScores(final, folds, scores[:len(folds)/len(final.CV.Folds.Repeats)])
 	return tally.Warnings("fits in folds", ""), nil
 }

@@ -13,7 +13,10 @@ import (
 // search never saw (Varma and Simon, 2006). It also returns the warnings of those fits.
 func Nest(ctx context.Context, s fit.Session, outer []resample.Fold, inner []*Plan) (*results.Nested, []string, error) {
 	nested := &results.Nested{Folds: recordFolds(s.Data, outer)}
-	var tally fit.Tally
+	var (
+		tally       fit.Tally
+		outerScores []foldScore
+	)
 	for f, plan := range inner {
 		found, err := plan.Run(ctx, s, false)
 		if err != nil {
@@ -30,10 +33,12 @@ func Nest(ctx context.Context, s fit.Session, outer []resample.Fold, inner []*Pl
 		if score.Failure != "" {
 			return nil, nil, fmt.Errorf("outer fold %d: %s", f, score.Failure)
 		}
+		outerScores = append(outerScores, score)
 		tally.Add(func() string { return fmt.Sprint("outer fold ", f) }, "", score.Warnings)
 		nested.Winners = append(nested.Winners, results.OuterFold{
 			Params: found.Rows[found.Best].Params, Score: plan.score(score.Test), Correlations: score.Test.Correlations,
 		})
 	}
+	nested.Pairs = results.NamePairs(s.Data.ViewNames(), meanPairs(outerScores))
 	return nested, tally.Warnings("outer fits", ""), nil
 }

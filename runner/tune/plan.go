@@ -2,11 +2,14 @@ package tune
 
 import (
 	"maps"
+	"slices"
 	"sync"
 
 	"github.com/ccaflow/ccaflow/runner/fit"
 	"github.com/ccaflow/ccaflow/runner/lists"
 	"github.com/ccaflow/ccaflow/runner/resample"
+	"github.com/ccaflow/ccaflow/runner/work"
+	"github.com/ccaflow/ccaflow/sdk"
 )
 
 // Settings say how a search chooses.
@@ -31,7 +34,8 @@ type Plan struct {
 	Rounds []Round
 
 	views []string
-	// splits has each round's.
+	// whole are the folds' splits, and splits each round's.
+	whole  func() []*fit.Split
 	splits []func() []*fit.Split
 }
 
@@ -41,21 +45,24 @@ type ResourceError struct{ error }
 // NewPlan lays a search out on folds, of which each repeat tests every row once.
 func NewPlan(settings Settings, base fit.Pipeline, views []string, folds []resample.Fold, repeats int) (p *Plan, err error) {
 	p = &Plan{Settings: settings, Base: base, Folds: folds, views: views}
+	p.whole = sync.OnceValue(func() []*fit.Split { return fit.NewSplits(folds) })
 	rows := len(folds[0].Train) + len(folds[0].Test)
 	if p.Candidates, p.Rounds, err = settings.Strategy.Plan(rows, len(folds)/repeats, settings.Seed); err != nil {
 		return nil, err
 	}
 	for i, round := range p.Rounds {
-		own := folds
+		splits := p.whole
 		if round.Resource > 0 && p.Resource() == "" {
-			own, err = resample.Subsample(folds, round.Resource, rows, settings.Seed)
+			var smaller []resample.Fold
+			smaller, err = resample.Subsample(folds, round.Resource, rows, settings.Seed)
+			splits = sync.OnceValue(func() []*fit.Split { return fit.NewSplits(smaller) })
 		} else {
 			_, err = p.Pipeline(0, i)
 		}
 		if err != nil {
 			return nil, ResourceError{err}
 		}
-		p.splits = append(p.splits, sync.OnceValue(func() []*fit.Split { return fit.NewSplits(own) }))
+		p.splits = append(p.splits, splits)
 	}
 	return p, nil
 }
@@ -85,6 +92,35 @@ func (p *Plan) Pipeline(candidate, round int) (pipeline fit.Pipeline, err error)
 	return pipeline, err
 }
 
+// Splits are those of the whole folds.
+func (p *Plan) Splits() []*fit.Split { return p.whole() }
+
+// Eliminates reports whether the search may pass over a candidate that would score best on the whole folds.
+func (p *Plan) Eliminates() bool { return p.Strategy.Halving != nil }
+
+// WithOneDimension returns the search among the different one-dimensional forms of the candidates.
+// Its last round takes all rows. If dimensions are what halving raises, that is the only round.
+func (p *Plan) WithOneDimension() *Plan {
+	one := *p
+	one.Candidates = nil
+	seen := map[string]bool{}
+	for _, candidate := range p.Candidates {
+		candidate = maps.Clone(candidate)
+		candidate[sdk.LatentDimensions] = 1
+		if key := work.Digest(candidate); !seen[key] {
+			seen[key] = true
+			one.Candidates = append(one.Candidates, candidate)
+		}
+	}
+	one.Rounds = lists.Map(p.Rounds, func(r Round) Round { return Round{min(r.Candidates, len(one.Candidates)), r.Resource} })
+	if p.Resource() == sdk.LatentDimensions {
+		one.Strategy.Halving = nil
+		one.Rounds = one.Rounds[:1]
+	}
+	one.splits = append(slices.Clone(p.splits[:len(one.Rounds)-1]), p.whole)
+	return &one
+}
+
 // MostDimensions is the largest number that the winner can have.
 func (p *Plan) MostDimensions() (most int) {
 	for candidate := range p.Candidates {
@@ -103,11 +139,11 @@ func (p *Plan) Fits() (count int) {
 	return count
 }
 
-// Identity is all that decides the winner, besides the rows' values.
+// Identity is all that decides the contests of [Plan.Maximise], besides their scores.
 func (p *Plan) Identity() any {
 	first := lists.Map(lists.Range(len(p.Candidates)), func(candidate int) fit.Pipeline {
 		pipeline, _ := p.Pipeline(candidate, 0) // A run would fail too.
 		return pipeline
 	})
-	return []any{first, p.Rounds, p.Resource(), p.Folds, p.Seed, p.Scoring, p.OnError()}
+	return []any{first, p.Rounds, p.Resource(), p.Folds, p.Seed}
 }

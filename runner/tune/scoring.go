@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/ccaflow/ccaflow/runner/fit"
 	"github.com/ccaflow/ccaflow/runner/lists"
 	"github.com/ccaflow/ccaflow/sdk/numeric"
 )
@@ -16,12 +17,15 @@ import (
 type measures struct {
 	// Correlations has a value per dimension, averaged over the pairs of views.
 	Correlations []float64
+	// Pairs has them for each pair.
+	Pairs [][]float64
 	// Loss is the Eckart-Young loss of the centred scores; see [numeric.EY].
 	Loss float64
 }
 
 func measure(scores []*mat.Dense, withLoss bool) measures {
-	m := measures{Correlations: numeric.Correlations(scores)}
+	m := measures{Pairs: fit.PairwiseCorrelations(scores)}
+	m.Correlations = fit.MeanOverPairs(m.Pairs)
 	if !withLoss {
 		return m
 	}

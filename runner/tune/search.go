@@ -20,62 +20,88 @@ type Result struct {
 	Tally  fit.Tally
 	// Failure says why there is no winner.
 	Failure string
+
+	// pairs are the winner's test correlations by pair of views.
+	pairs [][]float64
 }
 
-// Run scores each round's candidates on the folds, and passes the best on to the next.
-// The winner has the highest mean test score of the last round; of equals, the first.
-func (p *Plan) Run(ctx context.Context, s fit.Session, trainScores bool) (*Result, error) {
-	result := &Result{}
+// Contest is one round of a search.
+type Contest struct {
+	Round int
+	// Candidates index the plan's, and Pipelines are those as they stand in this round.
+	Candidates []int
+	Pipelines  []fit.Pipeline
+	Splits     []*fit.Split
+}
+
+// Maximise has each round's candidates scored, and passes the best on to the next round. Nil scores end it early.
+func (p *Plan) Maximise(score func(Contest) ([]float64, error)) error {
 	alive := lists.Range(len(p.Candidates))
 	for round := range p.Rounds {
-		first := len(result.Rows)
-		pipelines, err := p.runRound(ctx, s, round, alive, trainScores, result)
+		contest := Contest{Round: round, Candidates: alive, Splits: p.splits[round]()}
+		for _, candidate := range alive {
+			pipeline, err := p.Pipeline(candidate, round)
+			if err != nil {
+				return err
+			}
+			contest.Pipelines = append(contest.Pipelines, pipeline)
+		}
+		scores, err := score(contest)
+		if err != nil || scores == nil {
+			return err
+		}
+		if round+1 < len(p.Rounds) {
+			alive = lists.Pick(alive, Survivors(scores, p.Rounds[round+1].Candidates))
+		}
+	}
+	return nil
+}
+
+// Run maximises the mean test score over the folds. The winner is the last round's best; of equals, the first.
+func (p *Plan) Run(ctx context.Context, s fit.Session, trainScores bool) (*Result, error) {
+	result := &Result{}
+	err := p.Maximise(func(contest Contest) ([]float64, error) {
+		scores, err := crossValidate(ctx, s, contest.Pipelines, contest.Splits, outputs{Train: trainScores, Loss: p.Scoring == negativeLoss})
 		if err != nil {
 			return nil, err
+		}
+		first := len(result.Rows)
+		for i := range contest.Candidates {
+			result.Rows = append(result.Rows, p.row(contest, i, scores[i], trainScores, &result.Tally))
 		}
 		means := lists.Map(result.Rows[first:], results.SearchRow.Mean)
 		best := slices.Index(Rank(means), 1)
 		result.Best = first + best
-		result.Winner = pipelines[best]
+		result.Winner = contest.Pipelines[best]
+		result.pairs = meanPairs(scores[best])
 		if p.Raise && result.Tally.Failed.Count > 0 {
 			result.Failure = "a fit failed, and error_score is raise: " + result.Tally.Failed.Texts[0]
-			return result, nil
+			return nil, nil
 		}
-		if round+1 < len(p.Rounds) {
-			alive = lists.Pick(alive, Survivors(means, p.Rounds[round+1].Candidates))
-		}
+		return means, nil
+	})
+	if err != nil {
+		return nil, err
 	}
-	if result.Tally.Failed.Count == result.Tally.Fits || math.IsNaN(result.Rows[result.Best].Mean()) {
+	allFailed := result.Tally.Failed.Count == result.Tally.Fits
+	if result.Failure == "" && (allFailed || math.IsNaN(result.Rows[result.Best].Mean())) {
 		result.Failure = "no candidate could be fitted on every fold: " + result.Tally.Failed.Texts[0]
 	}
 	return result, nil
 }
 
-// runRound adds a row to the result for each of the candidates, and returns their pipelines.
-func (p *Plan) runRound(ctx context.Context, s fit.Session, round int, candidates []int, trainScores bool, result *Result) (pipelines []fit.Pipeline, err error) {
-	pipelines = make([]fit.Pipeline, len(candidates))
-	for i, candidate := range candidates {
-		if pipelines[i], err = p.Pipeline(candidate, round); err != nil {
-			return nil, err
-		}
+// row sums up one of a round's candidates, and adds its fits to the tally.
+func (p *Plan) row(contest Contest, i int, scores []foldScore, trainScores bool, tally *fit.Tally) results.SearchRow {
+	row := results.SearchRow{
+		Params: p.values(contest.Candidates[i], contest.Round), Candidate: contest.Candidates[i], Round: contest.Round,
+		Correlations: meanCorrelations(scores, contest.Pipelines[i].Params.Dimensions()),
 	}
-	scores, err := crossValidate(ctx, s, pipelines, p.splits[round](), outputs{Train: trainScores, Loss: p.Scoring == negativeLoss})
-	if err != nil {
-		return nil, err
-	}
-	for i, candidate := range candidates {
-		row := results.SearchRow{
-			Params: p.values(candidate, round), Candidate: candidate, Round: round,
-			Correlations: meanCorrelations(scores[i], pipelines[i].Params.Dimensions()),
+	for _, score := range scores {
+		row.Test = append(row.Test, p.score(score.Test))
+		if trainScores {
+			row.Train = append(row.Train, p.score(score.Train))
 		}
-		for _, score := range scores[i] {
-			row.Test = append(row.Test, p.score(score.Test))
-			if trainScores {
-				row.Train = append(row.Train, p.score(score.Train))
-			}
-			result.Tally.Add(func() string { return "with " + results.FormatParams(row.Params) }, score.Failure, score.Warnings)
-		}
-		result.Rows = append(result.Rows, row)
+		tally.Add(func() string { return "with " + results.FormatParams(row.Params) }, score.Failure, score.Warnings)
 	}
-	return pipelines, nil
+	return row
 }

@@ -219,7 +219,7 @@ func TestCancelledSearchGivesAnError(t *testing.T) {
 	}
 }
 
-func TestIdentityFollowsWhatDecidesTheWinner(t *testing.T) {
+func TestIdentityFollowsWhatDecidesTheContests(t *testing.T) {
 	identity := func(folds int, change func(*Settings)) string {
 		settings := gridOf(0.1, 0.5)
 		change(&settings)
@@ -231,13 +231,10 @@ func TestIdentityFollowsWhatDecidesTheWinner(t *testing.T) {
 		t.Error("equal plans differ")
 	}
 	for name, other := range map[string]string{
-		"folds":       identity(4, keep),
-		"candidates":  identity(3, func(s *Settings) { *s = gridOf(0.1, 0.6) }),
-		"scoring":     identity(3, func(s *Settings) { s.Scoring = "first_correlation" }),
-		"error_score": identity(3, func(s *Settings) { s.ErrorScore = 0 }),
-		"raise":       identity(3, func(s *Settings) { s.Raise = true }),
-		"seed":        identity(3, func(s *Settings) { s.Seed++ }),
-		"halving":     identity(3, func(s *Settings) { s.Strategy.Halving = &Halving{Factor: 2} }),
+		"folds":      identity(4, keep),
+		"candidates": identity(3, func(s *Settings) { *s = gridOf(0.1, 0.6) }),
+		"seed":       identity(3, func(s *Settings) { s.Seed++ }),
+		"halving":    identity(3, func(s *Settings) { s.Strategy.Halving = &Halving{Factor: 2} }),
 	} {
 		if other == base {
 			t.Errorf("the identity ignores the %s", name)

@@ -16,6 +16,7 @@ func (p *Plan) Summarise(data *fit.Data, found *Result) *results.Search {
 	summary := &results.Search{
 		Estimator: p.Base.Estimator.Name, Method: p.Strategy.Method(), Scoring: p.Scoring, Resource: p.Resource(),
 		Rows: found.Rows, Best: found.Best, Folds: recordFolds(data, p.Folds),
+		Pairs:    results.NamePairs(p.views, found.pairs),
 		Edges:    p.edges(p.Candidates[found.Rows[found.Best].Candidate]),
 		Warnings: found.Tally.Warnings("fits", fmt.Sprint("and scored ", p.ErrorScore)),
 	}

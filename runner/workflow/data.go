@@ -18,7 +18,7 @@ type dataKeys struct {
 	Views    []dataset.ViewSpec `key:"views" custom:"true" required:"true" help:"two or more tables of the same samples, by name"`
 	Samples  *table.Source      `key:"samples" custom:"true" help:"a table of confounds, groups and labels"`
 	Blocks   string             `key:"blocks" help:"the column of samples that groups related samples"`
-	Exchange string             `key:"exchange" default:"within" choices:"within,whole" help:"tests shuffle inside blocks, or swap whole blocks"`
+	Exchange string             `key:"exchange" default:"within" choices:"within,whole,both" help:"tests shuffle inside blocks, swap whole blocks, or do both"`
 	Join     string             `key:"join" default:"strict" choices:"strict,inner" help:"inner drops the samples that some file lacks"`
 	Holdout  *holdoutKeys       `key:"holdout" help:"the rows to set apart for testing"`
 }

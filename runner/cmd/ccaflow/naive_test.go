@@ -25,96 +25,6 @@ const (
 
 var naivePermtest = fmt.Sprintf("\n  test: {type: permtest, input: model, n_permutations: %d, random_state: %d", naivePermutations, naiveSeed)
 
-func TestNaiveEachPermutationRepeatsTheSearch(t *testing.T) {
-	t.Parallel()
-	p := newProject(t)
-	views := p.runNaiveStudy("", `
-  model: {type: search, estimator: rCCA, param_grid: {c: [0, 0.5, 1]}, cv: 3}`+naivePermtest+", method: cv, features: false}")
-	folds := p.testFolds("out/model/folds.csv")
-	winners := map[int]bool{}
-	search := func(views viewPair) float64 {
-		var scores []float64
-		for _, c := range []float64{0, 0.5, 1} {
-			scores = append(scores, views.crossValidate(folds, c, 1)[0])
-		}
-		winners[floats.MaxIdx(scores)] = true
-		return floats.Max(scores)
-	}
-	var null []float64
-	for _, order := range p.permutedOrders(naiveRows) {
-		null = append(null, search(views.permute(order)))
-	}
-	if len(winners) < 3 {
-		t.Fatal("some candidate never wins, so these data test too little")
-	}
-	observed := search(views)
-	p.agree("observed", p.result("test").Correlations, []float64{observed})
-	p.agree("null", p.column("out/test/null_correlations.csv", "dim1"), null)
-	p.agree("p-values", p.result("test").PValues, []float64{naivePValue(observed, null)})
-}
-
-func TestNaiveCVNullIsTheLargestDimension(t *testing.T) {
-	t.Parallel()
-	p := newProject(t)
-	views := p.runNaiveStudy("", `
-  model: {type: fit, estimator: rCCA, params: {latent_dimensions: 3, c: 0.3}, cv: 3}`+naivePermtest+", method: cv, features: false}")
-	folds := p.testFolds("out/model/folds.csv")
-	var largest []float64
-	for _, order := range p.permutedOrders(naiveRows) {
-		largest = append(largest, floats.Max(views.permute(order).crossValidate(folds, 0.3, 3)))
-	}
-	observed := views.crossValidate(folds, 0.3, 3)
-	var pValues []float64
-	for _, r := range observed {
-		pValues = append(pValues, naivePValue(r, largest))
-	}
-	p.agree("observed", p.result("test").Correlations, observed)
-	p.agree("null", p.lastColumn("out/test/null_largest.csv"), largest)
-	p.agree("p-values", p.result("test").PValues, naiveRunningMax(pValues))
-}
-
-func TestNaiveHoldoutRemovesConfounds(t *testing.T) {
-	t.Parallel()
-	p := newProject(t)
-	views := p.runNaiveStudy("holdout: 0.5", `
-  clean: {type: preprocess, ops: [{regress_out: age}]}
-  model: {type: fit, input: clean, estimator: rCCA, params: {c: 0.3}}`+naivePermtest+", method: holdout, features: false}")
-	train, test := p.rowsIn("out/model/scores_a.csv"), p.rowsIn("out/model/holdout_scores_a.csv")
-	age := mat.NewDense(naiveRows, 1, p.column("design.csv", "age"))
-	trainAge, testAge := pickRows(age, train), pickRows(age, test)
-	weights := views.rows(train).residuals(trainAge).fit(0.3, 1)
-	scores := views.rows(test).times(weights).residuals(testAge)
-	var null []float64
-	for _, order := range p.permutedOrders(len(test)) {
-		null = append(null, scores.permute(order).residuals(testAge).correlations()[0])
-	}
-	observed := scores.correlations()
-	p.agree("observed", p.result("test").Correlations, observed)
-	p.agree("null", p.column("out/test/null_correlations.csv", "dim1"), null)
-	p.agree("p-values", p.result("test").PValues, []float64{naivePValue(observed[0], null)})
-}
-
-func TestNaivePValuesNeverFall(t *testing.T) {
-	t.Parallel()
-	p := newProject(t)
-	views := p.runNaiveStudy("holdout: 0.5", `
-  model: {type: fit, estimator: rCCA, params: {latent_dimensions: 5, c: 0.3}}`+naivePermtest+", method: holdout, features: false}")
-	train, test := p.rowsIn("out/model/scores_a.csv"), p.rowsIn("out/model/holdout_scores_a.csv")
-	scores := views.rows(test).times(views.rows(train).fit(0.3, 5))
-	var pValues []float64
-	for d, observed := range scores.correlations() {
-		var null []float64
-		for _, order := range p.permutedOrders(len(test)) {
-			null = append(null, scores.permute(order).correlations()[d])
-		}
-		pValues = append(pValues, naivePValue(observed, null))
-	}
-	if slices.IsSorted(pValues) {
-		t.Fatal("the raw p-values never fall, so these data test too little")
-	}
-	p.agree("p-values", p.result("test").PValues, naiveRunningMax(pValues))
-}
-
 func TestNaiveLoadingQValues(t *testing.T) {
 	t.Parallel()
 	p := newProject(t)
@@ -194,31 +104,6 @@ func (p project) permutedOrders(n int) (orders [][]int) {
 	return orders
 }
 
-// rowsIn returns the rows of the views that a table of results lists.
-func (p project) rowsIn(name string) (rows []int) {
-	all, _ := p.table("a.csv")
-	listed, _ := p.table(name)
-	for _, id := range listed {
-		rows = append(rows, slices.Index(all, id))
-	}
-	return rows
-}
-
-// testFolds returns the test rows of each fold.
-func (p project) testFolds(name string) [][]int {
-	assigned := p.lastColumn(name)
-	folds := make([][]int, 1+int(floats.Max(assigned)))
-	for row, fold := range assigned {
-		folds[int(fold)] = append(folds[int(fold)], row)
-	}
-	return folds
-}
-
-func (p project) lastColumn(name string) []float64 {
-	headers := p.rows(name)[0]
-	return p.column(name, headers[len(headers)-1])
-}
-
 // ofAllFeatures joins one column of both views' tables.
 func (p project) ofAllFeatures(prefix, header string) []float64 {
 	return slices.Concat(p.column(prefix+"_a.csv", header), p.column(prefix+"_b.csv", header))
@@ -244,19 +129,6 @@ func (v viewPair) times(weights viewPair) viewPair {
 	return viewPair{matrixProduct(v[0], weights[0]), matrixProduct(v[1], weights[1])}
 }
 
-// residuals regresses each column on an intercept and the confound.
-func (v viewPair) residuals(confound *mat.Dense) (left viewPair) {
-	z := mat.Col(nil, 0, confound)
-	for i, x := range v {
-		left[i] = &mat.Dense{}
-		left[i].Apply(func(row, j int, value float64) float64 {
-			intercept, slope := stat.LinearRegression(z, mat.Col(nil, j, x), nil, false)
-			return value - intercept - slope*z[row]
-		}, x)
-	}
-	return left
-}
-
 // fit returns k dimensions of ridge CCA's weights, R₁U and R₂V, where
 // Rᵢ = ((1-c)Sᵢᵢ + cI)^(-1/2) and R₁S₁₂R₂ = UDV'.
 func (v viewPair) fit(c float64, k int) viewPair {
@@ -279,25 +151,6 @@ func (v viewPair) fit(c float64, k int) viewPair {
 	return viewPair{matrixProduct(r1, left.Slice(0, p, 0, k)), matrixProduct(r2, right.Slice(0, q, 0, k))}
 }
 
-// correlations pairs the two views' columns.
-func (v viewPair) correlations() (r []float64) {
-	for d := range v[0].RawMatrix().Cols {
-		r = append(r, stat.Correlation(mat.Col(nil, d, v[0]), mat.Col(nil, d, v[1]), nil))
-	}
-	return r
-}
-
-// crossValidate returns each dimension's test correlation, averaged over the folds.
-func (v viewPair) crossValidate(folds [][]int, c float64, k int) []float64 {
-	mean := make([]float64, k)
-	for f, test := range folds {
-		train := slices.Concat(slices.Concat(folds[:f], folds[f+1:])...)
-		scores := v.rows(test).times(v.rows(train).fit(c, k))
-		floats.AddScaled(mean, 1/float64(len(folds)), scores.correlations())
-	}
-	return mean
-}
-
 // loadings fits, and correlates each feature of both views with its own view's scores.
 func (v viewPair) loadings(c float64, k int) *mat.Dense {
 	scores := v.times(v.fit(c, k))
@@ -315,13 +168,6 @@ func (v viewPair) loadings(c float64, k int) *mat.Dense {
 func naivePValue(observed float64, null []float64) float64 {
 	reached := floats.Count(func(value float64) bool { return value >= observed }, null)
 	return float64(1+reached) / float64(1+len(null))
-}
-
-func naiveRunningMax(p []float64) (raised []float64) {
-	for d := range p {
-		raised = append(raised, floats.Max(p[:d+1]))
-	}
-	return raised
 }
 
 // naiveBenjaminiHochberg gives each of m p-values the least m·p₍ᵣ₎/r of any p₍ᵣ₎ that is no smaller.

@@ -27,7 +27,7 @@ func TestShortcutsChangeNoResult(t *testing.T) {
 		}
 		for _, file := range [][2]string{
 			{"tuned/cv_results.csv", "mean_test_score"},
-			{"repeated/null_correlations.csv", "dim2"},
+			{"repeated/null_largest.csv", "largest"},
 			{"stepwise/null_correlations.csv", "dim2"},
 			{"repeated/feature_p_values_a.csv", "dim1"},
 			{"repeated/loading_p_values_b.csv", "dim2"},

@@ -1,0 +1,156 @@
+package infer
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/ccaflow/ccaflow/runner/fit"
+	"github.com/ccaflow/ccaflow/runner/lists"
+	"github.com/ccaflow/ccaflow/runner/resample"
+	"github.com/ccaflow/ccaflow/runner/results"
+	"github.com/ccaflow/ccaflow/sdk/numeric"
+)
+
+// refit fits the model's own settings to the shuffled views, and tests the loadings if features are wanted.
+func (t Test) refit(ctx context.Context, m Model) ([]permuted, []results.PermtestView, error) {
+	refits := make([]permuted, t.Permutations)
+	design := fit.Permutations(m.Pipeline, t.Training.theil, 0, t.Permutations)
+	if !t.Features {
+		return refits, nil, m.Session.Run(ctx, fit.Measure(design, trainingCorrelations, func(b int, p permuted) { refits[b] = p }))
+	}
+	var loadings *loadingTest
+	err := m.Session.Runner.Do(ctx, func() (err error) {
+		loadings, err = newLoadingTest(m, t.KeepNullLoadings, !onTestRows(t.Method))
+		return err
+	})
+	if err != nil {
+		return nil, nil, err
+	}
+	err = m.Session.Run(ctx, fit.Measure(design, loadings.statistic(), func(b int, p permuted) {
+		loadings.count(p.Loadings)
+		p.Loadings.Reached = nil
+		refits[b] = p
+	}))
+	if err != nil {
+		return nil, nil, err
+	}
+	return refits, loadings.summarise(m.Fit, refits), nil
+}
+
+// loadingTest compares the features' loadings with those of permuted refits. Its matrices stack all views' features.
+type loadingTest struct {
+	// cross is nil if the cross-loadings are left to a test on test rows.
+	loadings, cross *mat.Dense
+	// reached counts, for each loading, the permutations that reached it.
+	reached []int
+	// keep is set if the null loadings are to be saved.
+	keep bool
+}
+
+// nullLoadings is what one permutation says about the features.
+type nullLoadings struct {
+	// Reached has a bit for each loading, which is all that its p-value needs.
+	Reached []byte
+	// LargestCross is the largest absolute cross-loading of any feature and dimension.
+	LargestCross float64
+	// Aligned holds the null loadings themselves, if they are to be saved.
+	Aligned []float64
+}
+
+func newLoadingTest(m Model, keep, withCross bool) (*loadingTest, error) {
+	views, err := m.Session.Data.Preprocess(m.Pipeline.Recipes)
+	if err != nil {
+		return nil, err
+	}
+	loadings, cross, err := fit.Loadings(views, m.scores())
+	if err != nil {
+		return nil, err
+	}
+	t := &loadingTest{loadings: stack(loadings), keep: keep}
+	if withCross {
+		t.cross = stack(cross)
+	}
+	t.reached = make([]int, len(t.loadings.RawMatrix().Data))
+	return t, nil
+}
+
+func (t *loadingTest) statistic() fit.Statistic[permuted] {
+	return fit.Statistic[permuted]{
+		Name: fmt.Sprint("null loadings, kept: ", t.keep),
+		Want: fit.Want{Correlations: true, Loadings: true, CrossLoadings: t.cross != nil},
+		Of:   t.null,
+	}
+}
+
+// null rotates a refit's loadings towards the observed ones, since its dimensions may be mixed, and compares their sizes.
+func (t *loadingTest) null(outcome *fit.Outcome) (permuted, error) {
+	if outcome.Failure != "" {
+		return permuted{Failure: outcome.Failure, Loadings: nullLoadings{LargestCross: math.Inf(1)}}, nil
+	}
+	loadings := stack(outcome.Loadings)
+	rotation, err := resample.Procrustes(t.loadings, loadings)
+	if err != nil {
+		return permuted{}, err
+	}
+	aligned := numeric.Mul(loadings, rotation).RawMatrix().Data
+	null := nullLoadings{Reached: make([]byte, (len(aligned)+7)/8)}
+	if t.cross != nil {
+		null.LargestCross = floats.Norm(stack(outcome.CrossLoadings).RawMatrix().Data, math.Inf(1))
+	}
+	for i, observed := range t.loadings.RawMatrix().Data {
+		if resample.Reaches(math.Abs(aligned[i]), math.Abs(observed)) {
+			null.Reached[i/8] |= 1 << (i % 8)
+		}
+	}
+	if t.keep {
+		null.Aligned = aligned
+	}
+	return permuted{Correlations: outcome.Correlations, Loadings: null}, nil
+}
+
+// count adds a permutation. A failed one, which has no bits, reaches every loading.
+func (t *loadingTest) count(null nullLoadings) {
+	for i := range t.reached {
+		if null.Reached == nil || null.Reached[i/8]&(1<<(i%8)) != 0 {
+			t.reached[i]++
+		}
+	}
+}
+
+// summarise gives each loading's own p-value, those adjusted within each dimension after Benjamini and Hochberg
+// (1995), and the cross-loadings' p-values against each permutation's largest (Westfall and Young, 1993).
+func (t *loadingTest) summarise(observed *results.Fit, refits []permuted) (views []results.PermtestView) {
+	p, k := t.loadings.Dims()
+	largest := lists.Map(refits, func(refit permuted) float64 { return refit.Loadings.LargestCross })
+	slices.Sort(largest)
+	unadjusted := mat.NewDense(p, k, lists.Map(t.reached, func(reached int) float64 { return resample.PValue(reached, len(refits)) }))
+	adjusted := mat.NewDense(p, k, nil)
+	for d := range k {
+		adjusted.SetCol(d, resample.BenjaminiHochberg(mat.Col(nil, d, unadjusted)))
+	}
+	from := 0
+	for i, view := range observed.Views {
+		tested := results.PermtestView{
+			Name: view.Name, Features: view.Features, Loadings: view.Loadings,
+			LoadingPValues: unstack(unadjusted, observed, i), LoadingQValues: unstack(adjusted, observed, i),
+		}
+		if t.cross != nil {
+			tested.CrossLoadings = unstack(t.cross, observed, i)
+			tested.FeaturePValues = mat.NewDense(len(view.Features), k, lists.Map(tested.CrossLoadings.RawMatrix().Data, func(cross float64) float64 {
+				return resample.PValueAmongSorted(largest, math.Abs(cross))
+			}))
+		}
+		to := from + len(view.Features)*k
+		if t.keep {
+			tested.NullLoadings = rowsOrNaN(lists.Map(refits, func(refit permuted) []float64 { return refit.Loadings.Aligned }), from, to)
+		}
+		views = append(views, tested)
+		from = to
+	}
+	return views
+}

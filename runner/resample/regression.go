@@ -1,0 +1,33 @@
+package resample
+
+import (
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/ccaflow/ccaflow/sdk/numeric"
+)
+
+// Regression is least squares on some confounds, learnt on a fold's training rows.
+type Regression struct {
+	// With the training rows' centred confounds U D Q', train is U and test is D⁻¹Q' times the test rows'.
+	// Both are nil if no confound varies in the training rows.
+	train, test *mat.Dense
+}
+
+// Regression needs at least one confound.
+func (c Confounds) Regression(fold Fold) (*Regression, error) {
+	basis, err := numeric.NewBasis(numeric.Rows(c.basis, fold.Train), true)
+	if err != nil || basis.Rank() == 0 {
+		return &Regression{}, err
+	}
+	return &Regression{basis.U(), numeric.ScaleRows(basis.Project(numeric.Rows(c.basis, fold.Test)), numeric.Reciprocals(1, basis.Values))}, nil
+}
+
+// Residuals takes from the test rows' values what the training rows' slopes predict. It leaves the intercept.
+func (r *Regression) Residuals(train, test *mat.Dense) *mat.Dense {
+	if r.train == nil {
+		return test
+	}
+	residuals := numeric.Mul(r.test.T(), numeric.Mul(r.train.T(), numeric.Centered(train, numeric.Means(train))))
+	residuals.Sub(test, residuals)
+	return residuals
+}
