@@ -83,7 +83,7 @@ BENCH ?= .
 bench-go:
 	CGO_ENABLED=0 $(GO) test -trimpath -p 1 -cpu 1 -run '^$$' -bench '$(BENCH)' -benchmem ./...
 
-# For example, CALIBRATE='-rows confounds,tuned -method simple'; -h lists the flags.
+# For example, CALIBRATE='-rows sites,poor -method simple'; -h lists the flags.
 calibrate: build
 	CGO_ENABLED=0 $(GO) run -trimpath ./bench/calibration/cmd/calibrate $(CALIBRATE)
 

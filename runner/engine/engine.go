@@ -13,7 +13,8 @@ import (
 func On(plugins *host.Host) fit.Engines {
 	return func(e *catalog.Estimator) fit.Engine {
 		if e.Solves {
-			return moments.Engine{Host: plugins}
+			// Below that, keeping the parts' books costs more than it saves.
+			return moments.Engine{Host: plugins, PoolFrom: 100_000}
 		}
 		return rows.Engine{Host: plugins}
 	}

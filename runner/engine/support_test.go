@@ -17,6 +17,7 @@ import (
 	"github.com/ccaflow/ccaflow/runner/catalog"
 	"github.com/ccaflow/ccaflow/runner/dataset"
 	"github.com/ccaflow/ccaflow/runner/engine"
+	"github.com/ccaflow/ccaflow/runner/engine/moments"
 	"github.com/ccaflow/ccaflow/runner/fit"
 	"github.com/ccaflow/ccaflow/runner/fit/fittest"
 	"github.com/ccaflow/ccaflow/runner/host"
@@ -89,7 +90,12 @@ func onBothEngines(t *testing.T, test func(*testing.T, route)) {
 			}
 			estimator := &catalog.Estimator{Spec: ridge{}.Spec(), Family: family}
 			estimator.Solves = solves
-			test(t, route{engine.On(plugins), estimator})
+			chosen := engine.On(plugins)(estimator)
+			if pooling, ok := chosen.(moments.Engine); ok {
+				pooling.PoolFrom = 0 // The suite's views are tiny.
+				chosen = pooling
+			}
+			test(t, route{func(*catalog.Estimator) fit.Engine { return chosen }, estimator})
 			if left := must(filepath.Glob(filepath.Join(scratch, "*", "*.f64"))); left != nil {
 				t.Errorf("%d shared matrices were never released", len(left))
 			}

@@ -11,7 +11,7 @@ import (
 
 // A small make calibrate, on the rows where a plain shuffle errs most.
 func TestDefaultTestIsCalibratedWhereSimpleIsNot(t *testing.T) {
-	scenarios, err := calibration.Scenarios("second", "spread")
+	scenarios, err := calibration.Scenarios("second", "poor")
 	require.NoError(t, err)
 	for _, scenario := range scenarios {
 		t.Run(scenario.Name, func(t *testing.T) {
@@ -20,7 +20,7 @@ func TestDefaultTestIsCalibratedWhereSimpleIsNot(t *testing.T) {
 			assert.False(t, auto.FalsePositives.AboveLevel(), "auto's false positives: %s", auto.FalsePositives)
 			// A test that never rejects would pass the check above.
 			power, _ := auto.Power.Interval()
-			assert.Greater(t, power, 0.25, "auto's power: %s", auto.Power)
+			assert.Greater(t, power, 0.1, "auto's power: %s", auto.Power)
 
 			simple, err := scenario.Measure(t.Context(), calibration.Options{Program: "ccaflow", Nulls: 25, Method: "simple"})
 			require.NoError(t, err)

@@ -18,10 +18,14 @@ import (
 )
 
 // Engine implements [fit.Engine] for an [sdk.Solver].
-type Engine struct{ Host *host.Host }
+type Engine struct {
+	Host *host.Host
+	// PoolFrom is the least number of products in a view's scatter for which its folds are pooled.
+	PoolFrom int
+}
 
 // Load implements [fit.Engine]. Nothing is decomposed until a task needs it.
-func (Engine) Load(view *fit.View, _ bool) (fit.Loaded, error) { return load(view), nil }
+func (e Engine) Load(view *fit.View, _ bool) (fit.Loaded, error) { return load(view, e.PoolFrom), nil }
 
 // Fit implements [fit.Engine].
 func (e Engine) Fit(ctx context.Context, batch fit.Batch, each func(int, *fit.Outcome) error) error {

@@ -85,7 +85,7 @@ func TestWhichFoldsArePooled(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		fold := poolFold(view)
+		fold := poolFold(view, 0)
 		if pooled := fold.scatter(fold, true) != nil; pooled != c.pooled {
 			t.Errorf("%s: pooled is %v", name, pooled)
 		}

@@ -107,9 +107,7 @@ type pooledFold struct {
 type poolKey struct{}
 
 // poolFold returns nil unless pooling saves work, and the parts' scatters are no larger than the data.
-func poolFold(view *fit.View) *pooledFold {
-	// Below this many products in a scatter, keeping the parts' books costs more than it saves.
-	const fewestProducts = 100_000
+func poolFold(view *fit.View, fewestProducts int) *pooledFold {
 	partition := view.Split.Partition
 	rows, columns := view.Raw.Dims()
 	if partition == nil || rows*columns*columns < fewestProducts || len(partition.Parts) <= 2 || slices.ContainsFunc(partition.Parts, func(rows []int) bool { return len(rows) < columns }) {

@@ -34,10 +34,10 @@ type axes struct {
 
 type decompositionKey struct{}
 
-func load(from *fit.View) *view {
+func load(from *fit.View, fewestProducts int) *view {
 	v := &view{train: from.Train, test: from.Test}
 	if from.Split != nil {
-		v.decomposition = decompose(from.Train, from.Test, poolFold(from))
+		v.decomposition = decompose(from.Train, from.Test, poolFold(from, fewestProducts))
 		return v
 	}
 	// All steps share this one, whatever rows they go on to score.
