@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -25,9 +26,11 @@ import (
 const (
 	recordFile = "run.json"
 	lockFile   = ".lock"
+	// journalFile has a line for each step whose files run.json may not name yet.
+	journalFile = ".journal"
 )
 
-// folder is the results folder, locked for one run. run.json names a file
+// folder is the results folder, locked for one run. The journal names a file
 // before that file is written, so even a killed run leaves nothing untracked.
 type folder struct {
 	output
@@ -35,6 +38,8 @@ type folder struct {
 
 	mutex  sync.Mutex
 	record Record
+	// saved is when run.json was last written.
+	saved time.Time
 }
 
 func openFolder(ctx context.Context, dir string, study *Study, log zerolog.Logger) (*folder, error) {
@@ -68,6 +73,10 @@ func (f *folder) takeOver() error {
 			return fmt.Errorf("%s was not written by ccaflow", filepath.Join(f.root.Name(), recordFile))
 		}
 		maps.Copy(f.record.Folders, earlier.Folders)
+	}
+	journal, _ := f.root.ReadFile(journalFile) // Only a killed run leaves one.
+	for line := range bytes.Lines(journal) {
+		_ = json.Unmarshal(line, &f.record.Folders) // A line that was cut short names no file that was written.
 	}
 	for step := range f.record.Folders {
 		if _, ok := f.record.Steps[step]; !ok {
@@ -105,7 +114,7 @@ func (f *folder) publish(step, key string, result cache.Digest, files []results.
 	}
 	f.keepOnly(step, names)
 	f.record.Folders[step] = FolderRecord{Key: key, Result: result.String(), Files: names}
-	if err := f.save(); err != nil {
+	if err := f.announce(step); err != nil {
 		return err
 	}
 	for _, file := range files {
@@ -138,6 +147,10 @@ func (f *folder) finish(step string, record StepRecord, discard bool) error {
 		f.keepOnly(step, nil)
 	}
 	f.record.Steps[step] = record
+	// Saving after every one of many quick steps would take time that grows with the square of their number.
+	if time.Since(f.saved) < time.Second {
+		return nil
+	}
 	return f.save()
 }
 
@@ -157,6 +170,20 @@ func (f *folder) keepOnly(step string, keep []string) {
 	delete(f.record.Folders, step)
 }
 
+func (f *folder) announce(step string) error {
+	journal, err := f.root.OpenFile(journalFile, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o666)
+	if err != nil {
+		return err
+	}
+	return errors.Join(json.NewEncoder(journal).Encode(map[string]FolderRecord{step: f.record.Folders[step]}), journal.Close())
+}
+
+// save writes run.json, which makes the journal needless.
 func (f *folder) save() error {
-	return f.write(recordFile, func(w io.Writer) error { return results.WriteJSON(w, f.record) })
+	if err := f.write(recordFile, func(w io.Writer) error { return results.WriteJSON(w, f.record) }); err != nil {
+		return err
+	}
+	_ = f.root.Remove(journalFile)
+	f.saved = time.Now()
+	return nil
 }

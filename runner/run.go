@@ -108,7 +108,7 @@ func Run(ctx context.Context, study *Study, opts Options) (Record, error) {
 	// Saving and stopping the plugins both mostly wait. Closing the cache retries a failed save, and reports it.
 	running.Go(func() { _ = r.Cache.Flush() })
 	defer running.Wait()
-	return folder.record, errors.Join(ctx.Err(), err, r.host.Close(), folder.close())
+	return folder.record, errors.Join(ctx.Err(), err, r.host.Close(), folder.save(), folder.close())
 }
 
 // schedule waits for a step's inputs, and then runs or skips it.
