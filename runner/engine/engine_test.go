@@ -68,6 +68,19 @@ func TestFolds(t *testing.T) {
 	})
 }
 
+func TestASolverThatAlwaysCentresKeepsTheMeansInUncentredScores(t *testing.T) {
+	onBothEngines(t, func(t *testing.T, r route) {
+		centring := ridge{alwaysCenters: true}
+		spec := centring.Spec()
+		spec.Solves = r.estimator.Solves
+		r.estimator.Spec = spec
+		s := scenarios["uncentred"]
+		want := fit.Want{Scores: true}
+		got := outcomes(t.Context(), r.session(s.data()), s.grid(r), want)
+		agree(t, got, outcomes(t.Context(), fittest.Session(centring, s.data()), s.grid(r), want), want)
+	})
+}
+
 func (s scenario) compare(t *testing.T, r route, design fit.Design, wants ...fit.Want) {
 	t.Helper()
 	data := s.data()

@@ -32,14 +32,17 @@ import (
 // The test binary doubles as the plugin.
 func TestMain(m *testing.M) {
 	if os.Args[len(os.Args)-1] == "as-plugin" {
-		sdk.Serve(sdk.Family{Name: "suite", Estimators: []sdk.Estimator{ridge{}}})
+		sdk.Serve(sdk.Family{Name: "suite", Estimators: []sdk.Estimator{ridge{}, ridge{alwaysCenters: true}}})
 		return
 	}
 	os.Exit(m.Run())
 }
 
 // ridge is MCCA that warns of what it was told, and fails if c is refused.
-type ridge struct{ sdk.LinearLoader }
+type ridge struct {
+	sdk.LinearLoader
+	alwaysCenters bool
+}
 
 const refused = 0.13
 
@@ -48,7 +51,14 @@ var mcca = func() sdk.Estimator {
 	return all[slices.IndexFunc(all, func(e sdk.Estimator) bool { return e.Spec().Name == "MCCA" })]
 }()
 
-func (ridge) Spec() sdk.Spec { return mcca.Spec() }
+func (r ridge) Spec() sdk.Spec {
+	spec := mcca.Spec()
+	if r.alwaysCenters {
+		spec.Name = "Centring"
+		spec.AlwaysCenters = true
+	}
+	return spec
+}
 
 func (r ridge) Fit(ctx context.Context, req sdk.FitRequest) (sdk.Model, error) {
 	return sdk.SolveAndFit(ctx, r, req)
