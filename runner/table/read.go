@@ -42,7 +42,11 @@ type Table struct {
 	Values []float64
 	// Frame holds sample descriptions, in place of Values.
 	Frame *Frame
-	Notes []string
+	// SetAside names the file's columns that were left out unasked: row counters
+	// and, in a transposed file, columns without a number.
+	SetAside []string
+	// Notes say how the file was read, for the log. Warnings belong with the results.
+	Notes, Warnings []string
 
 	place func(number int) string
 }

@@ -26,6 +26,9 @@ type Source struct {
 	Header    *bool    `key:"header" help:"whether the first row names the columns"`
 	Skip      *int     `key:"skip" min:"0" help:"the number of lines above the table; by default titles and comments are found"`
 	Transpose bool     `key:"transpose" help:"features are in rows and samples in columns"`
+
+	ExcludeSamples []string `key:"exclude_samples" help:"the samples to leave out, as ids or globs; in a transposed file, also columns of annotations"`
+	SamplePattern  string   `key:"sample_pattern" help:"keeps the samples whose ids match, and takes what its one * matched as the id"`
 }
 
 // DeclinesID reports whether the source says `id: none`.
