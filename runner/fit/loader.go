@@ -16,7 +16,7 @@ import (
 type loader struct {
 	data    *Data
 	engines Engines
-	// parent, if not nil, has the same rows before they were shuffled, and lends the views that did not move.
+	// parent, if not nil, has the same rows before they were shuffled, and lends the first view, which never moves.
 	parent *loader
 
 	mutex      sync.Mutex
@@ -94,7 +94,7 @@ func (l *loader) sample(trial Trial) (_ *sample, err error) {
 }
 
 func (l *loader) view(index int, recipe prep.Recipe, split *Split, engine Engine) (*loadedView, error) {
-	if l.parent != nil && l.parent.lends(l.data.Train.X[index], index, split) {
+	if l.parent != nil && index == 0 && l.parent.lends(split) {
 		return l.parent.view(index, recipe, split, engine)
 	}
 	s := l.slot(split, viewKey{index, recipe.String(), engine})
@@ -107,14 +107,14 @@ func (l *loader) view(index int, recipe prep.Recipe, split *Split, engine Engine
 	return s.view, s.err
 }
 
-// lends reports whether x is this loader's own view, and the split is among those that it keeps.
-// The limit bounds the memory of many repeats, whose later folds each permutation sets up anew.
-func (l *loader) lends(x *mat.Dense, index int, split *Split) bool {
+// lends reports whether a split is among those whose first view the loader keeps. The limit bounds
+// the memory of many repeats, whose later folds each permutation sets up anew.
+func (l *loader) lends(split *Split) bool {
 	const usualFolds, values = 10, 32 << 20
-	rows, columns := x.Dims()
+	rows, columns := l.data.Train.X[0].Dims()
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
-	return x == l.data.Train.X[index] && (l.views[split] != nil || len(l.views) < max(usualFolds, values/(rows*columns)))
+	return l.views[split] != nil || len(l.views) < max(usualFolds, values/(rows*columns))
 }
 
 func (l *loader) slot(split *Split, key viewKey) *slot {
