@@ -49,7 +49,7 @@ func adjust(m Model, scheme *Scheme) (*adjusted, error) {
 	if scheme.within() {
 		rows.Samples = demeanConfounds(scheme, a.model.Recipes)
 	}
-	a.session = m.Session.On(rows, "adjusted", m.Pipeline, scheme.Blocks, scheme.within())
+	a.session = m.Session.On(rows, "adjusted", lists.Map(m.Pipeline.Recipes, prep.Recipe.String), scheme.Blocks, scheme.within())
 	if scheme.inside.Count() > 0 {
 		a.residuals = lists.Map(rows.X, scheme.inside.Remove)
 		a.scoresKeepConfounds = !m.Pipeline.Estimator.Linear || len(scheme.ops) > 1 ||

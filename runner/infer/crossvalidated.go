@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/mat"
 
@@ -35,6 +36,9 @@ func (t Test) crossValidated(ctx context.Context, m Model, r *results.Permtest, 
 		return nil, err
 	}
 	if failure := fits[0].failure(); failure != "" {
+		if t.Training.within() {
+			return nil, fmt.Errorf("cross-validating the differences within blocks: %s; if a view varies only between blocks, use exchange: whole", failure)
+		}
 		return nil, fmt.Errorf("cross-validating the model: %s", failure)
 	}
 	observed := lists.Map(lists.Range(len(fits)), func(d int) statistic { return studentised(fits[d].scores(), d+1, t.Training.units) })
@@ -58,8 +62,14 @@ func (t Test) crossValidated(ctx context.Context, m Model, r *results.Permtest, 
 		null = null[1:]
 	}
 
-	whole := fits[len(fits)-1]
-	r.Correlations, r.Pairs = whole.correlations(m.Session.Data.ViewNames(), m.dimensions())
+	// Folds have fewer rows than the model, and may not allow all of its dimensions.
+	fitted := len(fits)
+	for fits[fitted-1].failure() != "" {
+		fitted--
+	}
+	whole := fits[fitted-1]
+	r.Correlations, r.Pairs = whole.correlations(m.Session.Data.ViewNames(), fitted)
+	r.Correlations = append(r.Correlations, slices.Repeat([]float64{math.NaN()}, len(fits)-fitted)...)
 	r.Null = rowsOrNaN(lists.Map(null, func(n nullStatistic) []float64 { return n.Correlations }), 0, 1)
 	r.Warnings = append(r.Warnings, failedFolds(fits)...)
 	judge(r, m.Session.Data.ViewNames(), observed, null, meanSize(whole.scores()), normalFloor)
@@ -69,7 +79,7 @@ func (t Test) crossValidated(ctx context.Context, m Model, r *results.Permtest, 
 	if !t.Features {
 		return nil, nil
 	}
-	return whole.outOfFoldScores(m), nil
+	return whole.outOfFoldScores(m, fitted), nil
 }
 
 // largest runs the search with z_1 as its score.

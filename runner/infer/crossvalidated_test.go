@@ -286,3 +286,29 @@ func TestADimensionNeedsThreeSpareTestRows(t *testing.T) {
 	}
 	expectWarnings(t, got.Warnings, "dimension 2 and any later one cannot be tested on 4 test rows, since that takes 5; use fewer folds")
 }
+
+func TestDimensionsThatNoFoldAllowsSpoilNoEarlierOne(t *testing.T) {
+	s := newStudy(3, 60, 0.9, 5, 4)
+	narrow := s.failingIf(func(req sdk.FitRequest) bool {
+		return req.Views[0].RawMatrix().Rows < 60 && req.Params.Dimensions() > 1
+	})
+	got := narrow.run(t, options{method: CrossValidated, search: s.search(t, tune.Space{}, nil), features: true})
+	if !(got.Correlations[0] > 0.3) || !math.IsNaN(got.Correlations[1]) || got.SignificantFeatures(0) == 0 {
+		t.Errorf("the correlations are %v, with %d features", got.Correlations, got.SignificantFeatures(0))
+	}
+	expectWarnings(t, got.Warnings, "6 of 12 fits in folds failed")
+}
+
+func TestWhatLimitsATestOfBlocksIsPointedOut(t *testing.T) {
+	s := newStudy(1, 48, 1, 4, 3).withBlocks(4, false)
+	levels := noise(1, 9, 12, 1)
+	for _, x := range s.views {
+		x.SetCol(2, lists.Map(s.exchange.Blocks, func(block int) float64 { return 10 * levels.At(block, 0) }))
+	}
+	got := s.run(t, options{method: CrossValidated, search: s.search(t, tune.Space{}, nil)})
+	expectWarnings(t, got.Warnings, "dimension 1 lies mostly between blocks")
+
+	s = newStudy(1, 48, 1, 4, 3).withBlocks(8, true)
+	got = s.run(t, options{method: CrossValidated, search: s.search(t, tune.Space{}, nil)})
+	expectWarnings(t, got.Warnings, "only 6 blocks are exchanged whole")
+}

@@ -101,13 +101,14 @@ func (folds foldFits) correlations(views []string, k int) ([]float64, []results.
 
 // outOfFoldScores adds up each row's test scores over the repeats. Each fold signs its dimensions for
 // itself, so they are first signed like the first fold's, which in turn are signed like the model's.
-func (folds foldFits) outOfFoldScores(m Model) []*mat.Dense {
+// The folds have the first few dimensions, and any others stay zero.
+func (folds foldFits) outOfFoldScores(m Model, fitted int) []*mat.Dense {
 	own := m.scores()
 	n, k := own[0].Dims()
 	sums := lists.Map(own, func(*mat.Dense) *mat.Dense { return mat.NewDense(n, k, nil) })
-	reference := mat.NewDense(n, k, nil)
+	reference := mat.NewDense(n, fitted, nil)
 	for _, z := range own {
-		reference.Add(reference, standardise(z))
+		reference.Add(reference, standardise(firstColumns(z, fitted)))
 	}
 	folds = slices.DeleteFunc(slices.Clone(folds), func(f foldFit) bool { return f.Failure != "" })
 	for f, fold := range folds {
@@ -119,7 +120,7 @@ func (folds foldFits) outOfFoldScores(m Model) []*mat.Dense {
 		for i, z := range fold.Test {
 			signed := mat.DenseCopyOf(z)
 			numeric.ScaleColumns(signed, signs)
-			addRows(sums[i], fold.split.Test, signed)
+			addRows(sums[i].Slice(0, n, 0, fitted).(*mat.Dense), fold.split.Test, signed)
 		}
 	}
 	return sums

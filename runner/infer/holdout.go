@@ -17,7 +17,7 @@ func (t Test) heldOut(ctx context.Context, m Model, r *results.Permtest) (scores
 	scheme := t.Holdout
 	rows := lists.Range(scheme.Rows)
 	adjust := func(z *mat.Dense) *mat.Dense { return standardise(scheme.residuals(z)) }
-	scores = lists.Map(m.Fit.Views, func(v results.FitView) *mat.Dense { return adjust(v.HoldoutScores) })
+	scores = lists.Map(m.heldOutScores(), adjust)
 	observed := lists.Map(lists.Range(m.dimensions()), func(d int) statistic {
 		return studentised([]testScores{{rows, scores}}, d+1, scheme.units)
 	})

@@ -66,8 +66,8 @@ func judge(r *results.Permtest, views []string, observed []statistic, null []nul
 		r.ByView = append(r.ByView, view)
 	}
 	if testable < len(observed) {
-		advice := map[string]string{CrossValidated: "use fewer folds", HeldOut: "hold out more rows"}[r.Method]
-		r.Warnings = append(r.Warnings, fmt.Sprintf("dimension %d and any later one cannot be tested on %.3g test rows, since that takes %d; %s or fit fewer dimensions",
+		advice := map[string]string{CrossValidated: "use fewer folds, as the test's own cv can, or more rows", HeldOut: "hold out more rows"}[r.Method]
+		r.Warnings = append(r.Warnings, fmt.Sprintf("dimension %d and any later one cannot be tested on %.3g test rows, since that takes %d; %s",
 			testable+1, m, testable+1+spareRows, advice))
 	}
 }

@@ -117,6 +117,16 @@ func (s *Scheme) name() string {
 	return "within"
 }
 
+// betweenBlocks reports whether scores vary mostly between blocks: their variance within blocks is under a quarter of their whole variance.
+func (s *Scheme) betweenBlocks(scores []*mat.Dense, d int) bool {
+	share := 0.0
+	for _, z := range scores {
+		inside := mat.Col(nil, d, s.demean(standardise(z)))
+		share += numeric.Dot(inside, inside) / float64(s.Rows-len(s.demeaned)) / float64(len(scores))
+	}
+	return share < 0.25
+}
+
 // warnings say where the shuffles limit a test.
 func (s *Scheme) warnings(method string, permutations int) (warnings []string) {
 	permuter := s.permuter(method)
@@ -128,6 +138,11 @@ func (s *Scheme) warnings(method string, permutations int) (warnings []string) {
 		warnings = append(warnings, fmt.Sprintf("%d of %d rows are alone in their blocks, and add nothing to a test within blocks; exchange: both would use them", alone, s.Rows))
 	} else if stuck := permuter.Stuck(); 2*stuck > s.Rows {
 		warnings = append(warnings, fmt.Sprintf("%d of %d rows can never move, so the test has little power; try another value of exchange", stuck, s.Rows))
+	}
+	if blocks := len(resample.Members(s.units)); onTestRows(method) && s.Blocks != nil && s.Whole && blocks < 10 {
+		// z is at most the root of their number.
+		warnings = append(warnings, fmt.Sprintf("only %d blocks are exchanged whole, so the test has little power; "+
+			"with five or fewer, cv can find no later dimension and no view significant", blocks))
 	}
 	if onTestRows(method) {
 		return warnings

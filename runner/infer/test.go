@@ -31,6 +31,10 @@ func (m Model) scores() []*mat.Dense {
 	return lists.Map(m.Fit.Views, func(v results.FitView) *mat.Dense { return v.Scores })
 }
 
+func (m Model) heldOutScores() []*mat.Dense {
+	return lists.Map(m.Fit.Views, func(v results.FitView) *mat.Dense { return v.HoldoutScores })
+}
+
 // couldHaveMore is false if a linear model has used up the columns of a view.
 func (m Model) couldHaveMore() bool {
 	return !m.Pipeline.Estimator.Linear || !slices.ContainsFunc(m.Fit.Views, func(v results.FitView) bool { return len(v.Inputs) <= m.dimensions() })
@@ -58,6 +62,7 @@ func (t Test) Run(ctx context.Context, m Model) (*results.Permtest, error) {
 	r := &results.Permtest{
 		Method: t.Method, Reason: t.Reason, Permutations: t.Permutations, Exchange: scheme.name(),
 		Confounded: scheme.confounds.Count() > 0, Conditional: t.Tuned && t.Features, Assumes: assumptions[t.Method],
+		WithinBlocks: onTestRows(t.Method) && scheme.within(), FirstOnly: t.FirstOnly,
 	}
 	var (
 		refits   []permuted
@@ -139,7 +144,18 @@ func (t Test) warnings(m Model) (warnings []string) {
 	if t.Tuned && (t.Method == Simple || t.Method == Stepwise) {
 		warnings = append(warnings, "the "+t.Method+" test keeps settings that were tuned on these same rows, so its p-values are somewhat too small")
 	}
-	return append(warnings, cmp.Or(t.Holdout, t.Training).warnings(t.Method, t.Permutations)...)
+	scheme, scores := t.Training, m.scores()
+	if t.Method == HeldOut {
+		scheme, scores = t.Holdout, m.heldOutScores()
+	}
+	for d := 0; d < m.dimensions() && onTestRows(t.Method) && scheme.within(); d++ {
+		if m.Fit.Correlations[d] != 0 && scheme.betweenBlocks(scores, d) {
+			warnings = append(warnings, fmt.Sprintf("the model's dimension %d lies mostly between blocks, and the test concerns differences within them, "+
+				"so its dimensions need not be the model's; use exchange: both, or remove the blocks with regress_out", d+1))
+			break
+		}
+	}
+	return append(warnings, scheme.warnings(t.Method, t.Permutations)...)
 }
 
 // compare judges each dimension's observed value against its own column of null values.

@@ -64,6 +64,9 @@ func verdict(t test) string {
 	if t.Views != nil && t.SignificantDimensions() > 0 {
 		text += fmt.Sprintf(" In dimension 1, the family-wise test finds %s.", counted(t.SignificantFeatures(0), "significant feature"))
 	}
+	if t.WithinBlocks {
+		text += " The test concerns differences within blocks."
+	}
 	if t.MayHaveMore {
 		text += " Every fitted dimension is significant, so there may be more."
 	}
@@ -108,7 +111,7 @@ func correlationTable(m *model) table {
 			notes = append(notes, e.caveat)
 		}
 	}
-	const invalid = "† The test is not valid for this dimension, and overstates its significance."
+	const invalid = "† The test is not valid for this dimension, so its p-value supports no claim."
 	for _, t := range m.tests {
 		c := numberColumn(m.header("p-value", t), dimensions, func(d int) string { return pValue(at(t.PValues, d)) })
 		for d := t.ValidDimensions(); d < len(c.Cells); d++ {

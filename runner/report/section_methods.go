@@ -53,7 +53,7 @@ func methodsSection(study Study, models []*model) section {
 		w.data(m)
 		w.model(m)
 		for _, t := range m.tests {
-			w.test(t)
+			w.test(t, m.search != nil)
 		}
 		if b := m.bootstrap; b != nil {
 			w.say("Loadings were given %s percentile intervals from %s%s, each repeating the preprocessing and the fit with fixed settings.",
@@ -126,11 +126,14 @@ func (w *writer) model(m *model) {
 	}
 }
 
-func (w *writer) test(t test) {
+func (w *writer) test(t test, tuned bool) {
 	citation := map[string]string{"stepwise": winkler2020, "cv": diCiccio, "holdout": diCiccio}[t.Method]
 	w.say("Significance was assessed by a %s with %s, the statistic being %s%s.", t.kind(), counted(t.Permutations, "permutation"), statistics[t.Method], w.cite(citation))
 	if t.Method == "cv" {
-		w.say("The scores came from %s. Each permutation repeated the preprocessing, the fits and any search with one dimension, and gave its largest statistic.", t.Folds)
+		w.say("The scores came from %s, which each permutation repeated with one dimension.", t.Folds)
+		if tuned {
+			w.say("Each permutation also repeated the search, and gave the largest statistic of its candidates.")
+		}
 	}
 	if t.Method == "holdout" {
 		w.say("Only the held-out scores were permuted%s.", w.cite(monteiro))
@@ -139,12 +142,12 @@ func (w *writer) test(t test) {
 		w.say("Dimension d was tested by the weakest link between the views' first d scores, against the permutation distribution of dimension 1.")
 	}
 	if t.Method == "cv" && (len(t.PValues) > 1 || len(t.ByView) > 2) {
-		w.say("P-values of later dimensions and of single views were bounded below by the tail of a normal distribution with variance 2.")
+		w.say("All p-values but that of the first dimension were bounded below by the tail of a normal distribution with variance 2.")
 	}
 	if len(t.ByView) > 2 {
 		w.say("Each view was tested by its own share of the statistic, against each permutation's largest over views.")
 	}
-	if t.Method == "stepwise" && len(t.PValues) > 1 {
+	if t.Method == "stepwise" && t.ValidDimensions() > 1 {
 		w.say("A view's earlier scores were removed by a regression with the other views' scores as instruments.")
 		if t.Exchange == "within" {
 			w.say("Later dimensions were fitted to differences within blocks.")
@@ -153,21 +156,21 @@ func (w *writer) test(t test) {
 			w.say("Beyond the first dimension, the signs of residuals were flipped in place of reordering them.")
 		}
 	}
-	if t.Method != "simple" && len(t.PValues) > 1 {
+	if t.ValidDimensions() > 1 {
 		w.say("Each p-value was raised to the largest among earlier dimensions.")
 	}
 	switch t.Exchange {
 	case "within":
 		w.say("Samples were permuted within blocks%s.", w.cite(winkler2015))
-		if t.Statistics != nil {
-			w.say("The test concerns differences within blocks, whose means were removed.")
-		}
 	case "both":
 		w.say("Whole blocks of equal size were exchanged, and samples were permuted within them%s.", w.cite(winkler2015))
 	case "whole":
 		w.say("Whole blocks of equal size were exchanged%s.", w.cite(winkler2015))
 	case "table":
 		w.say("The permutations were supplied with the data.")
+	}
+	if t.WithinBlocks {
+		w.say("The test concerns differences within blocks, whose means were removed.")
 	}
 	switch {
 	case !t.Confounded:

@@ -25,7 +25,7 @@ func permtestSection(models []*model) section {
 		for _, t := range m.tests {
 			text := fmt.Sprintf("The %s test of %s, used because %s. Its statistic is %s. With %s, the smallest possible p-value is %s.",
 				t.Method, m.name(), t.Reason, statistics[t.Method], counted(t.Permutations, "permutation"), pValue(resample.PValue(0, t.Permutations)))
-			if t.Method != "simple" && len(t.PValues) > 1 {
+			if t.ValidDimensions() > 1 {
 				text += " No p-value is below that of an earlier dimension."
 			}
 			if len(t.PValues) > mostDimensions {
@@ -55,7 +55,7 @@ func viewTables(t test) []table {
 	for d := range min(len(t.PValues), mostDimensions) {
 		header := fmt.Sprint("Dimension ", d+1)
 		views.Columns = append(views.Columns, numberColumn(header, t.ByView, func(v results.TestedView) string { return pValue(v.PValues[d]) }))
-		pairs.Columns = append(pairs.Columns, numberColumn(header, t.Pairs, func(p results.Pair) string { return decimal(p.Correlations[d]) }))
+		pairs.Columns = append(pairs.Columns, numberColumn(header, t.Pairs, func(p results.Pair) string { return decimal(at(p.Correlations, d)) }))
 	}
 	return []table{views, pairs}
 }

@@ -18,6 +18,8 @@ type Permtest struct {
 	Assumes string
 	// Exchange is "within", "whole" or "both" for blocks, "table" for the user's permutations, or "".
 	Exchange string
+	// WithinBlocks is set if the blocks' means were removed, and FirstOnly if later dimensions were not tested.
+	WithinBlocks, FirstOnly bool
 	// Folds says in words how the cv method split the rows.
 	Folds string
 	// Confounded is set if the shuffles allowed for confounds.
@@ -120,6 +122,9 @@ func (p *Permtest) Summary() []string {
 			lines = append(lines, fmt.Sprintf("in dimension %d, %s", d+1, text))
 		}
 	}
+	if p.WithinBlocks {
+		lines = append(lines, "this test concerns differences within blocks")
+	}
 	if p.MayHaveMore {
 		lines = append(lines, MayHaveMore)
 	}
@@ -137,7 +142,7 @@ const MayHaveMore = "every fitted dimension is significant, so there may be more
 
 // ValidDimensions counts the leading dimensions whose p-values can support a claim.
 func (p *Permtest) ValidDimensions() int {
-	if p.Method == "simple" {
+	if p.Method == "simple" || p.FirstOnly {
 		return 1
 	}
 	return len(p.PValues)
