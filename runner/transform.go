@@ -31,10 +31,10 @@ type Scoring struct {
 	// Views are any of the model's, by name or index.
 	Views   []dataset.ViewSpec
 	Samples *table.Source
-	// Join is as in a workflow.
-	Join string
-	Jobs int
-	Log  zerolog.Logger
+	// Join and MatchIDs are as in a workflow.
+	Join, MatchIDs string
+	Jobs           int
+	Log            zerolog.Logger
 }
 
 // Transform scores the rows, and writes the files into out only once all views are done.
@@ -47,7 +47,11 @@ func (s Scoring) Transform(ctx context.Context, out string) (written []string, e
 	for i, view := range indices {
 		features[i] = s.Model.Views[view].Features
 	}
-	data, err := dataset.ReadNew(ctx, dataset.Spec{Views: s.Views, Samples: s.Samples, Join: s.Join}, features, s.Jobs)
+	data, err := dataset.ReadNew(ctx, dataset.Spec{Views: s.Views, Samples: s.Samples, Join: s.Join, MatchIDs: s.MatchIDs}, features, s.Jobs)
+	advice, _ := errors.AsType[dataset.Advice](err)
+	if advice.Inner || advice.Loose {
+		return nil, fmt.Errorf("%w (transform takes `join` as --join, and `match_ids` as --match-ids)", err)
+	}
 	if err != nil {
 		return nil, err
 	}

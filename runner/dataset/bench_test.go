@@ -11,6 +11,9 @@ import (
 	"testing"
 	"time"
 
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/ccaflow/ccaflow/runner/lists"
 	"github.com/ccaflow/ccaflow/runner/table"
 )
 
@@ -32,7 +35,7 @@ func BenchmarkLoad(b *testing.B) {
 			b.Run(fmt.Sprintf("%s/%dMB", shape.name, megabytes), func(b *testing.B) {
 				path, rows := saveNumbers(b, shape.format, shape.columns, megabytes*1e6/2)
 				view := table.Source{Path: path, Transpose: shape.transpose}
-				spec := Spec{Views: []ViewSpec{{"x", view}, {"y", view}}}
+				spec := Spec{Views: []ViewSpec{{"x", view}, {"y", view}}, AllowSharedFeatures: true}
 				b.SetBytes(int64(megabytes * 1e6))
 				run := func() {
 					if _, err := Load(b.Context(), spec, 0, 1); err != nil {
@@ -46,6 +49,28 @@ func BenchmarkLoad(b *testing.B) {
 				b.ReportMetric(peak/float64(2*8*rows*shape.columns), "peak/matrix")
 			})
 		}
+	}
+}
+
+// BenchmarkCheckFeatures times the search for constant and shared features, at
+// its worst: every name is in both views, and only the last row tells them apart.
+func BenchmarkCheckFeatures(b *testing.B) {
+	const rows = 50
+	for _, width := range []int{10_000, 100_000} {
+		b.Run(fmt.Sprint(width), func(b *testing.B) {
+			x := mat.NewDense(rows, width, nil)
+			x.Apply(func(i, j int, _ float64) float64 { return float64(i + j) }, x)
+			y := mat.DenseCopyOf(x)
+			clear(y.RawRowView(rows - 1))
+			view := View{Features: lists.Map(lists.Range(width), func(j int) string { return fmt.Sprint("gene", j) })}
+			d := &Dataset{Views: []View{view, view}, Train: &Rows{X: []*mat.Dense{x, y}}}
+			for b.Loop() {
+				if err := d.checkFeatures(false); err != nil {
+					b.Fatal(err)
+				}
+			}
+			b.ReportMetric(float64(b.Elapsed())/float64(b.N*width), "ns/feature")
+		})
 	}
 }
 

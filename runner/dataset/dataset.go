@@ -25,8 +25,13 @@ type Spec struct {
 	Blocks string
 	// Join is "inner" to keep the samples that all files have. Otherwise a
 	// sample that a file lacks is an error.
-	Join    string
-	Holdout *Holdout
+	Join string
+	// MatchIDs is "loose" to match ids regardless of case, punctuation and R's
+	// leading X, or "exact". Otherwise ids that only match loosely are an error.
+	MatchIDs string
+	// AllowSharedFeatures permits a feature with the same name and values in two views.
+	AllowSharedFeatures bool
+	Holdout             *Holdout
 }
 
 // ViewSpec names a view and says where it is.
@@ -61,6 +66,8 @@ type Dataset struct {
 type View struct {
 	Name, File string
 	Features   []string
+	// Constant names the features that do not vary in the training rows.
+	Constant []string
 
 	holdoutFile string // If the held-out rows have a file of their own.
 }

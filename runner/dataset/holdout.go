@@ -131,7 +131,7 @@ func (d *Dataset) holdOutFiles(ctx context.Context, spec Spec, all *joined, jobs
 		}
 		files = append(files, samples)
 	}
-	held, err := join(files, len(views), spec.Join == "inner")
+	held, err := join(files, len(views), spec)
 	if err != nil {
 		return err
 	}
@@ -146,13 +146,25 @@ func (d *Dataset) holdOutFiles(ctx context.Context, spec Spec, all *joined, jobs
 	if all.byPosition || held.byPosition {
 		return d.checkApart(true)
 	}
+	if err := d.checkNewIDs(files[0].File, spec.MatchIDs); err != nil {
+		return err
+	}
+	return d.checkApart(d.Train.Len() >= manyRows && d.Train.allDistinct())
+}
+
+// checkNewIDs refuses a held-out file with the ids of training samples.
+func (d *Dataset) checkNewIDs(file, matchIDs string) error {
+	const advice = "remove them from one side or, if they are other samples"
 	training := positions(d.Train.IDs)
 	repeated := slices.DeleteFunc(slices.Clone(d.Holdout.IDs), func(id string) bool { _, ok := training[id]; return !ok })
 	if len(repeated) > 0 {
-		return fmt.Errorf("%s repeats training samples (%s); remove them from one side or, if they are other samples, give them other ids",
-			files[0].File, suggest.List(repeated, 5))
+		return fmt.Errorf("%s repeats training samples (%s); %s, give them other ids", file, suggest.List(repeated, 5), advice)
 	}
-	return d.checkApart(d.Train.Len() >= manyRows && d.Train.allDistinct())
+	pairs := nearMatches(d.Holdout.IDs, d.Train.IDs)
+	if pairs != nil && matchIDs != "exact" {
+		return fmt.Errorf("%s repeats training samples in another spelling (%s); %s, set `match_ids: exact`", file, suggest.List(pairs, 3), advice)
+	}
+	return nil
 }
 
 // Among this many training rows that all differ, a held-out twin is no coincidence.

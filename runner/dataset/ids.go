@@ -106,7 +106,7 @@ func holdsIDs(f file, files []file) bool {
 			return true
 		}
 		if other.hasIDs() && (c.Named && table.Fold(other.IDName) == table.Fold(c.Name) ||
-			(c.Text || distinct) && 2*shared(c.Values, other.IDs) > min(f.Len(), other.Len())) {
+			(c.Text || distinct) && 2*sharedLoosely(c.Values, other.IDs) > min(f.Len(), other.Len())) {
 			return true
 		}
 	}

@@ -22,11 +22,11 @@ type joined struct {
 	// rows[f][i] is the row of file f that holds sample i.
 	rows            [][]int
 	byPosition      bool
-	dropped         int
+	dropped         []string
 	notes, warnings []string
 }
 
-func join(files []file, views int, inner bool) (*joined, error) {
+func join(files []file, views int, spec Spec) (*joined, error) {
 	if err := settleIDs(files); err != nil {
 		return nil, err
 	}
@@ -39,18 +39,38 @@ func join(files []file, views int, inner bool) (*joined, error) {
 	if err := joinDistinct(problems); err != nil {
 		return nil, err
 	}
-	// Row numbers say no more than position does.
-	anchor := slices.IndexFunc(files, file.hasIDs)
-	if err := checkHiddenIDs(files[:views], anchor >= 0); err != nil {
+	if err := j.pair(spec); err != nil {
 		return nil, err
+	}
+	if err := j.dropAbsent(spec.Join == "inner"); err != nil {
+		return nil, err
+	}
+	if j.dropped != nil {
+		j.warnings = append(j.warnings, fmt.Sprintf("`join: inner` kept the %d samples that all files have, and dropped %d (%s)",
+			len(j.ids), len(j.dropped), suggest.List(j.dropped, 5)))
+	}
+	return j, nil
+}
+
+// pair finds each sample's row in every file.
+func (j *joined) pair(spec Spec) error {
+	// Row numbers say no more than position does.
+	anchor := slices.IndexFunc(j.files, file.hasIDs)
+	if err := checkHiddenIDs(j.files[:j.views], anchor >= 0); err != nil {
+		return err
 	}
 	if anchor < 0 {
-		return j, j.pairByPosition()
+		return j.pairByPosition()
 	}
-	if err := j.lendIDs(files[anchor]); err != nil {
-		return nil, err
+	if spec.MatchIDs == "loose" {
+		if err := j.spellAlike(); err != nil {
+			return err
+		}
 	}
-	return j, j.pairByID(inner)
+	if err := j.lendIDs(j.files[anchor]); err != nil {
+		return err
+	}
+	return j.pairByID(spec)
 }
 
 func (j *joined) pairByPosition() error {
@@ -103,17 +123,21 @@ func (j *joined) lendIDs(anchor file) error {
 	return joinDistinct(problems)
 }
 
-func (j *joined) pairByID(inner bool) error {
+func (j *joined) pairByID(spec Spec) error {
 	first := j.files[0]
 	if !slices.ContainsFunc(j.files, func(f file) bool { return !slices.Equal(f.IDs, first.IDs) }) {
 		j.ids, j.rows = first.IDs, slices.Repeat([][]int{lists.Range(first.Len())}, len(j.files))
 		return nil
 	}
-	indexes := make([]map[string]int, len(j.files))
+	indexes := lists.Map(j.files, func(f file) map[string]int { return positions(f.IDs) })
+	if spec.MatchIDs == "" {
+		if err := j.checkNearMatches(indexes); err != nil {
+			return err
+		}
+	}
 	var problems []error
 	for k, f := range j.files {
-		indexes[k] = positions(f.IDs)
-		if inner && shared(first.IDs, f.IDs) > 0 {
+		if spec.Join == "inner" && shared(first.IDs, f.IDs) > 0 {
 			continue
 		}
 		problems = append(problems, checkCovers(f, indexes[k], first))
@@ -141,26 +165,19 @@ func (j *joined) pairByID(inner bool) error {
 	if len(j.ids) == 0 {
 		return fmt.Errorf("no sample of %s is in all the other files", first.File)
 	}
-	everyone := indexes[0]
-	for _, f := range j.files[1:j.views] {
-		for _, id := range f.IDs {
-			everyone[id] = 0
+	seen := positions(j.ids)
+	for _, f := range j.files[:j.views] {
+		for _, id := range notIn(seen, f.IDs) {
+			seen[id] = 0
+			j.dropped = append(j.dropped, id)
 		}
-	}
-	if j.dropped = len(everyone) - len(j.ids); j.dropped > 0 {
-		j.warnings = append(j.warnings, fmt.Sprintf("`join: inner` kept the %d samples that all files have, and dropped %d", len(j.ids), j.dropped))
 	}
 	return nil
 }
 
 // checkCovers reports the ids of other that f lacks.
 func checkCovers(f file, index map[string]int, other file) error {
-	var lacking []string
-	for _, id := range other.IDs {
-		if _, ok := index[id]; !ok {
-			lacking = append(lacking, id)
-		}
-	}
+	lacking := notIn(index, other.IDs)
 	if lacking == nil {
 		return nil
 	}
@@ -181,9 +198,13 @@ func checkCovers(f file, index map[string]int, other file) error {
 type Advice struct {
 	// Transpose is the path of a file that seems to lie sideways.
 	Transpose string
-	// Inner says that the ids are spelt alike and partly overlap.
+	// Inner says that the ids are spelt alike and partly overlap, or that some samples have no values.
 	Inner bool
-	text  string
+	// Loose says that some ids match only loosely.
+	Loose bool
+	// Shared names the features that stand in two views.
+	Shared []string
+	text   string
 }
 
 func (a Advice) Error() string { return a.text }
@@ -191,7 +212,12 @@ func (a Advice) Error() string { return a.text }
 // transposeHint suggests `transpose` if one file's ids head the other's columns.
 func transposeHint(a, b file) Advice {
 	for _, pair := range [][2]file{{a, b}, {b, a}} {
-		if sideways, upright := pair[0], pair[1]; 2*shared(sideways.Names, upright.possibleIDs()) > upright.Len() {
+		sideways, upright := pair[0], pair[1]
+		ids, count := upright.possibleIDs(), sharedLoosely
+		if slices.Contains(ids, "1") {
+			count = shared // X1, X2, ... are more often features than the samples 1, 2, ...
+		}
+		if 2*count(sideways.Names, ids) > upright.Len() {
 			return Advice{Transpose: sideways.source.Path, text: fmt.Sprintf("; the columns of %s are named like the samples of %s, so it may need `transpose: %t`", sideways.File, upright.File, !sideways.source.Transpose)}
 		}
 	}

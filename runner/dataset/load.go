@@ -19,7 +19,7 @@ func Load(ctx context.Context, spec Spec, seed uint64, jobs int) (*Dataset, erro
 	if err != nil {
 		return nil, err
 	}
-	all, err := join(files, len(spec.Views), spec.Join == "inner")
+	all, err := join(files, len(spec.Views), spec)
 	if err != nil {
 		return nil, err
 	}
@@ -39,6 +39,9 @@ func Load(ctx context.Context, spec Spec, seed uint64, jobs int) (*Dataset, erro
 	if d.Train.Len() < fewestRows {
 		return nil, fmt.Errorf("%s gives %d samples, and at least %d are needed", files[0].File, d.Train.Len(), fewestRows)
 	}
+	if err := d.checkFeatures(spec.AllowSharedFeatures); err != nil {
+		return nil, err
+	}
 	return d, nil
 }
 
@@ -53,7 +56,7 @@ func newDataset(views []ViewSpec, files []file, all *joined) *Dataset {
 
 // record keeps what a join has to tell.
 func (d *Dataset) record(j *joined) {
-	d.Dropped += j.dropped
+	d.Dropped += len(j.dropped)
 	for _, note := range j.notes {
 		if !slices.Contains(d.Notes, note) {
 			d.Notes = append(d.Notes, note)
@@ -81,7 +84,7 @@ func ReadNew(ctx context.Context, spec Spec, features [][]string, jobs int) (*Da
 	if only := files[0]; len(files) == 1 && only.Candidate != nil && only.Candidate.Distinct == only.Len() {
 		only.AdoptCandidate()
 	}
-	all, err := join(files, len(views), spec.Join == "inner")
+	all, err := join(files, len(views), spec)
 	if err != nil {
 		return nil, err
 	}

@@ -83,7 +83,7 @@ func TestJoin(t *testing.T) {
 		"ids like decimals":     {"mouse,a 1.1,1 1.2,2 2.1,3", "Mouse,b 2.1,6 1.1,4 1.2,5", "", `column "mouse" has the same distinct numbers in x.csv and y.csv`},
 		"ids in a later column": {"a,eid 1.5,11 2,12 3,13", "b,eid 6.5,13 4,11 5,12", "", `column "eid" has the same distinct numbers`},
 		"second id column":      {"FID,IID,a 1,11,1 2,12,2 3,13,3", "FID,IID,b 3,13,6 1,11,4 2,12,5", "", `column "IID" has the same distinct numbers`},
-		"same feature names":    {"a,b 1.5,1 2,1 3,2", "a,b 1.5,1 5,1 6,2", "", "[1 2 3][1.5 1 2 1 3 2][1.5 1 5 1 6 2]"},
+		"same feature names":    {"a,b 1.5,1 2,1 3,2", "a,b 1.5,1 5,2 6,2", "", "[1 2 3][1.5 1 2 1 3 2][1.5 1 5 2 6 2]"},
 		"sideways, numeric ids": {"eid,a 11,1 12,2 13,3", "gene,13,11,12 g1,6.5,4,5 g2,7,8,9", "", "`transpose: true`"},
 		"by position":           {"a 1.5 2 3", "b 4.5 5 6", "g A B A", "[1 2 3][1.5 2 3][4.5 5 6][A B A] dropped 0 [no file has ids"},
 		"R and pandas counts":   {",a 1,1.5 2,2 3,3", ",b 0,4.5 1,5 2,6", "", "[1 2 3][1.5 2 3][4.5 5 6]"},
@@ -102,7 +102,7 @@ func TestJoin(t *testing.T) {
 	}
 	inner := specOf(t, x+" s,4", "id,b t,9 s,7 r,6 p,4", "")
 	inner.Join = "inner"
-	expect(t, "inner", inner, "[p r s][1 3 4][4 6 7] dropped 2")
+	expect(t, "inner", inner, "[p r s][1 3 4][4 6 7] dropped 2 [] [`join: inner` kept the 3 samples that all files have, and dropped 2 (q, t)]")
 	turned := specOf(t, "eid,a 11,1 12,2 13,3", "gene,13,11,12 b,6,4,5", "")
 	turned.Views[1].Transpose = true
 	expect(t, "transposed, numeric ids", turned, "[11 12 13][1 2 3][4 5 6]")
@@ -129,6 +129,7 @@ func TestStatedHoldout(t *testing.T) {
 		"too few":         {"id,a,c s,4,0 t,5,0", "3 training and 2 held-out"},
 	} {
 		spec := specOf(t, x, x, design)
+		spec.AllowSharedFeatures = true
 		spec.Blocks, spec.Holdout = "Family", &Holdout{Views: specOf(t, c.held, c.held, "").Views}
 		expect(t, name, spec, c.want)
 	}
@@ -139,6 +140,7 @@ func TestStatedHoldout(t *testing.T) {
 
 	const six = "id,a s,4 p,1 t,5 q,2 r,3 u,6"
 	byColumn := specOf(t, six, six, design)
+	byColumn.AllowSharedFeatures = true
 	byColumn.Blocks, byColumn.Holdout = "family", &Holdout{Column: "site", Value: "b"}
 	expect(t, "column", byColumn, "held [s t u][4 5 6][4 5 6]")
 	byColumn.Holdout.Value = "C"

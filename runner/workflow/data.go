@@ -20,6 +20,8 @@ type dataKeys struct {
 	Blocks   string             `key:"blocks" help:"the column of samples that groups related samples"`
 	Exchange string             `key:"exchange" default:"within" choices:"within,whole,both" help:"tests shuffle inside blocks, swap whole blocks, or do both"`
 	Join     string             `key:"join" default:"strict" choices:"strict,inner" help:"inner drops the samples that some file lacks"`
+	MatchIDs string             `key:"match_ids" choices:"loose,exact" help:"loose matches ids regardless of case, punctuation and R's leading X; exact keeps such ids apart"`
+	Shared   bool               `key:"allow_shared_features" help:"permit a column with the same name and values in two views"`
 	Holdout  *holdoutKeys       `key:"holdout" help:"the rows to set apart for testing"`
 }
 
@@ -40,10 +42,12 @@ func (l *loader) readData(e entry) *Data {
 	var keys dataKeys
 	r.decode(e, &keys)
 	data.Spec = dataset.Spec{
-		Views:   r.readViews(e.value.find("views")),
-		Samples: r.readSamples(e.value),
-		Blocks:  keys.Blocks,
-		Join:    keys.Join,
+		Views:               r.readViews(e.value.find("views")),
+		Samples:             r.readSamples(e.value),
+		Blocks:              keys.Blocks,
+		Join:                keys.Join,
+		MatchIDs:            keys.MatchIDs,
+		AllowSharedFeatures: keys.Shared,
 	}
 	if keys.Blocks != "" {
 		r.needSamples(data, e.locate("blocks"), "blocks")

@@ -17,9 +17,9 @@ import (
 )
 
 type transformOptions struct {
-	views              []string
-	samples, join, out string
-	workflow           *string
+	views                        []string
+	samples, join, matchIDs, out string
+	workflow                     *string
 }
 
 func (a *app) transformCommand() *cobra.Command {
@@ -37,6 +37,9 @@ func (a *app) transformCommand() *cobra.Command {
 			if opts.join != "strict" && opts.join != "inner" {
 				return usageError(cmd, "--join must be strict or inner")
 			}
+			if opts.matchIDs != "" && opts.matchIDs != "loose" && opts.matchIDs != "exact" {
+				return usageError(cmd, "--match-ids must be loose or exact")
+			}
 			return a.transform(cmd.Context(), cmd.OutOrStdout(), args[0], opts)
 		},
 	}
@@ -45,12 +48,13 @@ func (a *app) transformCommand() *cobra.Command {
 	flags.StringArrayVar(&opts.views, "view", nil, "a view's name and its file; give any of the model's views")
 	flags.StringVar(&opts.samples, "samples", "", "the new rows' confounds, if the model removes any")
 	flags.StringVar(&opts.join, "join", "strict", "strict, or inner to score only the samples that all files have")
+	flags.StringVar(&opts.matchIDs, "match-ids", "", "loose or exact, for ids that differ only in case, punctuation or a leading X")
 	flags.StringVar(&opts.out, "out", "", "the folder for scores_<view>.csv")
 	return cmd
 }
 
 func (a *app) transform(ctx context.Context, stdout io.Writer, path string, opts transformOptions) error {
-	scoring := runner.Scoring{Join: opts.join, Jobs: runtime.GOMAXPROCS(0), Log: a.console.Log}
+	scoring := runner.Scoring{Join: opts.join, MatchIDs: opts.matchIDs, Jobs: runtime.GOMAXPROCS(0), Log: a.console.Log}
 	file, err := os.ReadFile(path)
 	if err != nil {
 		return err
