@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strconv"
 
 	"github.com/ccaflow/ccaflow/runner/lists"
 	"github.com/ccaflow/ccaflow/runner/suggest"
@@ -83,30 +82,18 @@ func drawBlocks(codes []int, fraction float64, seed uint64) []bool {
 	return lists.Pick(drawn, codes)
 }
 
-// label returns the form in which labels compare across files and with a
-// workflow's value: regardless of case, and of how a number is spelt.
-func label(text string) string {
-	if value, err := strconv.ParseFloat(text, 64); err == nil && math.Abs(value) < 1<<53 {
-		return strconv.FormatFloat(value, 'f', -1, 64)
-	}
-	return table.Fold(text)
-}
-
 func rowsWithValue(all *joined, name, value string) ([]bool, error) {
 	frame := all.frame()
 	column, err := completeLabels(frame, name, all.ids)
 	if err != nil {
 		return nil, err
 	}
-	held, wanted := make([]bool, len(all.ids)), label(value)
-	for i, text := range column.Text {
-		held[i] = text == value || label(column.Level(i)) == wanted
-	}
-	if !slices.Contains(held, true) {
+	wanted, found := column.Find(value)
+	if !found {
 		_, levels := column.Groups()
 		return nil, fmt.Errorf("%s: no sample has %q in column %q; %s", frame.File, value, column.Name, suggest.Hint(value, levels))
 	}
-	return held, nil
+	return lists.Map(column.Text, func(label string) bool { return label == wanted }), nil
 }
 
 // holdOutFiles reads held-out rows from files of their own.
@@ -216,8 +203,11 @@ func (d *Dataset) checkApart(compareRows bool) error {
 	if err != nil {
 		return err
 	}
-	held, train := firstShared(d.Train.Len(), d.Holdout.Len(),
-		func(i int) string { return label(trainBlocks.Level(i)) }, func(i int) string { return label(heldBlocks.Level(i)) })
+	// Another file may spell a block in another way.
+	keyIn := func(blocks *table.Column) func(int) string {
+		return func(i int) string { return table.Fold(table.LabelKey(blocks.Text[i])) }
+	}
+	held, train := firstShared(d.Train.Len(), d.Holdout.Len(), keyIn(trainBlocks), keyIn(heldBlocks))
 	if held >= 0 {
 		return fmt.Errorf("held-out sample %q and training sample %q share the block %q in column %q; hold out whole blocks",
 			d.Holdout.IDs[held], d.Train.IDs[train], heldBlocks.Text[held], d.Blocks)

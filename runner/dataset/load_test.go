@@ -146,7 +146,12 @@ func TestStatedHoldout(t *testing.T) {
 	byColumn.Holdout.Value = "C"
 	expect(t, "unknown value", byColumn, "choose from B, A")
 	byColumn.Views, byColumn.Holdout.Value = specOf(t, six+" v,7", six+" v,7", "").Views, "B"
+	expect(t, "two spellings of a block", byColumn, `column "family" has both "2" and "2.0"`)
+	byColumn.Samples = new(source(t, "design", strings.Replace(design, "2.0", "2", 1)))
 	expect(t, "column across a block", byColumn, "share the block")
+	byColumn.Samples = new(source(t, "design", "id,family,site p,1.1,1.0 q,1.1,1.0 r,1_11,1.0 s,1.10,2.0 t,1.10,2.0 u,11_1,2.0 v,111,2.0"))
+	byColumn.Holdout.Value = "2"
+	expect(t, "labels are text", byColumn, "held [s t u v]")
 }
 
 func TestFractionHoldsOutWholeBlocksAndKeepsRowsPaired(t *testing.T) {

@@ -24,6 +24,8 @@ type Confound struct {
 	Levels []string  `cbor:"levels,omitempty"`
 	Means  []float64 `cbor:"means"`
 	Factor float64   `cbor:"factor,omitempty"`
+	// AsWritten is false in models that were saved with their levels respelt as numbers.
+	AsWritten bool `cbor:"as_written,omitempty"`
 }
 
 func learnConfound(column *table.Column, categorical bool) Confound {
@@ -32,15 +34,10 @@ func learnConfound(column *table.Column, categorical bool) Confound {
 		scaling := standardScaling(mat.NewDense(n, 1, column.Numbers))
 		return Confound{Name: column.Name, Means: scaling.Shift, Factor: scaling.Factor[0]}
 	}
-	confound := Confound{Name: column.Name}
 	codes, labels := column.Groups()
-	for _, label := range labels {
-		confound.Levels = append(confound.Levels, canonical(label))
-	}
-	slices.Sort(confound.Levels)
-	confound.Levels = slices.Compact(confound.Levels)
+	confound := Confound{Name: column.Name, Levels: slices.Sorted(slices.Values(labels)), AsWritten: true}
 	confound.Means = make([]float64, len(confound.Levels))
-	known := confound.indices(labels)
+	known := table.MatchLabels(labels, confound.Levels)
 	for _, code := range codes {
 		if code >= 0 {
 			confound.Means[known[code]]++
@@ -52,14 +49,37 @@ func learnConfound(column *table.Column, categorical bool) Confound {
 	return confound
 }
 
-// canonical spells a label one way, so that site 1 is site 1.0 in another file.
-// Longer numbers stay as written, since a float64 cannot tell them apart.
-func canonical(label string) string {
-	v, err := strconv.ParseFloat(label, 64)
-	if err == nil && math.Abs(v) < 1e15 {
-		return strconv.FormatFloat(v, 'f', -1, 64)
+// column finds the confound in a table.
+func (c Confound) column(samples *table.Frame) (*table.Column, error) {
+	if c.Levels == nil {
+		return samples.Column(c.Name)
 	}
-	return label
+	return samples.LabelsAsWritten(c.Name)
+}
+
+// groups numbers a column's labels, and finds each among the training levels; -1 if it is not there.
+func (c Confound) groups(column *table.Column) (codes []int, labels []string, known []int) {
+	if !c.AsWritten {
+		column = respelt(column)
+	}
+	codes, labels = column.Groups()
+	return codes, labels, table.MatchLabels(labels, c.Levels)
+}
+
+// respelt spells labels as the levels are spelt in a model without [Confound.AsWritten].
+func respelt(column *table.Column) *table.Column {
+	labels := slices.Clone(column.Text)
+	for i, label := range labels {
+		if label != "" && column.Numbers != nil && math.Abs(column.Numbers[i]) < 1<<53 {
+			labels[i] = strconv.FormatFloat(column.Numbers[i]+0, 'f', -1, 64) // -0 + 0 is 0.
+			continue
+		}
+		v, err := strconv.ParseFloat(label, 64)
+		if err == nil && math.Abs(v) < 1e15 {
+			labels[i] = strconv.FormatFloat(v, 'f', -1, 64)
+		}
+	}
+	return &table.Column{Text: labels}
 }
 
 func (c Confounds) design(samples *table.Frame) (*mat.Dense, error) {
@@ -70,7 +90,7 @@ func (c Confounds) design(samples *table.Frame) (*mat.Dense, error) {
 	}
 	at := 0
 	for _, confound := range c {
-		column, err := samples.Column(confound.Name)
+		column, err := confound.column(samples)
 		if err != nil {
 			return nil, err
 		}
@@ -98,8 +118,7 @@ func (c Confound) encode(dst *mat.Dense, column *table.Column) {
 		}
 		return
 	}
-	codes, levels := column.Groups()
-	known := c.indices(levels)
+	codes, _, known := c.groups(column)
 	for i, code := range codes {
 		level := known[code]
 		if level >= 0 {
@@ -110,31 +129,18 @@ func (c Confound) encode(dst *mat.Dense, column *table.Column) {
 	}
 }
 
-// indices finds each label among the training levels; -1 if it is not there.
-func (c Confound) indices(labels []string) []int {
-	indices := make([]int, len(labels))
-	for i, label := range labels {
-		index, found := slices.BinarySearch(c.Levels, canonical(label))
-		if !found {
-			index = -1
-		}
-		indices[i] = index
-	}
-	return indices
-}
-
 // unseen lists, in quotes, the levels that these samples have and the training rows lacked.
 func (c Confound) unseen(samples *table.Frame) []string {
 	if c.Levels == nil {
 		return nil
 	}
-	column, err := samples.Column(c.Name)
+	column, err := c.column(samples)
 	if err != nil {
 		return nil
 	}
 	var unseen []string
-	_, levels := column.Groups()
-	for i, index := range c.indices(levels) {
+	_, levels, known := c.groups(column)
+	for i, index := range known {
 		if index < 0 {
 			unseen = append(unseen, strconv.Quote(levels[i]))
 		}
@@ -148,8 +154,8 @@ func (c Confound) unseenIndicators(samples *table.Frame) *mat.Dense {
 	if unseen == nil {
 		return nil
 	}
-	column, _ := samples.Column(c.Name)
-	codes, levels := column.Groups()
+	column, _ := c.column(samples)
+	codes, levels, _ := c.groups(column)
 	indicators := mat.NewDense(len(codes), len(unseen), nil)
 	for row, code := range codes {
 		j := slices.Index(unseen, strconv.Quote(levels[code]))
@@ -158,6 +164,36 @@ func (c Confound) unseenIndicators(samples *table.Frame) *mat.Dense {
 		}
 	}
 	return indicators
+}
+
+// loneLevels lists, in quotes, the labels that a single sample has.
+func loneLevels(column *table.Column) (lone []string) {
+	codes, labels := column.Groups()
+	counts := make([]int, len(labels))
+	for _, code := range codes {
+		if code >= 0 {
+			counts[code]++
+		}
+	}
+	for code, count := range counts {
+		if count == 1 {
+			lone = append(lone, strconv.Quote(labels[code]))
+		}
+	}
+	return lone
+}
+
+// twoSpellings returns two cells that are one level or two, depending on whether they are read as numbers, or nil.
+func twoSpellings(column *table.Column) []string {
+	if column.Numbers == nil {
+		return column.Twins()
+	}
+	// Numbers that seldom repeat are a quantity, whose spelling does not matter.
+	distinct := slices.Compact(slices.Sorted(slices.Values(column.Numbers)))
+	if len(distinct) > len(column.Numbers)/3 {
+		return nil
+	}
+	return column.EqualNumbers()
 }
 
 // looksLikeCodes reports repeated whole numbers that count up from about 0, with few gaps.

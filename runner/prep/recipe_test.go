@@ -84,6 +84,62 @@ func TestUnseenLevelIsTheTrainingAverage(t *testing.T) {
 	}
 }
 
+// labelled is a table with the column "site", which holds numbers if all its cells can be read so.
+func labelled(cells string) *table.Frame {
+	column := &table.Column{Name: "site", Text: strings.Fields(cells)}
+	for _, cell := range column.Text {
+		v, err := strconv.ParseFloat(cell, 64)
+		if err != nil || strings.Contains(cell, "_") {
+			column.Numbers = nil
+			break
+		}
+		column.Numbers = append(column.Numbers, v)
+	}
+	return &table.Frame{Columns: []*table.Column{column}}
+}
+
+func TestLevelsAreText(t *testing.T) {
+	op := &RegressOut{Columns: []string{"site"}, Categorical: []string{"site"}}
+	// The three levels' means are 2, 21 and 7, and the mean of all is 10.
+	x := mat.NewDense(6, 1, []float64{1, 3, 20, 22, 6, 8})
+	for _, c := range []struct {
+		trained, given string
+		old            bool
+		want           []float64
+	}{
+		{"1_11 1_11 11_1 11_1 2_1 2_1", "11_1 1_11 111", false, []float64{-21, -2, -10}},
+		{"1.1 1.1 1.10 1.10 2 2", "1.10 1.1 2.0", false, []float64{-21, -2, -7}},
+		{"1 1 1.0 1.0 2.0 2.0", "1.0 01 2", false, []float64{-21, -10, -7}},
+		// Such a model was learnt from 1_11, 0.50 and 007, for instance.
+		{"111 111 0.5 0.5 7 7", "1_11 0.50 007", true, []float64{-2, -21, -7}},
+	} {
+		fitted, _ := mustLearn(t, Recipe{op}, x, labelled(c.trained))
+		fitted[0].(*Residual).Confounds[0].AsWritten = !c.old
+		got, err := storedAndRead(t, fitted).Apply(mat.NewDense(3, 1, nil), labelled(c.given))
+		if err != nil || !mat.EqualApprox(got, mat.NewDense(3, 1, c.want), 1e-12) {
+			t.Errorf("%s after %s: got %v, %v", c.given, c.trained, got, err)
+		}
+	}
+}
+
+func TestDoubtfulLevels(t *testing.T) {
+	plain := &RegressOut{Columns: []string{"site"}}
+	named := &RegressOut{Columns: plain.Columns, Categorical: plain.Columns}
+	for cells, refused := range map[string]bool{"1 1.0 1 2 2 2": true, "1.1 1.10 1.1 2 2 2": true, "a a 1 01": true, "30 30.0 41 52 63 74": false} {
+		err := plain.CheckSamples(labelled(cells), nil)
+		if refused != (err != nil && strings.Contains(err.Error(), `categorical: ["site"]`)) {
+			t.Errorf("%s: got %v", cells, err)
+		}
+		if err := named.CheckSamples(labelled(cells), nil); err != nil {
+			t.Errorf("%s, as categorical: %v", cells, err)
+		}
+	}
+	warnings := named.Warnings(labelled("1 1.0 1 2 2 2"))
+	if len(warnings) != 2 || !strings.Contains(warnings[0], `"1" and "1.0" as two levels`) || !strings.Contains(warnings[1], `a single sample ("1.0")`) {
+		t.Errorf("the warnings are %q", warnings)
+	}
+}
+
 func TestConfoundWithALevelPerSampleIsRefused(t *testing.T) {
 	samples := &table.Frame{Columns: []*table.Column{{Name: "day", Text: strings.Fields("a b c d")}}}
 	_, _, err := Recipe{&RegressOut{Columns: []string{"day"}}}.Learn(mat.NewDense(4, 1, []float64{1, 2, 4, 8}), samples)

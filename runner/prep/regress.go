@@ -6,6 +6,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/ccaflow/ccaflow/runner/suggest"
 	"github.com/ccaflow/ccaflow/runner/table"
 	"github.com/ccaflow/ccaflow/sdk/numeric"
 )
@@ -103,33 +104,56 @@ func (d *decomposedDesign) leastSquares(x *mat.Dense, means []float64) *mat.Dens
 	return d.basis.Expand(mat.DenseCopyOf(projected.T()))
 }
 
-// CheckSamples reports a confound that is not in the table, or that a sample lacks.
+// CheckSamples reports a confound that is not in the table, that a sample lacks, or whose labels are unclear.
 func (r *RegressOut) CheckSamples(samples *table.Frame, ids []string) error {
-	confounds, err := r.coding(samples)
+	columns, categorical, err := r.find(samples)
 	if err != nil {
 		return err
 	}
-	for _, confound := range confounds {
-		column, _ := samples.Column(confound.Name)
+	for _, column := range columns {
 		row := slices.Index(column.Text, "")
 		if row >= 0 {
 			return fmt.Errorf("%s: sample %q has no value for the confound %q; fill it in or leave the sample out", samples.File, ids[row], column.Name)
+		}
+		twins := twoSpellings(column)
+		if twins != nil && !slices.Contains(categorical, column) {
+			return fmt.Errorf("%s: the confound %q has both %q and %q; spell them alike or, if they are two labels, use regress_out with categorical: [%[2]q]",
+				samples.File, column.Name, twins[0], twins[1])
 		}
 	}
 	return nil
 }
 
-// Warnings names the confounds that are taken as quantities but may be labels.
+// Warnings names the confounds that are taken as quantities but may be labels, and doubtful levels.
 func (r *RegressOut) Warnings(samples *table.Frame) []string {
 	var warnings []string
-	columns, _ := findColumns(samples, r.Columns) // CheckSamples has passed.
+	columns, categorical, _ := r.find(samples) // CheckSamples has passed.
 	for _, column := range columns {
 		if r.Categorical == nil && looksLikeCodes(column.Numbers) {
 			warnings = append(warnings, fmt.Sprintf("the confound %q is taken as a quantity with one slope; if its numbers are labels, "+
 				"such as sites, use regress_out with categorical: [%[1]q]", column.Name))
 		}
+		if column.Numbers != nil && !slices.Contains(categorical, column) {
+			continue
+		}
+		twins := column.Twins()
+		if twins != nil {
+			warnings = append(warnings, fmt.Sprintf("the confound %q has %q and %q as two levels; spell them alike if they are one", column.Name, twins[0], twins[1]))
+		}
+		lone := loneLevels(column)
+		if lone != nil {
+			warnings = append(warnings, fmt.Sprintf("the confound %q has levels with a single sample (%s), of which the regression leaves nothing; "+
+				"check their spelling, or merge them with other levels", column.Name, suggest.List(lone, 5)))
+		}
 	}
 	return warnings
+}
+
+// HasLevels reports whether one of the columns is coded as labels when learnt from these samples.
+func (r *RegressOut) HasLevels(samples *table.Frame, name string) bool {
+	column, err := samples.LabelsAsWritten(name)
+	categorical, _ := findLabels(samples, r.Categorical)
+	return err == nil && (column.Numbers == nil || slices.Contains(categorical, column))
 }
 
 // Design returns the centred confounds as numbers, one row per sample.
@@ -142,18 +166,9 @@ func (r *RegressOut) Design(samples *table.Frame) (*mat.Dense, error) {
 }
 
 func (r *RegressOut) coding(samples *table.Frame) (Confounds, error) {
-	columns, err := findColumns(samples, r.Columns)
+	columns, categorical, err := r.find(samples)
 	if err != nil {
 		return nil, err
-	}
-	categorical, err := findColumns(samples, r.Categorical)
-	if err != nil {
-		return nil, err
-	}
-	for _, column := range categorical {
-		if !slices.Contains(columns, column) {
-			return nil, fmt.Errorf("categorical names %q, which is not in columns; add it there", column.Name)
-		}
 	}
 	confounds := make(Confounds, len(columns))
 	for i, column := range columns {
@@ -162,10 +177,33 @@ func (r *RegressOut) coding(samples *table.Frame) (Confounds, error) {
 	return confounds, nil
 }
 
-func findColumns(samples *table.Frame, names []string) ([]*table.Column, error) {
+// find looks the columns up. Only a categorical one may mix numbers and words.
+func (r *RegressOut) find(samples *table.Frame) (columns, categorical []*table.Column, err error) {
+	columns, err = findLabels(samples, r.Columns)
+	if err != nil {
+		return nil, nil, err
+	}
+	categorical, err = findLabels(samples, r.Categorical)
+	if err != nil {
+		return nil, nil, err
+	}
+	for _, column := range categorical {
+		if !slices.Contains(columns, column) {
+			return nil, nil, fmt.Errorf("categorical names %q, which is not in columns; add it there", column.Name)
+		}
+	}
+	for i, column := range columns {
+		if _, err := samples.Column(r.Columns[i]); err != nil && !slices.Contains(categorical, column) {
+			return nil, nil, err
+		}
+	}
+	return columns, categorical, nil
+}
+
+func findLabels(samples *table.Frame, names []string) ([]*table.Column, error) {
 	columns := make([]*table.Column, len(names))
 	for i, name := range names {
-		column, err := samples.Column(name)
+		column, err := samples.LabelsAsWritten(name)
 		if err != nil {
 			return nil, err
 		}

@@ -65,16 +65,13 @@ func newScatters(m *model, points int) scatters {
 
 // colour shades many different numbers, and otherwise gives the commonest labels a colour each.
 func (s *scatters) colour(cells []string) {
-	counts, numbers := map[string]int{}, map[string]float64{"": math.NaN()}
+	counts := map[string]int{}
 	for _, cell := range cells {
-		if counts[cell]++; cell != "" {
-			if v, err := strconv.ParseFloat(cell, 64); err == nil {
-				numbers[cell] = v
-			}
-		}
+		counts[cell]++
 	}
 	delete(counts, "")
-	if len(counts) > chart.MostLabels && len(numbers) > len(counts) {
+	numbers := quantities(counts)
+	if len(counts) > chart.MostLabels && numbers != nil {
 		s.style.Shades = lists.Map(s.rows, func(row int) float64 { return numbers[cells[row]] })
 		return
 	}
@@ -86,6 +83,19 @@ func (s *scatters) colour(cells []string) {
 	}
 	s.style.Labels = labels
 	s.style.Groups = lists.Map(s.rows, func(row int) int { return slices.Index(labels, cells[row]) })
+}
+
+// quantities reads the cells as numbers. It gives nil if they are labels: words, 1_11, or 1.1 beside 1.10.
+func quantities(cells map[string]int) map[string]float64 {
+	numbers, seen := map[string]float64{"": math.NaN()}, map[float64]bool{}
+	for cell := range cells {
+		v, err := strconv.ParseFloat(cell, 64)
+		if err != nil || strings.Contains(cell, "_") || seen[v] && v != math.Trunc(v) {
+			return nil
+		}
+		numbers[cell], seen[v] = v, true
+	}
+	return numbers
 }
 
 func (s scatters) figures(d int) (figures []*figure) {

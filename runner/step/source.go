@@ -81,8 +81,9 @@ func (s Source) DescribeHoldout(d cache.Description) cache.Description {
 func (s Source) describeConfounds(d cache.Description, prefix string, rows *dataset.Rows) cache.Description {
 	for _, op := range fit.Confounds(s.Recipes) {
 		for _, name := range op.Columns {
-			if column, err := rows.Samples.Column(name); err == nil {
-				d = d.With(prefix+name, cache.Digest(column.Hash()))
+			column, err := rows.Samples.LabelsAsWritten(name)
+			if err == nil {
+				d = d.With(prefix+name, cache.Digest(column.Hash(op.HasLevels(s.Data.Train.Samples, name))))
 			}
 		}
 	}

@@ -13,8 +13,10 @@ import (
 	"github.com/ccaflow/ccaflow/runner/lists"
 	"github.com/ccaflow/ccaflow/runner/prep"
 	"github.com/ccaflow/ccaflow/runner/report"
+	"github.com/ccaflow/ccaflow/runner/report/chart"
 	"github.com/ccaflow/ccaflow/runner/results"
 	"github.com/ccaflow/ccaflow/runner/step"
+	"github.com/ccaflow/ccaflow/runner/table"
 	"github.com/ccaflow/ccaflow/runner/work"
 	"github.com/ccaflow/ccaflow/runner/workflow"
 )
@@ -120,26 +122,54 @@ func describeData(name string, data *step.Data, colourBy string) (shown report.D
 	if colourBy == "" {
 		return shown, nil
 	}
-	trained, err := labelsOf(data.Train, colourBy)
+	shown.Colours, err = labelsOf(data.Dataset, colourBy)
 	if err == nil {
-		held, _ := labelsOf(data.Holdout, colourBy) // Held-out files need not have the column.
-		shown.ColourBy, shown.Colours = colourBy, slices.Concat(trained, held)
+		shown.ColourBy = colourBy
 	}
 	return shown, err
 }
 
-// labelsOf spells numbers one way, and has "" for what is missing, even after an error.
-func labelsOf(rows *dataset.Rows, name string) ([]string, error) {
-	labels := make([]string, rows.Len())
-	if rows == nil || rows.Samples == nil {
-		return labels, fmt.Errorf(`color_by needs a table of samples with the column %q; add "samples" to the data set`, name)
+// labelsOf returns a column's cells for the training and then the held-out rows, with "" for what is missing.
+func labelsOf(data *dataset.Dataset, name string) ([]string, error) {
+	samples := data.Train.Samples
+	if samples == nil {
+		return nil, fmt.Errorf(`color_by needs a table of samples with the column %q; add "samples" to the data set`, name)
 	}
-	column, err := rows.Samples.Labels(name)
-	for i := 0; i < len(labels) && err == nil; i++ {
-		labels[i] = column.Text[i]
-		if labels[i] != "" && column.Numbers != nil {
-			labels[i] = strconv.FormatFloat(column.Numbers[i], 'f', -1, 64)
+	column, err := samples.LabelsAsWritten(name)
+	if err != nil {
+		return nil, err
+	}
+	_, levels := column.Groups()
+	// Many numbers are shaded, and then their spelling does not matter.
+	if column.Numbers == nil || len(levels) <= chart.MostLabels {
+		if _, err := samples.Labels(name); err != nil {
+			return nil, err
 		}
 	}
-	return labels, err
+	trained, held := withPoints(column), make([]string, data.Holdout.Len())
+	if data.Holdout != nil {
+		column, err := data.Holdout.Samples.LabelsAsWritten(name)
+		if err == nil { // Held-out files need not have the column.
+			held = withPoints(column)
+		}
+	}
+	levels = slices.Compact(slices.Sorted(slices.Values(trained)))
+	for i, level := range table.MatchLabels(held, levels) {
+		if level >= 0 {
+			held[i] = levels[level]
+		}
+	}
+	return slices.Concat(trained, held), nil
+}
+
+// withPoints returns the cells as written, except numbers that only their file's notation can read, such as 1,5.
+func withPoints(column *table.Column) []string {
+	cells := slices.Clone(column.Text)
+	for i, number := range column.Numbers {
+		plain, err := strconv.ParseFloat(cells[i], 64)
+		if cells[i] != "" && (err != nil || plain != number) {
+			cells[i] = strconv.FormatFloat(number, 'f', -1, 64)
+		}
+	}
+	return cells
 }

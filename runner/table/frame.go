@@ -2,7 +2,9 @@ package table
 
 import (
 	"crypto/sha256"
+	"encoding/binary"
 	"fmt"
+	"math"
 	"strconv"
 	"sync"
 
@@ -45,7 +47,7 @@ func (c *Column) HasNumbers() bool { return c.Numbers != nil || c.numberDoubt !=
 // regardless of case and spaces. It refuses a column that may be misread:
 // numbers with a stray word, or labels that differ only in letter case.
 func (f *Frame) Column(name string) (*Column, error) {
-	column, err := f.Labels(name)
+	column, err := f.LabelsAsWritten(name)
 	if err != nil {
 		return nil, err
 	}
@@ -55,9 +57,9 @@ func (f *Frame) Column(name string) (*Column, error) {
 	return column, nil
 }
 
-// Labels is [Frame.Column] for a column that only groups samples, and may
-// therefore mix numbers and words, as in 101, 102, 102b.
-func (f *Frame) Labels(name string) (*Column, error) {
+// LabelsAsWritten is [Frame.Column] for a column that only groups samples, and
+// may therefore mix numbers and words, as in 101, 102, 102b.
+func (f *Frame) LabelsAsWritten(name string) (*Column, error) {
 	if f == nil {
 		return nil, fmt.Errorf("column %q is needed, but the data set has no `samples`", name)
 	}
@@ -85,45 +87,18 @@ func (f *Frame) Take(rows []int) *Frame {
 	return taken
 }
 
-// Level returns what identifies row i's group, whichever way a number is
-// spelt; "" where missing.
-func (c *Column) Level(i int) string {
-	// Beyond this, different whole numbers, such as barcodes, share a float64.
-	const exact = 1 << 53
-	if c.Numbers == nil || c.Text[i] == "" || c.Numbers[i] >= exact || c.Numbers[i] <= -exact {
-		return c.Text[i]
-	}
-	if c.Numbers[i] == 0 {
-		return "0"
-	}
-	return strconv.FormatFloat(c.Numbers[i], 'f', -1, 64)
-}
-
-// Groups numbers the column's levels in order of first appearance. A missing
-// cell gets -1. Equal numbers, such as 1 and 1.0, are one level.
-func (c *Column) Groups() (codes []int, levels []string) {
-	codes = make([]int, len(c.Text))
-	known := map[string]int{"": -1}
-	for i := range codes {
-		level := c.Level(i)
-		code, ok := known[level]
-		if !ok {
-			code = len(levels)
-			known[level], levels = code, append(levels, level)
+// Hash identifies the column's name and its cells: as written if they are
+// labels or are used asLabels, and otherwise as numbers.
+func (c *Column) Hash(asLabels bool) [32]byte {
+	asLabels = asLabels || c.Numbers == nil
+	description := fmt.Appendf(nil, "%q %t", c.Name, asLabels)
+	for i, text := range c.Text {
+		if asLabels {
+			description = binary.AppendUvarint(description, uint64(len(text)))
+			description = append(description, text...)
+		} else {
+			description = binary.LittleEndian.AppendUint64(description, math.Float64bits(c.Numbers[i]+0)) // -0 + 0 is 0.
 		}
-		codes[i] = code
-	}
-	return codes, levels
-}
-
-// Hash identifies the column's name and its cells as parsed.
-func (c *Column) Hash() [32]byte {
-	if c == nil {
-		return sha256.Sum256(nil)
-	}
-	description := fmt.Appendf(nil, "%q %t", c.Name, c.Numbers != nil)
-	for i := range c.Text {
-		description = strconv.AppendQuote(description, c.Level(i))
 	}
 	return sha256.Sum256(description)
 }
