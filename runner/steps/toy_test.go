@@ -77,6 +77,7 @@ const toyWorkflow = `version: 1
 data:
   study:
     views: {a: a.csv, b: a.csv}
+    allow_shared_features: true
 steps:
   gap: {type: difference, input: study, baseline: prepared}
   prepared: {type: preprocess, ops: [center]}
