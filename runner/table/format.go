@@ -2,10 +2,7 @@ package table
 
 import (
 	"bytes"
-	"compress/gzip"
 	"context"
-	"encoding/binary"
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -39,15 +36,19 @@ var unsupported = strings.Fields(`.xls .xlsb .ods .numbers .npz .mat .rds .rda .
 	.h5 .hdf5 .h5ad .feather .arrow .pkl .pickle .json .mtx .nii .zip .tar .tgz .7z .bz2 .xz .zst`)
 
 func chooseFormat(in *input) (format, error) {
-	unpacked := strings.TrimSuffix(strings.ToLower(in.name), ".gz")
+	var magic [4]byte
+	_, _ = in.ReadAt(magic[:], 0) // A short file or a pipe is text.
+	// Parquet is often named for its inner compression, as in x.parquet.gzip.
+	if string(magic[:]) == "PAR1" && strings.Contains(strings.ToLower(in.name), ".parquet") {
+		return parquetFormat, nil
+	}
+	unpacked := strings.TrimSuffix(strings.TrimSuffix(strings.ToLower(in.name), ".gz"), ".gzip")
 	extension := filepath.Ext(unpacked)
 	if slices.Contains(unsupported, extension) {
 		return format{}, fmt.Errorf("%s: cannot read %s files; save the table as CSV, xlsx, Parquet or .npy", in.name, extension)
 	}
 	// Downloads are often unpacked, or packed, without a change of name.
-	var magic [2]byte
-	_, _ = in.ReadAt(magic[:], 0) // A short file or a pipe is text.
-	zipped := string(magic[:]) == "\x1f\x8b"
+	zipped := string(magic[:2]) == "\x1f\x8b"
 	switch found, ok := binaryFormats[extension]; {
 	case ok && zipped:
 		return format{}, fmt.Errorf("%s: only text can be read gzipped; unpack the file first", in.name)
@@ -134,59 +135,6 @@ func openPlain(in *input, source Source) (*grid, error) {
 		g.size = in.size
 	}
 	return g, err
-}
-
-func openGzip(in *input, source Source) (*grid, error) {
-	text, err := gzip.NewReader(in)
-	if err != nil {
-		return nil, in.damaged("gzip", err)
-	}
-	r := &unpacker{text: text, in: in}
-	g, err := openText(in.name, r, source)
-	if err != nil {
-		return nil, r.blame(err)
-	}
-	next := g.next
-	g.next = func() (row, error) {
-		line, err := next()
-		return line, r.blame(err)
-	}
-	// The trailer has the last member's size modulo 4 GiB, which serves as a hint.
-	var trailer [4]byte
-	if _, err := in.ReadAt(trailer[:], in.size-4); err == nil {
-		g.size = int64(binary.LittleEndian.Uint32(trailer[:]))
-	}
-	return g, nil
-}
-
-// unpacker reads gzipped text up to the limits.
-type unpacker struct {
-	text    io.Reader
-	in      *input
-	size    int64
-	failure error
-}
-
-func (u *unpacker) Read(p []byte) (int, error) {
-	n, err := u.text.Read(p)
-	u.size += int64(n)
-	if tooLarge := checkDeflated(float64(u.size), float64(u.in.offset)); tooLarge != nil {
-		u.failure = fmt.Errorf("%s: %w", u.in.name, tooLarge)
-	} else if err != nil && !errors.Is(err, io.EOF) {
-		u.failure = u.in.damaged("gzip", err)
-	}
-	if u.failure != nil {
-		return 0, u.failure
-	}
-	return n, err
-}
-
-// blame puts a failure to unpack before what followed from it, such as a line cut short.
-func (u *unpacker) blame(err error) error {
-	if u.failure != nil {
-		return u.failure
-	}
-	return err
 }
 
 func trimmed(text string) []byte { return bytes.TrimSpace([]byte(text)) }

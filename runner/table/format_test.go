@@ -69,6 +69,7 @@ func npyFile(dtype, fortran, shape string, values any) []byte {
 func TestGzipGivesTheCleanResult(t *testing.T) {
 	for name, data := range map[string][]byte{
 		"x.csv.gz": gzipped(clean), "x.TSV.GZ": gzipped(edit(",", "\t")), "packed.csv": gzipped(clean),
+		"padded.gz": append(gzipped(clean), make([]byte, 5000)...), "empty member.gz": slices.Concat(gzipped(clean[:12]), gzipped(""), gzipped(clean[12:])),
 		"unpacked.csv.gz": []byte(clean), "members.gz": append(gzipped(clean[:12]), gzipped(clean[12:])...),
 	} {
 		require.Equal(t, describe(t, clean, Source{}), describeFile(t, name, data, Source{}), name)
@@ -96,6 +97,12 @@ func TestArrayTypesGiveTheCleanResult(t *testing.T) {
 		}
 	}
 	require.Equal(t, `[] V1["1.5" ""][1.5 NaN]`, describeSamples(t, "x.npy", npyFile("<f8", "False", "2,", []float64{1.5, math.NaN()})))
+}
+
+func TestArrayOfVersion3(t *testing.T) {
+	data := npyFile("<f8", "False", "2, 2", []float64{1.5, 2, 3, 4})
+	data = slices.Concat([]byte("\x93NUMPY\x03\x00\x76\x00\x00\x00"), data[10:])
+	require.Equal(t, "[] [V1 V2] [1.5 2 3 4]", describeFile(t, "x.npy", data, Source{}))
 }
 
 func TestFormatsRoundTrip(t *testing.T) {

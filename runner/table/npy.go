@@ -1,9 +1,11 @@
 package table
 
 import (
+	"bytes"
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"io"
 	"math"
 	"regexp"
 	"slices"
@@ -34,7 +36,15 @@ type array struct {
 
 func openArray(in *input, source Source) (_ *grid, err error) {
 	defer in.survive("NumPy", &err)
-	reader, err := npy.NewReader(in)
+	// Version 3, which npyio refuses, is version 2 with its header in UTF-8.
+	start := make([]byte, len(npy.Magic)+1)
+	if _, err := io.ReadFull(in, start); err != nil {
+		return nil, in.damaged("NumPy", err)
+	}
+	if start[len(npy.Magic)] == 3 {
+		start[len(npy.Magic)] = 2
+	}
+	reader, err := npy.NewReader(io.MultiReader(bytes.NewReader(start), in))
 	if err != nil {
 		return nil, in.damaged("NumPy", err)
 	}

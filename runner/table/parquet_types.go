@@ -48,6 +48,10 @@ func newParquetType(t parquet.Type) parquetType {
 		return timeType(func(v parquet.Value) time.Time {
 			return time.Unix(v.Int64()/perSecond, v.Int64()%perSecond*(1e9/perSecond))
 		})
+	case *parquetformat.TimeType:
+		return parquetType{text: func(v parquet.Value) string {
+			return time.Time{}.Add(time.Duration(signed(v)) * l.Unit.Value.Duration()).Format("15:04:05.999999999")
+		}}
 	case *parquetformat.UUIDType:
 		return parquetType{text: func(v parquet.Value) string {
 			b := v.ByteArray()

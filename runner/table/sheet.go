@@ -62,6 +62,8 @@ type sheet struct {
 	stored, shown *excelize.Rows
 	number, skip  int
 	afterBlank    bool
+	// pointedIntegers says that 1001.0 is how the workbook stores 1001, and is no text.
+	pointedIntegers bool
 }
 
 func openSheet(in *input, book *excelize.File, name string, labels bool) (s *sheet, err error) {
@@ -101,6 +103,10 @@ func (s *sheet) next() (_ row, err error) {
 				cell = strings.TrimSuffix(shown[j], midnight)
 			}
 			r.cells[j] = shortest(cell)
+			if s.pointedIntegers && isPointedInteger(r.cells[j]) {
+				value, _ := parseDecimal(r.cells[j], '.')
+				r.cells[j] = formatNumber(value)
+			}
 		}
 		if blank := r.isBlank(); s.number > s.skip && (!blank || !s.afterBlank) {
 			s.afterBlank = blank

@@ -2,12 +2,9 @@ package table
 
 import (
 	"archive/zip"
-	"bufio"
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
 	"slices"
 	"strconv"
 
@@ -19,7 +16,7 @@ import (
 // openWorkbook finds the table in a sheet as it would in the sheet saved as CSV.
 func openWorkbook(in *input, source Source) (_ *grid, err error) {
 	defer in.survive("xlsx", &err)
-	suspects, err := inspectWorkbook(in)
+	cells, err := inspectWorkbook(in)
 	if err != nil {
 		return nil, err
 	}
@@ -32,16 +29,15 @@ func openWorkbook(in *input, source Source) (_ *grid, err error) {
 	if err != nil {
 		return nil, err
 	}
-	for _, cell := range suspects {
-		formula, _ := book.GetCellFormula(name, cell) // A suspect may be of another sheet.
-		if value, _ := book.GetCellValue(name, cell); formula != "" && value == "" {
-			return nil, fmt.Errorf("%s: the formula in cell %s has no saved value; open the workbook in a spreadsheet program and save it", in.name, cell)
-		}
+	cell := cells.uncalculated(book, name)
+	if cell != "" {
+		return nil, fmt.Errorf("%s: the formula in cell %s has no saved value; open the workbook in a spreadsheet program, recalculate it and save it", in.name, cell)
 	}
 	s, err := openSheet(in, book, name, keepLabelFormats(book))
 	if err != nil {
 		return nil, err
 	}
+	s.pointedIntegers = cells.pointedIntegers
 	if source.Skip != nil {
 		s.skip = *source.Skip
 	}
@@ -63,11 +59,9 @@ func openWorkbook(in *input, source Source) (_ *grid, err error) {
 	return g, t.locate(g, source)
 }
 
-var unsavedFormula = regexp.MustCompile(`<c r="([A-Z]+\d+)"(?: s="\d+")?(?: t="n")?><f[^<]*(?:</f>)?(?:<v ?/>|<v></v>)?$`)
-
 // inspectWorkbook checks sizes and checksums, since excelize reads a damaged
-// sheet as a short one. It returns each sheet's first formula that lacks a value.
-func inspectWorkbook(in *input) (suspects []string, err error) {
+// sheet as a short one. On the way, it surveys the cells.
+func inspectWorkbook(in *input) (*cellSurvey, error) {
 	var magic [4]byte
 	if _, _ = in.ReadAt(magic[:], 0); string(magic[:]) == "\xd0\xcf\x11\xe0" {
 		return nil, fmt.Errorf("%s has a password, or is an old .xls workbook; save it as xlsx without a password", in.name)
@@ -83,32 +77,17 @@ func inspectWorkbook(in *input) (suspects []string, err error) {
 	if err := checkDeflated(size, float64(in.size)); err != nil {
 		return nil, fmt.Errorf("%s: %w", in.name, err)
 	}
+	survey := &cellSurvey{}
 	for _, part := range archive.File {
 		r, err := part.Open()
 		if err != nil {
 			return nil, in.damaged("xlsx", err)
 		}
-		cells, found := bufio.NewScanner(r), false
-		for cells.Split(splitCells); cells.Scan(); {
-			if !found && bytes.Contains(cells.Bytes(), []byte("<f")) {
-				if match := unsavedFormula.FindSubmatch(cells.Bytes()); match != nil {
-					suspects, found = append(suspects, string(match[1])), true
-				}
-			}
-		}
-		if err := errors.Join(cells.Err(), r.Close()); err != nil {
+		if err := errors.Join(survey.scan(r), r.Close()); err != nil {
 			return nil, in.damaged("xlsx", err)
 		}
 	}
-	return suspects, nil
-}
-
-// splitCells cuts XML at the ends of cells, and passes over long stretches without one.
-func splitCells(data []byte, _ bool) (int, []byte, error) {
-	if cell, _, ok := bytes.Cut(data, []byte("</c>")); ok {
-		return len(cell) + len("</c>"), cell, nil
-	}
-	return max(0, len(data)-bufio.MaxScanTokenSize/4), nil, nil
+	return survey, nil
 }
 
 func chooseSheet(in *input, book *excelize.File, wanted string) (string, error) {

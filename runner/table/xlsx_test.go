@@ -76,10 +76,38 @@ func TestWorkbookLabels(t *testing.T) {
 func TestWorkbookCellsWithoutAValue(t *testing.T) {
 	failed := workbook(t, cleanRows, func(b *excelize.File) { _ = b.SetCellStr("Sheet1", "C3", "#DIV/0!") })
 	require.Contains(t, describeFile(t, "x.xlsx", failed, Source{}), `line 3, column "b": "#DIV/0!"`)
-	unsaved := workbook(t, nil, func(b *excelize.File) {
+	for _, c := range []struct {
+		first, second string
+		recalculate   bool
+		want          string
+	}{
+		{`><f>A1+1</f><v />`, `><v>1</v>`, false, "formula in cell B1 has no saved value"},
+		{`><v>1</v>`, ` t="str"><f>A2+1</f>`, false, "formula in cell B2 has no saved value"},
+		{`><f>A1+1</f><v>0</v>`, `><f t="shared" si="0"/><v>0</v>`, true, "formula in cell B1 has no saved value"},
+		{`><f>A1*0</f><v>0</v>`, `><f>A2*0</f><v>0</v>`, false, "[1.5 0 2.5 0]"},
+		{`><f>A1-1.5</f><v>0</v>`, `><f>A2-1.5</f><v>1</v>`, true, "[1.5 0 2.5 1]"},
+		{`><v>1</v>`, ` t="str"><f>""</f><v></v>`, false, "[1.5 1 2.5 NaN]"},
+	} {
+		data := rawWorkbook(t, `<row r="1"><c r="A1"><v>1.5</v></c><c r="B1"`+c.first+`</c></row>`+
+			`<row r="2"><c r="A2"><v>2.5</v></c><c r="B2"`+c.second+`</c></row>`, c.recalculate)
+		require.Contains(t, describeFile(t, "x.xlsx", data, Source{Header: new(false)}), c.want)
+	}
+}
+
+func rawWorkbook(t *testing.T, rows string, recalculate bool) []byte {
+	t.Helper()
+	return workbook(t, nil, func(b *excelize.File) {
+		require.NoError(t, b.SetCalcProps(&excelize.CalcPropsOptions{FullCalcOnLoad: &recalculate}))
 		b.Sheet.Delete("xl/worksheets/sheet1.xml")
 		b.Pkg.Store("xl/worksheets/sheet1.xml", []byte(`<worksheet xmlns="http://schemas.openxmlformats.org/spreadsheetml/2006/main">`+
-			`<sheetData><row r="1"><c r="A1"><v>1</v></c><c r="B1"><f>A1+1</f><v /></c></row></sheetData></worksheet>`))
+			`<sheetData>`+rows+`</sheetData></worksheet>`))
 	})
-	require.Contains(t, describeFile(t, "x.xlsx", unsaved, Source{}), "formula in cell B1 has no saved value")
+}
+
+func TestWorkbookIDsAreAsShown(t *testing.T) {
+	stored := rawWorkbook(t, `<row r="1"><c r="A1"><v>1001.0</v></c><c r="B1"><v>0.5</v></c></row>`+
+		`<row r="2"><c r="A2"><v>1.0000001E7</v></c><c r="B2"><v>2.0</v></c></row>`, false)
+	require.Equal(t, "[1001 10000001] [V2] [0.5 2]", describeFile(t, "x.xlsx", stored, Source{ID: "V1", Header: new(false)}))
+	text := workbook(t, [][]any{{"id", "a"}, {"1.0", 3}, {"1.1", 4}}, nil)
+	require.Equal(t, "[1.0 1.1] [a] [3 4]", describeFile(t, "x.xlsx", text, Source{}))
 }

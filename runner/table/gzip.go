@@ -1,0 +1,93 @@
+package table
+
+import (
+	"bufio"
+	"compress/gzip"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+)
+
+func openGzip(in *input, source Source) (*grid, error) {
+	packed := bufio.NewReader(in)
+	text, err := gzip.NewReader(packed)
+	if err != nil {
+		return nil, in.damaged("gzip", err)
+	}
+	text.Multistream(false)
+	r := &unpacker{text: text, packed: packed, in: in}
+	g, err := openText(in.name, r, source)
+	if err != nil {
+		return nil, r.blame(err)
+	}
+	next := g.next
+	g.next = func() (row, error) {
+		line, err := next()
+		return line, r.blame(err)
+	}
+	// The trailer has the last member's size modulo 4 GiB, which serves as a hint.
+	var trailer [4]byte
+	if _, err := in.ReadAt(trailer[:], in.size-4); err == nil {
+		g.size = int64(binary.LittleEndian.Uint32(trailer[:]))
+	}
+	return g, nil
+}
+
+// unpacker reads gzipped text up to the limits.
+type unpacker struct {
+	text    *gzip.Reader
+	packed  *bufio.Reader
+	in      *input
+	size    int64
+	failure error
+}
+
+func (u *unpacker) Read(p []byte) (int, error) {
+	n, err := u.text.Read(p)
+	for errors.Is(err, io.EOF) && n == 0 {
+		err = u.nextMember()
+		if err != nil {
+			break
+		}
+		n, err = u.text.Read(p)
+	}
+	if errors.Is(err, io.EOF) && n > 0 {
+		err = nil // Only this member has ended.
+	}
+	u.size += int64(n)
+	if tooLarge := checkDeflated(float64(u.size), float64(u.in.offset)); tooLarge != nil {
+		u.failure = fmt.Errorf("%s: %w", u.in.name, tooLarge)
+	} else if err != nil && !errors.Is(err, io.EOF) {
+		u.failure = u.in.damaged("gzip", err)
+	}
+	if u.failure != nil {
+		return 0, u.failure
+	}
+	return n, err
+}
+
+// nextMember passes over the zeros with which some archives pad a file, as gunzip does.
+func (u *unpacker) nextMember() error {
+	for {
+		next, err := u.packed.Peek(1)
+		if err != nil {
+			return err
+		}
+		if next[0] != 0 {
+			break
+		}
+		_, _ = u.packed.Discard(1) // The byte is in the buffer.
+	}
+	err := u.text.Reset(u.packed)
+	u.text.Multistream(false)
+	return err
+}
+
+// blame puts a failure to unpack before what followed from it, such as a line cut short.
+func (u *unpacker) blame(err error) error {
+	if u.failure != nil {
+		return u.failure
+	}
+	return err
+}
