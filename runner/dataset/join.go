@@ -35,6 +35,7 @@ func join(files []file, views int, spec Spec) (*joined, error) {
 	for _, f := range files {
 		problems = append(problems, checkIDs(f))
 		j.notes = append(j.notes, f.Notes...)
+		j.warnings = lists.AppendNew(j.warnings, f.Warnings...)
 	}
 	if err := joinDistinct(problems); err != nil {
 		return nil, err

@@ -56,16 +56,9 @@ func (c *numberCollector) grow() error {
 }
 
 func (c *numberCollector) parseUnusual(r row, j int) (float64, error) {
-	value, err := c.notation.parse(r.cells[j])
+	value, err := c.notation.measure(r.cells[j])
 	if errors.Is(err, errWord) {
-		advice := "mend the cell, or leave the column out with `exclude`"
-		if c.id < 0 || c.id == c.index {
-			advice += ", or name it as `id`"
-		}
-		if len(c.values) == len(c.used) && !isNumber(r.cells[c.used[len(c.used)-1]]) && !isNumber(r.cells[c.used[0]]) {
-			advice += "; if the header is on this line or below, set `skip`"
-		}
-		err = fmt.Errorf("%w; %s", err, advice)
+		err = fmt.Errorf("%w; %s", err, c.adviseOnWord(r))
 	}
 	if err != nil {
 		return 0, c.errorAt(r.number, j, c.names[j], err)
@@ -76,6 +69,20 @@ func (c *numberCollector) parseUnusual(r row, j int) (float64, error) {
 		}
 	}
 	return value, nil
+}
+
+func (c *numberCollector) adviseOnWord(r row) string {
+	if c.isTransposed() {
+		return fmt.Sprintf("mend the cell, or leave out the column with `exclude_samples`, or the %s with `exclude`", c.lineNoun())
+	}
+	advice := "mend the cell, or leave the column out with `exclude`"
+	if c.id < 0 || c.id == c.index {
+		advice += ", or name it as `id`"
+	}
+	if len(c.values) == len(c.used) && !isNumber(r.cells[c.used[len(c.used)-1]]) && !isNumber(r.cells[c.used[0]]) {
+		advice += "; if the header is on this line or below, set `skip`"
+	}
+	return advice
 }
 
 func (c *numberCollector) finish(t *Table) error {

@@ -2,7 +2,6 @@ package table
 
 import (
 	"bytes"
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
@@ -48,27 +47,70 @@ type grid struct {
 	notes    []string
 	// lines holds each column's line in the file, if transposed.
 	lines []int
+	// headings holds the name of each of the file's columns by its number, if transposed.
+	headings map[int]string
+	// omitted lists the file's empty columns, from 0, which the rows lack.
+	omitted []int
+	// setAside names the file's columns that were left out unasked.
+	setAside []string
 	// typed is set if the file holds numbers in binary.
 	typed *typed
 }
 
+func (g *grid) isTransposed() bool { return g.lines != nil }
+
+// lineNoun is what the file's format calls a line.
+func (g *grid) lineNoun() string {
+	if g.typed != nil {
+		return "row"
+	}
+	return "line"
+}
+
+// featureNoun is what a column of the grid is in the file.
+func (g *grid) featureNoun() string {
+	if g.isTransposed() {
+		return g.lineNoun()
+	}
+	return "column"
+}
+
+// featureNumber is the number that column j of the grid has in the file.
+func (g *grid) featureNumber(j int) int {
+	if g.isTransposed() {
+		return g.lines[j]
+	}
+	return g.columnNumber(j)
+}
+
+// columnNumber counts from 1, and includes the empty columns.
+func (g *grid) columnNumber(j int) int {
+	for _, empty := range g.omitted {
+		if empty <= j {
+			j++
+		}
+	}
+	return j + 1
+}
+
 // place names a row in a message.
 func (g *grid) place(number int) string {
-	if g.lines != nil {
+	if g.isTransposed() {
 		return fmt.Sprintf("column %d", number)
 	}
-	if g.typed != nil {
-		return fmt.Sprintf("row %d", number)
-	}
-	return fmt.Sprintf("line %d", number)
+	return fmt.Sprintf("%s %d", g.lineNoun(), number)
 }
 
 // errorAt places a problem in column j of a row.
 func (g *grid) errorAt(number, j int, name string, err error) error {
-	if g.lines != nil {
-		return fmt.Errorf("%s: line %d (%q), column %d: %w", g.file, g.lines[j], name, number, err)
+	if g.isTransposed() {
+		return fmt.Errorf("%s: %s %d (%q), column %d (%q): %w", g.file, g.lineNoun(), g.lines[j], name, number, g.headings[number], err)
 	}
 	return fmt.Errorf("%s: %s, column %q: %w", g.file, g.place(number), name, err)
+}
+
+func (g *grid) notef(format string, args ...any) {
+	g.notes = append(g.notes, g.file+": "+fmt.Sprintf(format, args...))
 }
 
 // peek returns the first rows for which counts is true, with those between
@@ -98,37 +140,4 @@ func peek(next *func() (row, error), counts func(row) bool) ([]row, error) {
 		return r, nil
 	}
 	return head, nil
-}
-
-// transpose swaps rows and columns. It holds the cells in memory, each after its length.
-func (g *grid) transpose() error {
-	var packed [][]byte
-	width := 0
-	g.lines = []int{}
-	for {
-		r, err := g.next()
-		if errors.Is(err, io.EOF) {
-			break
-		} else if err != nil {
-			return err
-		}
-		line := make([]byte, 0, r.size())
-		for _, cell := range r.cells {
-			line = append(binary.AppendUvarint(line, uint64(len(cell))), cell...)
-		}
-		packed, g.lines, width = append(packed, line), append(g.lines, r.number), len(r.cells)
-	}
-	column := row{cells: make([][]byte, len(packed))}
-	g.next = func() (row, error) {
-		if column.number == width {
-			return row{}, io.EOF
-		}
-		column.number++
-		for i, line := range packed {
-			length, start := binary.Uvarint(line)
-			column.cells[i], packed[i] = line[start:][:length], line[start:][length:]
-		}
-		return column, nil
-	}
-	return nil
 }

@@ -53,14 +53,34 @@ func holdsIntegers(cells [][]byte) bool {
 func holdsNumbers(cells [][]byte) bool { return 2*count(cells, isNumber) > len(cells) }
 
 func holdsIDs(cells [][]byte) bool {
+	return holdsText(cells) || holdsIntegers(cells) && countDistinct(cells) == len(cells)
+}
+
+func countDistinct(cells [][]byte) int {
 	distinct := map[string]bool{}
 	for _, cell := range cells {
 		distinct[string(cell)] = true
 	}
-	return holdsText(cells) || holdsIntegers(cells) && len(distinct) == len(cells)
+	return len(distinct)
+}
+
+// numbersIn returns the values of the cells that are numbers.
+func numbersIn(cells [][]byte) []float64 {
+	values := make([]float64, 0, len(cells))
+	for _, cell := range cells {
+		if value, ok := anyNumber(cell); ok {
+			values = append(values, value)
+		}
+	}
+	return values
 }
 
 func hasDigit(cell []byte) bool { return bytes.ContainsAny(cell, "0123456789") }
+
+// headsNumberedIDs is true of "mouse" above m1, m2 and m3.
+func headsNumberedIDs(cell []byte, ids [][]byte) bool {
+	return isWord(cell) && !hasDigit(cell) && len(ids) > 0 && count(ids, hasDigit) == len(ids)
+}
 
 // isClearHeader is true of a row that cannot be data: it is headed id, or has
 // words above all the columns of numbers.
@@ -68,16 +88,18 @@ func isClearHeader(cells [][]byte, body []row) bool {
 	if idNames[Fold(string(cells[0]))] {
 		return true
 	}
+	return !slices.ContainsFunc(cells, isNumber) && wordsAboveNumbers(cells, body) > 0
+}
+
+// wordsAboveNumbers counts the cells that are words, though their columns hold numbers.
+func wordsAboveNumbers(cells [][]byte, body []row) int {
 	words := 0
 	for j, cell := range cells {
-		if isNumber(cell) {
-			return false
-		}
 		if isWord(cell) && holdsNumbers(column(body, j)) {
 			words++
 		}
 	}
-	return words > 0
+	return words
 }
 
 // judgeHeader says whether the first row names the columns of the body.
@@ -92,18 +114,16 @@ func judgeHeader(first [][]byte, body []row) verdict {
 	switch name := string(first[corner]); {
 	case idNames[Fold(name)], isIDName(name) && !hasDigit(first[corner]), indexName.MatchString(name) && holdsIDs(ids):
 		return present
-	case isWord(first[corner]) && len(ids) > 0 && !hasDigit(first[corner]) && count(ids, hasDigit) == len(ids):
+	case headsNumberedIDs(first[corner], ids):
 		return present
 	}
 	var numeric []int
-	words := 0
 	for j, cell := range first {
 		if isNumber(cell) {
 			numeric = append(numeric, j)
-		} else if isWord(cell) && holdsNumbers(column(body, j)) {
-			words++
 		}
 	}
+	words := wordsAboveNumbers(first, body)
 	switch {
 	case words > 0 && len(numeric) > words && judgeNumbers(first, numeric, body) == absent:
 		return unclear // Perhaps data with a stray word.
@@ -120,22 +140,13 @@ func judgeHeader(first [][]byte, body []row) verdict {
 // judgeNumbers tells numeric names, such as wavelengths, from data. Names are
 // distinct, tend to be in order, and are unlike the values below them.
 func judgeNumbers(first [][]byte, columns []int, body []row) verdict {
-	numbers := func(cells [][]byte) []float64 {
-		values := make([]float64, 0, len(cells))
-		for _, cell := range cells {
-			if value, ok := anyNumber(cell); ok {
-				values = append(values, value)
-			}
-		}
-		return values
-	}
-	names := numbers(lists.Pick(first, columns))
+	names := numbersIn(lists.Pick(first, columns))
 	if len(body) == 0 || len(slices.Compact(slices.Sorted(slices.Values(names)))) < len(names) {
 		return absent
 	}
 	outliers := 0
 	for k, j := range columns {
-		if below := numbers(column(body, j)); len(below) >= 3 {
+		if below := numbersIn(column(body, j)); len(below) >= 3 {
 			low, high := floats.Min(below), floats.Max(below)
 			if names[k] < low-(high-low) || names[k] > high+(high-low) {
 				outliers++
@@ -148,7 +159,7 @@ func judgeNumbers(first [][]byte, columns []int, body []row) verdict {
 	unlike := 2*outliers > len(names) || whole(first) && !slices.ContainsFunc(body, func(r row) bool { return whole(r.cells) })
 	even := isEven(names) && (len(names) >= 3 || names[0] == 0 && names[len(names)-1] == float64(len(names)-1) && unlike)
 	const beyondChance = 6 // So many values fall in order once in 360 times.
-	ordered := len(names) >= beyondChance && isMonotonic(names) && !isMonotonic(numbers(lists.Pick(body[0].cells, columns)))
+	ordered := len(names) >= beyondChance && isMonotonic(names) && !isMonotonic(numbersIn(lists.Pick(body[0].cells, columns)))
 	switch {
 	case unlike && (even || ordered):
 		return present

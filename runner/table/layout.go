@@ -12,12 +12,15 @@ import (
 type layout struct {
 	names []string
 	named bool
-	// index is a first column without a name, as R and pandas write.
+	// index is the column that R or pandas wrote for its row names.
 	index int
 	id    int
 	// candidate is a column that may prove to hold the ids, or to be a feature.
 	candidate int
 	used      []int
+	// dropped marks the rows of a typed table that are left out, if any may be.
+	dropped  []bool
+	warnings []string
 }
 
 // readLayout reads the header, if there is one, and gives the columns their roles.
@@ -38,6 +41,8 @@ func readLayout(g *grid, source Source, want Want) (*layout, error) {
 	if l.named {
 		body = body[1:]
 		_, _ = g.next() // The header was read ahead, so this cannot fail.
+	} else if g.isTransposed() {
+		g.notes = append(g.notes, g.file+" has no column of names, so its features are V1, V2, ...")
 	} else {
 		g.notes = append(g.notes, g.file+" has no header, so its columns are V1, V2, ...")
 	}
@@ -53,31 +58,66 @@ func readLayout(g *grid, source Source, want Want) (*layout, error) {
 	if l.named && indexName.Match(first.cells[0]) {
 		l.index = 0
 	}
-	names := newNameIndex(l.names)
-	chosen, err := choose(names, source, want.Features)
-	if err == nil {
-		err = l.findID(names, source, want, chosen, body)
-	}
-	if err == nil {
-		l.used = slices.DeleteFunc(chosen, func(j int) bool { return j == l.id || j == l.index })
-		err = l.checkNames(names)
-	}
-	if err != nil {
+	if err := l.assign(g, source, want, body); err != nil {
 		return nil, fmt.Errorf("%s: %w", g.file, err)
 	}
 	return l, nil
 }
 
-// choose returns the known features or, if there are none, the columns that
-// `columns` and `exclude` leave.
-func choose(names nameIndex, source Source, features []string) ([]int, error) {
-	if features != nil {
-		return findFeatures(names, features)
+// assign finds the ids and the columns to use.
+func (l *layout) assign(g *grid, source Source, want Want, body []row) error {
+	names := newNameIndex(l.names)
+	names.noun, names.number = g.featureNoun(), g.featureNumber
+	if !want.Frame {
+		l.names = names.numberRepeats()
 	}
+	var chosen []int
+	var err error
+	if want.Features != nil {
+		chosen, err = findFeatures(names, l.names, want.Features)
+	} else {
+		chosen, err = choose(g, names, source)
+	}
+	if err != nil {
+		return err
+	}
+	unnamed := l.index
+	var counters []int
+	if l.named && !g.isTransposed() {
+		counters = l.findCounters(source, want, chosen, body)
+	}
+	if err := l.findID(names, source, want, chosen, counters, body); err != nil {
+		return err
+	}
+	// To choose samples is to say that the file has ids.
+	if source.choosesSamples() && !source.DeclinesID() && l.id < 0 {
+		if g.isTransposed() {
+			l.candidate = 0
+		}
+		l.id, l.candidate = l.candidate, -1
+	}
+	if want.Frame {
+		counters = nil // The order of the rows may be a confound.
+	}
+	for _, j := range counters {
+		if slices.Contains(chosen, j) {
+			g.setAside = append(g.setAside, l.names[j])
+			g.notef("column %q counts the rows, so it is no feature; to use it, name it in `columns`", l.names[j])
+		}
+	}
+	l.used = slices.DeleteFunc(chosen, func(j int) bool { return j == l.id || j == unnamed || slices.Contains(counters, j) })
+	return l.checkRepeats(g, names, want)
+}
+
+// choose returns the columns that `columns` and `exclude` leave.
+func choose(g *grid, names nameIndex, source Source) ([]int, error) {
 	var chosen []int
 	settled := make([]bool, len(names.names))
 	for _, pattern := range source.Exclude {
 		found, err := names.match(pattern)
+		if err != nil && g.hasHeading(pattern) {
+			return nil, fmt.Errorf("`exclude` leaves out the %ss of a transposed file, and %q is a column; list it under `exclude_samples`", names.noun, pattern)
+		}
 		if err != nil {
 			return nil, fmt.Errorf("`exclude`: %w", err)
 		}
@@ -104,18 +144,22 @@ func choose(names nameIndex, source Source, features []string) ([]int, error) {
 	return chosen, nil
 }
 
-func findFeatures(names nameIndex, features []string) ([]int, error) {
+// findFeatures looks for known features among the unique names.
+func findFeatures(names nameIndex, unique, features []string) ([]int, error) {
 	var found []int
 	var lacking []string
 	taken := make([]bool, len(names.names))
 	for _, feature := range features {
-		if len(names.all(feature)) == 0 {
+		like := names.all(feature)
+		if len(like) == 0 {
 			lacking = append(lacking, feature)
 			continue
 		}
-		j, err := names.find(feature)
-		if err != nil {
-			return nil, err
+		j := like[0]
+		if unique[j] != feature {
+			if _, err := names.find(feature); err != nil {
+				return nil, err
+			}
 		}
 		// One column cannot stand for features that differ in case alone.
 		if taken[j] {
@@ -124,12 +168,12 @@ func findFeatures(names nameIndex, features []string) ([]int, error) {
 		found, taken[j] = append(found, j), true
 	}
 	if lacking != nil {
-		return nil, fmt.Errorf("it lacks columns of the training data: %s", suggest.List(lacking, 8))
+		return nil, fmt.Errorf("it lacks %ss of the training data: %s", names.noun, suggest.List(lacking, 8))
 	}
 	return found, nil
 }
 
-func (l *layout) findID(names nameIndex, source Source, want Want, chosen []int, body []row) (err error) {
+func (l *layout) findID(names nameIndex, source Source, want Want, chosen, counters []int, body []row) (err error) {
 	if source.DeclinesID() {
 		return nil
 	}
@@ -148,29 +192,55 @@ func (l *layout) findID(names nameIndex, source Source, want Want, chosen []int,
 	}
 	// An index of numbers gives way to real ids beside it.
 	l.id = l.index
+	if l.index == 0 && !holdsIntegers(column(body, 0)) {
+		return nil
+	}
+	// Of several counters the last is the oldest, and may be ids that another file has too.
+	for slices.Contains(counters, l.index+1) {
+		l.index++
+		l.id, l.candidate = l.index, l.index
+	}
+	if l.id >= 0 && madeUpName.MatchString(l.names[l.id]) {
+		l.candidate = -1
+	}
 	first := l.index + 1
-	if first == len(l.names) || isFeature(first) || l.index == 0 && !holdsIntegers(column(body, 0)) {
+	if first == len(l.names) || isFeature(first) {
 		return nil
 	}
 	switch cells := column(body, first); {
 	case isIDName(l.names[first]), indexName.MatchString(l.names[first]),
 		holdsText(cells) && !want.Frame && want.Features == nil && slices.Contains(chosen, first):
-		l.id = first
+		l.id, l.candidate = first, -1
 	case holdsText(cells) || holdsIntegers(cells):
 		l.candidate = first
 	}
 	return nil
 }
 
-func (l *layout) checkNames(names nameIndex) error {
+// checkRepeats warns of features that share a name, as genes often do. Ids and
+// descriptions are looked up by name, so theirs must be unique.
+func (l *layout) checkRepeats(g *grid, names nameIndex, want Want) error {
+	var repeated []string
+	seen := map[string]bool{}
 	for _, j := range l.used {
-		if len(names.exact[l.names[j]]) == 1 {
+		name := names.names[j]
+		if len(names.exact[name]) == 1 || seen[name] {
 			continue
 		}
-		same := slices.DeleteFunc(slices.Clone(names.exact[l.names[j]]), func(k int) bool { return k == l.index })
-		if len(same) > 1 {
-			return fmt.Errorf("columns %d and %d are both called %q; rename one, or leave both out with `exclude`", same[0]+1, same[1]+1, l.names[j])
+		seen[name] = true
+		same := slices.DeleteFunc(slices.Clone(names.exact[name]), func(k int) bool { return k == l.index })
+		if len(same) < 2 {
+			continue
 		}
+		if want.Frame || slices.Contains(same, l.id) || isIDName(name) {
+			return fmt.Errorf("%ss %d and %d are both called %q; rename one, or leave both out with `exclude`",
+				names.noun, names.number(same[0]), names.number(same[1]), name)
+		}
+		repeated = append(repeated, name)
+	}
+	if repeated != nil {
+		l.warnings = append(l.warnings, fmt.Sprintf("%s: these names stand on several %ss: %s; each is a feature of its own, numbered in the file's order, as in %s",
+			g.file, names.noun, suggest.List(repeated, 8), l.names[names.exact[repeated[0]][1]]))
 	}
 	return nil
 }

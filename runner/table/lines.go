@@ -114,7 +114,7 @@ func (l *lines) peek() ([][]byte, error) {
 		}
 		line = bytes.Clone(line)
 		all = append(all, line)
-		if trimmed := bytes.TrimSpace(line); len(trimmed) > 0 && trimmed[0] != '#' {
+		if trimmed := bytes.TrimSpace(line); len(trimmed) > 0 && !startsWithMark(trimmed) {
 			head, size = append(head, line), size+len(line)
 		}
 	}

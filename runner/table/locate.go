@@ -38,20 +38,22 @@ func (t *textTable) locate(g *grid, source Source) error {
 	default:
 		named = judgeHeader(first.cells[:t.width], body) != absent
 	}
-	if names, ok := t.commentedHeader(head[:at], named, source); ok {
-		first, body, at = names, append(body, first), at-1
+	commented := t.findCommentedHeader(head[:at], first, body, named)
+	if commented >= 0 && (source.Header == nil || *source.Header) {
+		first, body, at = t.withoutMark(head[commented]), append(body, first), commented
 	} else if !named && start > 0 && len(content[start-1].cells) > 1 {
 		return fmt.Errorf("%s: line %d may be a title, or a header or row that does not fit the table's %d columns; mend it, or set `skip` to the number of lines above the table",
 			t.file, content[start-1].number, t.width)
 	}
 	if start > 0 {
-		g.notes = append(g.notes, fmt.Sprintf("%s: the table starts on line %d", t.file, first.number))
+		g.notef("the table starts on line %d", first.number)
 	}
 	for j := range t.width {
 		if !isFilled(first.cells[j]) && !slices.ContainsFunc(body, func(r row) bool { return isFilled(r.cells[j]) }) {
 			t.empty = append(t.empty, j)
 		}
 	}
+	g.omitted, t.body = t.empty, body
 	first = first.clone()
 	t.first = &first
 	for range at + 1 {
@@ -128,16 +130,46 @@ func (t *textTable) afterTitles(content []row) int {
 	return len(content) - 1
 }
 
-// commentedHeader returns the comment just above the table if it names the
-// columns, as NumPy's and QIIME's do.
-func (t *textTable) commentedHeader(above []row, named bool, source Source) (row, bool) {
-	if len(above) == 0 || !above[len(above)-1].isMarked() || source.Header != nil && !*source.Header {
-		return row{}, false
+// findCommentedHeader returns the index of the comment that names the columns,
+// as NumPy's and QIIME's do, or -1. first is the row below the comments.
+func (t *textTable) findCommentedHeader(above []row, first row, body []row, named bool) int {
+	start := len(above)
+	for start > 0 && above[start-1].isMarked() {
+		start--
 	}
-	r := above[len(above)-1].clone()
-	r.cells[0] = bytes.TrimLeft(r.cells[0], "# ")
+	if start == len(above) {
+		return -1
+	}
+	cells := first.cells[:t.width]
+	if named && (t.width == 1 || isClearHeader(cells, body)) {
+		return -1
+	}
+	// A row of counts can pass for numeric names.
+	mayBeData := slices.ContainsFunc(cells, isNumber) && !isIDName(string(cells[0])) && !headsNumberedIDs(cells[0], column(body, 0))
+	for i := start; i < len(above); i++ {
+		r := t.withoutMark(above[i])
+		if !t.fits(r) || r.extent() != t.width {
+			continue
+		}
+		tag := above[i].cells[0]
+		if tag[0] == '#' && t.width > 1 && isIDName(string(r.cells[0])) {
+			return i
+		}
+		// "#gene" and distinct words make a header, where "# a remark" does not.
+		attached := tag[0] == '#' && len(tag) == len(r.cells[0])+1
+		names := countDistinct(r.cells[:t.width]) == t.width && !slices.ContainsFunc(r.cells, isNumber)
+		if i == len(above)-1 && (!named || mayBeData && attached && names) {
+			return i
+		}
+	}
+	return -1
+}
+
+func (t *textTable) withoutMark(r row) row {
+	r = r.clone()
+	r.cells[0] = bytes.TrimLeft(r.cells[0], "#! ")
 	if t.delimiter == ' ' && len(r.cells[0]) == 0 {
 		r.cells = r.cells[1:]
 	}
-	return r, t.fits(r) && r.extent() == t.width && (!named || t.width > 1 && idNames[Fold(string(r.cells[0]))])
+	return r
 }

@@ -27,10 +27,16 @@ func textOf(cell []byte) string { return string(norm.NFC.Bytes(cell)) }
 type nameIndex struct {
 	names         []string
 	exact, folded map[string][]int
+	// noun and number say what and where a column is in its file.
+	noun   string
+	number func(j int) int
 }
 
 func newNameIndex(names []string) nameIndex {
-	index := nameIndex{names, make(map[string][]int, len(names)), make(map[string][]int, len(names))}
+	index := nameIndex{
+		names: names, exact: make(map[string][]int, len(names)), folded: make(map[string][]int, len(names)),
+		noun: "column", number: func(j int) int { return j + 1 },
+	}
 	for j, name := range names {
 		index.exact[name] = append(index.exact[name], j)
 		folded := Fold(name)
@@ -50,12 +56,12 @@ func (x nameIndex) all(name string) []int {
 func (x nameIndex) find(name string) (int, error) {
 	switch found := x.all(name); len(found) {
 	case 0:
-		return 0, fmt.Errorf("no column %q; %s", name, suggest.Hint(name, x.names))
+		return 0, fmt.Errorf("no %s %q; %s", x.noun, name, suggest.Hint(name, x.names))
 	case 1:
 		return found[0], nil
 	default:
-		return 0, fmt.Errorf("%q could be column %d (%q) or %d (%q); rename one",
-			name, found[0]+1, x.names[found[0]], found[1]+1, x.names[found[1]])
+		return 0, fmt.Errorf("%q could be %s %d (%q) or %d (%q); rename one",
+			name, x.noun, x.number(found[0]), x.names[found[0]], x.number(found[1]), x.names[found[1]])
 	}
 }
 
@@ -73,14 +79,11 @@ func (x nameIndex) match(pattern string) ([]int, error) {
 	if found := x.exact[pattern]; found != nil {
 		return found, nil
 	}
-	if !strings.ContainsAny(pattern, "*?") || x.all(pattern) != nil {
+	if !isGlob(pattern) || x.all(pattern) != nil {
 		j, err := x.find(pattern)
 		return []int{j}, err
 	}
-	glob, err := regexp.Compile("^" + strings.NewReplacer(`\*`, ".*", `\?`, ".").Replace(regexp.QuoteMeta(Fold(pattern))) + "$")
-	if err != nil {
-		return nil, err
-	}
+	glob := compileGlob(Fold(pattern))
 	var found []int
 	for j, name := range x.names {
 		if glob.MatchString(Fold(name)) {
@@ -88,7 +91,36 @@ func (x nameIndex) match(pattern string) ([]int, error) {
 		}
 	}
 	if found == nil {
-		return nil, fmt.Errorf("no column matches %q; there are %s", pattern, suggest.List(x.names, 12))
+		return nil, fmt.Errorf("no %s matches %q; there are %s", x.noun, pattern, suggest.List(x.names, 12))
 	}
 	return found, nil
+}
+
+func isGlob(pattern string) bool { return strings.ContainsAny(pattern, "*?") }
+
+// compileGlob captures what each * matches.
+func compileGlob(pattern string) *regexp.Regexp {
+	quoted := regexp.QuoteMeta(strings.ToValidUTF8(pattern, "?"))
+	return regexp.MustCompile("(?s)^" + strings.NewReplacer(`\*`, "(.*)", `\?`, ".").Replace(quoted) + "$")
+}
+
+// numberRepeats returns the names with later uses of each told apart as R and
+// pandas do: A, A.1, A.2. The index learns the new names.
+func (x nameIndex) numberRepeats() []string {
+	if len(x.exact) == len(x.names) {
+		return x.names
+	}
+	unique := slices.Clone(x.names)
+	counts := map[string]int{}
+	for j, name := range x.names {
+		if x.exact[name][0] == j {
+			continue
+		}
+		for x.exact[unique[j]] != nil {
+			counts[name]++
+			unique[j] = fmt.Sprintf("%s.%d", name, counts[name])
+		}
+		x.exact[unique[j]] = []int{j}
+	}
+	return unique
 }

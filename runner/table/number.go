@@ -98,8 +98,27 @@ func parseFormatted(cell []byte, mark byte) (float64, bool) {
 	return parseDecimal(plain, mark)
 }
 
+// parseBoolean reads True and False as Python, R and JSON write them.
+func parseBoolean(cell []byte) (float64, bool) {
+	switch string(cell) {
+	case "True", "TRUE", "true":
+		return 1, true
+	case "False", "FALSE", "false":
+		return 0, true
+	}
+	return 0, false
+}
+
+func isBoolean(cell []byte) bool {
+	_, ok := parseBoolean(cell)
+	return ok
+}
+
 // anyNumber parses a cell with either decimal mark, to tell numbers from words.
 func anyNumber(cell []byte) (float64, bool) {
+	if value, ok := parseBoolean(cell); ok {
+		return value, true
+	}
 	if value, ok := parseFormatted(cell, '.'); ok {
 		return value, true
 	}
@@ -188,6 +207,15 @@ func (n *notation) parse(cell []byte) (float64, error) {
 		n.unsure, n.guessed = string(cell), mark
 	}
 	return value, nil
+}
+
+// measure is parse for a view, where True and False are numbers and not labels.
+func (n *notation) measure(cell []byte) (float64, error) {
+	value, ok := parseBoolean(cell)
+	if ok {
+		return value, nil
+	}
+	return n.parse(cell)
 }
 
 // settled reports a guess that no later number confirmed.

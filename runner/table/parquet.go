@@ -175,11 +175,14 @@ func (p *parquetTable) fill(g *grid, l *layout, values []float64) error {
 			continue
 		}
 		for i := range p.rows {
+			if l.dropped != nil && l.dropped[i] {
+				continue
+			}
 			cell, err := p.cell(i, j)
 			if err != nil {
 				return err
 			}
-			if values[i*width+k], err = g.notation.parse(cell); err != nil {
+			if values[i*width+k], err = g.notation.measure(cell); err != nil {
 				return g.errorAt(i+1, j, l.names[j], fmt.Errorf("%w; leave the column out with `exclude`, or name it as `id`", err))
 			}
 		}

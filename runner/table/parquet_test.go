@@ -54,9 +54,10 @@ func TestParquetGivesTheCleanResult(t *testing.T) {
 		Index string  `parquet:"__index_level_0__,dict"`
 	}
 	data := parquetFile(t, []sample{{1.5, -2, "s1"}, {0.25, 1300.5, "s2"}, {7, 8, "s3"}, {9, 10.75, "s4"}}, `"__index_level_0__"`)
-	for _, source := range []Source{{}, {Transpose: true}, {Exclude: []string{"a"}}} {
+	for _, source := range []Source{{}, {Transpose: true}, {Exclude: []string{"a"}}, {ExcludeSamples: []string{"s2"}, SamplePattern: "s*"}} {
 		require.Equal(t, describe(t, clean, source), describeFile(t, "x.parquet", data, source))
 	}
+	require.Equal(t, describe(t, clean, Source{}), describeFile(t, "x.parquet.gzip", data, Source{}))
 	type measure struct{ A float64 }
 	for index, want := range map[string]string{
 		`{"kind": "range", "name": "id", "start": 10, "stop": 14, "step": 2}`: "[10 12] [A] [1.5 2]",
@@ -91,4 +92,13 @@ func TestParquetTypes(t *testing.T) {
 	numbers := Source{Exclude: []string{"Day", "Seen"}}
 	require.Equal(t, describe(t, text, numbers), describeFile(t, "x.parquet", data, numbers))
 	require.Contains(t, describeFile(t, "x.parquet", data, Source{}), `row 1, column "Day": "1970-01-02" is not a number`)
+}
+
+func TestParquetTimeIsNoFeature(t *testing.T) {
+	type sample struct {
+		A     float64
+		Drawn int64 `parquet:"Drawn,time(microsecond)"`
+	}
+	data := parquetFile(t, []sample{{1.5, (14*time.Hour + 30*time.Minute).Microseconds()}}, "")
+	require.Contains(t, describeFile(t, "x.parquet", data, Source{}), `column "Drawn": "14:30:00" is not a number`)
 }

@@ -53,6 +53,20 @@ type Table struct {
 
 // Read reads a table. Errors name the file, the place, and the key that would help.
 func Read(ctx context.Context, source Source, want Want) (*Table, error) {
+	t, err := withGrid(ctx, source, func(g *grid) (*Table, error) { return readGrid(g, source, want) })
+	if !want.Frame && mayBeLong(source, t, err) {
+		// What else may go wrong in a second reading says less than the first did.
+		long, _ := withGrid(ctx, source, findLong)
+		if long != nil {
+			long.Path = source.Path
+			return nil, long
+		}
+	}
+	return t, err
+}
+
+// withGrid keeps a source's file open while use runs.
+func withGrid[T any](ctx context.Context, source Source, use func(*grid) (*T, error)) (*T, error) {
 	name := filepath.Base(source.Path)
 	if err := source.Check(); err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
@@ -84,7 +98,7 @@ func Read(ctx context.Context, source Source, want Want) (*Table, error) {
 	if err != nil {
 		return nil, err
 	}
-	return readGrid(g, source, want)
+	return use(g)
 }
 
 // collector gathers the used cells of each row.
@@ -110,8 +124,9 @@ func readGrid(g *grid, source Source, want Want) (*Table, error) {
 			}
 		}
 	}
+	samples := newSampleFilter(source)
 	if source.Transpose {
-		if err := g.transpose(); err != nil {
+		if err := g.transpose(source, want, samples); err != nil {
 			return nil, err
 		}
 	}
@@ -119,25 +134,56 @@ func readGrid(g *grid, source Source, want Want) (*Table, error) {
 	if err != nil {
 		return nil, err
 	}
+	switch {
+	case samples == nil:
+	case source.Transpose && !l.named && source.Header == nil:
+		return nil, fmt.Errorf("%s: the first column may hold names or a sample; set `header` to true or false", g.file)
+	case source.Transpose:
+		samples = nil // The columns have been chosen.
+	case l.id < 0:
+		return nil, fmt.Errorf("%s has no ids for `exclude_samples` or `sample_pattern` to match; set `id` to their column", g.file)
+	}
+	if !want.Frame && len(l.used) == 0 {
+		return nil, fmt.Errorf("%s has no %ss besides its ids; check `columns`, `exclude` and `delimiter`", g.file, g.featureNoun())
+	}
+	t := &Table{File: g.file, Names: lists.Pick(l.names, l.used), SetAside: g.setAside, Notes: g.notes, Warnings: l.warnings, place: g.placer()}
+	var candidates []string
+	if direct {
+		candidates, err = g.typed.collect(g, l, samples, t)
+	} else {
+		candidates, err = collectRows(g, l, samples, want, t)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if l.id >= 0 && l.id != l.index {
+		t.IDName = l.names[l.id]
+	}
+	if l.candidate >= 0 {
+		t.Candidate = newCandidate(l.names[l.candidate], l.named, candidates, slices.Index(l.used, l.candidate))
+	}
+	return t, nil
+}
+
+// collectRows reads the rows that samples keeps, or all if it is nil.
+func collectRows(g *grid, l *layout, samples *sampleFilter, want Want, t *Table) (candidates []string, err error) {
 	var cells collector = &numberCollector{grid: g, layout: l}
 	if want.Frame {
 		cells = &frameCollector{grid: g, layout: l, text: make([][]string, len(l.used))}
-	} else if len(l.used) == 0 {
-		return nil, fmt.Errorf("%s has no columns besides its ids; check `columns`, `exclude` and `delimiter`", g.file)
 	}
-	t := &Table{File: g.file, Names: lists.Pick(l.names, l.used), Notes: g.notes, place: g.placer()}
-	var candidates []string
-	if direct {
-		if candidates, err = g.typed.collect(g, l, t); err != nil {
-			return nil, err
-		}
-	}
-	for !direct {
+	for {
 		r, err := g.next()
 		if errors.Is(err, io.EOF) {
 			break
 		} else if err != nil {
 			return nil, err
+		}
+		if l.id >= 0 {
+			id, kept := samples.apply(textOf(r.cells[l.id]))
+			if !kept {
+				continue
+			}
+			t.IDs = append(t.IDs, id)
 		}
 		if err := cells.add(r); err != nil {
 			return nil, err
@@ -146,23 +192,14 @@ func readGrid(g *grid, source Source, want Want) (*Table, error) {
 			t.Gaps = append(t.Gaps, len(t.Lines))
 		}
 		t.Lines = append(t.Lines, r.number)
-		if l.id >= 0 {
-			t.IDs = append(t.IDs, textOf(r.cells[l.id]))
-		}
 		if l.candidate >= 0 {
 			candidates = append(candidates, textOf(r.cells[l.candidate]))
 		}
 	}
-	if l.id >= 0 && l.id != l.index {
-		t.IDName = l.names[l.id]
+	if err := samples.check(); err != nil {
+		return nil, fmt.Errorf("%s: %w", g.file, err)
 	}
-	if l.candidate >= 0 {
-		t.Candidate = newCandidate(l.names[l.candidate], l.named, candidates, slices.Index(l.used, l.candidate))
-	}
-	if direct {
-		return t, nil
-	}
-	return t, cells.finish(t)
+	return candidates, cells.finish(t)
 }
 
 // placer returns g.place without keeping the grid's cells in memory.

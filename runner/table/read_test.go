@@ -162,7 +162,7 @@ func TestErrorsSayWhereAndHow(t *testing.T) {
 		{edit("s3", `"s3`), Source{}, "line 4", "never closed"},
 		{edit("s3", "s\xe9"), Source{}, "line 4", "`encoding`"},
 		{"PK\x03\x04\x00\x00", Source{}, "line 1", "binary"},
-		{edit("a,b", "a,a"), Source{}, "columns 2 and 3", "rename"},
+		{edit("a,b", "a,id"), Source{ID: "none"}, "columns 1 and 3", "rename"},
 		{edit("0.25", `"0,25"`), Source{}, `line 3, column "a"`, "`decimal`"},
 		{"id\ta\ns1\t1,234\ns2\t5\n", Source{}, `line 2, column "a"`, "`decimal`"},
 		{"id;a\ns1;1.234\ns2;5\n", Source{}, `line 2, column "a"`, "`decimal`"},

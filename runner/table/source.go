@@ -17,7 +17,7 @@ import (
 type Source struct {
 	Path      string   `key:"path" help:"the file, relative to the workflow"`
 	Sheet     string   `key:"sheet" help:"the sheet of an xlsx workbook, by name or number from 1; by default the only one with data"`
-	ID        string   `key:"id" help:"the column of sample ids, or none; by default a first column that looks like one"`
+	ID        string   `key:"id" help:"the column of sample ids, or none; by default a first column that looks like one. In a transposed file, the column that names the features"`
 	Columns   []string `key:"columns" help:"the columns to use, as names or globs; by default all"`
 	Exclude   []string `key:"exclude" help:"the columns to leave out, as names or globs"`
 	Delimiter string   `key:"delimiter" help:"what separates cells: one character, or comma, semicolon, tab or space"`
@@ -34,6 +34,8 @@ type Source struct {
 // DeclinesID reports whether the source says `id: none`.
 func (s Source) DeclinesID() bool { return strings.EqualFold(s.ID, "none") }
 
+func (s Source) choosesSamples() bool { return len(s.ExcludeSamples) > 0 || s.SamplePattern != "" }
+
 // Check reports the first option whose value makes no sense.
 func (s Source) Check() error {
 	_, err := s.delimiter()
@@ -45,6 +47,9 @@ func (s Source) Check() error {
 	}
 	if s.Skip != nil && *s.Skip < 0 {
 		return fmt.Errorf("`skip` must be 0 or more, not %d", *s.Skip)
+	}
+	if s.SamplePattern != "" && strings.Count(s.SamplePattern, "*") != 1 {
+		return fmt.Errorf("`sample_pattern` needs one *, which stands for the id, as in \"Intensity *\"; it is %q", s.SamplePattern)
 	}
 	_, err = s.encoding()
 	return err

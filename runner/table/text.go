@@ -64,7 +64,7 @@ func records(text *lines, delimiter byte) func() (row, error) {
 			return row{}, err
 		}
 		r := row{number: text.number}
-		if bytes.HasPrefix(line, []byte("#")) { // A stray quote in a comment is harmless.
+		if startsWithMark(line) { // A stray quote in a comment is harmless.
 			if r.cells, err = remarks.split(line); err != nil {
 				r.cells = [][]byte{line}
 			}
@@ -81,9 +81,11 @@ func isFilled(cell []byte) bool { return len(cell) > 0 }
 
 func (r row) isBlank() bool { return !slices.ContainsFunc(r.cells, isFilled) }
 
-// isMarked reports a leading #, which starts comments, but also some ids and headers.
+func startsWithMark(text []byte) bool { return len(text) > 0 && (text[0] == '#' || text[0] == '!') }
+
+// isMarked reports a leading # or !, which starts comments, but also some ids and headers.
 func (r row) isMarked() bool {
-	return bytes.HasPrefix(r.cells[0], []byte("#")) && !isMissingNumber(r.cells[0]) && !slices.Contains(sheetErrors, string(r.cells[0]))
+	return startsWithMark(r.cells[0]) && !isMissingNumber(r.cells[0]) && !slices.Contains(sheetErrors, string(r.cells[0]))
 }
 
 // sheetErrors are a spreadsheet's failed formulas. Taken as comments, their rows would vanish.
@@ -111,6 +113,8 @@ type textTable struct {
 	// with neither a name nor a value in the head are empty.
 	width int
 	empty []int
+	// body holds the rows of the head that lie below the first.
+	body []row
 }
 
 func (t *textTable) nextRow() (row, error) {
@@ -138,10 +142,20 @@ func (t *textTable) nextRow() (row, error) {
 
 func (t *textTable) fits(r row) bool { return len(r.cells) >= t.width && r.extent() <= t.width }
 
-// isComment tells a comment from a row whose id starts with #.
+// isComment tells a comment from a row whose id starts with a mark.
 func (t *textTable) isComment(r row) bool {
-	spaced := len(r.cells[0]) == 1 || r.cells[0][1] == ' '
-	return !t.fits(r) || r.extent() == 1 || spaced && !slices.ContainsFunc(r.cells, isNumber)
+	if !t.fits(r) || r.extent() == 1 {
+		return true
+	}
+	if slices.ContainsFunc(r.cells, isNumber) {
+		return false
+	}
+	// Ids such as #12 do not look like "# note", "!note" or "#q2:types".
+	tag := r.cells[0]
+	if len(tag) == 1 || tag[0] == '!' || tag[1] == ' ' || tag[1] == '#' || bytes.ContainsAny(tag, ":=") {
+		return true
+	}
+	return !hasDigit(tag) && wordsAboveNumbers(r.cells[:t.width], t.body) > 0
 }
 
 func (t *textTable) misfit(r row) error {

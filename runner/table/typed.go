@@ -4,10 +4,12 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"slices"
 	"strconv"
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/ccaflow/ccaflow/runner/lists"
 	"github.com/ccaflow/ccaflow/sdk/numeric"
 )
 
@@ -51,29 +53,48 @@ func (t *typed) grid(file string) (*grid, error) {
 }
 
 // collect reads a view's numbers straight into their matrix.
-func (t *typed) collect(g *grid, l *layout, table *Table) (candidates []string, err error) {
-	if err := checkMemory(g.file, t.rows, len(l.used), numberSize); err != nil {
+func (t *typed) collect(g *grid, l *layout, samples *sampleFilter, table *Table) (candidates []string, err error) {
+	width := len(l.used)
+	if err := checkMemory(g.file, t.rows, width, numberSize); err != nil {
 		return nil, err
 	}
-	table.Values = newValues(t.rows * len(l.used))
-	if err := t.fill(g, l, table.Values); err != nil {
+	ids, err := t.text(l.id)
+	if err != nil {
 		return nil, err
 	}
+	rows := lists.Range(t.rows)
+	if samples != nil {
+		l.dropped = make([]bool, t.rows)
+		for i := range ids {
+			id, kept := samples.apply(ids[i])
+			ids[i], l.dropped[i] = id, !kept
+		}
+		rows = slices.DeleteFunc(rows, func(i int) bool { return l.dropped[i] })
+		if err := samples.check(); err != nil {
+			return nil, fmt.Errorf("%s: %w", g.file, err)
+		}
+	}
+	values := newValues(t.rows * width)
+	if err := t.fill(g, l, values); err != nil {
+		return nil, err
+	}
+	table.Lines = make([]int, len(rows))
+	for k, i := range rows {
+		table.Lines[k] = i + 1
+		if k < i {
+			copy(values[k*width:], values[i*width:][:width])
+		}
+	}
+	table.IDs, table.Values = lists.Pick(ids, rows), values[:len(rows)*width]
 	finite := numeric.Finite(mat.NewDense(1, len(table.Values), table.Values))
 	for at := 0; !finite && at < len(table.Values); at++ {
 		if value := table.Values[at]; math.IsInf(value, 0) {
-			j := l.used[at%len(l.used)]
-			return nil, g.errorAt(at/len(l.used)+1, j, l.names[j], fmt.Errorf("%v is infinite; replace it with a number or NaN", value))
+			j := l.used[at%width]
+			return nil, g.errorAt(table.Lines[at/width], j, l.names[j], fmt.Errorf("%v is infinite; replace it with a number or NaN", value))
 		}
 	}
-	table.Lines = make([]int, t.rows)
-	for i := range table.Lines {
-		table.Lines[i] = i + 1
-	}
-	if table.IDs, err = t.text(l.id); err != nil {
-		return nil, err
-	}
-	return t.text(l.candidate)
+	candidates, err = t.text(l.candidate)
+	return lists.Pick(candidates, rows), err
 }
 
 // text returns column j, or nil if j is -1.
