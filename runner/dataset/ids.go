@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/ccaflow/ccaflow/runner/suggest"
 	"github.com/ccaflow/ccaflow/runner/table"
@@ -148,11 +147,9 @@ func checkIDs(f file) error {
 		return fmt.Errorf("%s: ids repeat in %s: %s; give each sample one row or, if these are not the ids, set `id` to their column or to none",
 			f.File, f.idColumn(), suggest.List(repeats, 5))
 	}
-	switch last := f.Len() - 1; strings.TrimSuffix(table.Fold(f.IDs[last]), ":") {
-	case "total", "totals", "grand total", "sum", "mean", "average":
-		if f.Frame == nil {
-			return fmt.Errorf("%s: %s, %q, looks like a summary; delete it or, if it is a sample, rename it", f.File, f.Place(last), f.IDs[last])
-		}
+	last := f.Len() - 1
+	if f.Frame == nil && table.IsSummary(f.IDs[last]) {
+		return fmt.Errorf("%s: %s, %q, looks like a summary; leave it out with `exclude_samples` or, if it is a sample, rename it", f.File, f.Place(last), f.IDs[last])
 	}
 	return nil
 }

@@ -38,12 +38,13 @@ func readLayout(g *grid, source Source, want Want) (*layout, error) {
 	} else {
 		l.named = judged == present
 	}
-	if l.named {
+	switch {
+	case l.named:
 		body = body[1:]
 		_, _ = g.next() // The header was read ahead, so this cannot fail.
-	} else if g.isTransposed() {
+	case g.isTransposed():
 		g.notes = append(g.notes, g.file+" has no column of names, so its features are V1, V2, ...")
-	} else {
+	default:
 		g.notes = append(g.notes, g.file+" has no header, so its columns are V1, V2, ...")
 	}
 	if len(body) == 0 {
@@ -106,6 +107,11 @@ func (l *layout) assign(g *grid, source Source, want Want, body []row) error {
 		}
 	}
 	l.used = slices.DeleteFunc(chosen, func(j int) bool { return j == l.id || j == unnamed || slices.Contains(counters, j) })
+	last := len(l.names) - 1
+	if g.isTransposed() && !want.Frame && want.Features == nil && source.Columns == nil && slices.Contains(l.used, last) && IsSummary(l.names[last]) {
+		return fmt.Errorf("%s %d, %q, looks like a summary; leave it out with `exclude` or, if it is a feature, set `columns: [\"*\"]`",
+			names.noun, names.number(last), l.names[last])
+	}
 	return l.checkRepeats(g, names, want)
 }
 

@@ -27,6 +27,8 @@ func TestToolsLayoutsGiveTheCleanResult(t *testing.T) {
 		"counter first":   {text: ",gene,s1,s2,s3|0,a,90,70,80|1,b,5,8,0|2,c,7,1,4"},
 		"counter second":  {text: "gene,index,s1,s2,s3|a,1,90,70,80|b,2,5,8,0|c,3,7,1,4"},
 		"flags, no value": {text: "gene,Checked,s1,s2,s3,Note|a,True,90,70,80,|b,False,5,8,0,|c,True,7,1,4,"},
+		"names last":      {text: "s1,s2,s3,gene|90,70,80,a|5,8,0,b|7,1,4,c"},
+		"units":           {"gene,Length,s1,s2,s3|,bp,,,|a,9,90,70,80|b,8,5,8,0|c,7,7,1,4", Source{ExcludeSamples: []string{"length"}}},
 		"BED": {
 			"#chr,start,end,gene_id,s1,s2,s3|1,10,20,a,90,70,80|1,30,40,b,5,8,0|1,50,60,c,7,1,4",
 			Source{ExcludeSamples: []string{"start", "end"}},
@@ -173,6 +175,7 @@ func TestErrorsOnSamples(t *testing.T) {
 		{sideways, Source{Transpose: true, Columns: []string{"z"}}, `no line "z"`},
 		{sideways, Source{Transpose: true, ExcludeSamples: []string{"abuot"}}, `did you mean "about"`},
 		{sideways, Source{Transpose: true, SamplePattern: "LFQ *"}, "`sample_pattern`: no id matches"},
+		{"gene,s1,s2|a,1,2|b,3,4|Total,4,6", Source{Transpose: true}, `line 4, "Total", looks like a summary`},
 		{clean, Source{SamplePattern: "s"}, "needs one *"},
 		{"id,a|s1,1", Source{ExcludeSamples: []string{"s*"}}, "leaves no sample"},
 		{"a|1.5|2", Source{ExcludeSamples: []string{"s1"}}, "has no ids"},

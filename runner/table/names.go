@@ -23,6 +23,11 @@ func Fold(name string) string {
 // how they store the same letter.
 func textOf(cell []byte) string { return string(norm.NFC.Bytes(cell)) }
 
+// IsSummary is true of the names that people give to a closing row of totals.
+func IsSummary(name string) bool {
+	return slices.Contains([]string{"total", "totals", "grand total", "sum", "mean", "average"}, strings.TrimSuffix(Fold(name), ":"))
+}
+
 // nameIndex finds columns by the names that a workflow gives them.
 type nameIndex struct {
 	names         []string

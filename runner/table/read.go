@@ -124,23 +124,20 @@ func readGrid(g *grid, source Source, want Want) (*Table, error) {
 			}
 		}
 	}
-	samples := newSampleFilter(source)
-	if source.Transpose {
-		if err := g.transpose(source, want, samples); err != nil {
-			return nil, err
-		}
+	var samples *sampleFilter
+	if !source.Transpose {
+		samples = newSampleFilter(source)
+	} else if err := g.transpose(source, want); err != nil {
+		return nil, err
 	}
 	l, err := readLayout(g, source, want)
 	if err != nil {
 		return nil, err
 	}
-	switch {
-	case samples == nil:
-	case source.Transpose && !l.named && source.Header == nil:
+	if source.Transpose && source.choosesSamples() && !l.named && source.Header == nil {
 		return nil, fmt.Errorf("%s: the first column may hold names or a sample; set `header` to true or false", g.file)
-	case source.Transpose:
-		samples = nil // The columns have been chosen.
-	case l.id < 0:
+	}
+	if samples != nil && l.id < 0 {
 		return nil, fmt.Errorf("%s has no ids for `exclude_samples` or `sample_pattern` to match; set `id` to their column", g.file)
 	}
 	if !want.Frame && len(l.used) == 0 {

@@ -27,7 +27,7 @@ type sideways struct {
 }
 
 // transpose swaps rows and columns, and leaves out the columns that are no samples.
-func (g *grid) transpose(source Source, want Want, samples *sampleFilter) error {
+func (g *grid) transpose(source Source, want Want) error {
 	s, err := readSideways(g, cmp.Or(source.ID, "id"))
 	if err != nil {
 		return err
@@ -40,6 +40,8 @@ func (g *grid) transpose(source Source, want Want, samples *sampleFilter) error 
 	if names > 0 {
 		g.notef("the features are named by column %q", s.headings[names])
 	}
+	source.ExcludeSamples = lists.Map(source.ExcludeSamples, s.spell)
+	samples := newSampleFilter(source)
 	ids := make([]string, len(s.headings))
 	var kept []int
 	for k, heading := range s.headings {
@@ -49,7 +51,7 @@ func (g *grid) transpose(source Source, want Want, samples *sampleFilter) error 
 		id, ok := samples.apply(heading)
 		switch {
 		case !ok:
-		case k == 0 && names > 0, !want.Frame && !s.holdsMeasurements(k):
+		case k == 0 && names > 0 && !s.startsWithSample(), !want.Frame && !s.holdsMeasurements(k):
 			g.setAside = append(g.setAside, cmp.Or(heading, fmt.Sprint("column ", g.columnNumber(k))))
 		default:
 			ids[k], kept = id, append(kept, k)
@@ -69,6 +71,9 @@ func (g *grid) transpose(source Source, want Want, samples *sampleFilter) error 
 		if suspects != nil {
 			return &AnnotationError{Path: source.Path, Columns: suspects}
 		}
+	}
+	if names >= 0 {
+		g.lines = s.dropEmptyLines(g.lines, names, kept)
 	}
 	g.next = s.columns(g, names, kept, ids)
 	return nil
@@ -132,6 +137,13 @@ func cutCell(line []byte) (cell, rest []byte) {
 	return line[start:][:length], line[start:][length:]
 }
 
+func cellAt(line []byte, k int) (cell []byte) {
+	for range k + 1 {
+		cell, line = cutCell(line)
+	}
+	return cell
+}
+
 func (s *sideways) unpack(i int) [][]byte {
 	cells := make([][]byte, len(s.numeric))
 	line := s.packed[i]
@@ -151,7 +163,7 @@ func (s *sideways) holdsMeasurements(k int) bool {
 }
 
 // findNames returns the column that names the features, or -1. It is the one
-// that `id` names or else the first, unless that only counts or groups them.
+// that `id` names or else the first, unless that is a sample, or only counts or groups them.
 func (s *sideways) findNames(source Source) int {
 	if source.Header != nil && !*source.Header {
 		return -1
@@ -160,15 +172,53 @@ func (s *sideways) findNames(source Source) int {
 		return max(0, slices.IndexFunc(s.headings, func(heading string) bool { return Fold(heading) == Fold(source.ID) }))
 	}
 	varied := func(k int) bool { return 2*countDistinct(column(s.probe, k)) > len(s.probe) }
-	if varied(0) && !isCounter(s.headings[0], column(s.probe, 0)) {
+	reach := (len(s.headings) + 1) / 2 // Text beyond the samples, such as a taxonomy, is a description.
+	if s.startsWithSample() {
+		reach = len(s.headings) - 1
+	} else if varied(0) && !isCounter(s.headings[0], column(s.probe, 0)) {
 		return 0
 	}
-	for k := 1; 2*k <= len(s.headings) && k < len(s.headings); k++ {
+	for k := 1; k <= reach && k < len(s.headings); k++ {
 		if !s.numeric[k] && varied(k) {
 			return k
 		}
 	}
 	return 0
+}
+
+// startsWithSample is true if the first two columns hold numbers under names such as S01 and S02.
+func (s *sideways) startsWithSample() bool {
+	if len(s.headings) < 2 || !s.numeric[0] || !holdsNumbers(column(s.probe, 0)) {
+		return false
+	}
+	stem := newHeading(s.headings[0], 0).stem
+	return stem != "" && stem == newHeading(s.headings[1], 1).stem
+}
+
+// spell returns the one heading that is name but for case and spacing, or else name.
+func (s *sideways) spell(name string) string {
+	if slices.Contains(s.headings, name) {
+		return name
+	}
+	folded := Fold(name)
+	like := slices.DeleteFunc(slices.Clone(s.headings), func(heading string) bool { return Fold(heading) != folded })
+	if len(like) == 1 {
+		return like[0]
+	}
+	return name
+}
+
+// dropEmptyLines drops the lines that have cells only in columns that are left
+// out, as a line of units may. It returns the numbers of the rest.
+func (s *sideways) dropEmptyLines(numbers []int, names int, kept []int) []int {
+	var rest []int
+	for i, line := range s.packed {
+		if i == s.idLine || isFilled(cellAt(line, names)) || slices.ContainsFunc(lists.Pick(s.unpack(i), kept), isFilled) {
+			rest = append(rest, i)
+		}
+	}
+	s.packed, s.idLine = lists.Pick(s.packed, rest), slices.Index(rest, s.idLine)
+	return lists.Pick(numbers, rest)
 }
 
 // columns returns a function that yields the column of names and then those that are kept.
@@ -179,9 +229,7 @@ func (s *sideways) columns(g *grid, names int, kept []int, ids []string) func() 
 	return func() (row, error) {
 		if names >= 0 {
 			for i, line := range lines {
-				for range names + 1 {
-					cells[i], line = cutCell(line)
-				}
+				cells[i] = cellAt(line, names)
 			}
 			r := row{cells: cells, number: g.columnNumber(names)}
 			names = -1
