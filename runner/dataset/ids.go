@@ -133,9 +133,13 @@ func checkIDs(f file) error {
 	if f.IDs == nil {
 		return nil
 	}
+	noun, otherwise := "row", "set `id` to their column or to none"
+	if f.source.Transpose {
+		noun, otherwise = "column", "check `skip` and `header`"
+	}
 	first := positions(f.IDs)
 	if i, ok := first[""]; ok {
-		return fmt.Errorf("%s: %s has no id in %s; fill it in or delete the row", f.File, f.Place(i), f.idColumn())
+		return fmt.Errorf("%s: %s has no id in %s; fill it in or delete the %s", f.File, f.Place(i), f.idPlace(), noun)
 	}
 	var repeats []string
 	for i, id := range f.IDs {
@@ -144,8 +148,8 @@ func checkIDs(f file) error {
 		}
 	}
 	if repeats != nil {
-		return fmt.Errorf("%s: ids repeat in %s: %s; give each sample one row or, if these are not the ids, set `id` to their column or to none",
-			f.File, f.idColumn(), suggest.List(repeats, 5))
+		return fmt.Errorf("%s: ids repeat in %s: %s; give each sample one %s or, if these are not the ids, %s",
+			f.File, f.idPlace(), suggest.List(repeats, 5), noun, otherwise)
 	}
 	last := f.Len() - 1
 	if f.Frame == nil && table.IsSummary(f.IDs[last]) {
@@ -154,8 +158,11 @@ func checkIDs(f file) error {
 	return nil
 }
 
-func (f file) idColumn() string {
-	if f.IDName == "" {
+func (f file) idPlace() string {
+	switch {
+	case f.source.Transpose:
+		return "the header"
+	case f.IDName == "":
 		return "the first column"
 	}
 	return fmt.Sprintf("column %q", f.IDName)

@@ -111,7 +111,7 @@ func (j *joined) lendIDs(anchor file) error {
 		case f.IDs != nil:
 		case !f.source.DeclinesID():
 			problems = append(problems, fmt.Errorf("%s has ids in %s, but %s seems to have none; name its id column with `id` or, if its rows are in the same order, set `id: none`%w",
-				anchor.File, anchor.idColumn(), f.File, transposeHint(anchor, f)))
+				anchor.File, anchor.idPlace(), f.File, transposeHint(anchor, f)))
 		case f.Len() != anchor.Len():
 			problems = append(problems, fmt.Errorf("%s has %d rows and no ids, but %s has %d rows", f.File, f.Len(), anchor.File, anchor.Len()))
 		case slices.ContainsFunc(j.files[:j.views], func(other file) bool { return other.IDs != nil && !slices.Equal(other.IDs, anchor.IDs) }):
@@ -190,7 +190,7 @@ func checkCovers(f file, index map[string]int, other file) error {
 	} else if i := slices.IndexFunc(f.IDs, func(id string) bool { return loose(id) == wanted }); i >= 0 {
 		advice = Advice{text: fmt.Sprintf("; it has %q on %s, but ids are text and must be spelt alike", f.IDs[i], f.Place(i))}
 	} else if len(lacking) == other.Len() {
-		advice = Advice{text: fmt.Sprintf("; its own, in %s, are %s; if those are not the ids, set `id`", f.idColumn(), suggest.List(f.IDs, 3))}
+		advice = Advice{text: fmt.Sprintf("; its own, in %s, are %s; if those are not the ids, set `id`", f.idPlace(), suggest.List(f.IDs, 3))}
 	}
 	return fmt.Errorf("%s lacks %d of the ids in %s (%s)%w", f.File, len(lacking), other.File, suggest.List(lacking, 5), advice)
 }

@@ -9,6 +9,8 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/ccaflow/ccaflow/runner/dataset"
+	"github.com/ccaflow/ccaflow/runner/infer"
+	"github.com/ccaflow/ccaflow/runner/lists"
 	"github.com/ccaflow/ccaflow/runner/resample"
 )
 
@@ -38,14 +40,13 @@ type plan struct {
 }
 
 func planFor(rows int, widths []int) *plan {
-	p := &plan{shrinkage: []float64{0.001, 0.01, 0.1, 0.5, 0.9}}
-	if p.wide = 2*slices.Max(widths) > rows; p.wide {
-		p.shrinkage = []float64{0.3, 0.7, 0.9, 0.99}
-	}
-	if rows >= 2*resample.MinTestRows {
-		p.folds = min(max(rows/5, 2), 5)
+	// A winner at 0 or 1 is at no edge, since there is nothing beyond.
+	p := &plan{shrinkage: []float64{0, 0.01, 0.1, 0.5, 0.9, 1}, wide: 2*slices.Max(widths) > rows}
+	if p.wide {
+		p.shrinkage = []float64{0.01, 0.1, 0.5, 0.9, 0.99, 1}
 	}
 	p.dimensions = min(max(rows/6, 1), mostDimensions)
+	p.folds, _ = infer.Folds(rows, rows, p.dimensions)
 	if rows < 4 {
 		return p
 	}
@@ -53,8 +54,10 @@ func planFor(rows int, widths []int) *plan {
 	if rows >= plentyOfRows && search*float64(permutationCounts[0]) > budget {
 		// Only the test of features refits.
 		refit := fitSeconds(rows, widths, 1)
-		p.holdout, p.permutations = heldOut, affordable(refit)
-		if p.skipFeatures = refit*float64(p.permutations) > budget; p.skipFeatures {
+		p.holdout = heldOut
+		p.permutations = affordable(refit)
+		p.skipFeatures = refit*float64(p.permutations) > budget
+		if p.skipFeatures {
 			p.permutations = permutationCounts[0]
 		}
 		return p
@@ -87,12 +90,9 @@ func fitSeconds(rows int, widths []int, candidates int) float64 {
 // tries further shuffles besides the search's own, as permutations will.
 func (p *plan) fitRanks(data *dataset.Dataset) error {
 	n := data.Train.Len()
-	all := make([]int, n)
-	for i := range all {
-		all[i] = i
-	}
 	for v, x := range data.Train.X {
-		if p.dimensions = rankUpTo(p.dimensions, x, all); p.dimensions == 0 {
+		p.dimensions = rankUpTo(p.dimensions, x, lists.Range(n))
+		if p.dimensions == 0 {
 			return fmt.Errorf("%s: no column varies between samples, so there is nothing to correlate", data.Views[v].File)
 		}
 	}

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/ccaflow/ccaflow/runner/lists"
 )
 
 // page collects a workflow's lines. The user's text reaches it only through [quote] or [printable].
@@ -39,7 +41,7 @@ func list[T any](values []T, format func(T) string) string {
 func render(s *study, p *plan) string {
 	w := &page{}
 	where := "in the folder where you ran `ccaflow init`, since paths start from this file"
-	if !slices.ContainsFunc(slices.Concat(s.views, []*input{s.samples}), func(in *input) bool { return in != nil && !filepath.IsAbs(in.Path) }) {
+	if !slices.ContainsFunc(s.inputs(), func(in *input) bool { return !filepath.IsAbs(in.Path) }) {
 		where = "in any folder"
 	}
 	w.line("# Save this as study.yaml %s.\n# Then: ccaflow run study.yaml\nversion: 1", where)
@@ -73,6 +75,9 @@ func (w *page) data(s *study, p *plan) {
 	if s.inner {
 		w.line("    join: inner  # the ids only partly overlap, so keep those that all files have")
 	}
+	if s.loose {
+		w.line("    match_ids: loose  # the files spell some ids differently, as R does")
+	}
 	if p.holdout > 0 {
 		w.line("    holdout: {fraction: %g}  # rows are plenty, and testing on some is far quicker than repeating the search", p.holdout)
 	}
@@ -89,24 +94,48 @@ func printable(text string) string {
 }
 
 func (w *page) source(indent, key string, in *input, comment string) {
-	if in.ID == "" && !in.Transpose && len(in.Exclude) == 0 {
+	if len(in.why) == 0 {
 		w.line("%s%s: %s  # %s", indent, quote(key), quote(in.Path), comment)
 		return
 	}
 	w.line("%s%s:  # %s\n%[1]s  path: %[4]s", indent, quote(key), comment, quote(in.Path))
-	if in.ID != "" {
-		w.line("%s  id: %s  # its text differs in every row", indent, quote(in.ID))
+	for _, guess := range [][2]string{
+		{"id", quote(in.ID)},
+		{"transpose", "true"},
+		{"sample_pattern", quote(in.SamplePattern)},
+		{"exclude_samples", list(in.ExcludeSamples, quote)},
+		{"exclude", list(in.Exclude, quote)},
+	} {
+		if reasons := in.why[guess[0]]; reasons != nil {
+			w.line("%s  %s: %s  # %s", indent, guess[0], guess[1], strings.Join(reasons, "; "))
+		}
 	}
-	if in.Transpose {
-		w.line("%s  transpose: true  # its columns are named like another file's samples", indent)
+}
+
+// operation writes one for some of the views, if there are any.
+func (w *page) operation(s *study, name, options string, applies func(view int) bool, comment string) {
+	var views []string
+	for v, view := range s.views {
+		if applies(v) {
+			views = append(views, view.name)
+		}
 	}
-	if len(in.Exclude) > 0 {
-		w.line("%s  exclude: %s  # text, not numbers", indent, list(in.Exclude, quote))
+	if views != nil {
+		w.line("      - %s: {%sviews: %s}  # %s", name, options, list(views, quote), comment)
 	}
 }
 
 func (w *page) preprocess(s *study) {
+	// With few features, a sample's mean is more signal than depth.
+	const manyFeatures = 20
 	w.line("  clean:\n    type: preprocess\n    ops:  # each fold learns these from its own training rows")
+	counts := lists.Map(s.data.Train.X, areCounts)
+	ratios := func(v int) bool {
+		return counts[v] && len(s.data.Views[v].Features) >= manyFeatures && s.data.Missing(v) == 0
+	}
+	w.operation(s, "drop_constant", "", func(v int) bool { return len(s.data.Views[v].Constant) >= mostListed }, "many features never vary")
+	w.operation(s, "clr", "pseudocount: 1, ", ratios, "these look like counts: take logarithms, and remove each sample's depth")
+	w.operation(s, "log1p", "", func(v int) bool { return counts[v] && !ratios(v) }, "these look like counts, whose largest would otherwise dominate")
 	missing := 0
 	for v := range s.views {
 		missing += s.data.Missing(v)
@@ -137,8 +166,8 @@ func (w *page) model(s *study, p *plan) {
 	w.line("  tuned:\n    type: search\n    input: clean\n    estimator: %s", estimator)
 	w.line("    params: {latent_dimensions: %d}%s", p.dimensions, remark(p.dimensions < mostDimensions, "these rows and features support no more"))
 	w.line("    param_grid: {c: %s}%s", list(p.shrinkage, func(c float64) string { return fmt.Sprint(c) }),
-		remark(p.wide, "strong, as a view has many features for its rows"))
-	w.line("    cv: %d%s", p.folds, remark(p.folds < 5, "few folds, so that each has enough rows for a correlation"))
+		remark(p.wide, "never 0, as a view has many features for its rows"))
+	w.line("    cv: %d%s", p.folds, remark(p.folds < 5, "few folds, so that each has enough rows to test"))
 	w.line("  model:\n    type: fit\n    input: tuned")
 }
 
@@ -155,9 +184,6 @@ func (w *page) test(p *plan) {
 		return
 	}
 	w.line("  test:\n    type: permtest\n    input: model")
-	if p.folds == 0 && p.holdout == 0 {
-		w.line("    method: simple  # exact for one dimension with fixed settings")
-	}
 	cost := ""
 	if p.folds > 0 && p.holdout == 0 {
 		cost = "; each repeats the search"

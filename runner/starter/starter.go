@@ -5,16 +5,21 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
+
+	"gonum.org/v1/gonum/mat"
 
 	"github.com/ccaflow/ccaflow/runner/dataset"
+	"github.com/ccaflow/ccaflow/runner/table"
 )
 
 // study is the user's files, and what it takes to read them as one data set.
 type study struct {
 	views   []*input
 	samples *input
-	inner   bool
-	data    *dataset.Dataset
+	// inner and loose are the data set's join and match_ids.
+	inner, loose bool
+	data         *dataset.Dataset
 }
 
 // Workflow reads the files, up to jobs at a time, and returns a commented
@@ -31,7 +36,8 @@ func Workflow(ctx context.Context, paths []string, samples string, jobs int) (st
 	if p.holdout > 0 {
 		// The folds are cut from the rows that the holdout leaves.
 		spec := s.spec()
-		spec.Holdout, s.data = &dataset.Holdout{Fraction: p.holdout}, nil
+		spec.Holdout = &dataset.Holdout{Fraction: p.holdout}
+		s.data = nil
 		if s.data, err = dataset.Load(ctx, spec, 0, jobs); err != nil {
 			return "", err
 		}
@@ -40,6 +46,13 @@ func Workflow(ctx context.Context, paths []string, samples string, jobs int) (st
 		return "", err
 	}
 	return render(s, p), nil
+}
+
+func (s *study) inputs() []*input {
+	if s.samples == nil {
+		return s.views
+	}
+	return append(slices.Clip(s.views), s.samples)
 }
 
 func (s *study) spec() dataset.Spec {
@@ -53,6 +66,9 @@ func (s *study) spec() dataset.Spec {
 	if s.inner {
 		spec.Join = "inner"
 	}
+	if s.loose {
+		spec.MatchIDs = "loose"
+	}
 	return spec
 }
 
@@ -63,39 +79,80 @@ func (s *study) widths() (widths []int) {
 	return widths
 }
 
-// join loads the data set, following the reader's advice where it is clear.
+// join loads the data set, following the reader's advice where it is clear, until it holds only real features.
 func (s *study) join(ctx context.Context, jobs int) (err error) {
 	for {
-		if s.data, err = dataset.Load(ctx, s.spec(), 0, jobs); err == nil || !s.follow(adviceIn(err)) {
+		s.data, err = dataset.Load(ctx, s.spec(), 0, jobs)
+		if err == nil && !s.excludeNonFeatures() {
+			return nil
+		}
+		if err != nil && !slices.ContainsFunc(causes(err), s.follow) {
 			return err
 		}
 	}
 }
 
-// follow takes one step of advice, never twice, and reports whether it did.
-func (s *study) follow(advice []dataset.Advice) bool {
-	for _, in := range slices.Concat(s.views, []*input{s.samples}) {
-		if in != nil && !in.Transpose && len(in.Exclude) == 0 &&
-			slices.ContainsFunc(advice, func(a dataset.Advice) bool { return a.Transpose == in.Path }) {
-			in.Transpose = true
-			return true
+// follow takes the advice in an error, never twice, and reports whether it did.
+func (s *study) follow(err error) (changed bool) {
+	annotations, _ := errors.AsType[*table.AnnotationError](err)
+	advice, _ := errors.AsType[dataset.Advice](err)
+	for _, in := range s.inputs() {
+		switch {
+		case annotations != nil && annotations.Path == in.Path:
+			changed = in.extend("exclude_samples", &in.ExcludeSamples, annotations.Columns, "these seem to describe the features") || changed
+		case advice.Transpose == in.Path && !in.Transpose && in.Exclude == nil:
+			in.turn("its columns are named like another file's samples")
+			changed = true
+		case advice.Shared != nil && in != s.samples:
+			own := slices.DeleteFunc(slices.Clone(advice.Shared), func(name string) bool { return !slices.Contains(in.features(), name) })
+			changed = in.exclude(own, "the same in another view") || changed
 		}
 	}
-	if s.inner || slices.ContainsFunc(advice, func(a dataset.Advice) bool { return !a.Inner }) {
-		return false
+	switch {
+	case advice.Loose && !s.loose:
+		s.loose = true
+	case advice.Inner && !s.inner:
+		s.inner = true
+	default:
+		return changed
 	}
-	s.inner = true
 	return true
 }
 
-// adviceIn returns the advice of each joined error, which is zero if it has none.
-func adviceIn(err error) (all []dataset.Advice) {
-	if joined, ok := err.(interface{ Unwrap() []error }); ok {
-		for _, part := range joined.Unwrap() {
-			all = append(all, adviceIn(part)...)
+// mostListed is the number of constant features from which an operation drops them, in place of a list.
+const mostListed = 20
+
+// excludeNonFeatures leaves out constant columns and those that describe the samples, and reports whether there were any.
+func (s *study) excludeNonFeatures() (changed bool) {
+	for v, view := range s.data.Views {
+		in := s.views[v]
+		var design []string
+		for j, name := range view.Features {
+			if pedigreeNames.MatchString(name) && slices.Contains(in.outline.Names, "PAT") ||
+				designWords.MatchString(strings.ToLower(name)) && areCodes(mat.Col(nil, j, s.data.Train.X[v])) {
+				design = append(design, name)
+			}
 		}
-		return all
+		constant := slices.DeleteFunc(slices.Clone(view.Constant), func(name string) bool { return slices.Contains(design, name) })
+		if len(design)+len(constant) == len(view.Features) {
+			continue // Nothing would be left.
+		}
+		changed = in.exclude(design, "these describe the samples") || changed
+		if len(constant) < mostListed {
+			changed = in.exclude(constant, "constant") || changed
+		}
 	}
-	advice, _ := errors.AsType[dataset.Advice](err)
-	return []dataset.Advice{advice}
+	return changed
+}
+
+// causes takes a joined error apart.
+func causes(err error) (all []error) {
+	joined, ok := err.(interface{ Unwrap() []error })
+	if !ok {
+		return []error{err}
+	}
+	for _, part := range joined.Unwrap() {
+		all = append(all, causes(part)...)
+	}
+	return all
 }

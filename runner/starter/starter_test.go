@@ -1,6 +1,7 @@
 package starter
 
 import (
+	"math"
 	"math/rand"
 	"testing"
 	"testing/quick"
@@ -50,6 +51,27 @@ func TestHoldoutOnlyWhenSlowAndPlenty(t *testing.T) {
 	}{{400, 5, false}, {60, 20000, false}, {5000, 200, true}} {
 		if got := planFor(c.rows, []int{c.width, c.width}).holdout > 0; got != c.want {
 			t.Errorf("%d rows of %d features: holdout is %t", c.rows, c.width, got)
+		}
+	}
+}
+
+func TestOnlyCountsAreTakenForCounts(t *testing.T) {
+	rng := numeric.NewRand(1, "test", 0)
+	for _, c := range []struct {
+		name string
+		draw func() float64
+		want bool
+	}{
+		{"reads", func() float64 { return math.Floor(math.Exp(3 + rng.NormFloat64())) }, true},
+		{"genotypes", func() float64 { return math.Floor(3 * math.Pow(rng.Float64(), 4)) }, false},
+		{"test scores", func() float64 { return math.Round(100 + 15*rng.NormFloat64()) }, false},
+		{"concentrations", func() float64 { return math.Exp(3 + rng.NormFloat64()) }, false},
+		{"changes in dose", func() float64 { return math.Floor(math.Exp(3+rng.NormFloat64())) - 10 }, false},
+	} {
+		x := mat.NewDense(80, 30, nil)
+		x.Apply(func(int, int, float64) float64 { return c.draw() }, x)
+		if got := areCounts(x); got != c.want {
+			t.Errorf("%s: counts is %t", c.name, got)
 		}
 	}
 }

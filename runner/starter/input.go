@@ -1,0 +1,131 @@
+package starter
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/ccaflow/ccaflow/runner/lists"
+	"github.com/ccaflow/ccaflow/runner/table"
+)
+
+// input is one of the user's files, with the keys that read it.
+type input struct {
+	table.Source
+	name string
+	// why has the reasons for each key that was guessed.
+	why map[string][]string
+	// outline is the file as it stands, as numbers if it has only those and otherwise as text.
+	outline *table.Table
+	// labels says why the file seems to describe the samples, if it does.
+	labels string
+	// sure is false if the file could as well be a view.
+	sure bool
+}
+
+// inspect reads a file as it stands. What else is wrong with it, the data set reports.
+func inspect(ctx context.Context, path string) (in *input, err error) {
+	in = &input{Source: table.Source{Path: path}, why: map[string][]string{}}
+	// Reading every cell as text takes far more memory, so numbers are tried first.
+	in.outline, err = table.Read(ctx, in.Source, table.Want{})
+	if _, long := errors.AsType[*table.LongError](err); err != nil && !long {
+		in.outline, err = table.Read(ctx, in.Source, table.Want{Frame: true})
+	}
+	return in, err
+}
+
+func (in *input) explain(key, reason string) {
+	in.why[key] = lists.AppendNew(in.why[key], reason)
+}
+
+// exclude leaves out some features, and reports whether any of them was still in.
+func (in *input) exclude(names []string, reason string) bool {
+	return in.extend("exclude", &in.Exclude, names, reason)
+}
+
+func (in *input) extend(key string, list *[]string, names []string, reason string) bool {
+	before := len(*list)
+	*list = lists.AppendNew(*list, names...)
+	if len(*list) > before {
+		in.explain(key, reason)
+	}
+	return len(*list) > before
+}
+
+// firstColumn returns the name and the cells of the column that may label the rows.
+func (in *input) firstColumn() (name string, cells []string) {
+	if c := in.outline.Candidate; in.outline.IDs == nil && c != nil {
+		return c.Name, c.Values
+	}
+	return in.outline.IDName, in.outline.IDs
+}
+
+// findLabels sets aside an upright file's columns of text, finds its ids among them, and says if it seems to be no view.
+func (in *input) findLabels() error {
+	if describesSamples.MatchString(stem(in.Path)) {
+		in.labels = "its name suggests"
+	}
+	if in.Transpose {
+		return nil
+	}
+	names := in.outline.Names
+	if described := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !mentionsDesign(name) }); in.labels == "" && 2*len(described) > len(names) {
+		in.labels = "its columns are named like a design's"
+	}
+	if in.outline.Frame == nil {
+		if in.labels == "" && len(names) == 1 && areCodes(in.outline.Values) {
+			in.labels = "its one column holds a few whole numbers"
+		}
+		return nil
+	}
+	columns, err := in.findIDs()
+	var text []string
+	for _, column := range columns {
+		if !column.HasNumbers() && slices.ContainsFunc(column.Text, func(cell string) bool { return cell != "" }) {
+			text = append(text, column.Name)
+		}
+	}
+	if in.exclude(text, "text, not numbers") && 2*len(text) >= len(columns) {
+		in.labels = "it is mostly labels"
+		in.sure = true
+	}
+	return err
+}
+
+// findIDs returns the other columns.
+func (in *input) findIDs() ([]*table.Column, error) {
+	text := in.outline
+	without := func(name string) []*table.Column {
+		return slices.DeleteFunc(slices.Clone(text.Frame.Columns), func(column *table.Column) bool { return column.Name == name })
+	}
+	c := text.Candidate
+	if slices.Contains(text.Names, "IID") {
+		in.ID = "IID"
+		in.explain("id", "PLINK's name for the samples' ids")
+		return without(in.ID), nil
+	}
+	if c != nil && c.Used() && c.Text && 2*c.Distinct > text.Len() {
+		return without(c.Name), nil
+	}
+	if text.IDs != nil || c != nil && c.Distinct == text.Len() {
+		return text.Frame.Columns, nil
+	}
+	// Leaving out ids that stand further right would pair the rows by position.
+	switch unique := slices.DeleteFunc(slices.Clone(text.Frame.Columns), repeats); len(unique) {
+	case 0:
+		return text.Frame.Columns, nil
+	case 1:
+		in.ID = unique[0].Name
+		in.explain("id", "its text differs in every row")
+		return without(in.ID), nil
+	default:
+		return nil, fmt.Errorf("%s: either %q or %q may hold the ids; move that column to the front", text.File, unique[0].Name, unique[1].Name)
+	}
+}
+
+// repeats is false only of text that differs in every row.
+func repeats(column *table.Column) bool {
+	_, levels := column.Groups()
+	return column.HasNumbers() || len(levels) < len(column.Text)
+}
