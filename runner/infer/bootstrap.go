@@ -107,9 +107,9 @@ func matchedLoadings(observed *mat.Dense) fit.Statistic[resampled] {
 	}}
 }
 
-// matchedSelections finds the features that a refit gives a weight, in dimensions that are ordered like the observed ones.
+// matchedSelections finds the features that a refit chooses, in dimensions that are ordered like the observed ones.
 func matchedSelections(observed *mat.Dense) fit.Statistic[resampled] {
-	want := fit.Want{Loadings: true, Weights: true}
+	want := fit.Want{Loadings: true, Weights: true, Details: true}
 	return fit.Statistic[resampled]{Name: "matched selections", Want: want, Of: func(outcome *fit.Outcome) (refit resampled, _ error) {
 		if outcome.Failure != "" {
 			return resampled{Failure: outcome.Failure}, nil
@@ -118,7 +118,7 @@ func matchedSelections(observed *mat.Dense) fit.Statistic[resampled] {
 		first := 0
 		for i, view := range outcome.Views {
 			p, k := outcome.Loadings[i].Dims()
-			weights := numeric.Mul(outcome.Weights[i], matching)
+			weights := numeric.Mul(results.Chosen(outcome.Weights[i], outcome.Details[i].Directions), matching)
 			for input, feature := range view.Recipe.Origins(p) {
 				for d, weight := range weights.RawRowView(input) {
 					if weight != 0 {

@@ -127,8 +127,8 @@ func TestBootstrapCountsSelectionsInHalfSamples(t *testing.T) {
 				}
 				fitted++
 				matching := naiveMatching(observed, naiveLoadings(half, transform(t, model, half)))
-				weighted := model.(sdk.Weighted)
-				for i, weight := range flat(numeric.Mul(weighted.Weights(0), matching), numeric.Mul(weighted.Weights(1), matching)) {
+				directed := model.(sdk.Directed)
+				for i, weight := range flat(numeric.Mul(directed.Directions(0), matching), numeric.Mul(directed.Directions(1), matching)) {
 					if weight != 0 {
 						want[i]++
 					}

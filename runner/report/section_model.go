@@ -71,7 +71,7 @@ func keptTables(fit *results.Fit) []table {
 		return nil
 	}
 	names := func(v results.FitView) []string { names, _ := v.Selected(); return names }
-	return []table{{"Features with a weight in any dimension. The selected_<view>.csv files list them all.", []column{
+	return []table{{"Features that any dimension chose. The selected_<view>.csv files list them all.", []column{
 		textColumn("View", fit.Views, func(v results.FitView) string { return v.Name }),
 		numberColumn("Kept", fit.Views, func(v results.FitView) string { return integer(len(names(v))) + " of " + integer(len(v.Inputs)) }),
 		textColumn("By dimension", fit.Views, func(v results.FitView) string { return suggest.List(lists.Map(v.Kept(), integer), mostDimensions) }),

@@ -3,6 +3,7 @@ package results
 import (
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/stat"
@@ -46,12 +47,22 @@ type SearchRow struct {
 	Test, Train []float64
 	// Correlations are the test correlations per dimension, averaged over folds.
 	Correlations []float64
+	// Empty is set if the candidate kept no feature in most folds.
+	Empty bool
 	// Candidate is the same in all rounds.
 	Candidate, Rank, Round int
 }
 
 // Mean is the candidate's mean test score.
 func (r SearchRow) Mean() float64 { return stat.Mean(r.Test, nil) }
+
+// Merit is what ranks a candidate. An empty one scores 0, which on noise would beat half of the others.
+func (r SearchRow) Merit() float64 {
+	if r.Empty && !math.IsNaN(r.Mean()) {
+		return math.Inf(-1)
+	}
+	return r.Mean()
+}
 
 // Searched returns the names of the searched parameters, sorted.
 func (s *Search) Searched() []string {

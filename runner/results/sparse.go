@@ -1,19 +1,28 @@
 package results
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
+
+	"gonum.org/v1/gonum/mat"
 
 	"github.com/ccaflow/ccaflow/runner/suggest"
 	"github.com/ccaflow/ccaflow/sdk/numeric"
 )
 
-// Kept counts the non-zero weights of each dimension.
+// Chosen is the table whose non-zero entries say which features each dimension chose. After
+// deflation that is the directions, since a dimension's weights also undo the earlier ones.
+func Chosen(weights, directions *mat.Dense) *mat.Dense { return cmp.Or(directions, weights) }
+
+func (v FitView) chosen() *mat.Dense { return Chosen(v.Weights, v.Directions) }
+
+// Kept counts the features that each dimension chose.
 func (v FitView) Kept() []int {
-	_, k := v.Weights.Dims()
+	_, k := v.chosen().Dims()
 	counts := make([]int, k)
 	for j := range v.Inputs {
-		for d, weight := range v.Weights.RawRowView(j) {
+		for d, weight := range v.chosen().RawRowView(j) {
 			if weight != 0 {
 				counts[d]++
 			}
@@ -22,20 +31,20 @@ func (v FitView) Kept() []int {
 	return counts
 }
 
-// Selected returns the inputs that have a weight in any dimension, and their rows.
+// Selected returns the inputs that any dimension chose, and their rows.
 func (v FitView) Selected() (names []string, rows []int) {
 	for j, name := range v.Inputs {
-		if slices.ContainsFunc(v.Weights.RawRowView(j), func(weight float64) bool { return weight != 0 }) {
+		if slices.ContainsFunc(v.chosen().RawRowView(j), func(weight float64) bool { return weight != 0 }) {
 			names, rows = append(names, name), append(rows, j)
 		}
 	}
 	return names, rows
 }
 
-// selectedTable is the weights without the rows that are all zero.
+// selectedTable leaves out the rows that are all zero.
 func (v FitView) selectedTable() []File {
 	names, rows := v.Selected()
-	return ViewTable("selected", v.Name, "feature", names, numeric.Rows(v.Weights, rows))
+	return ViewTable("selected", v.Name, "feature", names, numeric.Rows(v.chosen(), rows))
 }
 
 func (f *Fit) keptByView() object {

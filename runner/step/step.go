@@ -6,13 +6,13 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
-	"runtime"
 
 	"github.com/ccaflow/ccaflow/cache"
 	"github.com/ccaflow/ccaflow/runner/fit"
 	"github.com/ccaflow/ccaflow/runner/lists"
 	"github.com/ccaflow/ccaflow/runner/results"
 	"github.com/ccaflow/ccaflow/runner/tune"
+	"github.com/ccaflow/ccaflow/runner/work"
 	"github.com/ccaflow/ccaflow/runner/work/local"
 	"github.com/ccaflow/ccaflow/runner/workflow"
 )
@@ -85,7 +85,7 @@ type Model struct {
 // Describe lists all that the step's result depends on. Its hash is the cache
 // key, and comparing two descriptions explains a re-run.
 func (n *Node) Describe() (cache.Description, error) {
-	return n.step.Describe(cache.Description{}.With("type", n.Type).With("ccaflow", n.Build.Identity).With("architecture", runtime.GOARCH))
+	return n.step.Describe(cache.Description{}.With("type", n.Type).With("ccaflow", n.Build.Identity).With("architecture", work.Architecture()))
 }
 
 // Run computes the step's result, encoded for the cache and for Restore.

@@ -3,6 +3,7 @@ package tune
 import (
 	"fmt"
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
@@ -17,6 +18,8 @@ import (
 type measures struct {
 	// Correlations has a value per dimension, averaged over the pairs of views.
 	Correlations []float64
+	// Empty is set if every correlation is exactly 0, as when a penalty keeps no feature.
+	Empty bool
 	// Pairs has them for each pair.
 	Pairs [][]float64
 	// Loss is the Eckart-Young loss of the centred scores; see [numeric.EY].
@@ -26,6 +29,7 @@ type measures struct {
 func measure(scores []*mat.Dense, withLoss bool) measures {
 	m := measures{Pairs: fit.PairwiseCorrelations(scores)}
 	m.Correlations = fit.MeanOverPairs(m.Pairs)
+	m.Empty = !slices.ContainsFunc(slices.Concat(m.Pairs...), func(r float64) bool { return r != 0 })
 	if !withLoss {
 		return m
 	}

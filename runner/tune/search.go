@@ -69,8 +69,8 @@ func (p *Plan) Run(ctx context.Context, s fit.Session, trainScores bool) (*Resul
 		for i := range contest.Candidates {
 			result.Rows = append(result.Rows, p.row(contest, i, scores[i], trainScores, &result.Tally))
 		}
-		means := lists.Map(result.Rows[first:], results.SearchRow.Mean)
-		best := slices.Index(Rank(means), 1)
+		merits := lists.Map(result.Rows[first:], results.SearchRow.Merit)
+		best := slices.Index(Rank(merits), 1)
 		result.Best = first + best
 		result.Winner = contest.Pipelines[best]
 		result.pairs = meanPairs(scores[best])
@@ -78,7 +78,7 @@ func (p *Plan) Run(ctx context.Context, s fit.Session, trainScores bool) (*Resul
 			result.Failure = "a fit failed, and error_score is raise: " + result.Tally.Failed.Texts[0]
 			return nil, nil
 		}
-		return means, nil
+		return merits, nil
 	})
 	if err != nil {
 		return nil, err
@@ -96,12 +96,17 @@ func (p *Plan) row(contest Contest, i int, scores []foldScore, trainScores bool,
 		Params: p.values(contest.Candidates[i], contest.Round), Candidate: contest.Candidates[i], Round: contest.Round,
 		Correlations: meanCorrelations(scores, contest.Pipelines[i].Params.Dimensions()),
 	}
+	empty := 0
 	for _, score := range scores {
+		if score.Test.Empty {
+			empty++
+		}
 		row.Test = append(row.Test, p.score(score.Test))
 		if trainScores {
 			row.Train = append(row.Train, p.score(score.Train))
 		}
 		tally.Add(func() string { return "with " + results.FormatParams(row.Params) }, score.Failure, score.Warnings)
 	}
+	row.Empty = 2*empty > len(scores)
 	return row
 }

@@ -8,6 +8,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/ccaflow/ccaflow/runner/suggest"
@@ -55,14 +56,20 @@ func (c Choice) at(u float64) any {
 	case RandInt:
 		return int(min(most, math.Floor(c.Low+u*(c.High-c.Low))))
 	case LogUniform:
-		return min(most, max(least, math.Exp((1-u)*math.Log(c.Low)+u*math.Log(c.High))))
+		return min(most, max(least, rounded(math.Exp((1-u)*math.Log(c.Low)+u*math.Log(c.High)))))
 	case Uniform:
-		return min(most, max(least, (1-u)*c.Low+u*c.High))
+		return min(most, max(least, rounded((1-u)*c.Low+u*c.High)))
 	}
 	if c.Values == nil {
 		return nil
 	}
 	return c.Values[int(u*float64(len(c.Values)))]
+}
+
+// rounded keeps ten digits of a draw. Processors differ in its last ones, and candidates are matched by their text.
+func rounded(x float64) float64 {
+	x, _ = strconv.ParseFloat(strconv.FormatFloat(x, 'g', 10, 64), 64)
+	return x
 }
 
 func (s Space) names() []string { return slices.Sorted(maps.Keys(s)) }

@@ -91,6 +91,9 @@ func (h Halving) schedule(candidates int) []Round {
 		rounds[i] = Round{candidates, int(min(float64(h.Max), resource))}
 		candidates = int(math.Ceil(float64(candidates) / h.Factor))
 	}
+	if len(rounds) == 1 {
+		rounds[0].Resource = h.Max // Nothing is to be saved for a later round.
+	}
 	return rounds
 }
 

@@ -20,11 +20,14 @@ func (p *Plan) Summarise(data *fit.Data, found *Result) *results.Search {
 		Edges:    p.edges(p.Candidates[found.Rows[found.Best].Candidate]),
 		Warnings: found.Tally.Warnings("fits", fmt.Sprint("and scored ", p.ErrorScore)),
 	}
-	for i, rank := range Rank(lists.Map(summary.Rows, results.SearchRow.Mean)) {
+	for i, rank := range Rank(lists.Map(summary.Rows, results.SearchRow.Merit)) {
 		summary.Rows[i].Rank = rank
 	}
 	if p.Strategy.Halving != nil {
 		summary.Rounds = lists.Map(p.Rounds, func(r Round) results.Round { return results.Round(r) })
+	}
+	if empty := len(slices.DeleteFunc(slices.Clone(found.Rows), func(row results.SearchRow) bool { return !row.Empty })); empty > 0 {
+		summary.Warnings = append(summary.Warnings, fmt.Sprintf("%d of %d candidates keep no feature in most folds, and rank last; try weaker penalties", empty, len(found.Rows)))
 	}
 	if draws := p.Strategy.Draws; draws > len(p.Candidates) {
 		summary.Warnings = append(summary.Warnings, fmt.Sprintf("the lists allow only %d different candidates, not %d, so all were tried", len(p.Candidates), draws))

@@ -169,8 +169,10 @@ func TestHalvingSchedules(t *testing.T) {
 		candidates int
 	}{
 		"[{243 1} {81 3} {27 9} {9 27} {3 81} {1 243}]": {Halving{Factor: 3, Min: 1, Max: 243}, 243},
-		"[{27 40} {9 120}]":                             {Halving{Factor: 3, Min: 40, Max: 150}, 27},
-		"[{27 40} {9 40} {3 40} {1 120}]":               {Halving{Factor: 3, Min: 40, Max: 150, Aggressive: true}, 27},
+		"[{2 50}]":                        {Halving{Factor: 3, Min: 20, Max: 50}, 2},
+		"[{27 50}]":                       {Halving{Factor: 3, Min: 20, Max: 50}, 27},
+		"[{27 40} {9 120}]":               {Halving{Factor: 3, Min: 40, Max: 150}, 27},
+		"[{27 40} {9 40} {3 40} {1 120}]": {Halving{Factor: 3, Min: 40, Max: 150, Aggressive: true}, 27},
 	} {
 		if got := fmt.Sprint(c.schedule(c.candidates)); got != want {
 			t.Errorf("got %s, want %s", got, want)

@@ -67,6 +67,9 @@ func (o *Oracle) fit(ctx context.Context, names []string, task fit.Task) (*fit.O
 		if weighted, ok := model.(sdk.Weighted); ok {
 			outcome.Weights[i] = weighted.Weights(i)
 		}
+		if directed, ok := model.(sdk.Directed); ok {
+			outcome.Details[i].Directions = directed.Directions(i)
+		}
 	}
 	if diagnosed, ok := model.(sdk.Diagnosed); ok {
 		outcome.Diagnostics = diagnosed.Diagnostics()

@@ -3,7 +3,6 @@ package local
 
 import (
 	"context"
-	"runtime"
 	"sync"
 	"sync/atomic"
 
@@ -103,7 +102,7 @@ func (r *Runner) Run(ctx context.Context, all ...work.Series) error {
 func (r *Runner) key(series work.Series, unit int) cache.Key {
 	return cache.Description{
 		{Label: "ccaflow", Value: r.Build},
-		{Label: "architecture", Value: runtime.GOARCH},
+		{Label: "architecture", Value: work.Architecture()},
 		{Label: "unit", Value: series.ID(unit)},
 	}.Key()
 }
