@@ -117,14 +117,16 @@ func (f *alternation) findDimension(ctx context.Context, d int) error {
 		return err
 	}
 	rules := make([]rule, len(starts))
+	views := make([]design, len(starts))
 	for i, start := range starts {
+		views[i] = f.inputs[i].x
 		if rules[i], err = f.newRule(ctx, f.inputs[i]); err != nil {
 			return err
 		}
 		f.directions[i].SetRow(d, start.RawRowView(0))
 		rules[i].scale(f.directions[i].RawRowView(d), f.scores[i])
 	}
-	if err := f.converge(ctx, rules, d); err != nil {
+	if err := f.converge(ctx, rules, turnsOf(f.pr.names, views, starts), d); err != nil {
 		return err
 	}
 	for i, r := range rules {
@@ -154,7 +156,7 @@ func (f *alternation) startAt(ctx context.Context, d int) ([]*mat.Dense, error) 
 	return startOf(ctx, views, f.start, 1)
 }
 
-func (f *alternation) converge(ctx context.Context, rules []rule, d int) error {
+func (f *alternation) converge(ctx context.Context, rules []rule, turns []int, d int) error {
 	limit, tolerance := f.params.Int(maxIter), f.params.Float(tol)
 	target := make([]float64, len(f.scores[0]))
 	var old []float64
@@ -162,11 +164,11 @@ func (f *alternation) converge(ctx context.Context, rules []rule, d int) error {
 	for range limit {
 		f.Iterations++
 		moving = moving[:0]
-		for i, r := range rules {
+		for _, i := range turns {
 			w := f.directions[i].RawRowView(d)
 			old = append(old[:0], w...)
 			sumOthers(target, f.scores, i)
-			if settled := r.update(ctx, w, f.scores[i], target); !settled || !unmoved(old, w, tolerance) {
+			if settled := rules[i].update(ctx, w, f.scores[i], target); !settled || !unmoved(old, w, tolerance) {
 				moving = append(moving, f.pr.names[i])
 			}
 		}
@@ -174,6 +176,7 @@ func (f *alternation) converge(ctx context.Context, rules []rule, d int) error {
 			return err
 		}
 	}
+	slices.Sort(moving)
 	f.stoppedEarly(fmt.Sprintf("dimension %d of view %s", d+1, strings.Join(moving, " and view ")), limit)
 	return nil
 }

@@ -145,8 +145,7 @@ func penalisedRegressions(ratio float64, spec sdk.Spec) alternating {
 func regressionWarnings(names []string, views []ruleInput) []string {
 	check := sdk.OverfitCheck{Names: names, Rows: views[0].n, Advice: "set alpha above 0"}
 	for _, in := range views {
-		varying := floats.Count(func(norm float64) bool { return norm > 0 }, in.x.norms)
-		check.Ranks = append(check.Ranks, min(varying, in.n-1))
+		check.Ranks = append(check.Ranks, min(in.x.varyingCount(), in.n-1))
 		check.Penalties = append(check.Penalties, in.params.Float(alpha))
 	}
 	return check.Warnings()

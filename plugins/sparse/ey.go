@@ -108,6 +108,7 @@ func (e eyEstimator) FitPrepared(ctx context.Context, req sdk.PreparedRequest) (
 	if err != nil {
 		return nil, err
 	}
+	pr.turns = turnsOf(pr.names, pr.views, start)
 	if len(start) == 2 && wantsPositive(req.Params) {
 		balancePair(pr, start)
 	}

@@ -31,6 +31,7 @@ const (
 type eyDescent struct {
 	penalty eyPenalty
 	views   []eyView
+	turns   []int
 	// total is the sum of the views' scores, by dimension.
 	total [][]float64
 	// scale is 1/(M(n-1)).
@@ -86,7 +87,7 @@ func descend(ctx context.Context, pr *problem, params sdk.Params, start []*mat.D
 func newEYDescent(pr *problem, params sdk.Params, start []*mat.Dense, penalty eyPenalty) *eyDescent {
 	k, length := pr.k, pr.views[0].length()
 	d := &eyDescent{
-		penalty: penalty, total: newVectors(k, length), scale: 1 / float64(len(pr.views)*(pr.n-1)), stage: 1,
+		penalty: penalty, turns: pr.turns, total: newVectors(k, length), scale: 1 / float64(len(pr.views)*(pr.n-1)), stage: 1,
 		row: eyRow{u: make([]float64, k), s: make([]float64, k), v: newVectors(k, k)}, before: make([]float64, k),
 	}
 	for i, x := range pr.views {
@@ -158,7 +159,7 @@ func (d *eyDescent) settle(ctx context.Context, limit int, tolerance float64) (s
 
 // fullSweep updates every feature, and returns the fall of the objective.
 func (d *eyDescent) fullSweep() (fall float64) {
-	for i := range d.views {
+	for _, i := range d.turns {
 		view := &d.views[i]
 		view.active = view.active[:0]
 		for _, j := range view.varying {
@@ -171,7 +172,7 @@ func (d *eyDescent) fullSweep() (fall float64) {
 }
 
 func (d *eyDescent) activeSweep() (fall float64) {
-	for i := range d.views {
+	for _, i := range d.turns {
 		for _, j := range d.views[i].active {
 			fall -= d.visit(&d.views[i], j)
 		}

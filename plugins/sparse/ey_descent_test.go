@@ -30,8 +30,7 @@ func TestEYQuarticMinimiserBeatsAGrid(t *testing.T) {
 func TestEYSweepsLowerTheObjectiveByWhatTheySay(t *testing.T) {
 	eachShape(t, func(t *testing.T, views []*mat.Dense) {
 		req := eyPrepared(t, elasticNetCCA, views, given{"latent_dimensions": 3, alpha: 0.3})
-		pr, err := newProblem(req)
-		must(t, err)
+		pr := eyProblem(t, req)
 		for _, penalty := range []eyPenalty{entryPenalty{}, entryPenalty{positive: true}, newRowPenalty(3)} {
 			start := randomWeights(pr, 1)
 			clipToPositive(start)

@@ -48,14 +48,14 @@ func pursue(ctx context.Context, pr *problem, params sdk.Params, start []*mat.De
 	var repeated bool
 	for !repeated && len(losses) < params.Int(maxIter) {
 		var loss float64
-		for i, x := range pr.views {
+		for _, i := range pr.turns {
 			targets := newVectors(pr.k, length)
 			for at, score := range z {
 				if at/pr.k != i {
 					floats.Add(targets[at%pr.k], score)
 				}
 			}
-			if chosen[i], err = chooseFeatures(ctx, x, targets, budgets[i]); err != nil {
+			if chosen[i], err = chooseFeatures(ctx, pr.views[i], targets, budgets[i]); err != nil {
 				return nil, err
 			}
 			if loss, err = solveChosen(pr, chosen); err != nil {

@@ -15,8 +15,9 @@ func (pr *problem) unitVarianceNorm() float64 { return math.Sqrt(float64(pr.n - 
 // randomWeights draws a standard normal weight for every feature that varies.
 func randomWeights(pr *problem, seed uint64) []*mat.Dense {
 	weights := make([]*mat.Dense, len(pr.views))
-	for i, x := range pr.views {
-		rng := numeric.NewRand(seed, "sparse start", i)
+	for turn, i := range pr.turns {
+		x := pr.views[i]
+		rng := numeric.NewRand(seed, "sparse start", turn)
 		weights[i] = mat.NewDense(pr.k, x.features(), nil)
 		weights[i].Apply(func(_, j int, _ float64) float64 {
 			if x.norms[j] == 0 {

@@ -60,6 +60,17 @@ func eyPrepared(t *testing.T, e eyEstimator, views []*mat.Dense, params given) s
 	return req
 }
 
+// eyProblem visits the views as they are listed.
+func eyProblem(t *testing.T, req sdk.PreparedRequest) *problem {
+	t.Helper()
+	pr, err := newProblem(req)
+	must(t, err)
+	for i := range pr.views {
+		pr.turns = append(pr.turns, i)
+	}
+	return pr
+}
+
 func requireWithin(t *testing.T, what string, got, want, slack float64) {
 	t.Helper()
 	if !(math.Abs(got-want) <= slack) {

@@ -116,8 +116,7 @@ func TestEYWarnsOfEmptyViewsAndLimits(t *testing.T) {
 func TestEYSolversStopWhenCancelled(t *testing.T) {
 	eachEY(t, func(t *testing.T, e eyEstimator) {
 		req := eyPrepared(t, e, signalViews(1, 60, 12, 9), nil)
-		pr, err := newProblem(req)
-		must(t, err)
+		pr := eyProblem(t, req)
 		ctx, cancel := context.WithCancel(t.Context())
 		cancel()
 		if _, err := e.solveFrom(ctx, pr, req.Params, randomWeights(pr, 1)); !errors.Is(err, context.Canceled) {

@@ -25,6 +25,8 @@ type problem struct {
 	compressed bool
 	states     []*prepared
 	orders     [][]int
+	// turns is the order of the views in a fit of all dimensions at once.
+	turns []int
 }
 
 func newProblem(req sdk.PreparedRequest) (*problem, error) {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sync"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/ccaflow/ccaflow/sdk"
@@ -70,6 +71,10 @@ type design struct {
 }
 
 func (x design) features() int { return len(x.norms) }
+
+func (x design) varyingCount() int {
+	return floats.Count(func(norm float64) bool { return norm > 0 }, x.norms)
+}
 
 // length is that of a column or a score, which may be less than the number of samples.
 func (x design) length() int { return x.columns.RawMatrix().Cols }
