@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/ccaflow/ccaflow/cache"
+	"github.com/ccaflow/ccaflow/runner/catalog"
 	"github.com/ccaflow/ccaflow/runner/console"
 	"github.com/ccaflow/ccaflow/runner/engine"
 	"github.com/ccaflow/ccaflow/runner/host"
@@ -53,6 +54,8 @@ type run struct {
 	history  history
 	selected map[*step.Node]bool
 	ends     map[*step.Node]*end
+	// abandon stops every step.
+	abandon context.CancelCauseFunc
 }
 
 // end is how a step ended, once done is closed.
@@ -85,6 +88,8 @@ func Run(ctx context.Context, study *Study, opts Options) (Record, error) {
 		history: history{opts.Cache, study.Flow.Name},
 		ends:    map[*step.Node]*end{},
 	}
+	ctx, r.abandon = context.WithCancelCause(ctx)
+	defer r.abandon(nil)
 	for _, node := range study.Nodes {
 		r.ends[node] = &end{done: make(chan struct{})}
 	}
@@ -104,6 +109,9 @@ func Run(ctx context.Context, study *Study, opts Options) (Record, error) {
 		if end.err != nil {
 			err = end.err
 		}
+	}
+	if cause := context.Cause(ctx); errors.Is(cause, catalog.ErrChanged) {
+		err = cause
 	}
 	// Saving and stopping the plugins both mostly wait. Closing the cache retries a failed save, and reports it.
 	running.Go(func() { _ = r.Cache.Flush() })
@@ -138,6 +146,9 @@ func (r *run) schedule(ctx context.Context, node *step.Node) (failed *step.Node,
 	record.Seconds = time.Since(start).Round(100 * time.Microsecond).Seconds()
 	record.FitsRun, record.FitsReused = units.FitsRun.Load(), units.FitsReused.Load()
 
+	if errors.Is(err, catalog.ErrChanged) {
+		r.abandon(err) // The keys of the plugin's steps no longer hold.
+	}
 	switch {
 	case err == nil:
 		logSuccess(units, node, record)

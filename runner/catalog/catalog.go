@@ -42,7 +42,7 @@ func (p *Plugin) Check() error {
 }
 
 // ErrChanged keeps new code from being cached under the old code's keys.
-var ErrChanged = errors.New("its code changed during the run; run again")
+var ErrChanged = errors.New("it has loaded new or edited code; run again")
 
 // Family is a plugin whose estimators are known.
 type Family struct {

@@ -52,6 +52,9 @@ func (p *process) reportedFault(estimator string, fault *wire.Fault) error {
 
 // broken explains an error from gRPC.
 func (p *process) broken(ctx context.Context, err error) error {
+	if status.Code(err) == codes.Aborted {
+		return interrupted(p.family, catalog.ErrChanged)
+	}
 	select {
 	case <-ctx.Done():
 	case <-p.alive.Done():

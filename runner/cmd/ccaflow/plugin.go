@@ -87,7 +87,11 @@ func (a *app) pluginTest() *cobra.Command {
 			for _, estimator := range (catalog.Catalog{family}).Estimators() {
 				for _, check := range conformance.Checks {
 					line := fmt.Sprintf("ok    %s: %s", estimator.Name, check.Name)
-					if err := check.Run(cmd.Context(), engine.Subject(engine.On(plugins), estimator), params); err != nil {
+					err := check.Run(cmd.Context(), engine.Subject(engine.On(plugins), estimator), params)
+					if errors.Is(err, catalog.ErrChanged) {
+						return err
+					}
+					if err != nil {
 						failed, line = failed+1, fmt.Sprintf("FAIL  %s: %s: %v", estimator.Name, check.Name, err)
 					}
 					if err := errors.Join(cmd.Context().Err(), say(cmd, "%s", line)); err != nil {
@@ -103,7 +107,7 @@ func (a *app) pluginTest() *cobra.Command {
 	}
 	cmd.Flags().SetInterspersed(false) // Later flags are the plugin's.
 	cmd.Flags().StringVar(&written, "params", "", "parameters for the fits, as a YAML map")
-	return cmd
+	return a.againIfCodeChanges(cmd)
 }
 
 func (a *app) schemaCommand() *cobra.Command {

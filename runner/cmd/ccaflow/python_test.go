@@ -3,9 +3,11 @@
 package main
 
 import (
+	"fmt"
 	"os"
 	"os/exec"
 	"testing"
+	"time"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -77,6 +79,66 @@ steps:
 	p.write("settings.py", "ALGORITHM = 'nipals'\n")
 	if steps := p.run("out").Steps; steps["theirs"].Reason != "plugin sklearn changed" || steps["ours"].Status != runner.Cached {
 		t.Errorf("editing a module that is imported late gives %+v", steps)
+	}
+}
+
+// latePlugin scores with the column that a file in lib names, and loads that file only in fit.
+const latePlugin = `import importlib, runpy, sys
+from ccaflow_plugin import serve
+
+class Late:
+    def fit(self, views):
+        %s
+        self.column_ = column
+
+    def transform(self, views):
+        return [x[:, [self.column_]] for x in views]
+
+serve(Late)
+`
+
+func TestIntegrationPythonCodeLoadedInFit(t *testing.T) {
+	usePython(t)
+	for name, load := range map[string]string{
+		"path":      "sys.path.insert(0, 'lib'); from helper import column",
+		"importlib": "sys.path.append('lib'); column = importlib.import_module('hel' + 'per').column",
+		"runpy":     "column = runpy.run_path('lib/helper.py')['column']",
+		"exec":      "exec(open('lib/helper.py').read(), scope := {}); column = scope['column']",
+	} {
+		t.Run(name, func(t *testing.T) {
+			p, elsewhere := newProject(t), newProject(t)
+			for _, checkout := range []project{p, elsewhere} {
+				checkout.write("late.py", fmt.Sprintf(latePlugin, load))
+				checkout.check(os.Mkdir(checkout.path("lib"), 0o700))
+				checkout.write("lib/helper.py", "column = 1\n")
+				checkout.write("flow.yaml", `version: 1
+plugins: {late: {command: [python3, late.py]}}
+data: {study: {views: {mean: $DATA/wdbc/mean.csv, error: $DATA/wdbc/error.csv}}}
+steps: {model: {type: fit, estimator: Late}}`)
+			}
+			edit := func(code string) {
+				p.write("lib/helper.py", code)
+				// With the same size and time, Python would trust its old bytecode.
+				p.check(os.Chtimes(p.path("lib/helper.py"), time.Time{}, time.Unix(1e9, 0)))
+			}
+			edit("column = 0\n")
+			p.run("out")
+			before := p.result("model").Correlations[0]
+			p.ccaflow("plan", "flow.yaml", "--exit-code")
+
+			edit("column = 1\n")
+			p.run("out")
+			if p.result("model").Correlations[0] == before {
+				t.Error("the edit did not change the result")
+			}
+			if model := elsewhere.run("out", "--cache", p.path(".ccaflow")).Steps["model"]; model.Status != runner.Cached {
+				t.Errorf("another checkout gives %+v", model)
+			}
+			if name == "path" {
+				p.check(os.RemoveAll(p.path("__pycache__")))
+				p.ccaflow("plugin", "test", "python3", "late.py")
+			}
+		})
 	}
 }
 

@@ -105,7 +105,7 @@ func (a *app) runCommand() *cobra.Command {
 	opts.addFlags(cmd)
 	cluster.addFlags(cmd)
 	cmd.Flags().StringVar(&profile, "cpuprofile", "", "write a CPU profile to `FILE`, and one for each Go plugin to FILE.FAMILY")
-	return cmd
+	return a.againIfCodeChanges(cmd)
 }
 
 // startProfile does nothing without a path. It makes the path absolute, for the plugins.

@@ -1,5 +1,8 @@
 """Serve estimators to ccaflow. The whole of a plugin's main program is ``serve(MyEstimator)``."""
 
+from ccaflow_plugin import _loaded
 from ccaflow_plugin._server import serve
 
 __all__ = ["serve"]
+
+_loaded.watch()

@@ -6,11 +6,12 @@ import warnings
 from collections.abc import Iterator
 from typing import Any
 
+import grpc
 import numpy as np
 
 from ccaflow_plugin import _state
 from ccaflow_plugin._declare import construct, declare
-from ccaflow_plugin._identity import identity
+from ccaflow_plugin._identity import Identity
 from ccaflow_plugin._wire import Array, decode, matrix, open_inputs, pb
 
 # These say nothing about the task, so they must never be cached as a failed fit.
@@ -25,10 +26,11 @@ def _words(error: Exception) -> str:
 class Service:
     def __init__(self, classes: tuple[type, ...]) -> None:
         self.classes = {cls.__name__: cls for cls in classes}
+        self.identity = Identity()
 
     def Describe(self, request: Any, context: Any) -> Any:
         specs = [declare(cls) for cls in self.classes.values()]
-        return pb.Family(name="python", estimators=specs, identity=identity(), serial=True)
+        return pb.Family(name="python", estimators=specs, identity=self.identity.digest, serial=True)
 
     def Release(self, request: Any, context: Any) -> Any:
         return pb.ReleaseReply()
@@ -40,6 +42,10 @@ class Service:
             params = [{s.name: decode(s.value) for s in group.settings} for group in batch.params]
             for task in batch.tasks:
                 result = self._fit(batch, task, inputs, params[task.params])
+                if not self.identity.covers_what_ran():
+                    context.set_code(grpc.StatusCode.ABORTED)
+                    context.set_details("a fit loaded code that its identity did not cover; run again")
+                    return
                 waiting.results.append(result)
                 size += result.ByteSize()
                 if size > _SEND_BYTES or time.monotonic() - sent > _SEND_SECONDS:
