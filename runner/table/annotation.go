@@ -30,7 +30,7 @@ var annotationWords = strings.Fields(`id ids entrez entrezid entrezgene geneid g
 	chr chrom chromosome start end stop pos position coordinate bp cm strand length len width size gc maf af
 	peptide peptides psm psms spectra proteins coverage mass mw kda weight mz rt retention charge intensity ibaq
 	score pep confidence quality qual count counts number total sum mean average avg median sd stdev variance
-	value pval pvalue qval qvalue padj fdr fc logfc fold`)
+	value pval pvalue qval qvalue padj fdr fc logfc fold lfc stat expr mzmed rtmed npeaks exons tss efflen gweight`)
 
 // sampleWords name samples that stand beside a numbered series.
 var sampleWords = strings.Fields(`control ctrl ctl ref reference pool pooled blank qc standard mock input

@@ -9,7 +9,7 @@ var (
 	// madeUpName is what pandas, readr and Arrow call an index that had no name.
 	madeUpName = regexp.MustCompile(`^(Unnamed: \d+(\.\d+)*|Unnamed\.\.\d+(\.\d+)*|\.\.\.\d+|level_0|__index_level_\d+__)$`)
 	// counterName may also be a feature's.
-	counterName = regexp.MustCompile(`^(X(\.\d+)?|(?i:index|idx|row[ _.]?(|n|no|nr|num|number|index|names?))|)$`)
+	counterName = regexp.MustCompile(`^(X(\.\d+)?|#|(?i:index|idx|counter|(row|obs|line|serial)[ _.]?(|n|no|nr|num|number|id|index|names?)\.?|(s[lr]?[ _.]+)?(no|nr)\.?)|)$`)
 )
 
 // widestPreamble bounds the search for counters in a wide table.

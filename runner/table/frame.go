@@ -43,6 +43,9 @@ func NumberColumn(name string, numbers []float64) *Column {
 // HasNumbers reports whether the column holds numbers, even among stray words.
 func (c *Column) HasNumbers() bool { return c.Numbers != nil || c.numberDoubt != nil }
 
+// IsWord reports whether row i holds neither a number nor a missing value.
+func (c *Column) IsWord(i int) bool { return isWord([]byte(c.Text[i])) }
+
 // Column finds a column by its exact name or, if that is unambiguous,
 // regardless of case and spaces. It refuses a column that may be misread:
 // numbers with a stray word, or labels that differ only in letter case.

@@ -75,8 +75,14 @@ func TestLabelsAreText(t *testing.T) {
 		}
 	}
 	for _, c := range []struct{ column, value, want string }{
-		{"plate", "11_1", "11_1"}, {"plate", "111.0", "111"}, {"visit", "1.10", "1.10"}, {"visit", "1.100", ""},
-		{"site", "01", ""}, {"dose", "1", "1.0"}, {"dose", "0.5", "0.50"}, {"dose", "0_1", ""},
+		{"plate", "11_1", "11_1"},
+		{"plate", "111.0", "111"},
+		{"visit", "1.10", "1.10"},
+		{"visit", "1.100", ""},
+		{"site", "01", ""},
+		{"dose", "1", "1.0"},
+		{"dose", "0.5", "0.50"},
+		{"dose", "0_1", ""},
 	} {
 		column, _ := frame.LabelsAsWritten(c.column)
 		got, found := column.Find(c.value)

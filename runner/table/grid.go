@@ -51,8 +51,6 @@ type grid struct {
 	headings map[int]string
 	// omitted lists the file's empty columns, from 0, which the rows lack.
 	omitted []int
-	// setAside names the file's columns that were left out unasked.
-	setAside []string
 	// typed is set if the file holds numbers in binary.
 	typed *typed
 }

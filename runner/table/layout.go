@@ -102,7 +102,6 @@ func (l *layout) assign(g *grid, source Source, want Want, body []row) error {
 	}
 	for _, j := range counters {
 		if slices.Contains(chosen, j) {
-			g.setAside = append(g.setAside, l.names[j])
 			g.notef("column %q counts the rows, so it is no feature; to use it, name it in `columns`", l.names[j])
 		}
 	}

@@ -59,6 +59,9 @@ func TestUprightLayouts(t *testing.T) {
 		{"id,a|#units,mg|s1,1.5|! redone|s2,2", Source{}, want},
 		{"#group,x,y|sample,400,410|s1,1,2|s2,3,4", Source{}, "[s1 s2] [400 410] [1 2 3 4]"},
 		{"X,mouse,a|1,s1,1.5|2,s2,2", Source{}, want},
+		{"Obs,mouse,a|1,s1,1.5|2,s2,2", Source{}, want},
+		{"rowid,mouse,a|1,s1,1.5|2,s2,2", Source{}, want},
+		{"id,S. No.,a|s1,1,1.5|s2,2,2", Source{}, want},
 		{"level_0,index,id,a|0,3,s1,1.5|1,8,s2,2", Source{}, want},
 		{"id,Unnamed: 0,a|s1,7,1.5|s2,3,2", Source{}, want},
 		{"index,id,a|0,s1,1.5|1,s2,2", Source{Columns: []string{"*"}}, want},
@@ -85,7 +88,6 @@ func TestWhatIsSetAsideOrRepeatedIsNamed(t *testing.T) {
 	got, err := read(t, text, Source{Transpose: true}, Want{})
 	require.NoError(t, err)
 	require.Equal(t, []string{"A", "B", "A.1"}, got.Names)
-	require.Equal(t, []string{"about"}, got.SetAside)
 	require.Contains(t, got.Notes[0], "set aside: about")
 	require.Contains(t, got.Warnings[0], "several lines: A;")
 
@@ -95,7 +97,6 @@ func TestWhatIsSetAsideOrRepeatedIsNamed(t *testing.T) {
 
 	got, err = read(t, tabbed("index,id,a|0,s1,1.5|1,s2,2"), Source{}, Want{})
 	require.NoError(t, err)
-	require.Equal(t, []string{"index"}, got.SetAside)
 	require.Contains(t, got.Notes[0], `"index" counts the rows`)
 }
 
@@ -181,5 +182,16 @@ func TestErrorsOnSamples(t *testing.T) {
 		{"a|1.5|2", Source{ExcludeSamples: []string{"s1"}}, "has no ids"},
 	} {
 		require.Contains(t, describe(t, tabbed(c.text), c.source), c.want)
+	}
+}
+
+func TestSeveralColumnsForEachSampleNeedAPattern(t *testing.T) {
+	for headings, want := range map[string]string{
+		"Intensity a,Intensity b,LFQ intensity a,LFQ intensity b": `one of "Intensity *", "LFQ intensity *"`,
+		"KO_1_TPM,KO_1_count,WT_1_TPM,WT_1_count":                 `one of "*_TPM", "*_count"`,
+		"tumor 1,normal 1,tumor 2,normal 2":                       "[tumor 1 normal 1 tumor 2 normal 2]",
+		"TPM s1,TPM s2,TPM s3,TPM s4":                             "[TPM s1 TPM s2 TPM s3 TPM s4]",
+	} {
+		require.Contains(t, describe(t, tabbed("gene,"+headings+"|x,1,2,3,4|y,5,6,7,8"), Source{Transpose: true}), want)
 	}
 }

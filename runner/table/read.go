@@ -42,9 +42,6 @@ type Table struct {
 	Values []float64
 	// Frame holds sample descriptions, in place of Values.
 	Frame *Frame
-	// SetAside names the file's columns that were left out unasked: row counters
-	// and, in a transposed file, columns without a number.
-	SetAside []string
 	// Notes say how the file was read, for the log. Warnings belong with the results.
 	Notes, Warnings []string
 
@@ -143,7 +140,7 @@ func readGrid(g *grid, source Source, want Want) (*Table, error) {
 	if !want.Frame && len(l.used) == 0 {
 		return nil, fmt.Errorf("%s has no %ss besides its ids; check `columns`, `exclude` and `delimiter`", g.file, g.featureNoun())
 	}
-	t := &Table{File: g.file, Names: lists.Pick(l.names, l.used), SetAside: g.setAside, Notes: g.notes, Warnings: l.warnings, place: g.placer()}
+	t := &Table{File: g.file, Names: lists.Pick(l.names, l.used), Notes: g.notes, Warnings: l.warnings, place: g.placer()}
 	var candidates []string
 	if direct {
 		candidates, err = g.typed.collect(g, l, samples, t)

@@ -62,7 +62,7 @@ type sheet struct {
 	stored, shown *excelize.Rows
 	number, skip  int
 	afterBlank    bool
-	// pointedIntegers says that 1001.0 is how the workbook stores 1001, and is no text.
+	// pointedIntegers says that 1001.0 is how the workbook stores 1001.
 	pointedIntegers bool
 }
 
@@ -103,7 +103,9 @@ func (s *sheet) next() (_ row, err error) {
 				cell = strings.TrimSuffix(shown[j], midnight)
 			}
 			r.cells[j] = shortest(cell)
-			if s.pointedIntegers && isPointedInteger(r.cells[j]) {
+			// A number is shown without its ".0", and text as it is.
+			isText := j < len(shown) && shown[j] == cell
+			if s.pointedIntegers && !isText && isPointedInteger(r.cells[j]) {
 				value, _ := parseDecimal(r.cells[j], '.')
 				r.cells[j] = formatNumber(value)
 			}

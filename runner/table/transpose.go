@@ -44,6 +44,7 @@ func (g *grid) transpose(source Source, want Want) error {
 	samples := newSampleFilter(source)
 	ids := make([]string, len(s.headings))
 	var kept []int
+	var setAside []string
 	for k, heading := range s.headings {
 		if k == names {
 			continue
@@ -52,7 +53,7 @@ func (g *grid) transpose(source Source, want Want) error {
 		switch {
 		case !ok:
 		case k == 0 && names > 0 && !s.startsWithSample(), !want.Frame && !s.holdsMeasurements(k):
-			g.setAside = append(g.setAside, cmp.Or(heading, fmt.Sprint("column ", g.columnNumber(k))))
+			setAside = append(setAside, cmp.Or(heading, fmt.Sprint("column ", g.columnNumber(k))))
 		default:
 			ids[k], kept = id, append(kept, k)
 		}
@@ -63,10 +64,14 @@ func (g *grid) transpose(source Source, want Want) error {
 	if len(kept) == 0 {
 		return fmt.Errorf("%s has no column of samples; check `transpose`, `exclude_samples` and `delimiter`", g.file)
 	}
-	if g.setAside != nil {
-		g.notef("these columns hold no measurements, and are set aside: %s", suggest.List(g.setAside, 12))
+	if setAside != nil {
+		g.notef("these columns hold no measurements, and are set aside: %s", suggest.List(setAside, 12))
 	}
 	if !want.Frame && source.SamplePattern == "" {
+		sets := findSets(lists.Pick(s.headings, kept))
+		if sets != nil {
+			return &SetsError{Path: source.Path, Patterns: sets}
+		}
 		suspects := findAnnotations(s.headings, kept, s.probe)
 		if suspects != nil {
 			return &AnnotationError{Path: source.Path, Columns: suspects}

@@ -33,7 +33,7 @@ func openWorkbook(in *input, source Source) (_ *grid, err error) {
 	if cell != "" {
 		return nil, fmt.Errorf("%s: the formula in cell %s has no saved value; open the workbook in a spreadsheet program, recalculate it and save it", in.name, cell)
 	}
-	s, err := openSheet(in, book, name, keepLabelFormats(book))
+	s, err := openSheet(in, book, name, keepLabelFormats(book) || cells.pointedIntegers && cells.pointedText)
 	if err != nil {
 		return nil, err
 	}

@@ -19,6 +19,8 @@ type cellSurvey struct {
 	zeros []string
 	// pointedIntegers says that some whole number is stored as 1001.0.
 	pointedIntegers bool
+	// pointedText says that some text may look like such a number.
+	pointedText bool
 }
 
 var formulaCell = regexp.MustCompile(`^<c [^>]*?\br="(([A-Z]+)\d+)"[^>]*>\s*<f\b`)
@@ -29,13 +31,14 @@ func (s *cellSurvey) scan(part io.Reader) error {
 	var zeros []string
 	allZero := map[string]bool{}
 	cells := bufio.NewScanner(part)
-	for cells.Split(splitCells); cells.Scan(); {
+	for cells.Split(s.splitCells); cells.Scan(); {
 		cell := cells.Bytes()
 		cell = cell[max(0, bytes.LastIndex(cell, []byte("<c "))):]
 		_, value, _ := bytes.Cut(cell, []byte("<v>"))
 		value, _, _ = bytes.Cut(value, []byte("<"))
-		if !s.pointedIntegers && isPointedInteger(value) && !isTextResult(cell) {
-			s.pointedIntegers = true
+		if isPointedInteger(value) {
+			text := isTextResult(cell)
+			s.pointedText, s.pointedIntegers = s.pointedText || text, s.pointedIntegers || !text
 		}
 		if !bytes.Contains(cell, []byte("<f")) {
 			continue
@@ -105,8 +108,11 @@ func isPointedInteger(cell []byte) bool {
 }
 
 // splitCells cuts XML at the ends of cells, and passes over long stretches without one.
-func splitCells(data []byte, _ bool) (int, []byte, error) {
-	if cell, _, ok := bytes.Cut(data, []byte("</c>")); ok {
+// Only here are the shared strings seen.
+func (s *cellSurvey) splitCells(data []byte, _ bool) (int, []byte, error) {
+	cell, _, ok := bytes.Cut(data, []byte("</c>"))
+	s.pointedText = s.pointedText || bytes.Contains(cell, []byte(".0</t>"))
+	if ok {
 		return len(cell) + len("</c>"), cell, nil
 	}
 	return max(0, len(data)-bufio.MaxScanTokenSize/4), nil, nil

@@ -108,6 +108,9 @@ func TestWorkbookIDsAreAsShown(t *testing.T) {
 	stored := rawWorkbook(t, `<row r="1"><c r="A1"><v>1001.0</v></c><c r="B1"><v>0.5</v></c></row>`+
 		`<row r="2"><c r="A2"><v>1.0000001E7</v></c><c r="B2"><v>2.0</v></c></row>`, false)
 	require.Equal(t, "[1001 10000001] [V2] [0.5 2]", describeFile(t, "x.xlsx", stored, Source{ID: "V1", Header: new(false)}))
+	mixed := rawWorkbook(t, `<row r="1"><c r="A1" t="inlineStr"><is><t>1.0</t></is></c><c r="B1"><v>1.0</v></c></row>`+
+		`<row r="2"><c r="A2"><v>1.0</v></c><c r="B2"><v>2.0</v></c></row>`, false)
+	require.Equal(t, "[1.0 1] [V2] [1 2]", describeFile(t, "x.xlsx", mixed, Source{ID: "V1", Header: new(false)}))
 	text := workbook(t, [][]any{{"id", "a"}, {"1.0", 3}, {"1.1", 4}}, nil)
 	require.Equal(t, "[1.0 1.1] [a] [3 4]", describeFile(t, "x.xlsx", text, Source{}))
 }
