@@ -4,7 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/ccaflow/ccaflow/runner/lists"
 	"github.com/ccaflow/ccaflow/runner/table"
@@ -32,6 +34,9 @@ func inspect(ctx context.Context, path string) (in *input, err error) {
 	if _, long := errors.AsType[*table.LongError](err); err != nil && !long {
 		in.outline, err = table.Read(ctx, in.Source, table.Want{Frame: true})
 	}
+	if err == nil {
+		in.findPLINKIDs()
+	}
 	return in, err
 }
 
@@ -55,6 +60,9 @@ func (in *input) extend(key string, list *[]string, names []string, reason strin
 
 // firstColumn returns the name and the cells of the column that may label the rows.
 func (in *input) firstColumn() (name string, cells []string) {
+	if at := slices.Index(in.outline.Names, in.ID); at >= 0 && in.outline.Frame != nil {
+		return in.ID, in.outline.Frame.Columns[at].Text
+	}
 	if c := in.outline.Candidate; in.outline.IDs == nil && c != nil {
 		return c.Name, c.Values
 	}
@@ -67,6 +75,11 @@ func (in *input) findLabels() error {
 		in.labels = "its name suggests"
 	}
 	if in.Transpose {
+		in.exclude(in.linesOfText(), "text, not numbers")
+		return nil
+	}
+	if in.isPedigree() {
+		in.labels, in.sure = "it is PLINK's pedigree", true
 		return nil
 	}
 	names := in.outline.Names
@@ -93,6 +106,42 @@ func (in *input) findLabels() error {
 	return err
 }
 
+// linesOfText names the lines of a sideways file that have words where the samples have numbers.
+func (in *input) linesOfText() (names []string) {
+	_, rows := in.firstColumn()
+	if in.outline.Frame == nil {
+		return nil
+	}
+	samples := slices.DeleteFunc(slices.Clone(in.outline.Frame.Columns), func(column *table.Column) bool { return !column.HasNumbers() })
+	for i, name := range rows {
+		words := 0
+		for _, column := range samples {
+			if column.IsWord(i) {
+				words++
+			}
+		}
+		if 2*words > len(samples) {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+func (in *input) isPedigree() bool { return strings.EqualFold(filepath.Ext(in.Path), ".fam") }
+
+// findPLINKIDs comes before all else, as the first column of PLINK's files holds families.
+func (in *input) findPLINKIDs() {
+	switch {
+	case slices.Contains(in.outline.Names, "IID"):
+		in.ID = "IID"
+	case in.isPedigree():
+		in.ID = "V2"
+	default:
+		return
+	}
+	in.explain("id", "where PLINK keeps the samples' ids")
+}
+
 // findIDs returns the other columns.
 func (in *input) findIDs() ([]*table.Column, error) {
 	text := in.outline
@@ -100,9 +149,7 @@ func (in *input) findIDs() ([]*table.Column, error) {
 		return slices.DeleteFunc(slices.Clone(text.Frame.Columns), func(column *table.Column) bool { return column.Name == name })
 	}
 	c := text.Candidate
-	if slices.Contains(text.Names, "IID") {
-		in.ID = "IID"
-		in.explain("id", "PLINK's name for the samples' ids")
+	if in.ID != "" {
 		return without(in.ID), nil
 	}
 	if c != nil && c.Used() && c.Text && 2*c.Distinct > text.Len() {
@@ -126,6 +173,9 @@ func (in *input) findIDs() ([]*table.Column, error) {
 
 // repeats is false only of text that differs in every row.
 func repeats(column *table.Column) bool {
+	if column.HasNumbers() {
+		return true
+	}
 	_, levels := column.Groups()
-	return column.HasNumbers() || len(levels) < len(column.Text)
+	return len(levels) < len(column.Text)
 }

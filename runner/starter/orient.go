@@ -21,6 +21,11 @@ func orient(inputs []*input) error {
 	}
 	for _, in := range inputs {
 		for _, other := range inputs {
+			in.findIDsOf(other)
+		}
+	}
+	for _, in := range inputs {
+		for _, other := range inputs {
 			if in == other {
 				continue
 			}
@@ -30,6 +35,22 @@ func orient(inputs []*input) error {
 		}
 	}
 	return nil
+}
+
+// findIDsOf looks for another file's ids further right, if the first column has none of them.
+func (in *input) findIDsOf(other *input) {
+	_, rows := in.firstColumn()
+	ids := other.samples()
+	if in.ID != "" || in.outline.Frame == nil || in.Transpose || overlap(rows, ids) || overlap(in.outline.Names, ids) {
+		return
+	}
+	for _, column := range in.outline.Frame.Columns {
+		if !repeats(column) && !namesFeatures.MatchString(column.Name) && overlap(column.Text, ids) {
+			in.ID = column.Name
+			in.explain("id", "it holds another file's ids")
+			return
+		}
+	}
 }
 
 func (in *input) turn(reason string) {
@@ -74,6 +95,13 @@ func (in *input) orientBy(other *input) error {
 		in.turn("the files share their columns, and not their rows")
 	default:
 		in.findPattern(other.samples())
+		if in.SamplePattern == "" && !other.Transpose && !overlap(rows, other.outline.Names) {
+			// Both may lie sideways.
+			in.findPattern(other.outline.Names)
+			if in.SamplePattern != "" {
+				other.turn("another file's columns are named after its columns")
+			}
+		}
 	}
 	return nil
 }
@@ -105,7 +133,6 @@ func looseForm(name string) string {
 func isBreak(char rune) bool { return !unicode.IsLetter(char) && !unicode.IsDigit(char) }
 
 // findPattern looks for columns whose names hold the ids, such as "LFQ intensity S01" or "aligned/S01.bam".
-// Of several such sets it takes the last, since tools write their normalised values after the raw ones.
 func (in *input) findPattern(ids []string) {
 	known := map[string]bool{}
 	for _, id := range ids {
@@ -125,8 +152,21 @@ func (in *input) findPattern(ids []string) {
 		return
 	}
 	patterns := slices.Sorted(maps.Keys(counts))
-	slices.SortStableFunc(patterns, func(a, b string) int { return last[b] - last[a] })
+	slices.SortStableFunc(patterns, func(a, b string) int { return last[a] - last[b] })
 	in.turn("its columns are named after another file's samples")
+	in.choosePattern(patterns)
+}
+
+// choosePattern takes the last set of measurements, since tools write their normalised values after the raw ones.
+func (in *input) choosePattern(patterns []string) {
+	rank := func(pattern string) int {
+		if namesEvidence.MatchString(pattern) {
+			return 1
+		}
+		return 0
+	}
+	slices.Reverse(patterns)
+	slices.SortStableFunc(patterns, func(a, b string) int { return rank(a) - rank(b) })
 	in.SamplePattern = patterns[0]
 	in.explain("sample_pattern", "the * stands for the id")
 	if len(patterns) > 1 {

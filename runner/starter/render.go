@@ -126,16 +126,16 @@ func (w *page) operation(s *study, name, options string, applies func(view int) 
 }
 
 func (w *page) preprocess(s *study) {
-	// With few features, a sample's mean is more signal than depth.
-	const manyFeatures = 20
 	w.line("  clean:\n    type: preprocess\n    ops:  # each fold learns these from its own training rows")
 	counts := lists.Map(s.data.Train.X, areCounts)
+	// With few features, a sample's mean is more signal than depth.
 	ratios := func(v int) bool {
 		return counts[v] && len(s.data.Views[v].Features) >= manyFeatures && s.data.Missing(v) == 0
 	}
 	w.operation(s, "drop_constant", "", func(v int) bool { return len(s.data.Views[v].Constant) >= mostListed }, "many features never vary")
 	w.operation(s, "clr", "pseudocount: 1, ", ratios, "these look like counts: take logarithms, and remove each sample's depth")
-	w.operation(s, "log1p", "", func(v int) bool { return counts[v] && !ratios(v) }, "these look like counts, whose largest would otherwise dominate")
+	w.operation(s, "log1p", "", func(v int) bool { return !ratios(v) && (counts[v] || areAmounts(s.data.Train.X[v])) },
+		"these look like counts or amounts, whose largest would otherwise dominate")
 	missing := 0
 	for v := range s.views {
 		missing += s.data.Missing(v)

@@ -5,9 +5,6 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"strings"
-
-	"gonum.org/v1/gonum/mat"
 
 	"github.com/ccaflow/ccaflow/runner/dataset"
 	"github.com/ccaflow/ccaflow/runner/table"
@@ -95,11 +92,15 @@ func (s *study) join(ctx context.Context, jobs int) (err error) {
 // follow takes the advice in an error, never twice, and reports whether it did.
 func (s *study) follow(err error) (changed bool) {
 	annotations, _ := errors.AsType[*table.AnnotationError](err)
+	sets, _ := errors.AsType[*table.SetsError](err)
 	advice, _ := errors.AsType[dataset.Advice](err)
 	for _, in := range s.inputs() {
 		switch {
 		case annotations != nil && annotations.Path == in.Path:
 			changed = in.extend("exclude_samples", &in.ExcludeSamples, annotations.Columns, "these seem to describe the features") || changed
+		case sets != nil && sets.Path == in.Path && in.SamplePattern == "":
+			in.choosePattern(sets.Patterns)
+			changed = true
 		case advice.Transpose == in.Path && !in.Transpose && in.Exclude == nil:
 			in.turn("its columns are named like another file's samples")
 			changed = true
@@ -126,18 +127,14 @@ const mostListed = 20
 func (s *study) excludeNonFeatures() (changed bool) {
 	for v, view := range s.data.Views {
 		in := s.views[v]
-		var design []string
-		for j, name := range view.Features {
-			if pedigreeNames.MatchString(name) && slices.Contains(in.outline.Names, "PAT") ||
-				designWords.MatchString(strings.ToLower(name)) && areCodes(mat.Col(nil, j, s.data.Train.X[v])) {
-				design = append(design, name)
-			}
-		}
+		design := findDesign(view.Features, s.data.Train.X[v], in.ID == "IID")
 		constant := slices.DeleteFunc(slices.Clone(view.Constant), func(name string) bool { return slices.Contains(design, name) })
 		if len(design)+len(constant) == len(view.Features) {
 			continue // Nothing would be left.
 		}
 		changed = in.exclude(design, "these describe the samples") || changed
+		leftover := slices.DeleteFunc(slices.Clone(view.Features), func(name string) bool { return !leftoverNames.MatchString(name) })
+		changed = in.exclude(leftover, "reads that fit no feature") || changed
 		if len(constant) < mostListed {
 			changed = in.exclude(constant, "constant") || changed
 		}

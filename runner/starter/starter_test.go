@@ -1,11 +1,16 @@
 package starter
 
 import (
+	"fmt"
 	"math"
 	"math/rand"
+	"os"
+	"path/filepath"
+	"strings"
 	"testing"
 	"testing/quick"
 
+	"github.com/stretchr/testify/require"
 	"gonum.org/v1/gonum/mat"
 	"gopkg.in/yaml.v3"
 
@@ -74,4 +79,60 @@ func TestOnlyCountsAreTakenForCounts(t *testing.T) {
 			t.Errorf("%s: counts is %t", c.name, got)
 		}
 	}
+}
+
+// TestDraftsReadOtherLayouts pairs each file with an upright view of the samples S1 to S24.
+func TestDraftsReadOtherLayouts(t *testing.T) {
+	const samples = 24
+	rng := numeric.NewRand(1, "test", 0)
+	// In a line, {i} is the sample's number, {x} a measurement, {n} an amount, {c} a code and {w} a word.
+	fill := func(text string, i int) string {
+		for strings.Contains(text, "{x}") {
+			text = strings.Replace(text, "{x}", fmt.Sprintf("%.3f", rng.NormFloat64()), 1)
+		}
+		return strings.NewReplacer("{i}", fmt.Sprint(i), "{c}", fmt.Sprint(i%2), "{w}", []string{"ill", "well"}[i%2],
+			"{n}", fmt.Sprintf("%.2f", math.Exp(7+rng.NormFloat64()))).Replace(text)
+	}
+	each := func(text string) (all string) {
+		for i := 1; i <= samples; i++ {
+			all += fill(text, i)
+		}
+		return all
+	}
+	genes := func(cells string) (all string) {
+		for j := range 8 {
+			all += fmt.Sprint("\ng", j) + each(cells)
+		}
+		return all
+	}
+	write := func(name, text string) string {
+		path := filepath.Join(t.TempDir(), name)
+		require.NoError(t, os.WriteFile(path, []byte(text+"\n"), 0o600))
+		return path
+	}
+	head := "gene" + each(",S{i}")
+	upright := write("upright.csv", "id,a,b,c"+each("\nS{i},{x},{x},{x}"))
+	sideways := write("sideways.csv", "name"+each(",S{i}")+strings.ReplaceAll(genes(",{x}"), "g", "q"))
+	sets := "Protein" + each(",Intensity S{i},LFQ intensity S{i},MS/MS count S{i}") + genes(",{x},{x},{c}")
+	for _, c := range []struct{ text, other, want string }{
+		{head + "\nResponder" + each(",{c}") + genes(",{x}"), upright, "exclude: [Responder]"},
+		{head + "\nDisease" + each(",{w}") + genes(",{x}"), upright, "exclude: [Disease]"},
+		{head + genes(",{x}") + "\nAge" + each(",{i}0"), upright, "exclude: [Age]"},
+		{head + genes(",{x}") + "\n__no_feature" + each(",{x}"), upright, "exclude: [__no_feature]"},
+		{head + genes(",{n}"), upright, "log1p: {views: [view]}"},
+		{"id,order,p,q,r" + each("\nS{i},{i},{x},{x},{x}"), upright, "exclude: [order]"},
+		{"#FID,IID,p,q" + each("\n{c},S{i},{x},{x}"), upright, "FID"},
+		{"tube,animal,a,b,c" + each("\nT{i},S{i},{x},{x},{x}"), upright, "id: animal"},
+		{sets, upright, `sample_pattern: "LFQ intensity *"`},
+		{sets, sideways, `sample_pattern: "LFQ intensity *"`},
+		{sets, write("other.csv", strings.ReplaceAll(sets, "0.", "3.")), `sample_pattern: "LFQ intensity *"`},
+	} {
+		draft, err := Workflow(t.Context(), []string{write("view.csv", c.text), c.other}, "", 1)
+		require.NoError(t, err, c.want)
+		require.Contains(t, draft, c.want)
+		require.Contains(t, draft, "# 24 samples")
+	}
+	draft, err := Workflow(t.Context(), []string{upright, sideways, write("x.fam", each("F{c} S{i} 0 0 1 {c}\n"))}, "", 1)
+	require.NoError(t, err)
+	require.Regexp(t, `samples:.*pedigree\n.*\n +id: V2`, draft)
 }

@@ -3,10 +3,14 @@ package starter
 import (
 	"math"
 	"slices"
+	"strings"
 
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
 )
+
+// manyFeatures is the width from which a view is an assay's output, and no list of items.
+const manyFeatures = 20
 
 // areCodes reports whether numbers look like those of groups.
 func areCodes(values []float64) bool {
@@ -24,10 +28,77 @@ func areCodes(values []float64) bool {
 	return true
 }
 
-// areCounts reports whole numbers from 0 of which some are large, and most features have a long upper tail.
-// That leaves out genotypes, answers on a scale and most test scores.
+func isFraction(v float64) bool { return !math.IsNaN(v) && v != math.Trunc(v) }
+
+// numbersRows reports whether values are 1, 2, 3 or the like, in any order.
+func numbersRows(values []float64) bool {
+	const fewest = 10
+	slices.Sort(values)
+	for i, v := range values {
+		if v != values[0]+float64(i) {
+			return false
+		}
+	}
+	return len(values) >= fewest
+}
+
+// findDesign names the features that seem to describe the samples. A design's
+// name counts anywhere. Weaker signs count only at either end, where labels are added.
+func findDesign(names []string, x *mat.Dense, plink bool) (design []string) {
+	const mostSampled = 200
+	column := func(j int) []float64 { return mat.Col(nil, j, x) }
+	sampled, fractional := 0, 0
+	for j := 0; j < len(names); j += 1 + len(names)/mostSampled {
+		sampled++
+		if slices.ContainsFunc(column(j), isFraction) {
+			fractional++
+		}
+	}
+	// Among genotypes, counts or clinical items, a few whole numbers are nothing odd.
+	measured := 3*fractional > 2*sampled
+	found := make([]bool, len(names))
+	for j, name := range names {
+		found[j] = plink && pedigreeNames.MatchString(name) || designWords.MatchString(strings.ToLower(name)) && areCodes(column(j))
+	}
+	examine := func(j int) bool {
+		values := slices.DeleteFunc(column(j), math.IsNaN)
+		switch {
+		case found[j], len(values) == 0, slices.Min(values) == slices.Max(values):
+		case areCodes(values):
+			found[j] = measured || len(names) >= manyFeatures && mentionsDesign(names[j]) && !mentionsDesign(names[len(names)/2])
+		case designWords.MatchString(strings.ToLower(names[j])):
+			found[j] = len(names) >= manyFeatures || measured && !slices.ContainsFunc(values, isFraction)
+		default:
+			found[j] = measured && numbersRows(values)
+		}
+		return found[j]
+	}
+	for j := 0; j < len(names) && examine(j); {
+		j++
+	}
+	for j := len(names) - 1; j >= 0 && examine(j); {
+		j--
+	}
+	for j, name := range names {
+		if found[j] {
+			design = append(design, name)
+		}
+	}
+	return design
+}
+
+// areCounts reports whole numbers of which some are large. That leaves out genotypes and answers on a scale.
 func areCounts(x *mat.Dense) bool {
-	const large, skewed, mostSampled = 20, 0.3, 500
+	return !slices.ContainsFunc(x.RawMatrix().Data, isFraction) && areSkewed(x, 20)
+}
+
+// areAmounts reports numbers such as intensities, TPM and estimated counts.
+func areAmounts(x *mat.Dense) bool { return areSkewed(x, 1000) }
+
+// areSkewed reports numbers from 0 of which some are above large, and most features have a long upper tail.
+// That leaves out most test scores, and what has been logged already.
+func areSkewed(x *mat.Dense, large float64) bool {
+	const skewed, mostSampled = 0.3, 500
 	largest := 0.0
 	rows, columns := x.Dims()
 	for i := range rows {
@@ -35,7 +106,7 @@ func areCounts(x *mat.Dense) bool {
 			if math.IsNaN(v) {
 				continue
 			}
-			if v < 0 || v != math.Trunc(v) {
+			if v < 0 {
 				return false
 			}
 			largest = max(largest, v)
