@@ -70,6 +70,7 @@ type View struct {
 	Constant []string
 
 	holdoutFile string // If the held-out rows have a file of their own.
+	transposed  bool
 }
 
 // Rows holds samples: a matrix per view, with NaN for missing values.
@@ -175,13 +176,17 @@ func (d *Dataset) Missing(view int) int {
 // CheckComplete reports a view's first missing value, if it has any.
 func (d *Dataset) CheckComplete(view int) error {
 	file := d.Views[view].File
+	where := "in column"
+	if d.Views[view].transposed {
+		where = "for feature"
+	}
 	for _, rows := range []*Rows{d.Train, d.Holdout} {
 		complete := rows.Len() == 0 || numeric.Finite(rows.X[view])
 		for i := 0; !complete && i < rows.Len(); i++ {
 			for j, value := range rows.X[view].RawRowView(i) {
 				if math.IsNaN(value) {
-					return fmt.Errorf("%s: sample %q has no value in column %q (%d missing in view %q); fill the gaps with `impute` in a preprocess step",
-						file, rows.IDs[i], d.Views[view].Features[j], d.Missing(view), d.Views[view].Name)
+					return fmt.Errorf("%s: sample %q has no value %s %q (%d missing in view %q); fill the gaps with `impute` in a preprocess step",
+						file, rows.IDs[i], where, d.Views[view].Features[j], d.Missing(view), d.Views[view].Name)
 				}
 			}
 		}

@@ -49,7 +49,7 @@ func newDataset(views []ViewSpec, files []file, all *joined) *Dataset {
 	d := &Dataset{}
 	d.record(all)
 	for v, view := range views {
-		d.Views = append(d.Views, View{Name: view.Name, File: files[v].File, Features: files[v].Names})
+		d.Views = append(d.Views, View{Name: view.Name, File: files[v].File, Features: files[v].Names, transposed: view.Transpose})
 	}
 	return d
 }

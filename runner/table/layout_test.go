@@ -28,7 +28,7 @@ func TestToolsLayoutsGiveTheCleanResult(t *testing.T) {
 		"counter second":  {text: "gene,index,s1,s2,s3|a,1,90,70,80|b,2,5,8,0|c,3,7,1,4"},
 		"flags, no value": {text: "gene,Checked,s1,s2,s3,Note|a,True,90,70,80,|b,False,5,8,0,|c,True,7,1,4,"},
 		"names last":      {text: "s1,s2,s3,gene|90,70,80,a|5,8,0,b|7,1,4,c"},
-		"units":           {"gene,Length,s1,s2,s3|,bp,,,|a,9,90,70,80|b,8,5,8,0|c,7,7,1,4", Source{ExcludeSamples: []string{"length"}}},
+		"units":           {"gene,Length,s1,s2,s3|,bp,,-,|a,9,90,70,80|b,8,5,8,0|c,7,7,1,4", Source{ExcludeSamples: []string{"length"}}},
 		"BED": {
 			"#chr,start,end,gene_id,s1,s2,s3|1,10,20,a,90,70,80|1,30,40,b,5,8,0|1,50,60,c,7,1,4",
 			Source{ExcludeSamples: []string{"start", "end"}},

@@ -213,12 +213,13 @@ func (s *sideways) spell(name string) string {
 	return name
 }
 
-// dropEmptyLines drops the lines that have cells only in columns that are left
-// out, as a line of units may. It returns the numbers of the rest.
+// dropEmptyLines drops the lines that have neither a name nor a sample's value,
+// as a line of units may. It returns the numbers of the rest.
 func (s *sideways) dropEmptyLines(numbers []int, names int, kept []int) []int {
+	hasValue := func(cell []byte) bool { return !isMissingNumber(cell) }
 	var rest []int
 	for i, line := range s.packed {
-		if i == s.idLine || isFilled(cellAt(line, names)) || slices.ContainsFunc(lists.Pick(s.unpack(i), kept), isFilled) {
+		if i == s.idLine || isFilled(cellAt(line, names)) || slices.ContainsFunc(lists.Pick(s.unpack(i), kept), hasValue) {
 			rest = append(rest, i)
 		}
 	}
