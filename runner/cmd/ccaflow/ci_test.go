@@ -16,6 +16,9 @@ func TestIntegrationGitHubExample(t *testing.T) {
 	_, section, _ := strings.Cut(newProject(t).read(filepath.Join(repositoryDir, "docs/ci.md")), "## GitHub Actions")
 	_, example, _ := strings.Cut(section, "```yaml\n")
 	example, _, _ = strings.Cut(example, "```")
+	if save := strings.Index(example, "actions/cache/save@"); save < 0 || save > strings.Index(example, "ccaflow diff") {
+		t.Error("a failing diff would leave the cache unsaved")
+	}
 	lint := func(workflow string) ([]byte, error) {
 		cmd := exec.CommandContext(t.Context(), "actionlint", "-")
 		cmd.Stdin = strings.NewReader(workflow)
