@@ -28,7 +28,9 @@ type Planned struct {
 // It deals with its own failures: to a run they are misses.
 type Remote interface {
 	Get(ctx context.Context, key cache.Key) ([]byte, bool)
+	// Put leaves a value that is there already, and Replace does not.
 	Put(ctx context.Context, key cache.Key, value []byte)
+	Replace(ctx context.Context, key cache.Key, value []byte)
 }
 
 // lookup is a step's place in the caches.

@@ -88,8 +88,7 @@ func Run(ctx context.Context, study *Study, opts Options) (Record, error) {
 		history: history{opts.Cache, study.Flow.Name},
 		ends:    map[*step.Node]*end{},
 	}
-	ctx, r.abandon = context.WithCancelCause(ctx)
-	defer r.abandon(nil)
+	ctx, r.abandon = context.WithCancelCause(ctx) // Not cancelled on return, as uploads go on.
 	for _, node := range study.Nodes {
 		r.ends[node] = &end{done: make(chan struct{})}
 	}
@@ -186,7 +185,9 @@ func (r *run) update(ctx context.Context, node *step.Node, units *local.Runner, 
 	if record.Status == Ran || l.remote {
 		err = r.Cache.Put(l.key, l.encoded)
 	}
-	if r.Remote != nil && !l.remote {
+	if r.Remote != nil && record.Status == Ran {
+		r.Remote.Replace(ctx, l.key, l.encoded) // Whatever is there was damaged, or is overruled by --force.
+	} else if r.Remote != nil && !l.remote {
 		r.Remote.Put(ctx, l.key, l.encoded)
 	}
 	if err = errors.Join(err, r.history.remember(node, l.description)); err != nil {

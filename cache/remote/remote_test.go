@@ -149,6 +149,127 @@ func TestOnlyTheCredentialsFileIsRead(t *testing.T) {
 	}
 }
 
+// withoutKeys leaves the shared files, with the given contents, as the only source of credentials.
+func withoutKeys(t *testing.T, credentials, config string) {
+	for _, entry := range os.Environ() {
+		if name, _, _ := strings.Cut(entry, "="); strings.HasPrefix(name, "AWS_") && name != "AWS_REGION" {
+			t.Setenv(name, "")
+		}
+	}
+	for name, content := range map[string]string{"AWS_SHARED_CREDENTIALS_FILE": credentials, "AWS_CONFIG_FILE": config} {
+		file := filepath.Join(t.TempDir(), "file")
+		require.NoError(t, os.WriteFile(file, []byte(content), 0o600))
+		t.Setenv(name, file)
+	}
+}
+
+func TestASignInThatGivesNoKeysIsReported(t *testing.T) {
+	for _, c := range []struct{ variable, value, credentials, config, want string }{
+		{variable: "AWS_PROFILE", value: "lba", credentials: "[lab]\naws_access_key_id=a\naws_secret_access_key=testsecret", want: `"lba"`},
+		{variable: "AWS_PROFILE", value: "lab", config: "[profile lab]\nsso_session=lab", want: "sso_session"},
+		{config: "[default]\nrole_arn=role\ncredential_source=Environment", want: "role_arn"},
+		{variable: "AWS_WEB_IDENTITY_TOKEN_FILE", value: "token", want: "AWS_WEB_IDENTITY_TOKEN_FILE"},
+		{variable: "AWS_SECRET_ACCESS_KEY", value: "testsecret", want: "other half"},
+		{credentials: "[default]\ntestsecret", want: "malformed"},
+	} {
+		t.Run(c.want, func(t *testing.T) {
+			withoutKeys(t, c.credentials, c.config)
+			if c.variable != "" {
+				t.Setenv(c.variable, c.value)
+			}
+			_, warnings := serve(t, hang)
+			require.Len(t, warnings, 1)
+			warning := <-warnings
+			require.Contains(t, warning, c.want)
+			require.NotContains(t, warning, "testsecret")
+		})
+	}
+}
+
+func TestWithNoSignInOnlyARefusalIsReported(t *testing.T) {
+	withoutKeys(t, "", "[default]\nregion=eu-west-1\ns3=\n  max_queue_size=10\n")
+	r, warnings := serve(t, func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusForbidden) })
+	require.Empty(t, warnings)
+	r.Get(t.Context(), cache.Key{})
+	require.Contains(t, <-warnings, "anonymous")
+}
+
+func TestTheBucketsRegionIsFollowed(t *testing.T) {
+	key := cache.Key{1}
+	sealed := cache.Seal(key, nil)
+	for _, status := range []int{http.StatusMovedPermanently, http.StatusTemporaryRedirect, http.StatusBadRequest} {
+		for _, first := range []string{http.MethodGet, http.MethodHead, http.MethodPut} {
+			var misdirected, served atomic.Int32
+			r, warnings := serve(t, func(w http.ResponseWriter, request *http.Request) {
+				if strings.Contains(request.Header.Get("Authorization"), "/eu-west-2/") {
+					served.Add(1)
+					object(int64(len(sealed)), sealed)(w, request)
+					return
+				}
+				misdirected.Add(1)
+				w.Header().Set("X-Amz-Bucket-Region", "eu-west-2")
+				w.WriteHeader(status)
+			})
+			switch first {
+			case http.MethodGet:
+				r.Get(t.Context(), key)
+			case http.MethodHead:
+				r.Put(t.Context(), key, nil)
+			case http.MethodPut:
+				r.Replace(t.Context(), key, nil)
+			}
+			r.Close()
+			_, found := r.Get(t.Context(), key)
+			require.True(t, found)
+			require.Empty(t, warnings)
+			require.Equal(t, []int32{1, 2}, []int32{misdirected.Load(), served.Load()})
+		}
+	}
+}
+
+func TestABusyServerIsAskedAgain(t *testing.T) {
+	sealed := cache.Seal(cache.Key{}, nil)
+	for name, c := range map[string]struct {
+		refusals int32
+		found    []bool
+		warnings int
+	}{
+		"briefly":         {2, []bool{true}, 0},
+		"for one request": {attempts, []bool{false, true}, 1},
+		"for good":        {busyLimit * attempts, make([]bool, busyLimit+1), 2},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			var requests atomic.Int32
+			r, warnings := serve(t, func(w http.ResponseWriter, request *http.Request) {
+				if requests.Add(1) <= c.refusals {
+					w.WriteHeader(http.StatusServiceUnavailable)
+					return
+				}
+				object(int64(len(sealed)), sealed)(w, request)
+			})
+			for _, want := range c.found {
+				_, found := r.Get(t.Context(), cache.Key{})
+				require.Equal(t, want, found)
+			}
+			require.Len(t, warnings, c.warnings)
+		})
+	}
+}
+
+func TestReplaceUploadsThroughABusySpell(t *testing.T) {
+	var methods []string
+	r, warnings := serve(t, func(w http.ResponseWriter, request *http.Request) {
+		if methods = append(methods, request.Method); len(methods) <= 2 {
+			w.WriteHeader(http.StatusServiceUnavailable)
+		}
+	})
+	r.Replace(t.Context(), cache.Key{}, []byte("four"))
+	r.Close()
+	require.Equal(t, []string{http.MethodPut, http.MethodPut, http.MethodPut}, methods)
+	require.Empty(t, warnings)
+}
+
 func TestBadAddressesAreRefusedAndNotRepeated(t *testing.T) {
 	const loopback = "http://127.0.0.1:1"
 	for _, opts := range []Options{

@@ -3,6 +3,7 @@ package remote
 import (
 	"context"
 	"fmt"
+	"net/http/httptrace"
 	"time"
 )
 
@@ -19,6 +20,8 @@ func watch(ctx context.Context, silence time.Duration) (context.Context, watchdo
 	ctx, release := context.WithTimeoutCause(ctx, transferTime, fmt.Errorf("not done in %v", transferTime))
 	ctx, cancel := context.WithCancelCause(ctx)
 	timer := time.AfterFunc(silence, func() { cancel(fmt.Errorf("no answer in %v", silence)) })
+	// An answer that asks for another attempt is no silence.
+	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotFirstResponseByte: func() { timer.Reset(silence) }})
 	return ctx, watchdog{timer, silence, func() {
 		timer.Stop()
 		release()

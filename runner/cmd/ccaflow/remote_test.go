@@ -87,11 +87,19 @@ func TestIntegrationRemoteCache(t *testing.T) {
 
 	var record runner.Record
 	p.readJSON("first/run.json", &record)
+	object := "study/ccaflow-v1/" + record.Steps["test"].Key
 	const rubbish = "forty bytes that were never any result.."
-	_, err := client.PutObject(t.Context(), "bucket", "study/ccaflow-v1/"+record.Steps["test"].Key, strings.NewReader(rubbish), int64(len(rubbish)), minio.PutObjectOptions{})
+	_, err := client.PutObject(t.Context(), "bucket", object, strings.NewReader(rubbish), int64(len(rubbish)), minio.PutObjectOptions{})
 	p.check(err)
 	if damaged, mended := statuses("damaged"), statuses("mended"); damaged[runner.Ran] != 1 || mended[runner.Cached] != 5 || p.differing("first", "damaged") != nil {
 		t.Errorf("a damaged object gives %v, and then %v", damaged, mended)
+	}
+
+	_, err = client.PutObject(t.Context(), "bucket", object, strings.NewReader(rubbish), int64(len(rubbish)), minio.PutObjectOptions{})
+	p.check(err)
+	statuses("first", "--force", "test")
+	if replaced := statuses("replaced"); replaced[runner.Cached] != 5 {
+		t.Errorf("after --force, another checkout gives %v", replaced)
 	}
 
 	refused := p.command("run", "flow.yaml", "-v", "--out", "refused", "--remote", "s3://bucket/study")
