@@ -9,7 +9,6 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"strings"
 
 	"github.com/ccaflow/ccaflow/cache"
 	"github.com/ccaflow/ccaflow/internal/atomicfile"
@@ -17,26 +16,37 @@ import (
 	"github.com/ccaflow/ccaflow/runner/workflow"
 )
 
-// The files of a submission's folder, besides N.result and N.log for shard N.
-// Only the build that wrote them reads them, since it is part of every key.
+// The files of a submission's folder. Only the build that wrote them reads them,
+// since it is part of every key. A refusal may come from any build, and so is plain text.
 const (
-	orderFile = "order"
-	knownFile = "known"
+	orderFile     = "order"
+	cancelledFile = "cancelled"
+	// These follow a shard's index and a dot.
+	resultFile  = "result"
+	logFile     = "log"
+	refusalFile = "refused"
 )
 
 // submission is one job array, and all that its workers are told.
 type submission struct {
-	Build string
+	Build, Architecture string
 	// Folder is the submitter's, to which the workflow's paths are relative.
 	Folder string
 	Flow   workflow.Snapshot
 	Step   string
 	// Description is the step's, which a worker must arrive at too.
 	Description cache.Description
-	Shards      [][]cache.Key
-	CPUs        int
+	// Known is the path of a [known].
+	Known string
+	// Asked is how many units the step had asked for, these included.
+	Asked  int
+	Shards [][]cache.Key
+	CPUs   int
 
 	dir string
+	// adopted is set if an earlier run submitted it, unconfirmed while Slurm
+	// may not have taken it, and warned once the user has heard of a failure.
+	adopted, unconfirmed, warned bool
 }
 
 // known is what a worker needs in order to reach its shard without repeating earlier work.
@@ -49,20 +59,6 @@ type known struct {
 type units map[cache.Key][]byte
 
 func (s *submission) name() string { return filepath.Base(s.dir) }
-
-func (s *submission) file(shard int, extension string) string {
-	return filepath.Join(s.dir, fmt.Sprint(shard, ".", extension))
-}
-
-func (s *submission) logTail(shard int) string {
-	const lines = 10
-	text, err := os.ReadFile(s.file(shard, "log"))
-	if err != nil {
-		return "it left no log, so it may never have started; the nodes must share " + s.dir
-	}
-	all := strings.Split(strings.TrimSpace(string(text)), "\n")
-	return s.file(shard, "log") + " ends:\n  " + strings.Join(all[max(0, len(all)-lines):], "\n  ")
-}
 
 // save writes CBOR and its SHA-256, whole or not at all.
 func save(path string, value any) error {
@@ -103,6 +99,16 @@ func placeInputs(files []string, earlier map[string]string, dir string, place fu
 		}
 	}
 	return copies, nil
+}
+
+// orCopy copies a file that cannot be linked. BeeGFS and AFS link only within a folder.
+func orCopy(link func(from, to string) error) func(from, to string) error {
+	return func(from, to string) error {
+		if link(from, to) == nil {
+			return nil
+		}
+		return copyFile(from, to)
+	}
 }
 
 func copyFile(from, to string) error {

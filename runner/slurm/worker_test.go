@@ -1,48 +1,28 @@
 package slurm
 
 import (
-	"context"
-	"errors"
-	"io"
-	"slices"
+	"path/filepath"
 	"testing"
 
-	"github.com/ccaflow/ccaflow/cache"
-	"github.com/ccaflow/ccaflow/runner/console"
+	"github.com/stretchr/testify/require"
+
+	"github.com/ccaflow/ccaflow/runner"
 	"github.com/ccaflow/ccaflow/runner/work"
-	"github.com/ccaflow/ccaflow/runner/work/local"
+	"github.com/ccaflow/ccaflow/runner/workflow"
 )
 
-func TestAShardComputesItsOwnUnitsAndLetsTheSeriesTakeThem(t *testing.T) {
-	var taken []int
-	series := work.Series{
-		Units: 5, Fits: 1, Batch: 2,
-		ID:   func(unit int) string { return work.Digest(unit) },
-		New:  func() any { return new(int) },
-		Take: func(unit int, _ any) { taken = append(taken, unit) },
-		Compute: func(_ context.Context, units []int, emit func(int, any) error) (err error) {
-			for _, unit := range units {
-				err = errors.Join(err, emit(unit, &unit))
-			}
-			return err
-		},
-	}
-	out := console.New(io.Discard, console.Options{})
-	defer out.Close()
-	own := &shard{wanted: map[cache.Key]bool{}, done: units{}}
-	runner := &local.Runner{Cores: local.NewCores(1), Cache: units{}, Executor: own, Progress: out.Start("step")}
-	// A series with none of the shard's units is earlier work, and is computed whole.
-	if err := runner.Run(t.Context(), series); err != nil || len(taken) != series.Units || len(own.done) > 0 {
-		t.Fatalf("took %v and saved %d units (%v)", taken, len(own.done), err)
-	}
-
-	taken = nil
-	for _, key := range runner.Units()[1:4] {
-		own.wanted[key] = true
-	}
-	own.done[runner.Units()[1]] = []byte("from before the task was requeued")
-	err := runner.Run(t.Context(), series)
-	if !errors.Is(err, errShardDone) || !slices.Equal(taken, []int{2, 3}) || len(own.done) != 3 {
-		t.Errorf("took %v and saved %d units (%v)", taken, len(own.done), err)
+func TestAnotherKindOfNodeRefusesItsShard(t *testing.T) {
+	build, err := runner.Identity()
+	require.NoError(t, err)
+	t.Setenv("SLURM_ARRAY_TASK_ID", "0")
+	for want, order := range map[string]*submission{
+		"do not replace the program":       {Build: "other", Architecture: work.Architecture()},
+		"and the submitter's a slide rule": {Build: build, Architecture: "a slide rule"},
+	} {
+		order.dir = t.TempDir()
+		order.Shards = append(order.Shards, nil)
+		require.NoError(t, save(filepath.Join(order.dir, orderFile), order))
+		require.ErrorContains(t, Work(t.Context(), order.dir, "", workflow.Registry{}, nil), want)
+		require.ErrorContains(t, order.tasks()[0].refused(), want)
 	}
 }

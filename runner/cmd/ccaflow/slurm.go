@@ -35,8 +35,10 @@ func (c *clusterFlags) addFlags(cmd *cobra.Command) {
 	flags.StringVar(&c.Memory, "slurm-memory", "", "each job's memory, such as 4G")
 	flags.IntVar(&c.CPUs, "slurm-cpus", 1, "each job's cores")
 	flags.StringArrayVar(&c.Args, "slurm-arg", nil, "a further argument for sbatch, such as --qos=long")
-	flags.IntVar(&c.MaxJobs, "slurm-max-jobs", 0, "the most jobs at once (default no limit)")
+	flags.IntVar(&c.MaxJobs, "slurm-max-jobs", 0, "the most jobs waiting or running at once (default no limit)")
 	flags.DurationVar(&c.ShardTime, "slurm-shard-time", 5*time.Minute, "how long each job should run")
+	flags.DurationVar(&c.Poll, "slurm-poll", slurm.DefaultPoll, "the time between questions to Slurm")
+	flags.DurationVar(&c.Grace, "slurm-grace", slurm.DefaultGrace, "how long a result may take to show on the shared file system")
 	flags.StringVar(&c.WorkDir, "slurm-work-dir", "", "a folder that the nodes share (default .ccaflow-work beside the workflow)")
 }
 
@@ -54,8 +56,8 @@ func (c *clusterFlags) open(cmd *cobra.Command, flow string, uncached bool) (run
 			return nil, fmt.Errorf("%s: %w", c.profile, err)
 		}
 	}
-	if c.CPUs < 1 || c.MaxJobs < 0 || c.ShardTime <= 0 {
-		return nil, errors.New("--slurm-cpus, --slurm-max-jobs and --slurm-shard-time must be above 0")
+	if c.CPUs < 1 || c.MaxJobs < 0 || c.ShardTime <= 0 || c.Poll <= 0 || c.Grace <= 0 {
+		return nil, errors.New("--slurm-cpus, --slurm-max-jobs, --slurm-shard-time, --slurm-poll and --slurm-grace must be above 0")
 	}
 	c.WorkDir, c.Uncached = cmp.Or(c.WorkDir, filepath.Join(filepath.Dir(flow), ".ccaflow-work")), uncached
 	return slurm.New(c.Options)
@@ -83,15 +85,27 @@ func readProfile(path string, flags *pflag.FlagSet) error {
 		if !slices.Contains(keys, key) {
 			return fmt.Errorf("unknown key %q; %s", key, suggest.Hint(key, keys))
 		}
-		values := profile[key].Content
-		if values == nil {
-			values = []*yaml.Node{new(profile[key])}
+		if flags.Changed("slurm-" + key) {
+			continue
 		}
-		for i, given := 0, flags.Changed("slurm-"+key); i < len(values) && !given; i++ {
-			err = errors.Join(err, flags.Set("slurm-"+key, values[i].Value))
+		values, err := profileValues(profile[key])
+		for _, value := range values {
+			err = errors.Join(err, flags.Set("slurm-"+key, value))
+		}
+		if err != nil {
+			return fmt.Errorf("%s: %w", key, err)
 		}
 	}
-	return err
+	return nil
+}
+
+// profileValues returns the text of a value or of a list of them. Null and "" say nothing.
+func profileValues(node yaml.Node) ([]string, error) {
+	values := make([]string, 1)
+	if node.Decode(&values[0]) != nil && node.Decode(&values) != nil {
+		return nil, errors.New("must be a value or a list of values")
+	}
+	return slices.DeleteFunc(values, func(value string) bool { return value == "" }), nil
 }
 
 func (a *app) shardCommand() *cobra.Command {

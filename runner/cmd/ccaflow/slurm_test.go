@@ -10,6 +10,8 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+
+	"github.com/ccaflow/ccaflow/runner/work"
 )
 
 const slurmConfig = `ClusterName=test
@@ -26,8 +28,7 @@ ProctrackType=proctrack/linuxproc
 SelectType=select/cons_tres
 SelectTypeParameters=CR_CPU
 SlurmdParameters=config_overrides
-SchedulerParameters=batch_sched_delay=0,sched_interval=1
-MaxArraySize=3
+SchedulerParameters=batch_sched_delay=0,sched_interval=1,max_array_tasks=3
 KillWait=2
 MailProg=/bin/true
 NodeName=localhost CPUs=4 RealMemory=4000
@@ -76,14 +77,19 @@ plugins: {mine: {command: [sh, gate.sh]}}
 data: {study: {views: {mean: mean.csv, error: error.csv}}}
 steps:
   model: {type: fit, estimator: mine/PLS}
-  test: {type: permtest, input: model, method: simple, n_permutations: 60}`)
+  test: {type: permtest, input: model, method: simple, n_permutations: 4}`)
 	p.run("clean", "--no-cache")
 	return p
 }
 
-// submit returns once all three shards are running, with their ids.
+// onSlurm does not wait for a network file system, since the node is this machine.
+func (p project) onSlurm(flags ...string) *exec.Cmd {
+	return p.command(append([]string{"run", "flow.yaml", "--executor", "slurm", "--slurm-poll", "300ms", "--slurm-grace", "1ns"}, flags...)...)
+}
+
+// submit returns once the three shards that the pilot leaves are running, with their ids.
 func (p project) submit() (*exec.Cmd, *bytes.Buffer, []string) {
-	cmd, log := p.command("run", "flow.yaml", "--out", "out", "--executor", "slurm", "--slurm-shard-time", "1ns"), &bytes.Buffer{}
+	cmd, log := p.onSlurm("--out", "out", "--slurm-shard-time", "1ns"), &bytes.Buffer{}
 	cmd.Stderr = log
 	p.check(cmd.Start())
 	var shards []string
@@ -124,6 +130,16 @@ func TestIntegrationSlurm(t *testing.T) {
 		p.write("mean.csv", "edited while the jobs wait")
 		p.finish(cmd, log, 2)
 	})
+	t.Run("a forced step of more shards than an array holds", func(t *testing.T) {
+		p := gatedStudy(t)
+		p.write("open", "")
+		flags := []string{"--set", "steps.test.n_permutations=8"}
+		p.run("local", flags...)
+		output, err := p.onSlurm(append(flags, "--out", "out", "--force", "test", "--slurm-shard-time", "1ns")...).CombinedOutput()
+		if err != nil || p.differing("local", "out") != nil || strings.Count(string(output), "submitted") < 2 {
+			t.Errorf("%v\n%s", err, output)
+		}
+	})
 	t.Run("killed submitter", func(t *testing.T) {
 		p := gatedStudy(t)
 		cmd, _, _ := p.submit()
@@ -151,8 +167,12 @@ func TestIntegrationSlurm(t *testing.T) {
 	t.Run("refused and failing jobs", func(t *testing.T) {
 		p := gatedStudy(t)
 		// Without an environment, a worker cannot find the plugin.
-		for flag, want := range map[string]string{"--slurm-partition=none": "invalid partition", "--slurm-arg=--export=PATH=/none": "failed 3 times"} {
-			output, err := p.command("run", "flow.yaml", "--executor", "slurm", flag).CombinedOutput()
+		wants := map[string]string{"--slurm-partition=none": "invalid partition", "--slurm-arg=--export=PATH=/none": "failed 3 times"}
+		if work.Architecture() == "amd64" {
+			wants["--slurm-arg=--export=ALL,GODEBUG=cpu.fma=off"] = "refused its shard: this node's processor is amd64 without FMA"
+		}
+		for flag, want := range wants {
+			output, err := p.onSlurm(flag).CombinedOutput()
 			if exitCode(err) != exitFailed || !strings.Contains(string(output), want) {
 				t.Errorf("%s gives %v\n%s", flag, err, output)
 			}
