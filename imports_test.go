@@ -31,7 +31,7 @@ var (
 		{"infer"},
 		{"tune"},
 		{"fit", "host"},
-		{"model"},
+		{"model", "output"},
 		{"results"},
 		{"prep", "dataset"},
 		{"resample", "table", "work", "catalog", "console"},

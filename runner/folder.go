@@ -9,23 +9,20 @@ import (
 	"io"
 	"io/fs"
 	"maps"
-	"os"
 	"path"
-	"path/filepath"
 	"slices"
 	"sync"
 	"time"
 
-	"github.com/gofrs/flock"
-	"github.com/rs/zerolog"
-
 	"github.com/ccaflow/ccaflow/cache"
+	"github.com/ccaflow/ccaflow/runner/lists"
+	"github.com/ccaflow/ccaflow/runner/output"
 	"github.com/ccaflow/ccaflow/runner/results"
+	"github.com/ccaflow/ccaflow/runner/step"
 )
 
 const (
 	recordFile = "run.json"
-	lockFile   = ".lock"
 	// journalFile has a line for each step whose files run.json may not name yet.
 	journalFile = ".journal"
 )
@@ -33,8 +30,7 @@ const (
 // folder is the results folder, locked for one run. The journal names a file
 // before that file is written, so even a killed run leaves nothing untracked.
 type folder struct {
-	output
-	lock *flock.Flock
+	out *output.Folder
 
 	mutex  sync.Mutex
 	record Record
@@ -42,55 +38,75 @@ type folder struct {
 	saved time.Time
 }
 
-func openFolder(ctx context.Context, dir string, study *Study, log zerolog.Logger) (*folder, error) {
-	if err := os.MkdirAll(dir, 0o777); err != nil {
-		return nil, err
-	}
-	f := &folder{lock: flock.New(filepath.Join(dir, lockFile), flock.SetPermissions(0o666)), record: newRecord(study)}
-	locked, err := f.lock.TryLock()
-	if err == nil && !locked {
-		log.Info().Msgf("waiting for another run that is writing to %s", dir)
-		_, err = f.lock.TryLockContext(ctx, 20*time.Millisecond)
-	}
+// openFolder changes nothing unless the steps can write all their files.
+func openFolder(ctx context.Context, study *Study, opts Options, steps map[*step.Node]bool) (*folder, error) {
+	out, err := output.Open(ctx, opts.Out, opts.Guard, opts.Console.Log)
 	if err != nil {
 		return nil, err
 	}
-	if f.root, err = os.OpenRoot(dir); err == nil {
-		f.output = newOutput(f.root, study.Flow.Files())
-		err = f.takeOver()
+	f := &folder{out: out, record: newRecord(study, opts.Out)}
+	names := []string{recordFile, journalFile}
+	for _, node := range study.Nodes {
+		if steps[node] {
+			names = append(names, within(node.Name, node.Names())...)
+		}
 	}
-	if err != nil {
-		return nil, errors.Join(err, f.close())
+	if err := f.takeOver(names, opts); err != nil {
+		return nil, errors.Join(err, out.Close())
 	}
 	return f, nil
 }
 
-// takeOver learns what earlier runs wrote, and removes the steps that are gone from the workflow.
-func (f *folder) takeOver() error {
-	var earlier Record
-	if content, err := f.root.ReadFile(recordFile); err == nil && json.Valid(content) {
-		if json.Unmarshal(content, &earlier) != nil || earlier.Versions["ccaflow"] == "" {
-			return fmt.Errorf("%s was not written by ccaflow", filepath.Join(f.root.Name(), recordFile))
+func within(step string, names []string) []string {
+	return lists.Map(names, func(name string) string { return path.Join(step, name) })
+}
+
+// takeOver checks the names to be written, and removes the steps that are gone from the workflow.
+func (f *folder) takeOver(names []string, opts Options) error {
+	earlier := f.recall()
+	// A record of an early release names no workflow, and gets the benefit of the doubt.
+	named := earlier != Origin{}
+	same := named && f.record.Workflow.continues(earlier, opts.Out)
+	if named && !same && !opts.Guard.Overwrite {
+		return fmt.Errorf("%s holds the results of another workflow, %s; choose another --out, or replace them with --overwrite", opts.Out, earlier.file(opts.Out))
+	}
+	if err := f.out.Check(names...); err != nil {
+		return err
+	}
+	for _, step := range slices.Sorted(maps.Keys(f.record.Folders)) {
+		if _, current := f.record.Steps[step]; current {
+			continue
 		}
-		maps.Copy(f.record.Folders, earlier.Folders)
-	}
-	journal, _ := f.root.ReadFile(journalFile) // Only a killed run leaves one.
-	for line := range bytes.Lines(journal) {
-		_ = json.Unmarshal(line, &f.record.Folders) // A line that was cut short names no file that was written.
-	}
-	for step := range f.record.Folders {
-		if _, ok := f.record.Steps[step]; !ok {
+		if same {
 			f.keepOnly(step, nil)
+		} else {
+			delete(f.record.Folders, step)
+			opts.Console.Log.Warn().Msgf("%s is left as it was, since it may be another workflow's; delete it if you do not need it", f.out.Path(step))
 		}
 	}
 	return f.save()
 }
 
-func (f *folder) close() error {
-	if f.root != nil {
-		_ = f.root.Close()
+// recall learns what earlier runs wrote, and returns their workflow.
+func (f *folder) recall() Origin {
+	var earlier Record
+	content, _ := fs.ReadFile(f.out.FS(), recordFile) // A file that cannot be read shows nothing.
+	if json.Unmarshal(content, &earlier) != nil || earlier.Versions["ccaflow"] == "" {
+		return Origin{}
 	}
-	return f.lock.Unlock()
+	maps.Copy(f.record.Folders, earlier.Folders)
+	journal, _ := fs.ReadFile(f.out.FS(), journalFile) // Only a killed run leaves one.
+	for line := range bytes.Lines(journal) {
+		_ = json.Unmarshal(line, &f.record.Folders) // A line that was cut short names no file that was written.
+	}
+	f.out.Own(recordFile)
+	f.out.Own(journalFile)
+	for step, folder := range f.record.Folders {
+		for _, name := range within(step, folder.Files) {
+			f.out.Own(name)
+		}
+	}
+	return earlier.Workflow
 }
 
 // publish replaces a step's files. If they are not those of the last run, its
@@ -105,12 +121,9 @@ func (f *folder) publish(step, key string, result cache.Digest, files []results.
 			f.keepOnly(stale, nil)
 		}
 	}
-	var names []string
-	for _, file := range files {
-		if name := path.Join(step, file.Name); f.isInput(name) {
-			return fmt.Errorf("%s is an input of the workflow and would be overwritten; rename the step or choose another --out", filepath.Join(f.root.Name(), name))
-		}
-		names = append(names, file.Name)
+	names := output.Names(files)
+	if err := f.out.Check(within(step, names)...); err != nil {
+		return err
 	}
 	f.keepOnly(step, names)
 	f.record.Folders[step] = FolderRecord{Key: key, Result: result.String(), Files: names}
@@ -118,7 +131,7 @@ func (f *folder) publish(step, key string, result cache.Digest, files []results.
 		return err
 	}
 	for _, file := range files {
-		if err := f.write(path.Join(step, file.Name), file.Write); err != nil {
+		if err := f.out.Write(results.File{Name: path.Join(step, file.Name), Write: file.Write}); err != nil {
 			return err
 		}
 	}
@@ -130,7 +143,7 @@ func (f *folder) publish(step, key string, result cache.Digest, files []results.
 func (f *folder) stamp(step string, result cache.Digest, files []results.File) string {
 	d := cache.Description{}.With("result", result)
 	for _, file := range files {
-		if info, err := f.root.Stat(path.Join(step, file.Name)); err == nil {
+		if info, err := fs.Stat(f.out.FS(), path.Join(step, file.Name)); err == nil {
 			d = append(d, cache.Line{Label: file.Name, Value: fmt.Sprint(info.Size(), info.ModTime().UnixNano())})
 		} else {
 			d = append(d, cache.Line{Label: file.Name})
@@ -157,33 +170,26 @@ func (f *folder) finish(step string, record StepRecord, discard bool) error {
 // keepOnly removes the other files that runs wrote for a step, and the folders that this empties.
 func (f *folder) keepOnly(step string, keep []string) {
 	for _, file := range f.record.Folders[step].Files {
-		name := path.Join(step, file)
-		if slices.Contains(keep, file) || !filepath.IsLocal(name) || f.isInput(name) {
-			continue
-		}
-		for ; name != "."; name = path.Dir(name) {
-			if err := f.root.Remove(name); err != nil && !errors.Is(err, fs.ErrNotExist) {
-				break
-			}
+		if !slices.Contains(keep, file) {
+			f.out.Remove(path.Join(step, file))
 		}
 	}
 	delete(f.record.Folders, step)
 }
 
 func (f *folder) announce(step string) error {
-	journal, err := f.root.OpenFile(journalFile, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o666)
-	if err != nil {
-		return err
-	}
-	return errors.Join(json.NewEncoder(journal).Encode(map[string]FolderRecord{step: f.record.Folders[step]}), journal.Close())
+	line := map[string]FolderRecord{step: f.record.Folders[step]}
+	return f.out.Append(results.File{Name: journalFile, Write: func(w io.Writer) error { return json.NewEncoder(w).Encode(line) }})
 }
 
 // save writes run.json, which makes the journal needless.
 func (f *folder) save() error {
-	if err := f.write(recordFile, func(w io.Writer) error { return results.WriteJSON(w, f.record) }); err != nil {
+	if err := f.out.Write(results.File{Name: recordFile, Write: func(w io.Writer) error { return results.WriteJSON(w, f.record) }}); err != nil {
 		return err
 	}
-	_ = f.root.Remove(journalFile)
+	// Under --overwrite it may be a stranger, which must not be added to.
+	f.out.Own(journalFile)
+	f.out.Remove(journalFile)
 	f.saved = time.Now()
 	return nil
 }

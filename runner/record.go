@@ -21,6 +21,7 @@ const (
 type Record struct {
 	Format   int               `json:"format"`
 	Versions map[string]string `json:"versions"`
+	Workflow Origin            `json:"workflow"`
 	// Inputs holds each view's hash, by data set and view.
 	Inputs map[string]map[string]string `json:"inputs"`
 	Steps  map[string]StepRecord        `json:"steps"`
@@ -49,16 +50,17 @@ type FolderRecord struct {
 
 const recordFormat = 1
 
-func newRecord(study *Study) Record {
+func newRecord(study *Study, dir string) Record {
 	record := Record{
 		Format: recordFormat,
 		Versions: map[string]string{
 			"ccaflow": study.Build.Version, "build": study.Build.Identity,
 			"go": runtime.Version(), "platform": runtime.GOOS + "/" + runtime.GOARCH,
 		},
-		Inputs:  map[string]map[string]string{},
-		Steps:   map[string]StepRecord{},
-		Folders: map[string]FolderRecord{},
+		Workflow: originOf(study.Flow, dir),
+		Inputs:   map[string]map[string]string{},
+		Steps:    map[string]StepRecord{},
+		Folders:  map[string]FolderRecord{},
 	}
 	for name, data := range study.Data {
 		record.Inputs[name] = inputHashes(data)

@@ -14,6 +14,7 @@ import (
 	"github.com/ccaflow/ccaflow/runner/console"
 	"github.com/ccaflow/ccaflow/runner/engine"
 	"github.com/ccaflow/ccaflow/runner/host"
+	"github.com/ccaflow/ccaflow/runner/output"
 	"github.com/ccaflow/ccaflow/runner/step"
 	"github.com/ccaflow/ccaflow/runner/work"
 	"github.com/ccaflow/ccaflow/runner/work/local"
@@ -23,6 +24,8 @@ import (
 type Options struct {
 	// Out is the results folder.
 	Out string
+	// Guard says what may be replaced there.
+	Guard output.Guard
 	// Cache is nil for a run without one.
 	Cache *cache.Cache
 	// Cluster, if not nil, takes the work of searches, permutation tests and bootstraps.
@@ -77,9 +80,9 @@ func Run(ctx context.Context, study *Study, opts Options) (Record, error) {
 	if err != nil {
 		return Record{}, err
 	}
-	folder, err := openFolder(ctx, opts.Out, study, opts.Console.Log)
+	folder, err := openFolder(ctx, study, opts, selected)
 	if err != nil {
-		return Record{}, fmt.Errorf("cannot use the results folder; choose another with --out: %w", err)
+		return Record{}, err
 	}
 	r := &run{
 		Options: opts, study: study, folder: folder, selected: selected,
@@ -115,7 +118,7 @@ func Run(ctx context.Context, study *Study, opts Options) (Record, error) {
 	// Saving and stopping the plugins both mostly wait. Closing the cache retries a failed save, and reports it.
 	running.Go(func() { _ = r.Cache.Flush() })
 	defer running.Wait()
-	return folder.record, errors.Join(ctx.Err(), err, r.host.Close(), folder.save(), folder.close())
+	return folder.record, errors.Join(ctx.Err(), err, r.host.Close(), folder.save(), folder.out.Close())
 }
 
 // schedule waits for a step's inputs, and then runs or skips it.

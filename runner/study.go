@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
+	"slices"
 	"sync"
 
 	"github.com/cespare/xxhash/v2"
@@ -73,6 +75,21 @@ func Load(ctx context.Context, flow *workflow.Workflow, version string, jobs int
 	study.Build = step.Build{Version: version, Identity: identity}
 	study.Nodes, err = step.Graph(flow, study.Data, study.Build)
 	return study, err
+}
+
+// Inputs lists the files that the study reads: the workflow, its data and its plugins' code.
+func (s *Study) Inputs() []string {
+	files := s.Flow.Files()
+	for _, plugin := range s.Flow.Plugins {
+		for _, name := range slices.Concat(plugin.Command, plugin.Sources) {
+			if !filepath.IsAbs(name) {
+				name = filepath.Join(plugin.Dir, name)
+			}
+			matches, _ := filepath.Glob(name) // An argument need not be a pattern, nor a file.
+			files = append(files, matches...)
+		}
+	}
+	return files
 }
 
 // causes takes a joined error apart.

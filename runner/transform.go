@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 
 	"github.com/rs/zerolog"
@@ -16,7 +14,9 @@ import (
 	"github.com/ccaflow/ccaflow/runner/engine"
 	"github.com/ccaflow/ccaflow/runner/fit"
 	"github.com/ccaflow/ccaflow/runner/host"
+	"github.com/ccaflow/ccaflow/runner/lists"
 	"github.com/ccaflow/ccaflow/runner/model"
+	"github.com/ccaflow/ccaflow/runner/output"
 	"github.com/ccaflow/ccaflow/runner/results"
 	"github.com/ccaflow/ccaflow/runner/suggest"
 	"github.com/ccaflow/ccaflow/runner/table"
@@ -33,8 +33,10 @@ type Scoring struct {
 	Samples *table.Source
 	// Join and MatchIDs are as in a workflow.
 	Join, MatchIDs string
-	Jobs           int
-	Log            zerolog.Logger
+	// Guard needs only the inputs other than Views and Samples.
+	Guard output.Guard
+	Jobs  int
+	Log   zerolog.Logger
 }
 
 // Transform scores the rows, and writes the files into out only once all views are done.
@@ -43,6 +45,7 @@ func (s Scoring) Transform(ctx context.Context, out string) (written []string, e
 	if err != nil {
 		return nil, err
 	}
+	s.warnOfChangedPlugin()
 	features := make([][]string, len(indices))
 	for i, view := range indices {
 		features[i] = s.Model.Views[view].Features
@@ -72,7 +75,15 @@ func (s Scoring) Transform(ctx context.Context, out string) (written []string, e
 		name, ids := s.Views[i].Name, data.Train.IDs
 		files = slices.Concat(files, results.ViewTable("scores", name, "id", ids, scores), results.DeviationTable("deviation", name, ids, deviation))
 	}
-	return s.write(out, files)
+	// Another model's deviations must not stand beside these scores.
+	outdated := lists.Map(s.Views, func(view dataset.ViewSpec) string { return "deviation_" + view.Name + ".csv" })
+	return s.save(ctx, out, files, outdated...)
+}
+
+func (s Scoring) warnOfChangedPlugin() {
+	if s.Model.Plugin != "" && s.Model.Plugin != s.Estimator.Family.ThirdPartyIdentity() {
+		s.Log.Warn().Msgf("the plugin %q has changed since this model was fitted, so its results may differ; restore the plugin, or fit again", s.Model.Family)
+	}
 }
 
 // match puts the views in the model's order and spelling, and returns their indices.
@@ -120,43 +131,11 @@ func (s Scoring) preprocess(data *dataset.Dataset, i int, view model.View) (*mat
 	return x, nil
 }
 
-func (s Scoring) write(out string, files []results.File) (written []string, err error) {
-	if err := os.MkdirAll(out, 0o777); err != nil {
-		return nil, err
-	}
-	root, err := os.OpenRoot(out)
-	if err != nil {
-		return nil, err
-	}
-	defer root.Close()
-	if _, err := root.Stat("result.json"); err == nil {
-		return nil, fmt.Errorf("%s holds a step's results, whose scores would be overwritten; choose another --out", out)
-	}
-	var inputs []string
-	for _, view := range s.Views {
-		inputs = append(inputs, view.Path)
-	}
+func (s Scoring) save(ctx context.Context, out string, files []results.File, outdated ...string) (written []string, err error) {
+	guard := s.Guard
+	guard.Inputs = slices.Concat(guard.Inputs, lists.Map(s.Views, func(view dataset.ViewSpec) string { return view.Path }))
 	if s.Samples != nil {
-		inputs = append(inputs, s.Samples.Path)
+		guard.Inputs = append(guard.Inputs, s.Samples.Path)
 	}
-	dir := newOutput(root, inputs)
-	for _, file := range files {
-		path := filepath.Join(out, file.Name)
-		if dir.isInput(file.Name) {
-			return nil, fmt.Errorf("%s is an input and would be overwritten; choose another --out", path)
-		}
-		written = append(written, path)
-	}
-	for _, view := range s.Views {
-		// Another model's deviations must not stand beside these scores.
-		if stale := "deviation_" + view.Name + ".csv"; !dir.isInput(stale) {
-			_ = root.Remove(stale)
-		}
-	}
-	for _, file := range files {
-		if err := dir.write(file.Name, file.Write); err != nil {
-			return nil, err
-		}
-	}
-	return written, nil
+	return output.Save(ctx, out, guard, s.Log, files, outdated...)
 }

@@ -58,6 +58,15 @@ type Family struct {
 	Specs    []sdk.Spec
 }
 
+// ThirdPartyIdentity is "" for a built-in family, whose models every later build applies alike.
+func (f *Family) ThirdPartyIdentity() string {
+	if f.CheckFiles == nil {
+		return ""
+	}
+	identity, _ := f.Identity() // Opening the plugin has taken it.
+	return identity
+}
+
 // Estimator is one entry of a family.
 type Estimator struct {
 	sdk.Spec

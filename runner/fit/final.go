@@ -64,6 +64,9 @@ func (s Session) final(ctx context.Context, p Pipeline) (*results.Fit, error) {
 		result.HoldoutIDs = s.Data.Holdout.IDs
 		result.HoldoutCorrelations = outcome.Unseen.Correlations(outcome.Test)
 	}
+	if outcome.State == nil {
+		result.Warnings = append(result.Warnings, p.Estimator.Name+" did not save its model, so there is no model.ccaflow with which to score new rows")
+	}
 	result.Model, err = s.Data.save(p, outcome)
 	return result, err
 }
@@ -132,6 +135,7 @@ func (d *Data) save(p Pipeline, outcome *Outcome) ([]byte, error) {
 		return nil, nil
 	}
 	saved := model.Model{Family: p.Estimator.Family.Name, Estimator: p.Estimator.Name, Params: p.Params, State: outcome.State}
+	saved.Plugin = p.Estimator.Family.ThirdPartyIdentity()
 	for i, view := range d.Views {
 		saved.Views = append(saved.Views, model.View{Name: view.Name, Features: view.Features, Recipe: outcome.Views[i].Recipe})
 	}

@@ -20,6 +20,8 @@ type Model struct {
 	Estimator string         `cbor:"estimator"`
 	Params    map[string]any `cbor:"params"`
 	Views     []View         `cbor:"views"`
+	// Plugin identifies a third party's code as it was at the fit.
+	Plugin string `cbor:"plugin,omitempty"`
 	// State is what the estimator saved.
 	State []byte `cbor:"state"`
 }

@@ -41,15 +41,32 @@ func drawFigures(blocks []block, formats []string) (map[string][]byte, error) {
 	return files, nil
 }
 
-// freeStem gives a name that is safe and unique on any file system, even one that ignores case.
-func freeStem(files map[string][]byte, name string) string {
-	const longest = 100
-	stem := strings.Map(func(r rune) rune {
+// FileNames covers all that [Build] may return for these steps. It has patterns, since the results decide what is drawn.
+func FileNames(steps, formats []string) []string {
+	names := []string{"report.html", "summary.md"}
+	for _, format := range append([]string{"svg"}, formats...) {
+		names = append(names, "figures/workflow."+format, "figures/comparison."+format)
+		for _, step := range steps {
+			names = append(names, "figures/"+safeName(step)+"_*."+format)
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+func safeName(name string) string {
+	return strings.Map(func(r rune) rune {
 		if r >= 'a' && r <= 'z' || r >= '0' && r <= '9' || r == '-' {
 			return r
 		}
 		return '_'
 	}, strings.ToLower(name))
+}
+
+// freeStem gives a name that is safe and unique on any file system, even one that ignores case.
+func freeStem(files map[string][]byte, name string) string {
+	const longest = 100
+	stem := safeName(name)
 	stem = "figures/" + stem[max(len(stem)-longest, 0):]
 	free := stem
 	for n := 2; files[free+".svg"] != nil; n++ {

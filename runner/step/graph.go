@@ -2,6 +2,7 @@ package step
 
 import (
 	"github.com/ccaflow/ccaflow/runner/lists"
+	"github.com/ccaflow/ccaflow/runner/output"
 	"github.com/ccaflow/ccaflow/runner/prep"
 	"github.com/ccaflow/ccaflow/runner/workflow"
 )
@@ -35,6 +36,7 @@ func Graph(flow *workflow.Workflow, data map[string]*Data, build Build) ([]*Node
 		inherited := n.Model
 		problems.node = n
 		n.step.Bind(n, problems)
+		problems.Add("", output.Distinct(n.Names()))
 		if inherited == nil && n.Model != nil {
 			estimators++
 		}

@@ -18,7 +18,8 @@ import (
 )
 
 // Step is what the settings of a [workflow.StepType] must be. They may also have a
-// method Files() []results.File, for files that are no part of the result.
+// method Files() []results.File, for files that are no part of the result, and
+// Names(views []string) []string, for [Node.Names].
 type Step interface {
 	// Bind checks the step against its data and inputs, and may change what its node hands on.
 	Bind(n *Node, problems *Problems)
@@ -115,6 +116,15 @@ func (n *Node) Files() []results.File {
 		files = append(files, further.Files()...)
 	}
 	return files
+}
+
+// Names are the files that the step may write, as far as is known before it runs. A * stands for any text.
+func (n *Node) Names() []string {
+	names := []string{"result.json"}
+	if further, ok := n.step.(interface{ Names(views []string) []string }); ok {
+		names = append(names, further.Names(n.Source.Data.ViewNames())...)
+	}
+	return names
 }
 
 // Ancestors are the steps that this one descends from, each after its own.

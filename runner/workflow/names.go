@@ -7,8 +7,7 @@ import (
 	"strings"
 	"unicode"
 
-	"golang.org/x/text/cases"
-	"golang.org/x/text/unicode/norm"
+	"github.com/ccaflow/ccaflow/runner/output"
 )
 
 // namespace holds names that become file or folder names side by side.
@@ -20,7 +19,7 @@ func (names namespace) claim(r reporter, key *node) {
 		r.errorf(key, "the name %q %v", key.text, err)
 		return
 	}
-	folded := foldName(key.text)
+	folded := output.Fold(key.text)
 	switch first := names[folded]; {
 	case first == nil:
 		names[folded] = key
@@ -30,11 +29,6 @@ func (names namespace) claim(r reporter, key *node) {
 		r.errorf(key, "the name %q and %q on line %d are the same file name on some systems; change one",
 			key.text, first.text, first.line)
 	}
-}
-
-// foldName maps names that macOS or Windows would confuse to the same text.
-func foldName(name string) string {
-	return norm.NFC.String(cases.Fold().String(norm.NFD.String(name)))
 }
 
 func checkName(name string) error {
@@ -50,7 +44,7 @@ func checkName(name string) error {
 		return fmt.Errorf("is over the limit of %d bytes", maxNameBytes)
 	case strings.Trim(name, ". ") != name: // Windows drops them from the end.
 		return errors.New("cannot start or end with a dot or a space")
-	case foldName(name) == "run.json":
+	case output.Fold(name) == "run.json":
 		return errors.New("is taken by the record of the run")
 	case !filepath.IsLocal(name):
 		return errors.New("is reserved by the operating system")

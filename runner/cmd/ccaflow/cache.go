@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -17,8 +16,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ccaflow/ccaflow/cache"
-	"github.com/ccaflow/ccaflow/internal/atomicfile"
 	"github.com/ccaflow/ccaflow/runner"
+	"github.com/ccaflow/ccaflow/runner/output"
 	"github.com/ccaflow/ccaflow/runner/results"
 )
 
@@ -161,32 +160,16 @@ func (o *cacheOptions) collect(cmd *cobra.Command, store *cache.Cache, _ []strin
 	return say(cmd, "removed %d entries and freed %s", removed, humanize.IBytes(uint64(freed)))
 }
 
-// checkReplaceable passes a path that is free, or holds an archive or an empty file.
-func checkReplaceable(path string) error {
-	info, err := os.Stat(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
-	} else if err != nil {
-		return err
-	}
-	if info.Mode().IsRegular() {
-		file, err := os.Open(path)
-		if err != nil {
-			return err
-		}
-		defer file.Close()
-		start, _ := io.ReadAll(io.LimitReader(file, int64(len(cache.ArchiveMagic))))
-		if info.Size() == 0 || string(start) == cache.ArchiveMagic {
-			return nil
-		}
-	}
-	return fmt.Errorf("%s exists and is no cache archive; choose another name", path)
+func isArchive(file io.Reader) bool {
+	start, _ := io.ReadAll(io.LimitReader(file, int64(len(cache.ArchiveMagic))))
+	return string(start) == cache.ArchiveMagic
 }
 
 func (o *cacheOptions) export(cmd *cobra.Command, store *cache.Cache, args []string) (err error) {
 	path := args[0]
-	if err := checkReplaceable(path); err != nil {
-		return err
+	archive := output.Single{Path: path, Recognise: isArchive}
+	if err := archive.Check(); err != nil {
+		return fmt.Errorf("%w; choose another name for the archive", err)
 	}
 	var keys []cache.Key
 	if o.workflow == "" {
@@ -200,7 +183,7 @@ func (o *cacheOptions) export(cmd *cobra.Command, store *cache.Cache, args []str
 		return err
 	}
 	var count int
-	err = atomicfile.Write(path, atomicfile.Options{Sync: true}, func(w io.Writer) (err error) {
+	err = archive.Write(func(w io.Writer) (err error) {
 		count, err = store.Export(w, keys)
 		if err == nil && count == 0 {
 			// A mistyped folder must not replace a good archive with an empty one.

@@ -6,16 +6,15 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"path/filepath"
 	"runtime"
-	"runtime/pprof"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/ccaflow/ccaflow/cache/remote"
 	"github.com/ccaflow/ccaflow/runner"
+	"github.com/ccaflow/ccaflow/runner/output"
 	"github.com/ccaflow/ccaflow/runner/results"
 )
 
@@ -72,20 +71,21 @@ func (o runOptions) open(ctx context.Context, a *app, path string) (study *runne
 
 func (a *app) runCommand() *cobra.Command {
 	var (
-		opts    runOptions
-		profile string
-		cluster clusterFlags
+		opts      runOptions
+		profile   string
+		cluster   clusterFlags
+		overwrite *bool
 	)
 	cmd := &cobra.Command{
 		Use:   "run FLOW",
 		Short: "Run the steps of a workflow that are out of date",
 		Args:  exactly(1, "one workflow file"),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			profile, stop, err := startProfile(profile)
+		RunE: func(cmd *cobra.Command, args []string) (err error) {
+			profile, err := startProfile(profile)
 			if err != nil {
 				return err
 			}
-			defer stop()
+			defer func() { err = errors.Join(err, profile.stop()) }()
 			executor, err := cluster.open(cmd, args[0], opts.noCache)
 			if err != nil {
 				return err
@@ -94,7 +94,12 @@ func (a *app) runCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			options.Profile, options.Cluster = profile, executor
+			options.Profile, options.Cluster = profile.path, executor
+			options.Guard = output.Guard{Inputs: append(study.Inputs(), cluster.profile), Overwrite: *overwrite}
+			if err := profile.check(study, options.Guard); err != nil {
+				done()
+				return err
+			}
 			record, err := runner.Run(cmd.Context(), study, options)
 			if done(); err != nil {
 				return err
@@ -104,21 +109,13 @@ func (a *app) runCommand() *cobra.Command {
 	}
 	opts.addFlags(cmd)
 	cluster.addFlags(cmd)
+	overwrite = overwriteFlag(cmd)
 	cmd.Flags().StringVar(&profile, "cpuprofile", "", "write a CPU profile to `FILE`, and one for each Go plugin to FILE.FAMILY")
 	return a.againIfCodeChanges(cmd)
 }
 
-// startProfile does nothing without a path. It makes the path absolute, for the plugins.
-func startProfile(path string) (absolute string, stop func(), err error) {
-	if path == "" {
-		return "", func() {}, nil
-	}
-	file, err := os.Create(path)
-	if err != nil {
-		return "", nil, err
-	}
-	absolute, err = filepath.Abs(path)
-	return absolute, func() { pprof.StopCPUProfile(); _ = file.Close() }, errors.Join(err, pprof.StartCPUProfile(file))
+func overwriteFlag(cmd *cobra.Command) *bool {
+	return cmd.Flags().Bool("overwrite", false, "replace files that ccaflow cannot show to be its own; never an input")
 }
 
 // printOutcome shows each step's findings, and returns a failure if a step failed.

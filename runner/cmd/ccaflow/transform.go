@@ -13,6 +13,7 @@ import (
 	"github.com/ccaflow/ccaflow/runner"
 	"github.com/ccaflow/ccaflow/runner/dataset"
 	"github.com/ccaflow/ccaflow/runner/model"
+	"github.com/ccaflow/ccaflow/runner/output"
 	"github.com/ccaflow/ccaflow/runner/workflow"
 )
 
@@ -20,6 +21,7 @@ type transformOptions struct {
 	views                        []string
 	samples, join, matchIDs, out string
 	workflow                     *string
+	overwrite                    *bool
 }
 
 func (a *app) transformCommand() *cobra.Command {
@@ -44,6 +46,7 @@ func (a *app) transformCommand() *cobra.Command {
 		},
 	}
 	opts.workflow = workflowFlag(cmd)
+	opts.overwrite = overwriteFlag(cmd)
 	flags := cmd.Flags()
 	flags.StringArrayVar(&opts.views, "view", nil, "a view's name and its file; give any of the model's views")
 	flags.StringVar(&opts.samples, "samples", "", "the new rows' confounds, if the model removes any")
@@ -55,6 +58,7 @@ func (a *app) transformCommand() *cobra.Command {
 
 func (a *app) transform(ctx context.Context, stdout io.Writer, path string, opts transformOptions) error {
 	scoring := runner.Scoring{Join: opts.join, MatchIDs: opts.matchIDs, Jobs: runtime.GOMAXPROCS(0), Log: a.console.Log}
+	scoring.Guard = output.Guard{Inputs: []string{path, *opts.workflow}, Overwrite: *opts.overwrite}
 	file, err := os.ReadFile(path)
 	if err != nil {
 		return err
