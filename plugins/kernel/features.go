@@ -2,8 +2,8 @@ package kernel
 
 import (
 	"context"
-	"errors"
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/mat"
 
@@ -38,11 +38,11 @@ func newFeatures(ctx context.Context, req sdk.PrepareRequest, kernel function, c
 	origin := numeric.Means(x)
 	norms := numeric.Norms(x, origin)
 	variance := numeric.Dot(norms, norms) / float64(n-1)
-	if variance == 0 {
+	if slices.Max(norms) == 0 {
 		return &features{}, nil
 	}
-	if !(variance > 1e-250 && variance < 1e250) {
-		return nil, errors.New("the values are too large or too small to square; standardize the views")
+	if err := numeric.CheckScales([]float64{slices.Max(norms)}, numeric.Squarable); err != nil {
+		return nil, err
 	}
 	if kernel.Gamma == 0 {
 		kernel.Gamma = 1 / variance
@@ -55,6 +55,9 @@ func newFeatures(ctx context.Context, req sdk.PrepareRequest, kernel function, c
 		return nil, err
 	}
 	f := &features{expansion: expansion{kernel, origin, numeric.Centered(numeric.Rows(x, rows), origin)}}
+	if kernel.Kind == linear {
+		return f, f.findLinearDirections(x)
+	}
 	gram, err := f.gram()
 	if err != nil {
 		return nil, err

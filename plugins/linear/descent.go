@@ -45,7 +45,10 @@ func newDescent(req sdk.FitRequest) (*descent, error) {
 	}
 	ranks := make([]int, len(req.Views))
 	for i, x := range req.Views {
-		view := newDescentView(x, d.c)
+		view, err := newDescentView(x, d.c)
+		if err != nil {
+			return nil, fmt.Errorf("view %s: %w", req.Names[i], err)
+		}
 		start, rank, err := view.randomDirections(numeric.NewRand(req.Seed, "start", i), k)
 		if err != nil {
 			return nil, fmt.Errorf("view %s: %w", req.Names[i], err)
@@ -63,16 +66,19 @@ func newDescent(req sdk.FitRequest) (*descent, error) {
 	return d, d.chooseSteps(req.Params.Float(learningRate))
 }
 
-func newDescentView(x *mat.Dense, c float64) *descentView {
+func newDescentView(x *mat.Dense, c float64) (*descentView, error) {
 	n, _ := x.Dims()
 	means := numeric.Means(x)
 	roots := numeric.Norms(x, means)
+	if err := numeric.CheckScales(roots, numeric.Squarable); err != nil {
+		return nil, err
+	}
 	for j, norm := range roots {
 		if norm > 0 {
 			roots[j] = math.Sqrt((1-c)*norm*norm/float64(n-1) + c)
 		}
 	}
-	return &descentView{x: x, means: means, scale: numeric.Reciprocals(1, roots)}
+	return &descentView{x: x, means: means, scale: numeric.Reciprocals(1, roots)}, nil
 }
 
 // randomDirections returns k orthogonal random combinations of the centred

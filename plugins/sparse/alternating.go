@@ -63,7 +63,7 @@ func (a alternating) Spec() sdk.Spec {
 }
 
 func (a alternating) Prepare(_ context.Context, req sdk.PrepareRequest) (any, error) {
-	return prepare(req, a.standardizes), nil
+	return prepare(req, a.standardizes)
 }
 
 func (a alternating) Fit(ctx context.Context, req sdk.FitRequest) (sdk.Model, error) {

@@ -182,7 +182,9 @@ func TestStartsSolveTheirEigenproblem(t *testing.T) {
 			n, p := x.Dims()
 			x = mat.DenseCopyOf(x.Slice(0, n, 0, p-1))
 			x.SetCol(1, floats.ScaleTo(make([]float64, n), 3, mat.Col(nil, 1, x)))
-			req.Views = append(req.Views, sdk.PreparedView{X: x, State: prepare(sdk.PrepareRequest{View: x, Params: req.Params}, false)})
+			state, err := prepare(sdk.PrepareRequest{View: x, Params: req.Params}, false)
+			must(t, err)
+			req.Views = append(req.Views, sdk.PreparedView{X: x, State: state})
 			if owner = append(owner, slices.Repeat([]int{i}, p-1)...); i > 0 {
 				joined := new(mat.Dense)
 				joined.Augment(all, x)
@@ -248,7 +250,9 @@ func BenchmarkPermutedPMDCCA(b *testing.B) {
 	must(b, err)
 	req := sdk.PreparedRequest{Params: params, Names: []string{"a", "b"}}
 	for _, x := range signalViews(1, 150, 200, 184) {
-		req.Views = append(req.Views, sdk.PreparedView{X: x, State: prepare(sdk.PrepareRequest{View: x, Params: params}, false)})
+		state, err := prepare(sdk.PrepareRequest{View: x, Params: params}, false)
+		must(b, err)
+		req.Views = append(req.Views, sdk.PreparedView{X: x, State: state})
 	}
 	rng := numeric.NewRand(1, "order", 0)
 	b.ReportAllocs()

@@ -19,7 +19,7 @@ type viewPreparer struct{ sdk.LinearLoader }
 
 // Prepare implements [sdk.Preparer].
 func (viewPreparer) Prepare(_ context.Context, req sdk.PrepareRequest) (any, error) {
-	return prepare(req, false), nil
+	return prepare(req, false)
 }
 
 // prepared is what all fits of one view share, in the stored order of its rows.
@@ -36,11 +36,18 @@ type prepared struct {
 	roots [startKinds]func() *mat.Dense
 }
 
+// scaleLimit bounds the columns' lengths, as a start takes their eighth powers.
+const scaleLimit = 1e30
+
 // prepare can standardize the columns, with divisor n.
-func prepare(req sdk.PrepareRequest, standardize bool) *prepared {
+func prepare(req sdk.PrepareRequest, standardize bool) (*prepared, error) {
 	n, p := req.View.Dims()
 	v := &prepared{x: req.View, centred: req.Params.Bool(sdk.Center), means: numeric.Means(req.View)}
-	v.factors = numeric.Reciprocals(math.Sqrt(float64(n)), numeric.Norms(v.x, v.means))
+	spreads := numeric.Norms(v.x, v.means)
+	if err := numeric.CheckScales(spreads, scaleLimit); err != nil && !standardize {
+		return nil, err
+	}
+	v.factors = numeric.Reciprocals(math.Sqrt(float64(n)), spreads)
 	if !v.centred {
 		clear(v.means)
 	}
@@ -59,7 +66,7 @@ func prepare(req sdk.PrepareRequest, standardize bool) *prepared {
 	for kind := range startKinds {
 		v.roots[kind] = sync.OnceValue(func() *mat.Dense { return v.root(kind) })
 	}
-	return v
+	return v, nil
 }
 
 // design is a view X as the solvers see it.

@@ -9,10 +9,6 @@ import (
 	"github.com/ccaflow/ccaflow/sdk/numeric"
 )
 
-// roundingSpread is the largest spread, relative to a column's level, that
-// counts as rounding noise, as between 0.3 and 0.1+0.2. It is never scaled up.
-const roundingSpread = 1e-14
-
 // moments returns each column's mean and standard deviation (n-1), passing over
 // missing values. A constant column has a deviation of exactly 0.
 func moments(x *mat.Dense) (means, deviations []float64) {
@@ -32,7 +28,7 @@ func moments(x *mat.Dense) (means, deviations []float64) {
 			}
 		}
 		deviations[j] /= math.Sqrt(float64(count - 1))
-		if count < 2 || deviations[j] <= roundingSpread*math.Abs(means[j]) {
+		if count < 2 || deviations[j] <= numeric.RoundingSpread*math.Abs(means[j]) {
 			deviations[j] = 0
 		}
 	}

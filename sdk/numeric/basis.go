@@ -1,31 +1,25 @@
 package numeric
 
 import (
-	"errors"
-	"math"
 	"sync"
 
-	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/ccaflow/ccaflow/sdk/numeric/internal/kernel"
 )
 
-// rankCutoff is the singular value, relative to the largest, at which a
-// direction counts as absent.
-const rankCutoff = 1e-10
-
-// Basis is the thin SVD X - Means = U diag(Values) Q' of a view, without the
-// directions whose singular value is at most 1e-10 of the largest.
+// Basis is the thin SVD X - Means = U diag(Values) Q' of a view, with as many
+// directions as it takes to give each column to within 1e-10 of its own length.
 // It keeps X, which must not change while the Basis is in use.
 type Basis struct {
 	Means  []float64 // all zero if X is not centred
 	Values []float64 // decreasing; empty at rank 0
 
-	x    *mat.Dense
-	u    func() *mat.Dense
-	q    *mat.Dense    // nil if X'U gives it accurately, as for most wide views
-	gram *mat.SymDense // of the centred columns; nil for wide or uncentred views
+	x     *mat.Dense
+	norms func() []float64 // of the columns, about Means
+	u     func() *mat.Dense
+	q     *mat.Dense    // nil if X'U gives it accurately, as for most wide views
+	gram  *mat.SymDense // of the centred columns; nil for wide or uncentred views
 	// gramSuffices says that products of columns lose no direction to rounding.
 	gramSuffices bool
 }
@@ -50,39 +44,20 @@ func newBasis(x *mat.Dense, center bool, gram *mat.SymDense) (*Basis, error) {
 	if center {
 		b.Means, limit = Means(x), n-1
 	}
-	decompose, gramOf := b.decomposeTall, Gram
+	gramOf := Gram
 	if p > n {
-		decompose, gramOf = b.decomposeWide, RowGram
+		gramOf = RowGram
 	}
 	if gram == nil {
 		gram = gramOf(x, b.Means)
 	}
-	var err error
-	switch squares := gram.Trace(); {
-	case squares > 1e-250 && squares < 1e250:
-		err = decompose(gram, limit)
-	case !Finite(x):
-		err = errNotFinite
-	case !b.allAtMeans():
-		err = errors.New("the values are too large or too small to square: change their units")
-	}
-	if err != nil {
+	if err := b.decompose(gram, limit); err != nil {
 		return nil, err
 	}
 	if !center {
 		b.gram = nil // correlations need products about the means
 	}
 	return b, nil
-}
-
-func (b *Basis) allAtMeans() bool {
-	n, _ := b.x.Dims()
-	for i := range n {
-		if !floats.Equal(b.x.RawRowView(i), b.Means) {
-			return false
-		}
-	}
-	return true
 }
 
 // Rank returns the number of directions.
@@ -182,16 +157,7 @@ func (b *Basis) Loadings(a *mat.Dense) *mat.Dense {
 	p := b.gram.SymmetricDim()
 	loadings := Mul(mat.NewDense(p, p, b.gram.RawSymmetric().Data), b.Expand(a)) // Gram filled both triangles.
 	ScaleColumns(loadings, Reciprocals(1, scoreNorms))
-	ScaleRows(loadings, Reciprocals(1, diagonalRoots(b.gram)))
+	ScaleRows(loadings, Reciprocals(1, b.norms()))
 	loadings.Apply(func(_, _ int, r float64) float64 { return max(-1, min(1, r)) }, loadings)
 	return loadings
-}
-
-// diagonalRoots returns the lengths of the columns whose Gram matrix is given.
-func diagonalRoots(gram *mat.SymDense) []float64 {
-	roots := make([]float64, gram.SymmetricDim())
-	for j := range roots {
-		roots[j] = math.Sqrt(gram.At(j, j))
-	}
-	return roots
 }

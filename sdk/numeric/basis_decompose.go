@@ -2,6 +2,7 @@ package numeric
 
 import (
 	"math"
+	"sync"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
@@ -10,9 +11,35 @@ import (
 // basisBlockRows is how many rows of a tall view are transformed at a time.
 const basisBlockRows = 2048
 
-// decomposeWide finds U from the Gram matrix of the rows, and at most limit
-// directions. Where that loses some, it keeps Q instead, since X'U would
-// magnify U's rounding errors.
+// decompose finds at most limit directions from the Gram matrix of the shorter side.
+func (b *Basis) decompose(gram *mat.SymDense, limit int) error {
+	n, p := b.x.Dims()
+	b.norms = sync.OnceValue(func() []float64 {
+		if p > n {
+			return Norms(b.x, b.Means)
+		}
+		squares := make([]float64, p)
+		for j := range squares {
+			squares[j] = gram.At(j, j)
+		}
+		return normsFrom(squares, b.x, b.Means)
+	})
+	if size := math.Sqrt(gram.Trace()); !(size > 1/Squarable && size < Squarable) {
+		if !Finite(b.x) {
+			return errNotFinite
+		}
+		if err := CheckScales(b.norms(), Squarable); err != nil || size == 0 {
+			return err
+		}
+	}
+	if p > n {
+		return b.decomposeWide(gram, limit)
+	}
+	return b.decomposeTall(gram, limit)
+}
+
+// decomposeWide finds U from the Gram matrix of the rows. Where that loses some
+// directions, it keeps Q instead, since X'U would magnify U's rounding errors.
 func (b *Basis) decomposeWide(gram *mat.SymDense, limit int) error {
 	n := gram.SymmetricDim()
 	values, rows, err := eigenRows(gram, n)
@@ -20,28 +47,38 @@ func (b *Basis) decomposeWide(gram *mat.SymDense, limit int) error {
 		return err
 	}
 	rank := min(limit, trusted(values))
-	if rank == limit || restIsNull(values, rank, func() float64 {
-		return mat.Norm(CenteredCross(b.x, b.Means, mat.DenseCopyOf(rowRange(rows, rank, n).T())), 2)
+	if rank == limit || b.restIsNull(values, rank, func() []float64 {
+		rest := CenteredCross(b.x, b.Means, mat.DenseCopyOf(rowRange(rows, rank, n).T()))
+		parts := make([]float64, len(b.Means))
+		for j := range parts {
+			parts[j] = floats.Norm(rest.RawRowView(j), 2)
+		}
+		return parts
 	}) {
 		u := mat.DenseCopyOf(rowRange(rows, 0, rank).T())
 		b.Values, b.u = squareRoots(values[:rank]), func() *mat.Dense { return u }
 		return nil
 	}
-	b.Values, b.q, err = jacobiSVD(Centered(b.x, b.Means), limit)
-	return err
+	if err := CheckScales(b.norms(), Squarable); err != nil {
+		return err
+	}
+	return b.decomposeFactor(Centered(b.x, b.Means), limit)
 }
 
-// restIsNull reports whether the directions after the first rank all fall under
-// rankCutoff. A Gram matrix's eigenvalues can only rule that out; measure gives
-// the norm of the data itself along those directions.
-func restIsNull(values []float64, rank int, measure func() float64) bool {
-	return values[rank] < 1e-13*values[0] && measure() <= rankCutoff*math.Sqrt(values[0])
+// restIsNull reports whether the directions after the first rank count as absent.
+// A Gram matrix's eigenvalues can only rule that out; measure bounds the length
+// of each column of the data itself along those directions.
+func (b *Basis) restIsNull(values []float64, rank int, measure func() []float64) bool {
+	return values[rank] < 1e-13*values[0] && b.mayOmit(measure())
 }
 
-// decomposeTall finds Q from the Gram matrix of the columns, and at most limit directions.
+// decomposeTall finds Q from the Gram matrix of the columns.
 func (b *Basis) decomposeTall(gram *mat.SymDense, limit int) error {
 	b.gram, b.gramSuffices = gram, true
-	norms := diagonalRoots(gram)
+	norms := b.norms()
+	if err := CheckScales(norms, Squarable); err != nil {
+		return err
+	}
 	ones := make([]float64, len(norms))
 	for j, norm := range norms {
 		if norm > 0 {
@@ -53,8 +90,12 @@ func (b *Basis) decomposeTall(gram *mat.SymDense, limit int) error {
 		return err
 	}
 	rank := min(limit, trusted(values))
-	if rank == len(values) || restIsNull(values, rank, func() float64 {
-		return math.Sqrt(b.gramAlong(rowRange(rows, rank, len(values))).Trace())
+	if rank == len(values) || b.restIsNull(values, rank, func() []float64 {
+		// Leaving out the directions V takes XVV' from X, whose column j is at most |XV| |V'e_j| long.
+		rest := rowRange(rows, rank, len(values))
+		parts := Norms(rest, make([]float64, len(norms)))
+		floats.Scale(math.Sqrt(b.gramAlong(rest).Trace()), parts)
+		return parts
 	}) {
 		b.Values, b.q = squareRoots(values[:rank]), mat.DenseCopyOf(rowRange(rows, 0, rank).T())
 		return nil
@@ -64,8 +105,7 @@ func (b *Basis) decomposeTall(gram *mat.SymDense, limit int) error {
 	if err != nil {
 		return err
 	}
-	b.Values, b.q, err = jacobiSVD(factor, limit)
-	return err
+	return b.decomposeFactor(factor, min(limit, len(values)))
 }
 
 // smallFactor returns F, of at most p rows, with F'F = X'X and every column

@@ -58,8 +58,12 @@ func checkBasis(t *testing.T, x *mat.Dense, center bool, tolerance float64) *Bas
 	var reference mat.SVD
 	reference.Factorize(centered, mat.SVDNone)
 	want := reference.Values(nil)
+	scaled := mat.DenseCopyOf(centered)
+	ScaleColumns(scaled, Reciprocals(1, Norms(x, b.Means)))
+	reference.Factorize(scaled, mat.SVDNone)
+	unitless := reference.Values(nil)
 	n, _ := x.Dims()
-	rank := floats.Count(func(s float64) bool { return s > 1e-10*want[0] }, want)
+	rank := floats.Count(func(s float64) bool { return s > 1e-10*unitless[0] }, unitless)
 	if center {
 		rank = min(rank, n-1)
 	}
@@ -95,7 +99,7 @@ func TestBasisOnHardViews(t *testing.T) {
 		"tiny":           {func(row []float64) { floats.Scale(1e-100, row) }, ordinary},
 		"mixed units":    {mixUnits, ordinary},
 		"two large":      {func(row []float64) { floats.Scale(1e7, row[:2]) }, ordinary},
-		"below cutoff":   {func(row []float64) { row[1] *= 1e-13 }, ordinary},
+		"one tiny":       {func(row []float64) { row[1] *= 1e-13 }, ordinary},
 		"offset":         {func(row []float64) { row[2] += 1e6 }, cancelling},
 		"dependent":      {func(row []float64) { row[0] = row[1] - 2*row[2] }, ordinary},
 		"near dependent": {func(row []float64) { row[0] = row[1] + 1e-7*row[0] }, cancelling},
@@ -103,6 +107,14 @@ func TestBasisOnHardViews(t *testing.T) {
 			mixUnits(row)
 			row[3], row[4] = row[5]+row[6], 0.1
 		}, ordinary},
+		"tiny beside dependent": {func(row []float64) {
+			row[0] = row[1] - 2*row[2]
+			floats.Scale(1e-40, row[3:])
+		}, ordinary},
+		"sum of large and small": {func(row []float64) {
+			floats.Scale(1e-7, row[2:])
+			row[0] = row[1] + row[2]
+		}, cancelling},
 		"rank two": {func(row []float64) {
 			for j := 2; j < len(row); j++ {
 				row[j] = row[0] + math.Sin(float64(j))*row[1]
@@ -123,13 +135,13 @@ func TestBasisOnHardViews(t *testing.T) {
 	}
 }
 
-func TestBasisWithUnitsAcrossTheCutoff(t *testing.T) {
+func TestBasisInAnyUnits(t *testing.T) {
 	for seed := range 60 {
 		r := NewRand(1, "units", seed)
 		n, p := 3+r.IntN(50), 3+r.IntN(50)
 		x, units := normalDraws(r, n, p), make([]float64, p)
 		for j := range units {
-			units[j] = math.Pow(10, 12*r.Float64()-6)
+			units[j] = math.Pow(10, []float64{12, 30, 100}[seed%3]*(r.Float64()-0.5))
 		}
 		ScaleColumns(x, units)
 		checkBasis(t, x, seed%2 == 0, 1e-9) // roundoff over gramRange, with slack
@@ -182,6 +194,12 @@ func TestBasisOfDegenerateViews(t *testing.T) {
 		if _, err := NewBasis(mat.NewDense(2, 1, []float64{0, extreme}), true); err == nil {
 			t.Errorf("accepted %g, whose variance cannot be held", extreme)
 		}
+		if _, err := NewBasis(mat.NewDense(3, 2, []float64{1, 0, 2, extreme, 4, 0}), true); err == nil {
+			t.Errorf("accepted %g beside an ordinary column", extreme)
+		}
+	}
+	if b := mustBasis(t, mat.NewDense(3, 2, []float64{1, 0.3, 2, math.Nextafter(0.3, 1), 4, 0.3}), true); b.Rank() != 1 {
+		t.Errorf("a constant's rounding makes the rank %d", b.Rank())
 	}
 }
 

@@ -1,7 +1,6 @@
 package numeric
 
 import (
-	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -22,13 +21,9 @@ func Means(x *mat.Dense) []float64 {
 	return means
 }
 
-// Norms returns each column's Euclidean norm about the given means.
+// Norms returns each column's Euclidean norm about the given means, even if its square is out of range.
 func Norms(x *mat.Dense, means []float64) []float64 {
-	norms := kernel.ColumnProducts(x.RawMatrix(), means, x.RawMatrix(), means)
-	for j, squares := range norms {
-		norms[j] = math.Sqrt(squares)
-	}
-	return norms
+	return normsFrom(kernel.ColumnProducts(x.RawMatrix(), means, x.RawMatrix(), means), x, means)
 }
 
 // Centered returns a copy of x with the given means subtracted from each row.

@@ -19,7 +19,11 @@ func ColumnCorrelations(a, b *mat.Dense) []float64 {
 			products[d] = 0
 			continue
 		}
-		products[d] = max(-1, min(1, products[d]/normsA[d]/normsB[d]))
+		r := products[d] / normsA[d] / normsB[d]
+		if size := normsA[d] * normsB[d]; size < 1/(Squarable*Squarable) || size > Squarable*Squarable {
+			r = mat.Dot(UnitColumns(a).ColView(d), UnitColumns(b).ColView(d))
+		}
+		products[d] = max(-1, min(1, r))
 	}
 	return products
 }

@@ -15,15 +15,12 @@ type jacobiRow struct {
 	squares float64
 }
 
-// jacobiSVD returns at most limit singular values of f above rankCutoff, and
-// their right vectors in columns. It overwrites f, which must not be zero, by
-// rotating pairs of rows until all are orthogonal. That never mixes columns, so
-// it is accurate whatever their units (Demmel and Veselić, 1992).
-func jacobiSVD(f *mat.Dense, limit int) (values []float64, q *mat.Dense, err error) {
+// jacobiSVD returns at most limit singular values of f above cutoff times the
+// largest, and their right vectors in columns. It overwrites f, which must not be
+// zero, by rotating pairs of rows until all are orthogonal. That never mixes columns,
+// so it is accurate whatever their units (Demmel and Veselić, 1992).
+func jacobiSVD(f *mat.Dense, limit int, cutoff float64) (values []float64, q *mat.Dense, err error) {
 	const maxSweeps = 60
-	if err := nearlyOrthogonalize(f); err != nil {
-		return nil, nil, err
-	}
 	count, p := f.Dims()
 	rows := make([]jacobiRow, count)
 	for i := range rows {
@@ -33,14 +30,14 @@ func jacobiSVD(f *mat.Dense, limit int) (values []float64, q *mat.Dense, err err
 		if sweep == maxSweeps {
 			return nil, nil, errNoConvergence
 		}
-		rows, settled = longestRows(rows, 4*roundoff), true
+		rows, settled = longestRows(rows, min(cutoff, 4*roundoff)), true
 		for i := range rows {
 			for j := i + 1; j < len(rows); j++ {
 				settled = rotateApart(&rows[i], &rows[j]) && settled
 			}
 		}
 	}
-	rows = longestRows(rows, rankCutoff)
+	rows = longestRows(rows, cutoff)
 	rows = rows[:min(limit, len(rows))]
 	values, q = make([]float64, len(rows)), mat.NewDense(p, len(rows), nil)
 	for d, row := range rows {
