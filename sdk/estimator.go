@@ -40,6 +40,9 @@ type FitRequest struct {
 	Params Params
 	// Seed is random_state if that is set, or else the workflow's seed.
 	Seed uint64
+	// Outcome is nil unless [Spec.TakesOutcome]. It has a row per sample, and a 0/1 column
+	// per class or one column of numbers. Each column is centred and has variance 1.
+	Outcome *mat.Dense
 }
 
 // Model is a fitted estimator. It may also implement [Weighted], [Directed],
@@ -131,6 +134,8 @@ type PreparedRequest struct {
 	Names  []string
 	Params Params
 	Seed   uint64
+	// Outcome follows the samples of the fit, whatever the views' orders.
+	Outcome *mat.Dense
 }
 
 // PreparedView is a view with the order in which its rows enter a fit.

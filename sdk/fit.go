@@ -15,6 +15,14 @@ import (
 // the views and parameters as the runner would. The workflow's seed is 0, and
 // views are named by their index.
 func Fit(ctx context.Context, e Estimator, views []*mat.Dense, given map[string]any) (Model, error) {
+	return FitOutcome(ctx, e, views, nil, given)
+}
+
+// FitOutcome is [Fit] for an estimator that takes the outcome, which must be as in [FitRequest].
+func FitOutcome(ctx context.Context, e Estimator, views []*mat.Dense, outcome *mat.Dense, given map[string]any) (Model, error) {
+	if e.Spec().TakesOutcome && outcome == nil {
+		return nil, fmt.Errorf("%s needs an outcome", e.Spec().Name)
+	}
 	names := make([]string, len(views))
 	for i, x := range views {
 		names[i] = strconv.Itoa(i)
@@ -29,7 +37,7 @@ func Fit(ctx context.Context, e Estimator, views []*mat.Dense, given map[string]
 	if err != nil {
 		return nil, err
 	}
-	return e.Fit(ctx, FitRequest{Views: views, Names: names, Params: params, Seed: params.Seed(0)})
+	return e.Fit(ctx, FitRequest{Views: views, Names: names, Params: params, Seed: params.Seed(0), Outcome: outcome})
 }
 
 func checkShapes(views []*mat.Dense, names []string) error {
@@ -63,5 +71,5 @@ func PrepareAndFit(ctx context.Context, e interface {
 		}
 		views[i] = PreparedView{X: x, State: state}
 	}
-	return e.FitPrepared(ctx, PreparedRequest{Views: views, Names: req.Names, Params: req.Params, Seed: req.Seed})
+	return e.FitPrepared(ctx, PreparedRequest{Views: views, Names: req.Names, Params: req.Params, Seed: req.Seed, Outcome: req.Outcome})
 }

@@ -36,6 +36,8 @@ type Param struct {
 	Required       bool
 	// PerView allows one value for each view. Lists cannot be per-view.
 	PerView bool
+	// PerDimension lets a view's value be a [PerDimension], which [Params.Dimension] takes apart. It needs PerView.
+	PerDimension bool
 	// Range limits a number, or each number of a list.
 	Range Range
 	// Choices limit a String, and match in any letter case.
@@ -82,6 +84,9 @@ func (p Param) Check(value any) (any, error) {
 		}
 		value = p.Default
 	}
+	if p.PerDimension {
+		return p.checkDimensions(value)
+	}
 	switch p.Type {
 	case Int:
 		return p.checkInt(value)
@@ -104,6 +109,19 @@ func (p Param) Check(value any) (any, error) {
 		return columns, err
 	}
 	return nil, fmt.Errorf("is declared with the unknown type %q", p.Type)
+}
+
+// checkDimensions takes one value, or a list of them.
+func (p Param) checkDimensions(value any) (any, error) {
+	p.PerDimension = false
+	if list, ok := value.(PerDimension); ok {
+		value = []any(list)
+	}
+	if _, isList := value.([]any); !isList {
+		return p.Check(value)
+	}
+	list, err := checkList(value, p.Check)
+	return PerDimension(list), err
 }
 
 func (p Param) checkInt(value any) (int, error) {

@@ -1,5 +1,11 @@
 package sdk
 
+import (
+	"maps"
+
+	"github.com/ccaflow/ccaflow/sdk/wire"
+)
+
 // Params are resolved parameter values by name: nil if unset, a [PerView] if
 // per-view, and otherwise of the Go type listed with [Type].
 //
@@ -20,6 +26,48 @@ func (p Params) View(i int) Params {
 		own[name] = value
 	}
 	return own
+}
+
+// PerDimension holds one view's value for each latent dimension; see [Param.PerDimension].
+type PerDimension = wire.PerDimension
+
+// Dimension returns the parameters with each [PerDimension] replaced by its value for dimension d, counted from 0.
+func (p Params) Dimension(d int) Params {
+	return p.replaceLists(func(list PerDimension) any { return list[d] })
+}
+
+// Leading returns the parameters of a fit of only the first k dimensions.
+func (p Params) Leading(k int) Params {
+	leading := p.replaceLists(func(list PerDimension) any {
+		if k == 1 {
+			return list[0]
+		}
+		return list[:k]
+	})
+	leading[LatentDimensions] = k
+	return leading
+}
+
+func (p Params) replaceLists(replace func(PerDimension) any) Params {
+	var convert func(value any) any
+	convert = func(value any) any {
+		switch v := value.(type) {
+		case PerDimension:
+			return replace(v)
+		case PerView:
+			views := make(PerView, len(v))
+			for i, item := range v {
+				views[i] = convert(item)
+			}
+			return views
+		}
+		return value
+	}
+	replaced := maps.Clone(p)
+	for name, value := range p {
+		replaced[name] = convert(value)
+	}
+	return replaced
 }
 
 // Has reports whether a parameter without a default was given.

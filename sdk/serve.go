@@ -91,6 +91,7 @@ func encodeSpec(s Spec) (*wire.Spec, error) {
 	spec := &wire.Spec{
 		Name: s.Name, Summary: s.Summary, Citation: s.Citation, TwoViewsOnly: s.TwoViewsOnly,
 		Linear: s.Linear, Sparse: s.Sparse, PrepareUses: s.PrepareUses, Solves: s.Solves, AlwaysCenters: s.AlwaysCenters,
+		TakesOutcome: s.TakesOutcome,
 	}
 	for _, p := range s.Params {
 		value, err := encodeDefault(p)
@@ -99,7 +100,7 @@ func encodeSpec(s Spec) (*wire.Spec, error) {
 		}
 		spec.Params = append(spec.Params, &wire.Param{
 			Name: p.Name, Type: string(p.Type), Help: p.Help, DefaultValue: value,
-			DefaultsToSeed: p.DefaultsToSeed, Required: p.Required, PerView: p.PerView, Choices: p.Choices,
+			DefaultsToSeed: p.DefaultsToSeed, Required: p.Required, PerView: p.PerView, PerDimension: p.PerDimension, Choices: p.Choices,
 			Min: p.Range.Min, Max: p.Range.Max, OpenMin: p.Range.OpenMin, OpenMax: p.Range.OpenMax,
 		})
 	}

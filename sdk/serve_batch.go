@@ -107,12 +107,16 @@ func (b *batchRun) fit(ctx context.Context, task *wire.Task) (Model, error) {
 	if err := checkShapes(views, b.ViewNames); err != nil {
 		return nil, err
 	}
+	var outcome *mat.Dense
+	if task.Outcome != nil {
+		outcome = b.matrices[*task.Outcome].X
+	}
 	preparer, ok := b.estimator.(Preparer)
 	if !ok {
 		for i, view := range task.Views {
 			views[i] = numeric.Rows(views[i], wire.DecodeOrder(view.Order))
 		}
-		return b.estimator.Fit(ctx, FitRequest{Views: views, Names: b.ViewNames, Params: params, Seed: task.Seed})
+		return b.estimator.Fit(ctx, FitRequest{Views: views, Names: b.ViewNames, Params: params, Seed: task.Seed, Outcome: outcome})
 	}
 	prepared, errs := make([]PreparedView, len(views)), make([]error, len(views))
 	numeric.Spread(len(views), func(_, i int) {
@@ -135,7 +139,7 @@ func (b *batchRun) fit(ctx context.Context, task *wire.Task) (Model, error) {
 			return nil, fmt.Errorf("view %s: %w", b.ViewNames[i], err)
 		}
 	}
-	return preparer.FitPrepared(ctx, PreparedRequest{Views: prepared, Names: b.ViewNames, Params: params, Seed: task.Seed})
+	return preparer.FitPrepared(ctx, PreparedRequest{Views: prepared, Names: b.ViewNames, Params: params, Seed: task.Seed, Outcome: outcome})
 }
 
 // solve returns a model of the principal directions, which has only weights to give.

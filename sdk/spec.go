@@ -30,6 +30,8 @@ type Spec struct {
 	// AlwaysCenters has a Solver see centred views whatever center is. That
 	// then decides only whether the model subtracts the means.
 	AlwaysCenters bool
+	// TakesOutcome has the runner pass the outcome in every request. A Solver cannot take it.
+	TakesOutcome bool
 }
 
 // Names of parameters that mean the same to every estimator.
@@ -89,6 +91,13 @@ func (s Spec) Resolve(given map[string]any, views int, seed uint64) (Params, err
 			return nil, fmt.Errorf("%s %w", p.Name, err)
 		}
 		params[p.Name] = resolved
+		views, _ := resolved.(PerView)
+		for _, own := range views {
+			if list, ok := own.(PerDimension); ok && len(list) != params.Dimensions() {
+				return nil, fmt.Errorf("%s has a list of %d for a view, but latent_dimensions is %d; give one value, or one for each dimension",
+					p.Name, len(list), params.Dimensions())
+			}
+		}
 	}
 	return params, nil
 }

@@ -59,6 +59,9 @@ func (a alternating) Spec() sdk.Spec {
 		tolParam("relative change in the directions at which the sweeps stop"),
 		{Name: sdk.RandomState, Type: sdk.Int, Range: sdk.AtLeast(0), Help: "has no effect: the start is not random"},
 	})
+	for i, param := range spec.Params {
+		spec.Params[i].PerDimension = param.PerView
+	}
 	return spec
 }
 
@@ -99,19 +102,40 @@ type alternation struct {
 func newAlternation(a alternating, pr *problem, params sdk.Params) *alternation {
 	f := &alternation{alternating: a, pr: pr, params: params, scores: newVectors(len(pr.views), pr.views[0].length())}
 	f.solution.remedy, f.Objective = a.remedy, new(float64)
-	for i, x := range pr.views {
-		f.inputs = append(f.inputs, ruleInput{x, pr.n, params.View(i)})
+	for _, x := range pr.views {
+		f.inputs = append(f.inputs, ruleInput{x: x, n: pr.n})
 		f.weights = append(f.weights, mat.NewDense(pr.k, x.features(), nil))
 		f.directions = append(f.directions, mat.NewDense(pr.k, x.features(), nil))
 		f.removed = append(f.removed, mat.NewDense(pr.k, x.features(), nil))
 	}
-	if a.warnings != nil {
-		f.Warnings = a.warnings(pr.names, f.inputs)
-	}
 	return f
 }
 
+// enter deflates the views by the dimension before d, and gives them d's parameters.
+func (f *alternation) enter(d int) {
+	own := f.params.Dimension(d)
+	for i := range f.inputs {
+		in := &f.inputs[i]
+		in.params = own.View(i)
+		if d == 1 {
+			in.x.columns = mat.DenseCopyOf(in.x.columns)
+		}
+		if d > 0 {
+			in.x.deflate(f.removed[i].RawRowView(d-1), f.scores[i])
+		}
+	}
+	if f.warnings == nil {
+		return
+	}
+	for _, warning := range f.warnings(f.pr.names, f.inputs) {
+		if !slices.Contains(f.Warnings, warning) {
+			f.Warnings = append(f.Warnings, warning)
+		}
+	}
+}
+
 func (f *alternation) findDimension(ctx context.Context, d int) error {
+	f.enter(d)
 	starts, err := f.startAt(ctx, d)
 	if err != nil {
 		return err
@@ -139,19 +163,14 @@ func (f *alternation) findDimension(ctx context.Context, d int) error {
 	return nil
 }
 
-// startAt deflates by the dimension before d, and returns the leading start.
+// startAt returns the leading start of the views as deflated so far.
 func (f *alternation) startAt(ctx context.Context, d int) ([]*mat.Dense, error) {
 	if d == 0 {
 		return f.pr.start(ctx, f.start, 1)
 	}
 	views := make([]design, len(f.inputs))
-	for i := range f.inputs {
-		x := &f.inputs[i].x
-		if d == 1 {
-			x.columns = mat.DenseCopyOf(x.columns)
-		}
-		x.deflate(f.removed[i].RawRowView(d-1), f.scores[i])
-		views[i] = *x
+	for i, in := range f.inputs {
+		views[i] = in.x
 	}
 	return startOf(ctx, views, f.start, 1)
 }

@@ -14,7 +14,7 @@ import (
 // problem is the input of one fit.
 //
 // The solvers depend on the columns only through their inner products. So when
-// features are few, the columns are replaced by short ones with the same
+// features are few and no outcome is met, the columns are replaced by short ones with the same
 // products, and no solver touches the rows. They must count samples by n, never
 // by a column's length, and never centre a score.
 type problem struct {
@@ -46,7 +46,7 @@ func newProblem(req sdk.PreparedRequest) (*problem, error) {
 	if pr.k >= pr.n {
 		return nil, fmt.Errorf("latent_dimensions is %d, but there are %d training rows; lower latent_dimensions to %d", pr.k, pr.n, pr.n-1)
 	}
-	if 2*total <= pr.n {
+	if 2*total <= pr.n && req.Outcome == nil {
 		pr.compress(total)
 	}
 	return pr, nil

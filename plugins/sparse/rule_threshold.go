@@ -25,6 +25,8 @@ func (r thresholdRule) update(_ context.Context, w, z, t []float64) bool {
 	return true
 }
 
+func keepAll(_, _ []float64) {}
+
 func softAll(g []float64, threshold float64) {
 	for j, value := range g {
 		g[j] = soft(value, threshold)
@@ -39,7 +41,7 @@ func newParkhomenkoRule(_ context.Context, in ruleInput) (rule, error) {
 
 func newSpanRule(_ context.Context, in ruleInput) (rule, error) {
 	if !in.params.Has(span) || in.params.Int(span) >= in.x.features() {
-		return thresholdRule{in.x, func(_, _ []float64) {}}, nil
+		return thresholdRule{in.x, keepAll}, nil
 	}
 	count := in.params.Int(span)
 	var cut float64

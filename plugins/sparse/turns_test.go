@@ -3,6 +3,7 @@ package sparse
 import (
 	"fmt"
 	"math"
+	"slices"
 	"testing"
 
 	"gonum.org/v1/gonum/mat"
@@ -26,7 +27,7 @@ func TestListingOfViewsChangesNoWeight(t *testing.T) {
 		"ADMMCCA":                      {{tau: 0.5}},
 		"SAR":                          {{nLambda: 20}},
 	}
-	for _, e := range Family().Estimators {
+	for _, e := range slices.Concat(eyEstimators(), alternatingEstimators()) {
 		if settings[e.Spec().Name] == nil {
 			t.Errorf("%s has no settings here", e.Spec().Name)
 		}

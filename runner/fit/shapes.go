@@ -6,8 +6,8 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/ccaflow/ccaflow/runner/prep"
 	"github.com/ccaflow/ccaflow/runner/results"
+	"github.com/ccaflow/ccaflow/sdk/numeric"
 )
 
 // shapePoints is the number of points on each feature's curve.
@@ -22,7 +22,7 @@ func shapeGrid(view *View) (*results.Shapes, *mat.Dense, error) {
 	}
 	grid := spanning(view.Raw)
 	inputs, err := view.Recipe.Apply(grid, nil)
-	return &results.Shapes{X: prep.Columns(grid, view.Recipe.Origins(grid.RawMatrix().Cols)), OriginalUnits: true}, inputs, err
+	return &results.Shapes{X: numeric.Columns(grid, view.Recipe.Origins(grid.RawMatrix().Cols)), OriginalUnits: true}, inputs, err
 }
 
 // spanning has evenly spaced points in each column, from x's least to its greatest. It passes over missing values.

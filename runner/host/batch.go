@@ -34,6 +34,8 @@ type Task struct {
 	Views  []View
 	Params sdk.Params
 	Seed   uint64
+	// Outcome is nil unless the estimator takes it.
+	Outcome *Matrix
 }
 
 // View is one view's part of a task.

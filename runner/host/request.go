@@ -107,6 +107,9 @@ func encodeBatch(batch Batch, b *requestBuffer) (*wire.Batch, error) {
 		}
 		req.Tasks[i] = &wire.Task{Views: make([]*wire.View, len(task.Views)), Params: known[identity], Seed: task.Seed}
 		var err error
+		if req.Tasks[i].Outcome, err = b.add(task.Outcome); err != nil {
+			return nil, fmt.Errorf("the outcome: %w", err)
+		}
 		if batch.reductions != nil {
 			if req.Tasks[i].Reduced, err = encodeReduction(batch.reductions[i], b); err != nil {
 				return nil, err

@@ -64,16 +64,3 @@ func eachValue(x *mat.Dense, f func(j int, v float64) float64) *mat.Dense {
 	out.Apply(func(_, j int, v float64) float64 { return f(j, v) }, x)
 	return &out
 }
-
-// Columns returns a copy of the given columns.
-func Columns(x *mat.Dense, columns []int) *mat.Dense {
-	n, _ := x.Dims()
-	out := mat.NewDense(n, len(columns), nil)
-	for i := range n {
-		from, to := x.RawRowView(i), out.RawRowView(i)
-		for at, j := range columns {
-			to[at] = from[j]
-		}
-	}
-	return out
-}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/ccaflow/ccaflow/runner/lists"
 	"github.com/ccaflow/ccaflow/runner/table"
+	"github.com/ccaflow/ccaflow/sdk/numeric"
 )
 
 // Origins returns, for each column that comes out, which of p features it is.
@@ -92,7 +93,7 @@ func (r Recipe) OwnFeatures(f Fitted, x *mat.Dense, samples *table.Frame) (*mat.
 			return nil
 		}
 		later := slices.DeleteFunc(slices.Clone(r[done:]), func(op Operation) bool { return !op.Traits().AppliesToDropped })
-		_, finished, err := later.Learn(Columns(x, columns), samples)
+		_, finished, err := later.Learn(numeric.Columns(x, columns), samples)
 		if err != nil {
 			return err
 		}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/ccaflow/ccaflow/runner/lists"
 	"github.com/ccaflow/ccaflow/runner/table"
+	"github.com/ccaflow/ccaflow/sdk/numeric"
 )
 
 func init() {
@@ -79,7 +80,7 @@ func (s *Selection) width(in int) (int, bool) {
 }
 
 func (s *Selection) apply(x *mat.Dense, _ *table.Frame) (*mat.Dense, error) {
-	return Columns(x, s.Kept), nil
+	return numeric.Columns(x, s.Kept), nil
 }
 
 func allBelow(columns []int, limit int) bool {

@@ -145,6 +145,9 @@ func paramsSchema(spec sdk.Spec, wrap func(schema) schema) schema {
 	properties, perView := schema{}, schema{}
 	for _, p := range spec.AllParams() {
 		value := either(valueSchema(p), schema{"type": "null"})
+		if p.PerDimension {
+			value = oneOrList(value)
+		}
 		if p.PerView {
 			perView["^"+regexp.QuoteMeta(p.Name)+tune.ViewSeparator] = wrap(value)
 			value = either(value, listOf(value), mapOf(value))

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"time"
 
@@ -96,6 +97,10 @@ func (t *trial) task(rows, columns int) Task {
 		}
 		task.Train = append(task.Train, mat.DenseCopyOf(x.Slice(0, rows, 0, columns+view)))
 		task.Test = append(task.Test, mat.DenseCopyOf(x.Slice(rows, rows+5, 0, columns+view)))
+	}
+	if t.subject.Spec().TakesOutcome {
+		task.Outcome = numeric.UnitColumns(task.Train[0].Slice(0, rows, 1, 2).(*mat.Dense))
+		task.Outcome.Scale(math.Sqrt(float64(rows-1)), task.Outcome)
 	}
 	return task
 }

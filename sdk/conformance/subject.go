@@ -30,6 +30,8 @@ type Task struct {
 	Orders      [][]int
 	Params      sdk.Params
 	Seed        uint64
+	// Outcome is nil unless the estimator takes it.
+	Outcome *mat.Dense
 }
 
 // Outcome has the test rows' scores, and whatever else the model gives.
@@ -78,7 +80,7 @@ func (l local) Fit(ctx context.Context, task Task) (outcome Outcome, err error) 
 
 func (l local) fit(ctx context.Context, task Task) (sdk.Model, error) {
 	preparer, prepares := l.estimator.(sdk.Preparer)
-	plain := sdk.FitRequest{Params: task.Params, Seed: task.Seed}
+	plain := sdk.FitRequest{Params: task.Params, Seed: task.Seed, Outcome: task.Outcome}
 	var prepared []sdk.PreparedView
 	for view, x := range task.Train {
 		plain.Names = append(plain.Names, fmt.Sprint(view))
@@ -97,7 +99,7 @@ func (l local) fit(ctx context.Context, task Task) (sdk.Model, error) {
 	if prepared == nil {
 		return l.estimator.Fit(ctx, plain)
 	}
-	return preparer.FitPrepared(ctx, sdk.PreparedRequest{Views: prepared, Names: plain.Names, Params: task.Params, Seed: task.Seed})
+	return preparer.FitPrepared(ctx, sdk.PreparedRequest{Views: prepared, Names: plain.Names, Params: task.Params, Seed: task.Seed, Outcome: task.Outcome})
 }
 
 func (l local) Score(_ context.Context, state []byte, view int, x *mat.Dense) (*mat.Dense, error) {

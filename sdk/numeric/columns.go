@@ -86,6 +86,19 @@ func Rows(x *mat.Dense, rows []int) *mat.Dense {
 	return taken
 }
 
+// Columns returns a copy of the given columns.
+func Columns(x *mat.Dense, columns []int) *mat.Dense {
+	n, _ := x.Dims()
+	out := mat.NewDense(n, len(columns), nil)
+	for i := range n {
+		from, to := x.RawRowView(i), out.RawRowView(i)
+		for at, j := range columns {
+			to[at] = from[j]
+		}
+	}
+	return out
+}
+
 // Finite reports whether x is free of NaNs and infinities.
 func Finite(x *mat.Dense) bool {
 	n, _ := x.Dims()

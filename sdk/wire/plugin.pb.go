@@ -151,6 +151,8 @@ type Spec struct {
 	Solves bool `protobuf:"varint,9,opt,name=solves,proto3" json:"solves,omitempty"`
 	// Its views are reduced about their means even if center is false.
 	AlwaysCenters bool `protobuf:"varint,10,opt,name=always_centers,json=alwaysCenters,proto3" json:"always_centers,omitempty"`
+	// Every task has an outcome. It cannot go with solves.
+	TakesOutcome  bool `protobuf:"varint,11,opt,name=takes_outcome,json=takesOutcome,proto3" json:"takes_outcome,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -255,6 +257,13 @@ func (x *Spec) GetAlwaysCenters() bool {
 	return false
 }
 
+func (x *Spec) GetTakesOutcome() bool {
+	if x != nil {
+		return x.TakesOutcome
+	}
+	return false
+}
+
 type Param struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Name  string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
@@ -268,9 +277,11 @@ type Param struct {
 	Min            *float64 `protobuf:"fixed64,8,opt,name=min,proto3,oneof" json:"min,omitempty"`
 	Max            *float64 `protobuf:"fixed64,9,opt,name=max,proto3,oneof" json:"max,omitempty"`
 	// These exclude the bounds themselves.
-	OpenMin       bool     `protobuf:"varint,10,opt,name=open_min,json=openMin,proto3" json:"open_min,omitempty"`
-	OpenMax       bool     `protobuf:"varint,11,opt,name=open_max,json=openMax,proto3" json:"open_max,omitempty"`
-	Choices       []string `protobuf:"bytes,12,rep,name=choices,proto3" json:"choices,omitempty"`
+	OpenMin bool     `protobuf:"varint,10,opt,name=open_min,json=openMin,proto3" json:"open_min,omitempty"`
+	OpenMax bool     `protobuf:"varint,11,opt,name=open_max,json=openMax,proto3" json:"open_max,omitempty"`
+	Choices []string `protobuf:"bytes,12,rep,name=choices,proto3" json:"choices,omitempty"`
+	// A view's value may be a per_dimension list. Only for a parameter that is per_view.
+	PerDimension  bool `protobuf:"varint,13,opt,name=per_dimension,json=perDimension,proto3" json:"per_dimension,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -389,6 +400,13 @@ func (x *Param) GetChoices() []string {
 	return nil
 }
 
+func (x *Param) GetPerDimension() bool {
+	if x != nil {
+		return x.PerDimension
+	}
+	return false
+}
+
 // Value is a parameter's value. One without a kind is unset.
 type Value struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -401,6 +419,7 @@ type Value struct {
 	//	*Value_Integers
 	//	*Value_Texts
 	//	*Value_PerView
+	//	*Value_PerDimension
 	Kind          isValue_Kind `protobuf_oneof:"kind"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -506,6 +525,15 @@ func (x *Value) GetPerView() *Values {
 	return nil
 }
 
+func (x *Value) GetPerDimension() *Values {
+	if x != nil {
+		if x, ok := x.Kind.(*Value_PerDimension); ok {
+			return x.PerDimension
+		}
+	}
+	return nil
+}
+
 type isValue_Kind interface {
 	isValue_Kind()
 }
@@ -538,6 +566,10 @@ type Value_PerView struct {
 	PerView *Values `protobuf:"bytes,7,opt,name=per_view,json=perView,proto3,oneof"`
 }
 
+type Value_PerDimension struct {
+	PerDimension *Values `protobuf:"bytes,8,opt,name=per_dimension,json=perDimension,proto3,oneof"`
+}
+
 func (*Value_Integer) isValue_Kind() {}
 
 func (*Value_Number) isValue_Kind() {}
@@ -551,6 +583,8 @@ func (*Value_Integers) isValue_Kind() {}
 func (*Value_Texts) isValue_Kind() {}
 
 func (*Value_PerView) isValue_Kind() {}
+
+func (*Value_PerDimension) isValue_Kind() {}
 
 type Integers struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -1160,9 +1194,12 @@ type Task struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Views []*View                `protobuf:"bytes,1,rep,name=views,proto3" json:"views,omitempty"`
 	// An index into Batch.params.
-	Params        uint32   `protobuf:"varint,2,opt,name=params,proto3" json:"params,omitempty"`
-	Seed          uint64   `protobuf:"varint,3,opt,name=seed,proto3" json:"seed,omitempty"`
-	Reduced       *Reduced `protobuf:"bytes,4,opt,name=reduced,proto3" json:"reduced,omitempty"`
+	Params  uint32   `protobuf:"varint,2,opt,name=params,proto3" json:"params,omitempty"`
+	Seed    uint64   `protobuf:"varint,3,opt,name=seed,proto3" json:"seed,omitempty"`
+	Reduced *Reduced `protobuf:"bytes,4,opt,name=reduced,proto3" json:"reduced,omitempty"`
+	// An index into Batch.inputs, if the estimator takes the outcome. That has a row per sample,
+	// in the fit's order, and a standardised column per class or one of numbers.
+	Outcome       *uint32 `protobuf:"varint,5,opt,name=outcome,proto3,oneof" json:"outcome,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1223,6 +1260,13 @@ func (x *Task) GetReduced() *Reduced {
 		return x.Reduced
 	}
 	return nil
+}
+
+func (x *Task) GetOutcome() uint32 {
+	if x != nil && x.Outcome != nil {
+		return *x.Outcome
+	}
+	return 0
 }
 
 // Reduced describes views by their principal directions, in place of their rows.
@@ -1890,7 +1934,7 @@ const file_plugin_proto_rawDesc = "" +
 	"estimators\x18\x02 \x03(\v2\x17.ccaflow.plugin.v1.SpecR\n" +
 	"estimators\x12\x1a\n" +
 	"\bidentity\x18\x03 \x01(\tR\bidentity\x12\x16\n" +
-	"\x06serial\x18\x04 \x01(\bR\x06serial\"\xba\x02\n" +
+	"\x06serial\x18\x04 \x01(\bR\x06serial\"\xdf\x02\n" +
 	"\x04Spec\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
 	"\asummary\x18\x02 \x01(\tR\asummary\x12\x1a\n" +
@@ -1902,7 +1946,8 @@ const file_plugin_proto_rawDesc = "" +
 	"\fprepare_uses\x18\b \x03(\tR\vprepareUses\x12\x16\n" +
 	"\x06solves\x18\t \x01(\bR\x06solves\x12%\n" +
 	"\x0ealways_centers\x18\n" +
-	" \x01(\bR\ralwaysCenters\"\xf1\x02\n" +
+	" \x01(\bR\ralwaysCenters\x12#\n" +
+	"\rtakes_outcome\x18\v \x01(\bR\ftakesOutcome\"\x96\x03\n" +
 	"\x05Param\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x12\n" +
 	"\x04type\x18\x02 \x01(\tR\x04type\x12\x12\n" +
@@ -1916,9 +1961,10 @@ const file_plugin_proto_rawDesc = "" +
 	"\bopen_min\x18\n" +
 	" \x01(\bR\aopenMin\x12\x19\n" +
 	"\bopen_max\x18\v \x01(\bR\aopenMax\x12\x18\n" +
-	"\achoices\x18\f \x03(\tR\achoicesB\x06\n" +
+	"\achoices\x18\f \x03(\tR\achoices\x12#\n" +
+	"\rper_dimension\x18\r \x01(\bR\fperDimensionB\x06\n" +
 	"\x04_minB\x06\n" +
-	"\x04_max\"\x9c\x02\n" +
+	"\x04_max\"\xde\x02\n" +
 	"\x05Value\x12\x1a\n" +
 	"\ainteger\x18\x01 \x01(\x12H\x00R\ainteger\x12\x18\n" +
 	"\x06number\x18\x02 \x01(\x01H\x00R\x06number\x12\x1a\n" +
@@ -1926,7 +1972,8 @@ const file_plugin_proto_rawDesc = "" +
 	"\x04text\x18\x04 \x01(\tH\x00R\x04text\x129\n" +
 	"\bintegers\x18\x05 \x01(\v2\x1b.ccaflow.plugin.v1.IntegersH\x00R\bintegers\x120\n" +
 	"\x05texts\x18\x06 \x01(\v2\x18.ccaflow.plugin.v1.TextsH\x00R\x05texts\x126\n" +
-	"\bper_view\x18\a \x01(\v2\x19.ccaflow.plugin.v1.ValuesH\x00R\aperViewB\x06\n" +
+	"\bper_view\x18\a \x01(\v2\x19.ccaflow.plugin.v1.ValuesH\x00R\aperView\x12@\n" +
+	"\rper_dimension\x18\b \x01(\v2\x19.ccaflow.plugin.v1.ValuesH\x00R\fperDimensionB\x06\n" +
 	"\x04kind\" \n" +
 	"\bIntegers\x12\x14\n" +
 	"\x05items\x18\x01 \x03(\x12R\x05items\"\x1d\n" +
@@ -1970,12 +2017,15 @@ const file_plugin_proto_rawDesc = "" +
 	"\x04Want\x12!\n" +
 	"\ftrain_scores\x18\x01 \x01(\bR\vtrainScores\x12\x18\n" +
 	"\aweights\x18\x02 \x01(\bR\aweights\x12\x18\n" +
-	"\adetails\x18\x03 \x01(\bR\adetails\"\x97\x01\n" +
+	"\adetails\x18\x03 \x01(\bR\adetails\"\xc2\x01\n" +
 	"\x04Task\x12-\n" +
 	"\x05views\x18\x01 \x03(\v2\x17.ccaflow.plugin.v1.ViewR\x05views\x12\x16\n" +
 	"\x06params\x18\x02 \x01(\rR\x06params\x12\x12\n" +
 	"\x04seed\x18\x03 \x01(\x04R\x04seed\x124\n" +
-	"\areduced\x18\x04 \x01(\v2\x1a.ccaflow.plugin.v1.ReducedR\areduced\"7\n" +
+	"\areduced\x18\x04 \x01(\v2\x1a.ccaflow.plugin.v1.ReducedR\areduced\x12\x1d\n" +
+	"\aoutcome\x18\x05 \x01(\rH\x00R\aoutcome\x88\x01\x01B\n" +
+	"\n" +
+	"\b_outcome\"7\n" +
 	"\aReduced\x12\x12\n" +
 	"\x04rows\x18\x01 \x01(\rR\x04rows\x12\x18\n" +
 	"\acrosses\x18\x02 \x03(\rR\acrosses\"v\n" +
@@ -2085,44 +2135,45 @@ var file_plugin_proto_depIdxs = []int32{
 	5,  // 3: ccaflow.plugin.v1.Value.integers:type_name -> ccaflow.plugin.v1.Integers
 	6,  // 4: ccaflow.plugin.v1.Value.texts:type_name -> ccaflow.plugin.v1.Texts
 	7,  // 5: ccaflow.plugin.v1.Value.per_view:type_name -> ccaflow.plugin.v1.Values
-	4,  // 6: ccaflow.plugin.v1.Values.items:type_name -> ccaflow.plugin.v1.Value
-	9,  // 7: ccaflow.plugin.v1.Params.settings:type_name -> ccaflow.plugin.v1.Setting
-	4,  // 8: ccaflow.plugin.v1.Setting.value:type_name -> ccaflow.plugin.v1.Value
-	14, // 9: ccaflow.plugin.v1.Batch.want:type_name -> ccaflow.plugin.v1.Want
-	10, // 10: ccaflow.plugin.v1.Batch.inputs:type_name -> ccaflow.plugin.v1.Input
-	8,  // 11: ccaflow.plugin.v1.Batch.params:type_name -> ccaflow.plugin.v1.Params
-	15, // 12: ccaflow.plugin.v1.Batch.tasks:type_name -> ccaflow.plugin.v1.Task
-	12, // 13: ccaflow.plugin.v1.Batch.spool:type_name -> ccaflow.plugin.v1.Spool
-	17, // 14: ccaflow.plugin.v1.Task.views:type_name -> ccaflow.plugin.v1.View
-	16, // 15: ccaflow.plugin.v1.Task.reduced:type_name -> ccaflow.plugin.v1.Reduced
-	20, // 16: ccaflow.plugin.v1.Results.results:type_name -> ccaflow.plugin.v1.Result
-	19, // 17: ccaflow.plugin.v1.Results.fault:type_name -> ccaflow.plugin.v1.Fault
-	21, // 18: ccaflow.plugin.v1.Result.views:type_name -> ccaflow.plugin.v1.ViewResult
-	11, // 19: ccaflow.plugin.v1.ViewResult.train:type_name -> ccaflow.plugin.v1.Matrix
-	11, // 20: ccaflow.plugin.v1.ViewResult.test:type_name -> ccaflow.plugin.v1.Matrix
-	11, // 21: ccaflow.plugin.v1.ViewResult.weights:type_name -> ccaflow.plugin.v1.Matrix
-	11, // 22: ccaflow.plugin.v1.ViewResult.directions:type_name -> ccaflow.plugin.v1.Matrix
-	11, // 23: ccaflow.plugin.v1.ViewResult.importance:type_name -> ccaflow.plugin.v1.Matrix
-	11, // 24: ccaflow.plugin.v1.ViewResult.shapes:type_name -> ccaflow.plugin.v1.Matrix
-	11, // 25: ccaflow.plugin.v1.ViewResult.train_deviation:type_name -> ccaflow.plugin.v1.Matrix
-	11, // 26: ccaflow.plugin.v1.ViewResult.test_deviation:type_name -> ccaflow.plugin.v1.Matrix
-	10, // 27: ccaflow.plugin.v1.TransformRequest.x:type_name -> ccaflow.plugin.v1.Input
-	19, // 28: ccaflow.plugin.v1.TransformReply.fault:type_name -> ccaflow.plugin.v1.Fault
-	11, // 29: ccaflow.plugin.v1.TransformReply.scores:type_name -> ccaflow.plugin.v1.Matrix
-	11, // 30: ccaflow.plugin.v1.TransformReply.deviation:type_name -> ccaflow.plugin.v1.Matrix
-	0,  // 31: ccaflow.plugin.v1.Plugin.Describe:input_type -> ccaflow.plugin.v1.DescribeRequest
-	13, // 32: ccaflow.plugin.v1.Plugin.Run:input_type -> ccaflow.plugin.v1.Batch
-	22, // 33: ccaflow.plugin.v1.Plugin.Release:input_type -> ccaflow.plugin.v1.ReleaseRequest
-	24, // 34: ccaflow.plugin.v1.Plugin.Transform:input_type -> ccaflow.plugin.v1.TransformRequest
-	1,  // 35: ccaflow.plugin.v1.Plugin.Describe:output_type -> ccaflow.plugin.v1.Family
-	18, // 36: ccaflow.plugin.v1.Plugin.Run:output_type -> ccaflow.plugin.v1.Results
-	23, // 37: ccaflow.plugin.v1.Plugin.Release:output_type -> ccaflow.plugin.v1.ReleaseReply
-	25, // 38: ccaflow.plugin.v1.Plugin.Transform:output_type -> ccaflow.plugin.v1.TransformReply
-	35, // [35:39] is the sub-list for method output_type
-	31, // [31:35] is the sub-list for method input_type
-	31, // [31:31] is the sub-list for extension type_name
-	31, // [31:31] is the sub-list for extension extendee
-	0,  // [0:31] is the sub-list for field type_name
+	7,  // 6: ccaflow.plugin.v1.Value.per_dimension:type_name -> ccaflow.plugin.v1.Values
+	4,  // 7: ccaflow.plugin.v1.Values.items:type_name -> ccaflow.plugin.v1.Value
+	9,  // 8: ccaflow.plugin.v1.Params.settings:type_name -> ccaflow.plugin.v1.Setting
+	4,  // 9: ccaflow.plugin.v1.Setting.value:type_name -> ccaflow.plugin.v1.Value
+	14, // 10: ccaflow.plugin.v1.Batch.want:type_name -> ccaflow.plugin.v1.Want
+	10, // 11: ccaflow.plugin.v1.Batch.inputs:type_name -> ccaflow.plugin.v1.Input
+	8,  // 12: ccaflow.plugin.v1.Batch.params:type_name -> ccaflow.plugin.v1.Params
+	15, // 13: ccaflow.plugin.v1.Batch.tasks:type_name -> ccaflow.plugin.v1.Task
+	12, // 14: ccaflow.plugin.v1.Batch.spool:type_name -> ccaflow.plugin.v1.Spool
+	17, // 15: ccaflow.plugin.v1.Task.views:type_name -> ccaflow.plugin.v1.View
+	16, // 16: ccaflow.plugin.v1.Task.reduced:type_name -> ccaflow.plugin.v1.Reduced
+	20, // 17: ccaflow.plugin.v1.Results.results:type_name -> ccaflow.plugin.v1.Result
+	19, // 18: ccaflow.plugin.v1.Results.fault:type_name -> ccaflow.plugin.v1.Fault
+	21, // 19: ccaflow.plugin.v1.Result.views:type_name -> ccaflow.plugin.v1.ViewResult
+	11, // 20: ccaflow.plugin.v1.ViewResult.train:type_name -> ccaflow.plugin.v1.Matrix
+	11, // 21: ccaflow.plugin.v1.ViewResult.test:type_name -> ccaflow.plugin.v1.Matrix
+	11, // 22: ccaflow.plugin.v1.ViewResult.weights:type_name -> ccaflow.plugin.v1.Matrix
+	11, // 23: ccaflow.plugin.v1.ViewResult.directions:type_name -> ccaflow.plugin.v1.Matrix
+	11, // 24: ccaflow.plugin.v1.ViewResult.importance:type_name -> ccaflow.plugin.v1.Matrix
+	11, // 25: ccaflow.plugin.v1.ViewResult.shapes:type_name -> ccaflow.plugin.v1.Matrix
+	11, // 26: ccaflow.plugin.v1.ViewResult.train_deviation:type_name -> ccaflow.plugin.v1.Matrix
+	11, // 27: ccaflow.plugin.v1.ViewResult.test_deviation:type_name -> ccaflow.plugin.v1.Matrix
+	10, // 28: ccaflow.plugin.v1.TransformRequest.x:type_name -> ccaflow.plugin.v1.Input
+	19, // 29: ccaflow.plugin.v1.TransformReply.fault:type_name -> ccaflow.plugin.v1.Fault
+	11, // 30: ccaflow.plugin.v1.TransformReply.scores:type_name -> ccaflow.plugin.v1.Matrix
+	11, // 31: ccaflow.plugin.v1.TransformReply.deviation:type_name -> ccaflow.plugin.v1.Matrix
+	0,  // 32: ccaflow.plugin.v1.Plugin.Describe:input_type -> ccaflow.plugin.v1.DescribeRequest
+	13, // 33: ccaflow.plugin.v1.Plugin.Run:input_type -> ccaflow.plugin.v1.Batch
+	22, // 34: ccaflow.plugin.v1.Plugin.Release:input_type -> ccaflow.plugin.v1.ReleaseRequest
+	24, // 35: ccaflow.plugin.v1.Plugin.Transform:input_type -> ccaflow.plugin.v1.TransformRequest
+	1,  // 36: ccaflow.plugin.v1.Plugin.Describe:output_type -> ccaflow.plugin.v1.Family
+	18, // 37: ccaflow.plugin.v1.Plugin.Run:output_type -> ccaflow.plugin.v1.Results
+	23, // 38: ccaflow.plugin.v1.Plugin.Release:output_type -> ccaflow.plugin.v1.ReleaseReply
+	25, // 39: ccaflow.plugin.v1.Plugin.Transform:output_type -> ccaflow.plugin.v1.TransformReply
+	36, // [36:40] is the sub-list for method output_type
+	32, // [32:36] is the sub-list for method input_type
+	32, // [32:32] is the sub-list for extension type_name
+	32, // [32:32] is the sub-list for extension extendee
+	0,  // [0:32] is the sub-list for field type_name
 }
 
 func init() { file_plugin_proto_init() }
@@ -2139,8 +2190,10 @@ func file_plugin_proto_init() {
 		(*Value_Integers)(nil),
 		(*Value_Texts)(nil),
 		(*Value_PerView)(nil),
+		(*Value_PerDimension)(nil),
 	}
 	file_plugin_proto_msgTypes[11].OneofWrappers = []any{}
+	file_plugin_proto_msgTypes[15].OneofWrappers = []any{}
 	file_plugin_proto_msgTypes[17].OneofWrappers = []any{}
 	file_plugin_proto_msgTypes[20].OneofWrappers = []any{}
 	type x struct{}

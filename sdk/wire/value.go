@@ -2,6 +2,9 @@ package wire
 
 import "fmt"
 
+// PerDimension is sdk.PerDimension.
+type PerDimension []any
+
 // EncodeValue converts a resolved parameter value. PerView is sdk.PerView,
 // which this package cannot import.
 func EncodeValue[PerView ~[]any](value any) (*Value, error) {
@@ -20,17 +23,22 @@ func EncodeValue[PerView ~[]any](value any) (*Value, error) {
 		return &Value{Kind: &Value_Integers{&Integers{Items: convert[int64](v)}}}, nil
 	case []string:
 		return &Value{Kind: &Value_Texts{&Texts{Items: v}}}, nil
+	case PerDimension:
+		items, err := encodeValues[PerView](v)
+		return &Value{Kind: &Value_PerDimension{items}}, err
 	case PerView:
-		items := make([]*Value, len(v))
-		for i, item := range v {
-			var err error
-			if items[i], err = EncodeValue[PerView](item); err != nil {
-				return nil, err
-			}
-		}
-		return &Value{Kind: &Value_PerView{&Values{Items: items}}}, nil
+		items, err := encodeValues[PerView](v)
+		return &Value{Kind: &Value_PerView{items}}, err
 	}
 	return nil, fmt.Errorf("cannot hold a %T", value)
+}
+
+func encodeValues[PerView ~[]any](list []any) (values *Values, err error) {
+	values = &Values{Items: make([]*Value, len(list))}
+	for i := 0; i < len(list) && err == nil; i++ {
+		values.Items[i], err = EncodeValue[PerView](list[i])
+	}
+	return values, err
 }
 
 // DecodeValue is the inverse of [EncodeValue].
@@ -49,13 +57,19 @@ func DecodeValue[PerView ~[]any](value *Value) any {
 	case *Value_Texts:
 		return v.Texts.GetItems()
 	case *Value_PerView:
-		items := make(PerView, len(v.PerView.GetItems()))
-		for i, item := range v.PerView.GetItems() {
-			items[i] = DecodeValue[PerView](item)
-		}
-		return items
+		return PerView(decodeValues[PerView](v.PerView))
+	case *Value_PerDimension:
+		return PerDimension(decodeValues[PerView](v.PerDimension))
 	}
 	return nil
+}
+
+func decodeValues[PerView ~[]any](values *Values) []any {
+	list := make([]any, len(values.GetItems()))
+	for i, item := range values.GetItems() {
+		list[i] = DecodeValue[PerView](item)
+	}
+	return list
 }
 
 func convert[To, From int | int64](from []From) []To {

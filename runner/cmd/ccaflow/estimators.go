@@ -58,14 +58,15 @@ type estimatorInfo struct {
 }
 
 type paramInfo struct {
-	Name     string   `json:"name"`
-	Type     sdk.Type `json:"type"`
-	Default  any      `json:"default"`
-	Required bool     `json:"required"`
-	PerView  bool     `json:"per_view"`
-	Range    string   `json:"range,omitempty"`
-	Choices  []string `json:"choices,omitempty"`
-	Help     string   `json:"help"`
+	Name         string   `json:"name"`
+	Type         sdk.Type `json:"type"`
+	Default      any      `json:"default"`
+	Required     bool     `json:"required"`
+	PerView      bool     `json:"per_view"`
+	PerDimension bool     `json:"per_dimension"`
+	Range        string   `json:"range,omitempty"`
+	Choices      []string `json:"choices,omitempty"`
+	Help         string   `json:"help"`
 
 	seeded bool
 }
@@ -77,7 +78,7 @@ func describeEstimator(e *catalog.Estimator) estimatorInfo {
 	}
 	for _, p := range e.AllParams() {
 		info.Params = append(info.Params, paramInfo{
-			Name: p.Name, Type: p.Type, Default: p.Default, Required: p.Required, PerView: p.PerView,
+			Name: p.Name, Type: p.Type, Default: p.Default, Required: p.Required, PerView: p.PerView, PerDimension: p.PerDimension,
 			Range: p.Range.String(), Choices: p.Choices, Help: p.Help, seeded: p.DefaultsToSeed,
 		})
 	}
@@ -98,6 +99,9 @@ func (p paramInfo) cells() []string {
 	values := cmp.Or(strings.Join(p.Choices, ", "), strings.TrimSpace(string(p.Type)+" "+p.Range))
 	if p.PerView {
 		values += "; per view"
+	}
+	if p.PerDimension {
+		values += " and dimension"
 	}
 	return []string{p.Name, fallback, values, p.Help}
 }

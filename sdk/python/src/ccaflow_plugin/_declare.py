@@ -35,6 +35,7 @@ def declare(cls: type) -> Any:
         two_views_only=getattr(cls, "two_views_only", ""),
         linear=hasattr(cls, "weights"),
         sparse=getattr(cls, "sparse", False),
+        takes_outcome=getattr(cls, "takes_outcome", False),
     )
     for name, parameter in parameters(cls).items():
         if name == "random_state":

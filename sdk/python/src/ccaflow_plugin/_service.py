@@ -64,7 +64,8 @@ class Service:
             warnings.simplefilter("always", UserWarning)
             try:
                 model = construct(cls, params, task.seed)
-                model.fit(ordered)
+                outcome = [inputs[task.outcome]] if task.HasField("outcome") else []
+                model.fit(ordered, *outcome)
                 if batch.want.train_scores:
                     parts["train"] = model.transform(stored)
                 if task.views[0].HasField("test"):
