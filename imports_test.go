@@ -33,7 +33,7 @@ var (
 		{"fit", "host"},
 		{"model", "output"},
 		{"results"},
-		{"prep", "dataset"},
+		{"prep", "dataset", "readout"},
 		{"resample", "table", "work", "catalog", "console"},
 		{"lists", "suggest"},
 	}

@@ -89,9 +89,21 @@ def grid(x: Array, y: Array) -> Array:
     return search(x, y, 10).mean()
 
 
+def most_significant(x: Array, y: Array) -> float:
+    """Return the test correlation of the one-dimensional candidate whose studentised statistic is largest."""
+    terms = np.zeros((10, len(x)))
+    for test in np.array_split(np.arange(len(x)), 5):
+        train = [centred(np.delete(v, test, axis=0)) for v in (x, y)]
+        for i in range(10):
+            wx, wy = ridge_cca(train[0], train[1], i / 10, 0, 1)
+            u, v = centred(x[test] @ wx), centred(y[test] @ wy)
+            terms[i, test] = (u * v).ravel() / (u.std() * v.std())
+    return float(terms[np.argmax(terms.sum(axis=1) / np.linalg.norm(terms, axis=1))].mean())
+
+
 def auto(x: Array, y: Array) -> Array:
     rng = np.random.default_rng(0)
-    return np.r_[search(x, y, 1).mean(), [search(x, y[rng.permutation(len(y))], 1)[0] for _ in range(50)]]
+    return np.r_[search(x, y, 1).mean(), [most_significant(x, y[rng.permutation(len(y))]) for _ in range(50)]]
 
 
 def tall(x: Array, y: Array) -> Array:

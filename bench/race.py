@@ -62,7 +62,7 @@ RACES = {
     "splines": Workload((20_000, 30, 30), fit("GAMCCA", 3), python("splines"), 1e-6),
     "tall": Workload((100_000, 500, 500), RIDGE, python("tall")),
     "auto": Workload(MEDIUM, search(10, 1) | test(50, "auto"), python("auto")),
-    "stepwise": Workload(MEDIUM, RIDGE | test(1000, "auto")),
+    "default": Workload(MEDIUM, RIDGE | test(1000, "auto")),
     "long-grid": Workload(MEDIUM, search(10, 100)),
     "long-sparse": Workload((150, 200, 184), fit("PMDCCA", 1, tau=0.3) | test(3000, features=False)),
 }

@@ -77,7 +77,7 @@ func inputHashes(data *step.Data) map[string]string {
 	hashes := map[string]string{}
 	for i, view := range data.Views {
 		hashes[view.Name] = data.TrainHashes[i].String()
-		if data.Holdout != nil {
+		if data.Holdout.Has(i) {
 			hashes["holdout/"+view.Name] = data.HoldoutHashes[i].String()
 		}
 	}

@@ -66,6 +66,18 @@ func lastView(share float64) claim {
 	}}
 }
 
+// predictsOutcome claims that the views predict the outcome. In the alternative it follows their factor with this slope.
+func predictsOutcome(slope float64) claim {
+	read := func(dir string, _ population) ([]float64, error) {
+		found, err := readResult(dir)
+		return []float64{found.OutcomePValue}, err
+	}
+	return claim{wrong: read, right: read, alternative: func(p population) population {
+		p.outcomeSlope = slope
+		return p
+	}}
+}
+
 // anyFeature claims a feature of any view in any dimension, wrongly if no factor loads on it.
 var anyFeature = claim{wrong: featurePValues(false), right: featurePValues(true), features: true}
 
@@ -94,8 +106,9 @@ func featurePValues(isReal bool) reading {
 
 // testResult is the part of a permtest step's result.json that claims read.
 type testResult struct {
-	PValues     []float64            `json:"p_values"`
-	ViewPValues map[string][]float64 `json:"view_p_values"`
+	PValues       []float64            `json:"p_values"`
+	ViewPValues   map[string][]float64 `json:"view_p_values"`
+	OutcomePValue float64              `json:"outcome_p_value"`
 }
 
 func readResult(dir string) (testResult, error) {

@@ -45,6 +45,10 @@ var (
 	second    = related(100, 5, 1, 0.8)
 	twoGroups = population{rows: 100, views: 2, features: 5, support: 2, factors: []float64{0.8}, binary: true, spread: 3}
 
+	labelled = population{rows: 90, views: 2, features: 6, support: 2, factors: []float64{0.7}, classes: 3}
+
+	guided      = object{"outcome": object{"column": outcomeColumn, "categorical": true}}
+	inTurn      = object{"sequential": true, "cv": 3}
 	halfHeldOut = object{"holdout": 0.5}
 	// threeFolds spares a slow estimator four fifths of the default's fits.
 	threeFolds = object{"cv": 3}
@@ -167,6 +171,11 @@ var scenarios = []Scenario{
 		steps: chain{search("grid", "SpanCCA", 2, object{"span": []int{1, 2, 3, 5}})},
 	},
 	{
+		Name: "sequential", Description: "Null second dimension, each tuned in turn, SpanCCA",
+		null: second, claim: furtherDimension(0.45),
+		steps: chain{with(search("grid", "SpanCCA", 2, object{"span": []int{1, 3}}), inTurn)},
+	},
+	{
 		Name: "own-factor", Description: "Null second dimension, each view dominated by its own factor, PLS",
 		null: related(200, 20, 5, 0.88).with(ownFactor(2)), claim: furtherDimension(0.8),
 		steps: chain{fit("PLS", 2, nil)},
@@ -212,6 +221,23 @@ var scenarios = []Scenario{
 		Name: "features-confounds", Description: "Any false feature beside real ones, 10 confounds in 60 rows, CCA",
 		null: related(60, 8, 2, 0.7).with(confounds(10, normal)), claim: anyFeature,
 		steps: chain{fit("CCA", 2, nil)},
+	},
+
+	// An outcome that related views do not predict.
+	{
+		Name: "outcome", Description: "A random outcome, tuned DIABLO",
+		null: labelled, claim: predictsOutcome(0.6),
+		steps: chain{with(search("grid", "DIABLO", 1, object{"keep": []int{2, 6}}), guided)}, test: threeFolds,
+	},
+	{
+		Name: "outcome-confound", Description: "A confound drives outcome and views, DIABLO",
+		null: labelled.with(confounds(1, normal)), claim: predictsOutcome(0.7),
+		steps: chain{with(fit("DIABLO", 1, object{"keep": 2}), guided)}, test: threeFolds,
+	},
+	{
+		Name: "outcome-holdout", Description: "The same, half held out, CCA",
+		null: labelled.with(confounds(1, normal)), claim: predictsOutcome(0.9),
+		steps: chain{with(fit("CCA", 1, nil), guided)}, data: halfHeldOut,
 	},
 }
 

@@ -4,6 +4,7 @@ import (
 	"math"
 	"math/rand/v2"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 )
 
@@ -26,6 +27,11 @@ type population struct {
 	spread float64
 	// noise is standard normal unless set.
 	noise distribution
+
+	// classes, if set, gives the study an outcome with that many labels. It follows the
+	// first factor with the slope outcomeSlope, and any first confound with the slope 2.
+	classes      int
+	outcomeSlope float64
 
 	// effects apply in order. At most one may draw confounds.
 	effects []effect
@@ -58,7 +64,28 @@ func (p population) draw(random *rand.Rand) *study {
 			addRandomSlopes(view, s.confounds, random)
 		}
 	}
+	if p.classes > 0 {
+		s.outcome = p.drawOutcome(factors, s.confounds, random)
+	}
 	return s
+}
+
+// drawOutcome cuts a noisy liability into classes of equal size.
+func (p population) drawOutcome(factors, confounds *mat.Dense, random *rand.Rand) []float64 {
+	liability := make([]float64, p.rows)
+	for i := range liability {
+		liability[i] = p.outcomeSlope*factors.At(i, 0) + random.NormFloat64()
+		if confounds != nil {
+			liability[i] += 2 * confounds.At(i, 0)
+		}
+	}
+	order := make([]int, p.rows)
+	floats.Argsort(liability, order)
+	labels := make([]float64, p.rows)
+	for rank, i := range order {
+		labels[i] = float64(rank * p.classes / p.rows)
+	}
+	return labels
 }
 
 func (p population) drawView(index int, factors *mat.Dense, random *rand.Rand) *mat.Dense {

@@ -44,3 +44,10 @@ func search(method, estimator string, dimensions int, grid object) object {
 	maps.Copy(step, object{"type": "search", "method": method, "param_grid": grid})
 	return step
 }
+
+// with returns a step that has further keys.
+func with(step, keys object) object {
+	step = maps.Clone(step)
+	maps.Copy(step, keys)
+	return step
+}

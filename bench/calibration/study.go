@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 
 	"gonum.org/v1/gonum/mat"
@@ -16,9 +17,14 @@ type study struct {
 	confounds *mat.Dense
 	// blockSize, if set, groups consecutive rows.
 	blockSize int
+	// outcome is nil, or has each row's label.
+	outcome []float64
 }
 
-const blockColumn = "block"
+const (
+	blockColumn   = "block"
+	outcomeColumn = "outcome"
+)
 
 func (s *study) rows() int { return s.views[0].RawMatrix().Rows }
 
@@ -45,20 +51,29 @@ func (s *study) write(dir, name string) (object, error) {
 	return entry, nil
 }
 
-// samples returns the confounds and each row's block, or nil if there are neither.
+// samples returns the confounds, each row's block and the outcome, or nil if there are none of them.
 func (s *study) samples() (header []string, values *mat.Dense) {
 	header = s.confoundColumns()
-	if s.blockSize == 0 {
-		return header, s.confounds
+	var columns [][]float64
+	for j := range header {
+		columns = append(columns, mat.Col(nil, j, s.confounds))
 	}
-	values = mat.NewDense(s.rows(), len(header)+1, nil)
-	values.Apply(func(i, j int, _ float64) float64 {
-		if j < len(header) {
-			return s.confounds.At(i, j)
+	if s.blockSize > 0 {
+		blocks := make([]float64, s.rows())
+		for i := range blocks {
+			blocks[i] = float64(i / s.blockSize)
 		}
-		return float64(i / s.blockSize)
-	}, values)
-	return append(header, blockColumn), values
+		header = append(header, blockColumn)
+		columns = append(columns, blocks)
+	}
+	if s.outcome != nil {
+		header = append(header, outcomeColumn)
+		columns = append(columns, s.outcome)
+	}
+	if columns == nil {
+		return nil, nil
+	}
+	return header, mat.DenseCopyOf(mat.NewDense(len(columns), s.rows(), slices.Concat(columns...)).T())
 }
 
 func (s *study) confoundColumns() []string {

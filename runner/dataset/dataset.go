@@ -60,6 +60,8 @@ type Dataset struct {
 	Dropped int
 	// Notes say how the files were read, for the log. Warnings belong with the results.
 	Notes, Warnings []string
+
+	byPosition bool // The training rows have no ids of their own.
 }
 
 // View describes one view. File is a base name, for messages.
@@ -77,7 +79,8 @@ type View struct {
 type Rows struct {
 	// IDs are "1", "2", ... if the files have none.
 	IDs []string
-	X   []*mat.Dense
+	// X is nil for a view that held-out rows lack.
+	X []*mat.Dense
 	// Samples is nil if there is no samples table.
 	Samples *table.Frame
 }
@@ -90,14 +93,22 @@ func (r *Rows) Len() int {
 	return len(r.IDs)
 }
 
+// Has reports whether there are rows, and they have a view.
+func (r *Rows) Has(view int) bool { return r != nil && r.X[view] != nil }
+
+// Present lists the views that the rows have.
+func (r *Rows) Present() []int {
+	return slices.DeleteFunc(lists.Range(len(r.X)), func(view int) bool { return !r.Has(view) })
+}
+
 // Take returns a copy of one or more rows, or r itself if rows is nil.
 func (r *Rows) Take(rows []int) *Rows {
 	if r == nil || rows == nil {
 		return r
 	}
 	taken := &Rows{IDs: lists.Pick(r.IDs, rows), X: make([]*mat.Dense, len(r.X)), Samples: r.Samples.Take(rows)}
-	for v, x := range r.X {
-		taken.X[v] = numeric.Rows(x, rows)
+	for _, v := range r.Present() {
+		taken.X[v] = numeric.Rows(r.X[v], rows)
 	}
 	return taken
 }
@@ -162,7 +173,7 @@ func canonical(values []float64) []float64 {
 func (d *Dataset) Missing(view int) int {
 	count := 0
 	for _, rows := range []*Rows{d.Train, d.Holdout} {
-		for i := range rows.Len() {
+		for i := 0; i < rows.Len() && rows.Has(view); i++ {
 			for _, value := range rows.X[view].RawRowView(i) {
 				if math.IsNaN(value) {
 					count++
@@ -181,7 +192,7 @@ func (d *Dataset) CheckComplete(view int) error {
 		where = "for feature"
 	}
 	for _, rows := range []*Rows{d.Train, d.Holdout} {
-		complete := rows.Len() == 0 || numeric.Finite(rows.X[view])
+		complete := !rows.Has(view) || numeric.Finite(rows.X[view])
 		for i := 0; !complete && i < rows.Len(); i++ {
 			for j, value := range rows.X[view].RawRowView(i) {
 				if math.IsNaN(value) {

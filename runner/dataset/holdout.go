@@ -8,6 +8,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/mat"
+
 	"github.com/ccaflow/ccaflow/runner/lists"
 	"github.com/ccaflow/ccaflow/runner/suggest"
 	"github.com/ccaflow/ccaflow/runner/table"
@@ -98,21 +100,18 @@ func rowsWithValue(all *joined, name, value string) ([]bool, error) {
 
 // holdOutFiles reads held-out rows from files of their own.
 func (d *Dataset) holdOutFiles(ctx context.Context, spec Spec, all *joined, jobs int) error {
-	views, err := d.inViewOrder(spec.Holdout.Views)
+	views, indices, err := d.inViewOrder(spec.Holdout.Views)
 	if err != nil {
 		return err
 	}
-	wants := make([]table.Want, len(views))
-	for v := range wants {
-		wants[v] = table.Want{Features: d.Views[v].Features, ID: all.files[v].IDName}
-	}
+	wants := lists.Map(indices, func(v int) table.Want { return table.Want{Features: d.Views[v].Features, ID: all.files[v].IDName} })
 	samplesID := all.files[len(all.files)-1].IDName
 	files, err := readFiles(ctx, views, wants, spec.Holdout.Samples, samplesID, jobs)
 	if err != nil {
 		return err
 	}
 	if spec.Holdout.Samples == nil && spec.Samples != nil {
-		samples := all.files[len(views)]
+		samples := all.files[len(d.Views)]
 		if samples.source.DeclinesID() || !samples.hasIDs() || !slices.ContainsFunc(files, file.hasIDs) {
 			return fmt.Errorf("without ids, its samples cannot be looked up in %s; give it `samples` of its own", samples.File)
 		}
@@ -126,17 +125,26 @@ func (d *Dataset) holdOutFiles(ctx context.Context, spec Spec, all *joined, jobs
 		return err
 	}
 	d.record(held)
-	for v := range views {
-		d.Views[v].holdoutFile = files[v].File
+	d.Train = all.split(lists.Range(len(all.ids)))[0]
+	d.Holdout = held.split(lists.Range(len(held.ids)))[0]
+	given := d.Holdout.X
+	d.Holdout.X = make([]*mat.Dense, len(d.Views))
+	for at, v := range indices {
+		d.Holdout.X[v] = given[at]
+		d.Views[v].holdoutFile = files[at].File
 	}
-	d.Train, d.Holdout = all.split(lists.Range(len(all.ids)))[0], held.split(lists.Range(len(held.ids)))[0]
-	if all.byPosition || held.byPosition {
+	return d.checkNew(files[0].File, held.byPosition, spec.MatchIDs)
+}
+
+// checkNew refuses held-out rows from other files that repeat training samples.
+func (d *Dataset) checkNew(file string, byPosition bool, matchIDs string) error {
+	if d.byPosition || byPosition {
 		return d.checkApart(true)
 	}
-	if err := d.checkNewIDs(files[0].File, spec.MatchIDs); err != nil {
+	if err := d.checkNewIDs(file, matchIDs); err != nil {
 		return err
 	}
-	return d.checkApart(d.Train.Len() >= manyRows && d.Train.allDistinct())
+	return d.checkApart(d.Train.Len() >= manyRows && d.Train.allDistinct(d.Holdout.Present()))
 }
 
 // checkNewIDs refuses a held-out file with the ids of training samples.
@@ -157,37 +165,32 @@ func (d *Dataset) checkNewIDs(file, matchIDs string) error {
 // Among this many training rows that all differ, a held-out twin is no coincidence.
 const manyRows = 20
 
-func (r *Rows) allDistinct() bool {
+func (r *Rows) allDistinct(views []int) bool {
 	seen := make(map[string]bool, r.Len())
+	digest := r.digests(views)
 	for i := range r.Len() {
-		seen[r.digest(i)] = true
+		seen[digest(i)] = true
 	}
 	return len(seen) == r.Len()
 }
 
-func (d *Dataset) inViewOrder(views []ViewSpec) ([]ViewSpec, error) {
+// inViewOrder sorts some of the views, and returns their indices too.
+func (d *Dataset) inViewOrder(views []ViewSpec) (sorted []ViewSpec, indices []int, err error) {
 	names := d.ViewNames()
-	ordered := make([]ViewSpec, len(names))
-	for _, view := range views {
-		v := slices.Index(names, view.Name)
-		if v < 0 {
-			return nil, fmt.Errorf("the data set has no view %q; %s", view.Name, suggest.Hint(view.Name, names))
-		}
-		ordered[v] = view
+	index := func(view ViewSpec) int { return slices.Index(names, view.Name) }
+	sorted = slices.SortedFunc(slices.Values(views), func(a, b ViewSpec) int { return index(a) - index(b) })
+	if index(sorted[0]) < 0 {
+		return nil, nil, fmt.Errorf("the data set has no view %q; %s", sorted[0].Name, suggest.Hint(sorted[0].Name, names))
 	}
-	for v, view := range ordered {
-		if view.Path == "" {
-			return nil, fmt.Errorf("view %q has no file of held-out rows", names[v])
-		}
-	}
-	return ordered, nil
+	return sorted, lists.Map(sorted, index), nil
 }
 
 // checkApart refuses a stated holdout that shares a block with the training
 // rows or, with compareRows, a whole row.
 func (d *Dataset) checkApart(compareRows bool) error {
 	if compareRows {
-		if held, train := firstShared(d.Train.Len(), d.Holdout.Len(), d.Train.digest, d.Holdout.digest); held >= 0 {
+		views := d.Holdout.Present()
+		if held, train := firstShared(d.Train.Len(), d.Holdout.Len(), d.Train.digests(views), d.Holdout.digests(views)); held >= 0 {
 			return fmt.Errorf("held-out row %s is identical to training row %s in every view; remove one of them",
 				d.Holdout.IDs[held], d.Train.IDs[train])
 		}
@@ -229,12 +232,14 @@ func firstShared(trainRows, heldRows int, trainKey, heldKey func(int) string) (h
 	return -1, -1
 }
 
-// digest identifies row i's values in all views.
-func (r *Rows) digest(i int) string {
-	var record []byte
-	for _, x := range r.X {
-		record = append(record, numeric.Bytes(canonical(x.RawRowView(i)))...)
+// digests identifies each row by its values in some views.
+func (r *Rows) digests(views []int) func(row int) string {
+	return func(row int) string {
+		var record []byte
+		for _, v := range views {
+			record = append(record, numeric.Bytes(canonical(r.X[v].RawRowView(row)))...)
+		}
+		sum := sha256.Sum256(record)
+		return string(sum[:])
 	}
-	sum := sha256.Sum256(record)
-	return string(sum[:])
 }

@@ -46,7 +46,7 @@ func Load(ctx context.Context, spec Spec, seed uint64, jobs int) (*Dataset, erro
 }
 
 func newDataset(views []ViewSpec, files []file, all *joined) *Dataset {
-	d := &Dataset{}
+	d := &Dataset{byPosition: all.byPosition}
 	d.record(all)
 	for v, view := range views {
 		d.Views = append(d.Views, View{Name: view.Name, File: files[v].File, Features: files[v].Names, transposed: view.Transpose})

@@ -12,7 +12,7 @@ import (
 // On returns the engines of a host. The choice depends on the estimator alone, which is part of every cache key.
 func On(plugins *host.Host) fit.Engines {
 	return func(e *catalog.Estimator) fit.Engine {
-		if e.Solves {
+		if e.Solves && !e.TakesOutcome {
 			// Below that, keeping the parts' books costs more than it saves.
 			return moments.Engine{Host: plugins, PoolFrom: 100_000}
 		}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/ccaflow/ccaflow/runner/catalog"
 	"github.com/ccaflow/ccaflow/runner/fit"
+	"github.com/ccaflow/ccaflow/runner/readout"
 	"github.com/ccaflow/ccaflow/runner/resample"
 	"github.com/ccaflow/ccaflow/sdk"
 	"github.com/ccaflow/ccaflow/sdk/conformance"
@@ -38,7 +39,11 @@ func (s subject) Fit(ctx context.Context, task conformance.Task) (conformance.Ou
 			trial.Shuffles = append(trial.Shuffles, resample.Reorder(task.Orders[i]))
 		}
 	}
-	outcome, err := fit.Once(ctx, s.engine, trial, names, views, fit.Want{Scores: true, Weights: true, Details: true})
+	var target *readout.Target
+	if task.Outcome != nil {
+		target = &readout.Target{Values: mat.Col(nil, 0, task.Outcome)}
+	}
+	outcome, err := fit.Once(ctx, s.engine, trial, names, views, target, fit.Want{Scores: true, Weights: true, Details: true})
 	if err != nil {
 		return conformance.Outcome{}, err
 	}

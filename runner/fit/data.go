@@ -10,6 +10,7 @@ import (
 	"github.com/ccaflow/ccaflow/runner/dataset"
 	"github.com/ccaflow/ccaflow/runner/lists"
 	"github.com/ccaflow/ccaflow/runner/prep"
+	"github.com/ccaflow/ccaflow/runner/readout"
 	"github.com/ccaflow/ccaflow/runner/table"
 	"github.com/ccaflow/ccaflow/sdk/numeric"
 )
@@ -17,11 +18,23 @@ import (
 // Data is a data set that remembers what each recipe makes of all its training rows.
 type Data struct {
 	*dataset.Dataset
-	preprocessed Memo
+	// Target is the training rows' outcome, and HoldoutTarget that of any held-out rows. Both are nil without one.
+	Target, HoldoutTarget *readout.Target
+
+	preprocessed *Memo
 }
 
 // NewData keeps the data set, which must not change.
-func NewData(set *dataset.Dataset) *Data { return &Data{Dataset: set} }
+func NewData(set *dataset.Dataset) *Data { return &Data{Dataset: set, preprocessed: &Memo{}} }
+
+// WithTarget returns the same training rows with an outcome, which may be nil, and with the held-out rows of set.
+func (d *Data) WithTarget(target *readout.Target, set *dataset.Dataset) (other *Data, err error) {
+	other = &Data{Dataset: set, Target: target, preprocessed: d.preprocessed}
+	if target != nil && set.Holdout != nil {
+		other.HoldoutTarget, err = target.In(set.Holdout.Samples, set.Holdout.Len())
+	}
+	return other, err
+}
 
 // With returns the same training samples with other values.
 func (d *Data) With(views []*mat.Dense) *Data {
@@ -31,7 +44,7 @@ func (d *Data) With(views []*mat.Dense) *Data {
 func (d *Data) withRows(rows *dataset.Rows) *Data {
 	set := *d.Dataset
 	set.Train = rows
-	return NewData(&set)
+	return &Data{Dataset: &set, Target: d.Target, preprocessed: &Memo{}}
 }
 
 // Values counts the numbers in the training rows.
@@ -73,7 +86,7 @@ func (d *Data) Preprocess(recipes []prep.Recipe) (views []*View, err error) {
 }
 
 func (d *Data) preprocessAll(view int, recipe prep.Recipe) (*View, error) {
-	return MemoizeErr(&d.preprocessed, fmt.Sprint(view, recipe), func() (*View, error) { return d.Learn(view, recipe, nil) })
+	return MemoizeErr(d.preprocessed, fmt.Sprint(view, recipe), func() (*View, error) { return d.Learn(view, recipe, nil) })
 }
 
 // Learn fits a view's recipe to a split's training rows, and applies it to the test rows.

@@ -6,6 +6,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/ccaflow/ccaflow/runner/catalog"
+	"github.com/ccaflow/ccaflow/runner/readout"
 	"github.com/ccaflow/ccaflow/runner/resample"
 	"github.com/ccaflow/ccaflow/sdk"
 )
@@ -43,6 +44,8 @@ type Task struct {
 	Features []*mat.Dense
 	Params   sdk.Params
 	Seed     uint64
+	// Target is the training rows' standardised outcome, if the estimator takes it.
+	Target *mat.Dense
 }
 
 // Want says what an outcome holds besides diagnostics and the test rows' scores.
@@ -80,6 +83,8 @@ type Outcome struct {
 	// training rows lack. No recipe can remove those, so a fold's Test is freed of them. Engines leave both unset.
 	Views  []*View
 	Unseen resample.Confounds
+	// Target is that of the training rows, and TestTarget that of a fold's test rows. Both are nil without an outcome.
+	Target, TestTarget *readout.Target
 }
 
 // Details are one view's. What the model lacks is nil.

@@ -3,11 +3,16 @@ package fit
 import (
 	"context"
 	"fmt"
+	"slices"
+
+	"gonum.org/v1/gonum/mat"
 
 	"github.com/ccaflow/ccaflow/runner/lists"
 	"github.com/ccaflow/ccaflow/runner/model"
+	"github.com/ccaflow/ccaflow/runner/readout"
 	"github.com/ccaflow/ccaflow/runner/results"
 	"github.com/ccaflow/ccaflow/runner/work"
+	"github.com/ccaflow/ccaflow/sdk/numeric"
 )
 
 // Final fits a pipeline to all training rows, and scores any held-out ones. It is
@@ -44,15 +49,18 @@ func (s Session) final(ctx context.Context, p Pipeline) (*results.Fit, error) {
 				return nil, err
 			}
 		}
-		if holdout := s.Data.Holdout; holdout != nil {
+		if holdout := s.Data.Holdout; holdout.Has(i) {
 			view.testSamples = holdout.Samples
 			if view.Test, err = Apply(view.Recipe, s.Data.Dataset, holdout, i); err != nil {
 				return nil, err
 			}
+		} else if holdout != nil {
+			// A plugin may want test rows of all views. One view's scores ignore the others, so any will do.
+			view.Test = numeric.Rows(view.Train, make([]int, holdout.Len()))
 		}
 	}
 	want := Want{Scores: true, Correlations: true, Loadings: true, Weights: true, Details: true}
-	outcome, err := Once(ctx, s.Engines(p.Estimator), Trial{Pipeline: p}, s.Data.ViewNames(), views, want)
+	outcome, err := Once(ctx, s.Engines(p.Estimator), Trial{Pipeline: p}, s.Data.ViewNames(), views, s.Data.Target, want)
 	if err != nil {
 		return nil, err
 	}
@@ -60,26 +68,50 @@ func (s Session) final(ctx context.Context, p Pipeline) (*results.Fit, error) {
 		return nil, fmt.Errorf("%s: %s", p.Estimator.Name, outcome.Failure)
 	}
 	result := s.Data.summarise(p, outcome, shapes)
-	if s.Data.Holdout != nil {
-		result.HoldoutIDs = s.Data.Holdout.IDs
-		result.HoldoutCorrelations = outcome.Unseen.Correlations(outcome.Test)
+	var learnt *readout.Readout
+	if s.Data.Target != nil {
+		learnt = readout.Learn(outcome.Train, s.Data.Target)
+		result.Outcome = s.Data.Target.Name
 	}
 	if outcome.State == nil {
 		result.Warnings = append(result.Warnings, p.Estimator.Name+" did not save its model, so there is no model.ccaflow with which to score new rows")
 	}
-	result.Model, err = s.Data.save(p, outcome)
+	if s.Data.Holdout != nil {
+		s.Data.addHoldout(result, outcome, learnt)
+	}
+	result.Model, err = s.Data.save(p, outcome, learnt)
 	return result, err
 }
 
+// addHoldout adds what the held-out rows' views allow. learnt is nil without an outcome.
+func (d *Data) addHoldout(result *results.Fit, outcome *Outcome, learnt *readout.Readout) {
+	result.HoldoutIDs = d.Holdout.IDs
+	present := d.Holdout.Present()
+	scores := make([]*mat.Dense, len(d.Views))
+	for _, i := range present {
+		scores[i] = outcome.Test[i]
+		result.Views[i].HoldoutScores = scores[i]
+		result.Views[i].HoldoutDeviation = outcome.Details[i].TestDeviation
+	}
+	if len(present) > 1 {
+		result.HoldoutCorrelations = outcome.Unseen.Correlations(lists.Pick(scores, present))
+	}
+	if learnt != nil {
+		var warnings []string
+		result.HoldoutPredictions, warnings = PredictNew(learnt, scores, d.HoldoutTarget, d.Holdout.IDs, d.ViewNames())
+		result.Warnings = append(result.Warnings, warnings...)
+	}
+}
+
 // Once fits a trial to views that are ready.
-func Once(ctx context.Context, engine Engine, trial Trial, names []string, views []*View, want Want) (outcome *Outcome, err error) {
+func Once(ctx context.Context, engine Engine, trial Trial, names []string, views []*View, target *readout.Target, want Want) (outcome *Outcome, err error) {
 	loaded := make([]*loadedView, len(views))
 	for i, view := range views {
 		if loaded[i], err = load(engine, view, false); err != nil {
 			return nil, err
 		}
 	}
-	sample, err := newSample(loaded)
+	sample, err := newSample(loaded, target)
 	if err != nil {
 		return nil, err
 	}
@@ -115,10 +147,7 @@ func (d *Data) summarise(p Pipeline, outcome *Outcome, shapes []*results.Shapes)
 			Name: view.Name, Features: view.Features, Inputs: outcome.Views[i].Recipe.Names(view.Features),
 			Scores: outcome.Train[i], Loadings: outcome.Loadings[i], Weights: outcome.Weights[i],
 			Directions: details.Directions, Importance: details.Importance,
-			Deviation: details.TrainDeviation, HoldoutDeviation: details.TestDeviation,
-		}
-		if outcome.Test != nil {
-			part.HoldoutScores = outcome.Test[i]
+			Deviation: details.TrainDeviation, VarianceExplained: readout.VarianceExplained(outcome.Views[i].Train, outcome.Train[i]),
 		}
 		if details.Shapes != nil {
 			part.Shapes = shapes[i]
@@ -130,14 +159,21 @@ func (d *Data) summarise(p Pipeline, outcome *Outcome, shapes []*results.Shapes)
 }
 
 // save returns the model file, or nil if the estimator cannot save.
-func (d *Data) save(p Pipeline, outcome *Outcome) ([]byte, error) {
+func (d *Data) save(p Pipeline, outcome *Outcome, learnt *readout.Readout) ([]byte, error) {
 	if outcome.State == nil {
 		return nil, nil
 	}
 	saved := model.Model{Family: p.Estimator.Family.Name, Estimator: p.Estimator.Name, Params: p.Params, State: outcome.State}
 	saved.Plugin = p.Estimator.Family.ThirdPartyIdentity()
 	for i, view := range d.Views {
-		saved.Views = append(saved.Views, model.View{Name: view.Name, Features: view.Features, Recipe: outcome.Views[i].Recipe})
+		others := slices.Clone(outcome.Train)
+		others[i] = nil
+		saved.Views = append(saved.Views, model.View{
+			Name: view.Name, Features: view.Features, Recipe: outcome.Views[i].Recipe, Readout: readout.Regress(others, outcome.Views[i].Train),
+		})
+	}
+	if learnt != nil {
+		saved.Outcome = &model.Outcome{Name: d.Target.Name, Classes: d.Target.Classes, Readout: learnt}
 	}
 	return saved.Encode()
 }

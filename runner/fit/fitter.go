@@ -3,11 +3,13 @@ package fit
 import (
 	"context"
 	"slices"
+	"sync"
 
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/ccaflow/ccaflow/runner/lists"
 	"github.com/ccaflow/ccaflow/runner/prep"
+	"github.com/ccaflow/ccaflow/runner/readout"
 	"github.com/ccaflow/ccaflow/runner/resample"
 	"github.com/ccaflow/ccaflow/sdk/numeric"
 )
@@ -17,10 +19,18 @@ type sample struct {
 	views    []*loadedView
 	unseen   resample.Confounds
 	warnings []string
+	// target and testTarget are as in an [Outcome], and standardised as in a [Task].
+	target, testTarget *readout.Target
+	standardised       func() *mat.Dense
 }
 
-func newSample(views []*loadedView) (s *sample, err error) {
-	s = &sample{views: views}
+func newSample(views []*loadedView, target *readout.Target) (s *sample, err error) {
+	train, test := views[0].Split.rows()
+	s = &sample{views: views, target: target.Take(train)}
+	s.standardised = sync.OnceValue(s.target.Standardised)
+	if test != nil {
+		s.testTarget = target.Take(test)
+	}
 	var indicators []*mat.Dense
 	for _, view := range views {
 		if view.testSamples != nil {
@@ -49,6 +59,9 @@ func (s *sample) task(trial Trial, want Want) (Task, error) {
 		Params:   trial.Pipeline.Params,
 		Seed:     trial.Pipeline.Params.Seed(trial.Pipeline.Seed),
 	}
+	if trial.Pipeline.Estimator.TakesOutcome {
+		task.Target = s.standardised()
+	}
 	if !want.Loadings {
 		return task, nil
 	}
@@ -64,6 +77,8 @@ func (s *sample) complete(outcome *Outcome, task Task, want Want) {
 	}
 	outcome.Views = lists.Map(s.views, func(view *loadedView) *View { return view.View })
 	outcome.Unseen = s.unseen
+	outcome.Target = s.target
+	outcome.TestTarget = s.testTarget
 	outcome.Warnings = lists.AppendNew(outcome.Warnings, s.warnings...)
 	if want.Correlations && outcome.Correlations == nil {
 		outcome.Correlations = numeric.Correlations(outcome.Train)
@@ -113,6 +128,12 @@ func (l *loader) fitSome(ctx context.Context, trials []Trial, want Want, each fu
 		}
 		if err != nil {
 			return 0, err
+		}
+		if batch.Estimator.TakesOutcome && current.target.Constant() {
+			if err := each(count, &Outcome{Failure: "these training rows all have the same outcome"}); err != nil {
+				return 0, err
+			}
+			continue
 		}
 		task, err := current.task(trial, want)
 		if err != nil {

@@ -16,8 +16,9 @@ import (
 type loader struct {
 	data    *Data
 	engines Engines
-	// parent, if not nil, has the same rows before they were shuffled, and lends the first view, which never moves.
-	parent *loader
+	// parent, if not nil, has the same rows before they were shuffled, and lends the first few views, which never move.
+	parent  *loader
+	unmoved int
 
 	mutex      sync.Mutex
 	views      map[*Split]map[viewKey]*slot
@@ -79,6 +80,17 @@ func (l *loader) shuffled(shuffles []resample.Shuffle, move func(view int, shuff
 	}
 	child := newLoader(l.data.With(views), l.engines)
 	child.parent = l
+	child.unmoved = 1
+	return child
+}
+
+// relabelled returns a loader of the same views with the outcome's rows in another order.
+func (l *loader) relabelled(order []int) *loader {
+	data := *l.data
+	data.Target = data.Target.Take(order)
+	child := newLoader(&data, l.engines)
+	child.parent = l
+	child.unmoved = len(data.Views)
 	return child
 }
 
@@ -90,11 +102,11 @@ func (l *loader) sample(trial Trial) (_ *sample, err error) {
 			return nil, err
 		}
 	}
-	return newSample(views)
+	return newSample(views, l.data.Target)
 }
 
 func (l *loader) view(index int, recipe prep.Recipe, split *Split, engine Engine) (*loadedView, error) {
-	if l.parent != nil && index == 0 && l.parent.lends(split) {
+	if index < l.unmoved && l.parent.lends(split, l.unmoved) {
 		return l.parent.view(index, recipe, split, engine)
 	}
 	s := l.slot(split, viewKey{index, recipe.String(), engine})
@@ -107,14 +119,17 @@ func (l *loader) view(index int, recipe prep.Recipe, split *Split, engine Engine
 	return s.view, s.err
 }
 
-// lends reports whether a split is among those whose first view the loader keeps. The limit bounds
+// lends reports whether a split is among those whose first views the loader keeps. The limit bounds
 // the memory of many repeats, whose later folds each permutation sets up anew.
-func (l *loader) lends(split *Split) bool {
+func (l *loader) lends(split *Split, views int) bool {
 	const usualFolds, values = 10, 32 << 20
-	rows, columns := l.data.Train.X[0].Dims()
+	size := 0
+	for _, x := range l.data.Train.X[:views] {
+		size += len(x.RawMatrix().Data)
+	}
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
-	return l.views[split] != nil || len(l.views) < max(usualFolds, values/(rows*columns))
+	return l.views[split] != nil || len(l.views) < max(usualFolds, values/size)
 }
 
 func (l *loader) slot(split *Split, key viewKey) *slot {

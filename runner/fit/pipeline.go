@@ -5,7 +5,6 @@ package fit
 
 import (
 	"encoding/json"
-	"maps"
 
 	"github.com/ccaflow/ccaflow/runner/catalog"
 	"github.com/ccaflow/ccaflow/runner/lists"
@@ -23,10 +22,15 @@ type Pipeline struct {
 	Seed uint64
 }
 
-// WithDimensions returns the pipeline with another number of latent dimensions.
+// WithDimensions returns the pipeline of only the first k latent dimensions.
 func (p Pipeline) WithDimensions(k int) Pipeline {
-	p.Params = maps.Clone(p.Params)
-	p.Params[sdk.LatentDimensions] = k
+	p.Params = p.Params.Leading(k)
+	return p
+}
+
+// OfDimension returns the one-dimensional pipeline with the settings of dimension d, counted from 0.
+func (p Pipeline) OfDimension(d int) Pipeline {
+	p.Params = p.Params.Dimension(d).Leading(1)
 	return p
 }
 

@@ -151,7 +151,20 @@ type Analysis[T any] struct {
 	Fits int
 	// Shuffled returns a view's rows after a shuffle. If it is nil, whole rows move.
 	Shuffled func(view int, shuffle resample.Shuffle) *mat.Dense
-	Run      func(ctx context.Context, s Session) (T, error)
+	// MovesOutcome has the second view's shuffle move the outcome instead, and all views stay.
+	MovesOutcome bool
+	Run          func(ctx context.Context, s Session) (T, error)
+}
+
+func (a Analysis[T]) shuffle(l *loader, shuffles []resample.Shuffle) *loader {
+	switch {
+	case a.MovesOutcome:
+		order, _ := shuffles[1].Order()
+		return l.relabelled(order)
+	case a.Shuffled != nil:
+		return l.shuffled(shuffles, a.Shuffled)
+	}
+	return l.shuffled(shuffles, func(view int, shuffle resample.Shuffle) *mat.Dense { return shuffle.Apply(l.data.Train.X[view]) })
 }
 
 // Repeat is the experiment that runs an analysis under the permutations from first up to end. Rows are
@@ -159,17 +172,13 @@ type Analysis[T any] struct {
 func Repeat[T any](analysis Analysis[T], permuter *resample.Permuter, first, end int, take func(run int, value T)) Experiment {
 	return func(s Session) work.Series {
 		unshuffled := newLoader(s.Data, s.Engines)
-		move := analysis.Shuffled
-		if move == nil {
-			move = func(view int, shuffle resample.Shuffle) *mat.Dense { return shuffle.Apply(s.Data.Train.X[view]) }
-		}
 		return work.Series{
 			Units: end - first, Fits: analysis.Fits, Batch: 1,
-			ID:  numbered(first, "analysis", s.TrainID, analysis.Settings, permuter.Identity()),
+			ID:  numbered(first, "analysis", s.TrainID, analysis.Settings, analysis.MovesOutcome, permuter.Identity()),
 			New: func() any { return new(T) },
 			Compute: func(ctx context.Context, units []int, emit func(int, any) error) error {
 				for _, unit := range units {
-					shuffled := unshuffled.shuffled(permuter.Draw(first+unit), move)
+					shuffled := analysis.shuffle(unshuffled, permuter.Draw(first+unit))
 					value, err := analysis.Run(ctx, Session{Data: shuffled.data, Engines: s.Engines, Runner: work.Inline{}, permuted: shuffled})
 					if err != nil {
 						return err

@@ -18,9 +18,14 @@ import (
 // testFeatures asks of each feature whether it follows the other views' test scores. Training scores would
 // not do: a wide model's follow shuffled rows as well as real ones. Nothing is fitted again. Each permutation
 // shuffles every view's features and scores together, and gives the largest statistic over all features,
-// views and significant dimensions (Westfall and Young, 1993). In other dimensions the p-values are 1.
+// views and significant dimensions (Westfall and Young, 1993). In other dimensions,
+// and in views that the tested rows lack, the p-values are 1.
 func (t Test) testFeatures(ctx context.Context, m Model, scheme *Scheme, scores []*mat.Dense, r *results.Permtest) error {
-	features, err := t.ownFeatures(m)
+	tested := m.Session.Data.Train.Present()
+	if t.Method == HeldOut {
+		tested = m.Session.Data.Holdout.Present()
+	}
+	features, err := t.ownFeatures(m, tested)
 	if err != nil {
 		return err
 	}
@@ -41,21 +46,28 @@ func (t Test) testFeatures(ctx context.Context, m Model, scheme *Scheme, scores 
 			}
 			return resample.PValueAmongSorted(null, z)
 		}, pValues)
-		r.Views[i].FeaturePValues = pValues
-		r.Views[i].CrossLoadings = numeric.Loadings(view.x, others)
+		r.Views[tested[i]].FeaturePValues = pValues
+		r.Views[tested[i]].CrossLoadings = numeric.Loadings(view.x, others)
+	}
+	for i, view := range r.Views {
+		if !slices.Contains(tested, i) {
+			p, k := view.Loadings.Dims()
+			r.Views[i].FeaturePValues = mat.NewDense(p, k, slices.Repeat([]float64{1}, p*k))
+		}
 	}
 	return ctx.Err()
 }
 
 // ownFeatures returns those of the tested rows, on the scale of their loadings.
-func (t Test) ownFeatures(m Model) ([]*mat.Dense, error) {
+func (t Test) ownFeatures(m Model, tested []int) ([]*mat.Dense, error) {
 	views, err := m.Session.Data.Preprocess(m.Pipeline.Recipes)
-	features := make([]*mat.Dense, len(views))
-	for i := 0; i < len(views) && err == nil; i++ {
+	features := make([]*mat.Dense, len(tested))
+	for at := 0; at < len(tested) && err == nil; at++ {
+		i := tested[at]
 		if holdout := m.Session.Data.Holdout; t.Method == HeldOut {
-			features[i], err = m.Pipeline.Recipes[i].OwnFeatures(views[i].Recipe, holdout.X[i], holdout.Samples)
+			features[at], err = m.Pipeline.Recipes[i].OwnFeatures(views[i].Recipe, holdout.X[i], holdout.Samples)
 		} else {
-			features[i], err = views[i].Features()
+			features[at], err = views[i].Features()
 		}
 	}
 	return features, err

@@ -31,9 +31,10 @@ func (t Test) heldOut(ctx context.Context, m Model, r *results.Permtest) (scores
 		null[b] = largestOf(studentised([]testScores{{rows, shuffled}}, 1, scheme.units), numeric.Correlations(shuffled))
 	}
 
+	views := lists.Pick(m.Session.Data.ViewNames(), m.Session.Data.Holdout.Present())
 	r.Correlations = numeric.Correlations(scores)
-	r.Pairs = results.NamePairs(m.Session.Data.ViewNames(), fit.PairwiseCorrelations(scores))
+	r.Pairs = results.NamePairs(views, fit.PairwiseCorrelations(scores))
 	r.Null = rowsOrNaN(lists.Map(null, func(n nullStatistic) []float64 { return n.Correlations }), 0, m.dimensions())
-	judge(r, m.Session.Data.ViewNames(), observed, null, float64(scheme.Rows), noFloor)
+	judge(r, views, observed, null, float64(scheme.Rows), noFloor)
 	return scores, ctx.Err()
 }

@@ -59,17 +59,25 @@ func studentised(folds []testScores, d int, units []int) statistic {
 	}
 	m := meanSize(folds)
 	z := func(e []float64) float64 {
-		squares := numeric.Dot(e, e)
-		if squares == 0 || m < float64(d+spareRows) {
+		if m < float64(d+spareRows) {
 			return 0
 		}
-		return floats.Sum(e) / math.Sqrt(squares) * math.Sqrt((m-float64(d))/(m-1))
+		return selfNormalised(e) * math.Sqrt((m-float64(d))/(m-1))
 	}
 	all := make([]float64, len(units))
 	for _, e := range byView {
 		floats.Add(all, e)
 	}
 	return statistic{z(all), lists.Map(byView, z)}
+}
+
+// selfNormalised is Σe / √(Σe²), or 0 if every term is.
+func selfNormalised(e []float64) float64 {
+	squares := numeric.Dot(e, e)
+	if squares == 0 {
+		return 0
+	}
+	return floats.Sum(e) / math.Sqrt(squares)
 }
 
 func meanSize(folds []testScores) (m float64) {

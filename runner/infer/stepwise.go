@@ -47,7 +47,7 @@ func (t Test) stepwise(ctx context.Context, m Model, refits []permuted, r *resul
 			r.Warnings = append(r.Warnings, fmt.Sprintf("dimension %d has only %.0f different changes of sign, too few to find it significant; "+
 				"that needs more blocks or rows", d+1, distinct))
 		}
-		design := fit.Permutations(m.Pipeline.WithDimensions(1), permuter, resample.Observed, t.Permutations).On(residuals, "residuals", m.Pipeline, d)
+		design := fit.Permutations(m.Pipeline.OfDimension(d), permuter, resample.Observed, t.Permutations).On(residuals, "residuals", m.Pipeline, d)
 		experiments = append(experiments, fit.Measure(design, trainingCorrelations, func(i int, p permuted) { later[d][i] = p }))
 	}
 	if err := m.Session.Run(ctx, experiments...); err != nil {

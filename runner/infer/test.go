@@ -31,8 +31,9 @@ func (m Model) scores() []*mat.Dense {
 	return lists.Map(m.Fit.Views, func(v results.FitView) *mat.Dense { return v.Scores })
 }
 
+// heldOutScores are those of the views that the held-out rows have.
 func (m Model) heldOutScores() []*mat.Dense {
-	return lists.Map(m.Fit.Views, func(v results.FitView) *mat.Dense { return v.HoldoutScores })
+	return lists.Map(m.Session.Data.Holdout.Present(), func(i int) *mat.Dense { return m.Fit.Views[i].HoldoutScores })
 }
 
 // couldHaveMore is false if a linear model has used up the columns of a view.
@@ -47,7 +48,9 @@ type Test struct {
 	Permutations   int
 	// Training is nil if no training rows are shuffled, and Holdout likewise.
 	Training, Holdout *Scheme
-	// Search is what the cv method repeats. Tuned is set if it had anything to choose.
+	// Outcome shuffles the outcome of the rows that the method tests. It is nil if that is not tested.
+	Outcome *Scheme
+	// Search is what the cv method, and a test of the training rows' outcome, repeat. Tuned is set if it had anything to choose.
 	Search *tune.Plan
 	Tuned  bool
 	// FirstOnly keeps the stepwise method to dimension 1.
@@ -91,6 +94,9 @@ func (t Test) Run(ctx context.Context, m Model) (*results.Permtest, error) {
 	if err == nil && t.Features && onTestRows(t.Method) {
 		err = m.Session.Runner.Do(ctx, func() error { return t.testFeatures(ctx, m, scheme, scores, r) })
 	}
+	if err == nil {
+		r.Outcome, err = t.TestOutcome(ctx, m)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -106,6 +112,9 @@ func (t Test) refitsModel() bool { return t.Features || t.Method == Simple || t.
 func (t Test) Fits(k int) (count int) {
 	if t.refitsModel() {
 		count += t.Permutations
+	}
+	if t.Outcome != nil && t.Method != HeldOut {
+		count += t.Permutations * outcomeFits(t.Search)
 	}
 	switch t.Method {
 	case Stepwise:

@@ -10,7 +10,9 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/ccaflow/ccaflow/runner/lists"
 	"github.com/ccaflow/ccaflow/runner/prep"
+	"github.com/ccaflow/ccaflow/runner/readout"
 	"github.com/ccaflow/ccaflow/runner/results"
 )
 
@@ -24,6 +26,21 @@ type Model struct {
 	Plugin string `cbor:"plugin,omitempty"`
 	// State is what the estimator saved.
 	State []byte `cbor:"state"`
+	// Outcome is nil if the model has none.
+	Outcome *Outcome `cbor:"outcome"`
+}
+
+// ViewNames returns the views' names in order.
+func (m *Model) ViewNames() []string {
+	return lists.Map(m.Views, func(v View) string { return v.Name })
+}
+
+// Outcome is a column of samples, and the readout that predicts it.
+type Outcome struct {
+	Name string `cbor:"name"`
+	// Classes is nil for numbers.
+	Classes []string         `cbor:"classes"`
+	Readout *readout.Readout `cbor:"readout"`
 }
 
 // View is one view's columns and learnt recipe.
@@ -31,11 +48,13 @@ type View struct {
 	Name     string      `cbor:"name"`
 	Features []string    `cbor:"features"`
 	Recipe   prep.Fitted `cbor:"recipe"`
+	// Readout predicts the preprocessed view from the others. Format 1 has none.
+	Readout *readout.Readout `cbor:"readout"`
 }
 
 const (
 	magic   = "ccaflow model\n"
-	version = 1
+	version = 2
 	header  = len(magic) + 2
 )
 
@@ -76,8 +95,19 @@ func decodeBody(body []byte) (m *Model, err error) {
 		}
 	}()
 	m = &Model{}
-	if results.Decode(body, m) != nil || len(m.Views) < 2 || slices.ContainsFunc(m.Views, func(v View) bool { return !v.Recipe.Fits(len(v.Features)) }) {
+	if results.Decode(body, m) != nil || len(m.Views) < 2 || slices.ContainsFunc(m.Views, func(v View) bool { return !v.Recipe.Fits(len(v.Features)) }) || !m.readoutsFit() {
 		return nil, errDamaged
 	}
 	return m, nil
+}
+
+func (m *Model) readoutsFit() bool {
+	dimensions := int(results.Number(m.Params["latent_dimensions"]))
+	for _, view := range m.Views {
+		if view.Readout != nil && !view.Readout.Fits(len(view.Recipe.Names(view.Features)), len(m.Views), dimensions) {
+			return false
+		}
+	}
+	o := m.Outcome
+	return o == nil || o.Readout != nil && len(o.Readout.Counts) == len(o.Classes) && o.Readout.Fits(max(1, len(o.Classes)), len(m.Views), dimensions)
 }

@@ -15,10 +15,16 @@ type model struct {
 	estimator string
 	data      Data
 	// A model has a search, a fit or both.
-	search    *results.Search
-	fit       *results.Fit
-	tests     []test
-	bootstrap *results.Bootstrap
+	search      *results.Search
+	fit         *results.Fit
+	tests       []test
+	bootstrap   *results.Bootstrap
+	evaluations []evaluation
+}
+
+type evaluation struct {
+	step string
+	*results.Evaluation
 }
 
 type test struct {
@@ -52,6 +58,8 @@ func modelsOf(study Study) []*model {
 			}
 		case *results.Permtest:
 			byStep[step.Input].tests = append(byStep[step.Input].tests, test{step.Name, result})
+		case *results.Evaluation:
+			byStep[step.Input].evaluations = append(byStep[step.Input].evaluations, evaluation{step.Name, result})
 		case *results.Bootstrap:
 			if m := byStep[step.Input]; m.bootstrap == nil || result.Resamples > m.bootstrap.Resamples {
 				m.bootstrap = result

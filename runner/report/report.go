@@ -54,7 +54,7 @@ func Build(study Study) (map[string][]byte, error) {
 		p.Findings, p.Sections = []block{comparison(models)}, []section{{"Findings by model", p.Findings}}
 	}
 	p.Sections = append(p.Sections,
-		dataSection(study), modelSection(models), searchSection(study.Steps), permtestSection(models),
+		dataSection(study), predictionSection(models), modelSection(models), searchSection(study.Steps), permtestSection(models),
 		methodsSection(study, models), provenanceSection(study),
 	)
 	blocks := slices.Concat(lists.Map(p.Sections, func(s section) []block { return s.Blocks })...)

@@ -47,7 +47,10 @@ type scatters struct {
 
 func newScatters(m *model, points int) scatters {
 	trained, _ := m.fit.Views[0].Scores.Dims()
-	all := trained + len(m.fit.HoldoutIDs)
+	all := trained
+	if !slices.ContainsFunc(m.fit.Views, func(v results.FitView) bool { return v.HoldoutScores == nil }) {
+		all += len(m.fit.HoldoutIDs)
+	}
 	s := scatters{model: m, rows: lists.Range(all)}
 	if all > points {
 		s.rows = slices.Sorted(slices.Values(numeric.NewRand(0, "thinning", 0).Perm(all)[:points]))

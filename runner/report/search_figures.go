@@ -57,6 +57,9 @@ func searchFigures(step string, search *results.Search) (figures []*figure) {
 	if search.Rounds != nil {
 		note = " These are the first round's scores."
 	}
+	if search.Sequential {
+		winner, note = rows[search.Path[0]], " These are the scores of dimension 1."
+	}
 	var axes []axis
 	for _, name := range search.Searched() {
 		if a := newAxis(name, rows); len(a.labels) > 1 {

@@ -27,6 +27,9 @@ func findings(models []*model) []block {
 			b.Paragraphs = append(b.Paragraphs, "This report has no permutation test of the model, so it does not say whether the association exceeds chance.")
 		}
 		b.Paragraphs = append(b.Paragraphs, strength(m))
+		if sentences := predictionFindings(m); sentences != nil {
+			b.Paragraphs = append(b.Paragraphs, strings.Join(sentences, " "))
+		}
 		blocks = append(blocks, b)
 	}
 	return blocks

@@ -16,6 +16,7 @@ const (
 	diCiccio    = "DiCiccio, C. J. and Romano, J. P. (2017). Robust permutation tests for correlation and regression coefficients. Journal of the American Statistical Association, 112, 1211-1220."
 	freedman    = "Freedman, D. and Lane, D. (1983). A nonstochastic interpretation of reported significance levels. Journal of Business and Economic Statistics, 1, 292-298."
 	efron       = "Efron, B. (1979). Bootstrap methods: another look at the jackknife. Annals of Statistics, 7, 1-26."
+	hastie      = "Hastie, T., Buja, A. and Tibshirani, R. (1995). Penalized discriminant analysis. Annals of Statistics, 23, 73-102."
 	jamieson    = "Jamieson, K. and Talwalkar, A. (2016). Non-stochastic best arm identification and hyperparameter optimization. AISTATS, 240-248."
 	meinshausen = "Meinshausen, N. and Bühlmann, P. (2010). Stability selection. Journal of the Royal Statistical Society B, 72, 417-473."
 	monteiro    = "Monteiro, J. M., Rao, A., Shawe-Taylor, J. and Mourão-Miranda, J. (2016). A multiple hold-out framework for sparse partial least squares. Journal of Neuroscience Methods, 271, 182-194."
@@ -52,6 +53,7 @@ func methodsSection(study Study, models []*model) section {
 		w.sentences = nil
 		w.data(m)
 		w.model(m)
+		w.prediction(m)
 		for _, t := range m.tests {
 			w.test(t, m.search != nil)
 		}
@@ -115,6 +117,12 @@ func (w *writer) model(m *model) {
 		}
 		w.say("%s were chosen among %s by %s, maximising the %s under %s; each fold learnt any preprocessing from its own training samples.",
 			searched, counted(s.Candidates(), "candidate"), method, scoringName(s), first.Folds)
+		if s.Sequential {
+			w.say("Dimensions were tuned one after another.")
+		}
+		if s.OneSE {
+			w.say("The winner had the fewest features among the candidates within one standard error of the best.")
+		}
 		if s.Nested != nil {
 			w.say("The whole search was evaluated by an outer %s.", first.OuterFolds)
 		}
@@ -126,6 +134,20 @@ func (w *writer) model(m *model) {
 	}
 }
 
+func (w *writer) prediction(m *model) {
+	for _, a := range m.accuracies() {
+		method := "ridge regression"
+		if a.Truth.Labelled() {
+			method = "penalised discriminant analysis" + w.cite(hastie) + ", with equally likely classes,"
+		}
+		w.say("We predicted %s by %s on the standardised scores of the views that a sample had, learning that from the training samples alone.", m.outcome(), method)
+	}
+	for _, e := range m.evaluations {
+		w.say("The model was applied, as fitted, to %s of %s, and tested there with %s of their scores or outcomes.",
+			counted(len(e.IDs), "sample"), e.Data, counted(e.Test.Permutations, "permutation"))
+	}
+}
+
 func (w *writer) test(t test, tuned bool) {
 	citation := map[string]string{"stepwise": winkler2020, "cv": diCiccio, "holdout": diCiccio}[t.Method]
 	w.say("Significance was assessed by a %s with %s, the statistic being %s%s.", t.kind(), counted(t.Permutations, "permutation"), statistics[t.Method], w.cite(citation))
@@ -134,6 +156,9 @@ func (w *writer) test(t test, tuned bool) {
 		if tuned {
 			w.say("Each permutation also repeated the search, and gave the largest statistic of its candidates.")
 		}
+	}
+	if t.Outcome != nil {
+		w.say("The prediction of %s was tested by permuting it alone, the statistic being its studentised product with the test samples' predictions.", t.Outcome.Name)
 	}
 	if t.Method == "holdout" {
 		w.say("Only the held-out scores were permuted%s.", w.cite(monteiro))

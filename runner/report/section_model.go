@@ -18,7 +18,7 @@ func modelSection(models []*model) section {
 	models = slices.DeleteFunc(slices.Clone(models), func(m *model) bool { return m.fit == nil })
 	points := pointsPerScatter(models)
 	for _, m := range models {
-		s.Blocks = append(s.Blocks, block{Title: m.title(), Paragraphs: describeModel(m), Tables: keptTables(m.fit)})
+		s.Blocks = append(s.Blocks, block{Title: m.title(), Paragraphs: describeModel(m), Tables: append(keptTables(m.fit), varianceTable(m.fit))})
 		scatter := newScatters(m, points)
 		for d := range min(m.dimensions(), mostDimensions) {
 			s.Blocks = append(s.Blocks, block{Title: fmt.Sprintf("%s, dimension %d", m.name(), d+1), Figures: scatter.figures(d)})

@@ -24,8 +24,17 @@ func searchSection(steps []Step) section {
 		best := search.Rows[search.Best]
 		b := block{Title: step.Name, Figures: searchFigures(step.Name, search), Tables: []table{rankingTable(search)}}
 		b.Paragraphs = []string{fmt.Sprintf("A %s search of %s chose %s. Its %s was %s over %s.",
-			search.Method, counted(search.Candidates(), search.Estimator+" candidate"), readable(best.Params),
+			search.Method, counted(search.Candidates(), search.Estimator+" candidate"), readable(search.BestParams),
 			scoringName(search), score(best.Mean()), counted(len(best.Test), "test fold"))}
+		if search.Sequential {
+			b.Paragraphs = append(b.Paragraphs, "Each dimension was tuned in turn, given the winners of the earlier ones.")
+		}
+		if search.OneSE {
+			b.Paragraphs = append(b.Paragraphs, "The winner has the fewest features among the candidates within one standard error of the best.")
+		}
+		if search.Outcome != "" {
+			b.Paragraphs = append(b.Paragraphs, "These scores chose the settings, so they overstate the model's accuracy.")
+		}
 		for _, edge := range search.Edges {
 			b.Paragraphs = append(b.Paragraphs, fmt.Sprintf("The winner has the %s %s that was tried, so a better one may lie beyond. Widen the range.", edge.Side, edge.Name))
 		}
@@ -45,7 +54,8 @@ func searchSection(steps []Step) section {
 }
 
 func scoringName(search *results.Search) string {
-	return strings.NewReplacer("neg_ey", "negative Eckart-Young", "sum_correlation", "sum of correlations", "_", " ").Replace(search.Scoring)
+	words := strings.NewReplacer("neg_ey", "negative Eckart-Young", "sum_correlation", "sum of correlations", "_", " ").Replace(search.Scoring)
+	return cmp.Or(results.MetricNames[search.Scoring], words)
 }
 
 func resourceName(search *results.Search) string { return cmp.Or(search.Resource, "Rows") }
@@ -55,6 +65,9 @@ func rankingTable(search *results.Search) table {
 	first, caption := numberColumn("Rank", rows, func(r results.SearchRow) string { return integer(r.Rank) }), "Candidates, best first."
 	if search.Rounds != nil {
 		first, caption = numberColumn("Round", rows, func(r results.SearchRow) string { return integer(r.Round) }), "Candidates, latest round and best first."
+	}
+	if search.Sequential {
+		first, caption = numberColumn("Dimension", rows, func(r results.SearchRow) string { return integer(r.Round + 1) }), "Candidates, last dimension and best first."
 	}
 	if len(rows) > mostCandidates {
 		caption += fmt.Sprintf(" These are %d of the %s rows of cv_results.csv.", mostCandidates, integer(len(rows)))

@@ -16,9 +16,12 @@ type Fit struct {
 	IDs, HoldoutIDs []string
 	Views           []FitView
 	// Correlations have one value per dimension, averaged over pairs of views.
-	// HoldoutCorrelations is nil without a holdout.
+	// HoldoutCorrelations is nil without a holdout of two or more views.
 	Correlations, HoldoutCorrelations []float64
 	Pairs                             []Pair
+	// Outcome names the column that the model predicts, if any. HoldoutPredictions needs that and a holdout.
+	Outcome            string
+	HoldoutPredictions *Predictions
 	// CV is nil unless the fit was cross-validated.
 	CV *CrossValidation
 	// Sparse is set if a zero weight means that a feature was left out.
@@ -48,6 +51,8 @@ type FitView struct {
 	Shapes                          *Shapes
 	// Deviation and HoldoutDeviation go with the scores.
 	Deviation, HoldoutDeviation []float64
+	// VarianceExplained is each dimension's share of the preprocessed view's.
+	VarianceExplained []float64
 }
 
 // NoWeights answers whoever looks for a nonlinear model's weights.
@@ -86,7 +91,17 @@ func (f *Fit) object() object {
 		"converged":             f.Converged,
 		"n_iter":                f.Iterations,
 	}
+	explained := object{}
+	for _, v := range f.Views {
+		explained[v.Name] = numbers(v.VarianceExplained)
+	}
+	content["variance_explained"] = explained
+	if f.Outcome != "" {
+		content["outcome"] = f.Outcome
+	}
+	f.HoldoutPredictions.addMetrics(content, "holdout_metrics")
 	if f.CV != nil {
+		f.CV.Predictions.addMetrics(content, "cv_metrics")
 		content["cv_correlations"] = f.CV.Correlations
 		content["cv_pairwise_correlations"] = f.CV.Pairs
 	}
@@ -129,7 +144,9 @@ func (f *Fit) tables() []File {
 	}
 	if f.CV != nil {
 		files = append(files, f.CV.Folds.file("folds.csv"))
+		files = append(files, f.CV.Predictions.Tables("cv_")...)
 	}
+	files = append(files, f.HoldoutPredictions.Tables("holdout_")...)
 	if f.Model != nil {
 		files = append(files, bytesFile("model.ccaflow", f.Model))
 	}
@@ -148,6 +165,10 @@ func (f *Fit) Summary() []string {
 	if f.HoldoutCorrelations != nil {
 		lines = append(lines, line("held-out correlations", "%.4f", f.HoldoutCorrelations))
 	}
+	if f.CV != nil {
+		lines = append(lines, f.CV.Predictions.summary("cross-validated")...)
+	}
+	lines = append(lines, f.HoldoutPredictions.summary("held-out")...)
 	if f.Sparse {
 		for _, v := range f.Views {
 			lines = append(lines, v.selectionSummary())

@@ -34,6 +34,8 @@ type CrossValidation struct {
 	// Correlations are the test folds' means, per dimension.
 	Correlations []float64
 	Pairs        []Pair
+	// Predictions is nil without an outcome, and if these rows also chose the settings.
+	Predictions *Predictions
 }
 
 // Nested is the cross-validation of a whole search.
@@ -42,6 +44,8 @@ type Nested struct {
 	Winners []OuterFold
 	// Pairs are the outer folds' mean test correlations.
 	Pairs []Pair
+	// Predictions is nil without an outcome.
+	Predictions *Predictions
 }
 
 // OuterFold is one fold's winner, and how it fared on that fold's test rows.

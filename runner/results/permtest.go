@@ -33,6 +33,8 @@ type Permtest struct {
 	Statistics, NullLargest []float64
 	Pairs                   []Pair
 	ByView                  []TestedView
+	// Outcome is nil unless the prediction of one was tested.
+	Outcome *OutcomeTest
 	// MayHaveMore is set if every dimension is significant, and the model could have had more.
 	MayHaveMore bool
 	// Views is nil if features were not tested. Conditional is set if that
@@ -40,6 +42,12 @@ type Permtest struct {
 	Views       []PermtestView
 	Conditional bool
 	Warnings
+}
+
+// OutcomeTest says whether a model predicts its outcome better than chance.
+type OutcomeTest struct {
+	Name              string
+	Statistic, PValue float64
 }
 
 // TestedView says, per dimension, whether one view takes part.
@@ -86,11 +94,22 @@ func (p *Permtest) Files() []File {
 		"reason":                         p.Reason,
 		"features_conditional_on_search": p.Conditional,
 		"n_permutations":                 p.Permutations,
-		"correlations":                   numbers(p.Correlations),
-		"p_values":                       p.PValues,
 	}
 	if p.Assumes != "" {
 		content["assumes"] = p.Assumes
+	}
+	p.addFindings(content)
+	return append(files, resultFile(content, p.Warnings))
+}
+
+func (p *Permtest) addFindings(content object) {
+	if p.PValues != nil {
+		content["correlations"] = numbers(p.Correlations)
+		content["p_values"] = p.PValues
+	}
+	if p.Outcome != nil {
+		content["outcome_statistic"] = number(p.Outcome.Statistic)
+		content["outcome_p_value"] = p.Outcome.PValue
 	}
 	if p.Statistics != nil {
 		statistics, pValues := object{}, object{}
@@ -100,15 +119,16 @@ func (p *Permtest) Files() []File {
 		}
 		maps.Copy(content, object{"statistics": p.Statistics, "view_statistics": statistics, "view_p_values": pValues, "pairwise_correlations": p.Pairs})
 	}
-	return append(files, resultFile(content, p.Warnings))
 }
 
 // Summary implements [Result].
 func (p *Permtest) Summary() []string {
-	lines := []string{
-		fmt.Sprintf("%s test, %d permutations, because %s", p.Method, p.Permutations, p.Reason),
-		line("correlations", "%.4f", p.Correlations),
-		line("p-values", "%.3g", p.PValues),
+	return append([]string{fmt.Sprintf("%s test, %d permutations, because %s", p.Method, p.Permutations, p.Reason)}, p.findings()...)
+}
+
+func (p *Permtest) findings() (lines []string) {
+	if p.PValues != nil {
+		lines = append(lines, line("correlations", "%.4f", p.Correlations), line("p-values", "%.3g", p.PValues))
 	}
 	if p.Views != nil {
 		counts := make([]float64, len(p.PValues))
@@ -121,6 +141,9 @@ func (p *Permtest) Summary() []string {
 		if text := p.Participation(d); text != "" {
 			lines = append(lines, fmt.Sprintf("in dimension %d, %s", d+1, text))
 		}
+	}
+	if p.Outcome != nil {
+		lines = append(lines, fmt.Sprintf("prediction of %s against chance: p = %.3g", p.Outcome.Name, p.Outcome.PValue))
 	}
 	if p.WithinBlocks {
 		lines = append(lines, "this test concerns differences within blocks")

@@ -15,8 +15,15 @@ type Search struct {
 	Method, Scoring string
 	Rows            []SearchRow
 	// Best is the winner's index in Rows.
-	Best  int
-	Folds Folds
+	Best int
+	// Path has the candidate that won each round, and BestParams the winner's values under the searched names.
+	Path       []int
+	BestParams map[string]any
+	// Sequential is set if each round tuned one dimension, and OneSE if fewer features won within a standard error.
+	Sequential, OneSE bool
+	// Outcome names the column that the model predicts, if any.
+	Outcome string
+	Folds   Folds
 	// Pairs are the winner's mean test correlations.
 	Pairs []Pair
 	// Rounds is nil without halving. Resource is the parameter that grows, or "" for the rows.
@@ -49,6 +56,8 @@ type SearchRow struct {
 	Correlations []float64
 	// Empty is set if the candidate kept no feature in most folds.
 	Empty bool
+	// Features is the mean number that it kept over all views. It is counted only under OneSE.
+	Features float64
 	// Candidate is the same in all rounds.
 	Candidate, Rank, Round int
 }
@@ -85,7 +94,7 @@ func (s *Search) Files() []File {
 	maps.Copy(content, object{
 		"method":                   s.Method,
 		"scoring":                  s.Scoring,
-		"best_params":              best.Params,
+		"best_params":              s.BestParams,
 		"best_score":               number(best.Mean()),
 		"cv_pairwise_correlations": s.Pairs,
 		"best_index":               s.Best,
@@ -101,7 +110,9 @@ func (s *Search) Files() []File {
 	if n := s.Nested; n != nil {
 		maps.Copy(content, object{"outer_correlations": n.Correlations(), "outer_score": number(n.Score()), "outer_folds": n.Winners})
 		content["cv_pairwise_correlations"] = n.Pairs
+		n.Predictions.addMetrics(content, "cv_metrics")
 		files = append(files, n.Folds.file("outer_folds.csv"))
+		files = append(files, n.Predictions.Tables("cv_")...)
 	}
 	return append(files, resultFile(content, s.Warnings))
 }
@@ -123,6 +134,12 @@ func (s *Search) writeScores(w *csvWriter) {
 	if s.Rounds != nil {
 		w.text("iter", "n_resources")
 	}
+	if s.Sequential {
+		w.text("dimension")
+	}
+	if s.OneSE {
+		w.text("mean_n_features")
+	}
 	w.endRow()
 
 	for _, row := range s.Rows {
@@ -141,6 +158,12 @@ func (s *Search) writeScores(w *csvWriter) {
 		w.text(make([]string, k-len(row.Correlations))...)
 		if s.Rounds != nil {
 			w.numbers(float64(row.Round), float64(s.Rounds[row.Round].Resource))
+		}
+		if s.Sequential {
+			w.numbers(float64(row.Round + 1))
+		}
+		if s.OneSE {
+			w.numbers(row.Features)
 		}
 		w.endRow()
 	}
@@ -168,19 +191,29 @@ func withMeanAndDeviation(scores []float64) []float64 {
 func (s *Search) Summary() []string {
 	best := s.Rows[s.Best]
 	lines := []string{
-		fmt.Sprintf("%s, best of %d: %s (score %.4f)", s.Estimator, s.Candidates(), FormatParams(best.Params), best.Mean()),
+		fmt.Sprintf("%s, best of %d: %s (score %.4f)", s.Estimator, s.Candidates(), FormatParams(s.BestParams), best.Mean()),
 		line("test-fold correlations", "%.4f", best.Correlations),
 	}
 	if s.Nested != nil {
 		lines = append(lines, line("nested correlations", "%.4f", s.Nested.Correlations()))
+		lines = append(lines, s.Nested.Predictions.summary("nested")...)
+	}
+	if s.Fit != nil {
+		lines = append(lines, s.Fit.HoldoutPredictions.summary("held-out")...)
+	}
+	if s.Outcome != "" && s.Nested == nil && (s.Fit == nil || s.Fit.HoldoutPredictions == nil) {
+		lines = append(lines, NoAccuracy)
 	}
 	return lines
 }
 
+// NoAccuracy says why a search with an outcome may have no metrics.
+const NoAccuracy = "the winner's score is optimistic; for its accuracy, add outer_cv or a holdout"
+
 // Candidates counts those that entered the search.
 func (s *Search) Candidates() int {
-	if s.Rounds != nil {
-		return s.Rounds[0].Candidates
+	if later := slices.IndexFunc(s.Rows, func(row SearchRow) bool { return row.Round > 0 }); later >= 0 {
+		return later
 	}
 	return len(s.Rows)
 }

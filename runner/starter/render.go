@@ -48,7 +48,11 @@ func render(s *study, p *plan) string {
 	w.data(s, p)
 	w.line("\nsteps:")
 	w.preprocess(s)
-	w.model(s, p)
+	if s.outcome != nil {
+		w.signature(s, p)
+	} else {
+		w.model(s, p)
+	}
 	w.test(p)
 	w.line("  summary:\n    type: report")
 	return w.String()
@@ -143,12 +147,16 @@ func (w *page) preprocess(s *study) {
 	if missing > 0 {
 		w.line("      - impute  # fills the missing values (%d) with their feature's mean", missing)
 	}
-	if frame := s.data.Train.Samples; frame != nil && len(frame.Columns) > 0 {
+	if frame := s.data.Train.Samples; frame != nil {
 		var names []string
 		for _, column := range frame.Columns[:min(len(frame.Columns), 6)] {
-			names = append(names, column.Name)
+			if s.outcome == nil || column.Name != s.outcome.target.Name {
+				names = append(names, column.Name)
+			}
 		}
-		w.line("      # - regress_out: {columns: %s}  # list only confounds, not what you study", list(names, quote))
+		if names != nil {
+			w.line("      # - regress_out: {columns: %s}  # list only confounds, not what you study", list(names, quote))
+		}
 	}
 	w.line("      - standardize  # so that shrinkage treats all features alike")
 }

@@ -17,11 +17,14 @@ type study struct {
 	// inner and loose are the data set's join and match_ids.
 	inner, loose bool
 	data         *dataset.Dataset
+	// outcome is nil without one.
+	outcome *supervision
 }
 
 // Workflow reads the files, up to jobs at a time, and returns a commented
 // workflow for them. Without a samples path, one of the files may take that role.
-func Workflow(ctx context.Context, paths []string, samples string, jobs int) (string, error) {
+// outcome is "" or a column of that table.
+func Workflow(ctx context.Context, paths []string, samples, outcome string, jobs int) (string, error) {
 	s, err := survey(ctx, paths, samples)
 	if err != nil {
 		return "", err
@@ -41,6 +44,12 @@ func Workflow(ctx context.Context, paths []string, samples string, jobs int) (st
 	}
 	if err := p.fitRanks(s.data); err != nil {
 		return "", err
+	}
+	if outcome != "" {
+		if s.outcome, err = s.supervise(outcome); err != nil {
+			return "", err
+		}
+		p.permutations = min(p.permutations, supervisedPermutations)
 	}
 	return render(s, p), nil
 }

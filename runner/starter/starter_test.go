@@ -127,12 +127,12 @@ func TestDraftsReadOtherLayouts(t *testing.T) {
 		{sets, sideways, `sample_pattern: "LFQ intensity *"`},
 		{sets, write("other.csv", strings.ReplaceAll(sets, "0.", "3.")), `sample_pattern: "LFQ intensity *"`},
 	} {
-		draft, err := Workflow(t.Context(), []string{write("view.csv", c.text), c.other}, "", 1)
+		draft, err := Workflow(t.Context(), []string{write("view.csv", c.text), c.other}, "", "", 1)
 		require.NoError(t, err, c.want)
 		require.Contains(t, draft, c.want)
 		require.Contains(t, draft, "# 24 samples")
 	}
-	draft, err := Workflow(t.Context(), []string{upright, sideways, write("x.fam", each("F{c} S{i} 0 0 1 {c}\n"))}, "", 1)
+	draft, err := Workflow(t.Context(), []string{upright, sideways, write("x.fam", each("F{c} S{i} 0 0 1 {c}\n"))}, "", "", 1)
 	require.NoError(t, err)
 	require.Regexp(t, `samples:.*pedigree\n.*\n +id: V2`, draft)
 }

@@ -11,6 +11,8 @@ import (
 	"github.com/ccaflow/ccaflow/runner/dataset"
 	"github.com/ccaflow/ccaflow/runner/fit"
 	"github.com/ccaflow/ccaflow/runner/prep"
+	"github.com/ccaflow/ccaflow/runner/readout"
+	"github.com/ccaflow/ccaflow/runner/work"
 )
 
 // Data is a loaded data set with its content hashes.
@@ -22,24 +24,41 @@ type Data struct {
 
 // NewData hashes a data set, up to jobs tables at a time.
 func NewData(set *dataset.Dataset, jobs int) *Data {
+	return &Data{Data: fit.NewData(set), TrainHashes: hashViews(set, set.Train, jobs), HoldoutHashes: hashViews(set, set.Holdout, jobs)}
+}
+
+// hashViews leaves the hash of an absent view zero, and gives nil for no rows.
+func hashViews(set *dataset.Dataset, rows *dataset.Rows, jobs int) []cache.Digest {
+	if rows == nil {
+		return nil
+	}
 	var hashing errgroup.Group
 	hashing.SetLimit(max(jobs, 1))
-	hashAll := func(rows *dataset.Rows) []cache.Digest {
-		hashes := make([]cache.Digest, len(set.Views))
-		for view := range hashes {
-			hashing.Go(func() error {
-				hashes[view] = set.Hash(rows, view)
-				return nil
-			})
-		}
-		return hashes
-	}
-	d := &Data{Data: fit.NewData(set), TrainHashes: hashAll(set.Train)}
-	if set.Holdout != nil {
-		d.HoldoutHashes = hashAll(set.Holdout)
+	hashes := make([]cache.Digest, len(set.Views))
+	for _, view := range rows.Present() {
+		hashing.Go(func() error {
+			hashes[view] = set.Hash(rows, view)
+			return nil
+		})
 	}
 	_ = hashing.Wait()
-	return d
+	return hashes
+}
+
+// WithTarget returns the data set with an outcome.
+func (d *Data) WithTarget(target *readout.Target) (*Data, error) {
+	data, err := d.Data.WithTarget(target, d.Dataset)
+	return &Data{data, d.TrainHashes, d.HoldoutHashes}, err
+}
+
+// WithCohort returns the data set with another's samples as its held-out rows.
+func (d *Data) WithCohort(other *Data, matchIDs string) (*Data, error) {
+	set, err := d.Dataset.WithCohort(other.Dataset, matchIDs)
+	if err != nil {
+		return nil, err
+	}
+	data, err := d.Data.WithTarget(d.Target, set)
+	return &Data{data, d.TrainHashes, hashViews(set, set.Holdout, 1)}, err
 }
 
 // Source is a data set with a recipe for each view. The recipe is not applied
@@ -60,13 +79,13 @@ func (s Source) Then(ops []prep.Op) Source {
 
 const viewLabel = "view "
 
-// Describe adds the training rows and the recipes.
+// Describe adds the training rows, any outcome and the recipes.
 func (s Source) Describe(d cache.Description) cache.Description {
 	d = d.With("views", fmt.Sprintf("%q", s.Data.ViewNames()))
 	for i, view := range s.Data.Views {
 		d = d.With(viewLabel+view.Name, s.Data.TrainHashes[i]).With("recipe of "+view.Name, s.Recipes[i])
 	}
-	return s.describeConfounds(d, "confound ", s.Data.Train)
+	return s.describeConfounds(describeTarget(d, "outcome", s.Data.Target), "confound ", s.Data.Train)
 }
 
 // DescribeHoldout adds the held-out rows, for the few results that see them.
@@ -74,7 +93,15 @@ func (s Source) DescribeHoldout(d cache.Description) cache.Description {
 	if s.Data.Holdout == nil {
 		return d
 	}
+	d = describeTarget(d, "held-out outcome", s.Data.HoldoutTarget)
 	return s.describeConfounds(d.With("holdout", s.Data.HoldoutHashes), "held-out confound ", s.Data.Holdout)
+}
+
+func describeTarget(d cache.Description, label string, target *readout.Target) cache.Description {
+	if target == nil {
+		return d
+	}
+	return d.With(label, work.Digest(target.Name, target.Classes, fmt.Sprint(target.Values)))
 }
 
 // describeConfounds adds only the columns in use, so that relabelling another refits nothing.

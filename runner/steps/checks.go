@@ -42,7 +42,7 @@ func checkComplete(source step.Source, view int, final bool) error {
 func checkRange(source step.Source, view int) error {
 	data := source.Data
 	learnt, err := data.Learn(view, source.Recipes[view].UpToLastLog(), nil)
-	if err == nil && data.Holdout != nil {
+	if err == nil && data.Holdout.Has(view) {
 		_, err = fit.Apply(learnt.Recipe, data.Dataset, data.Holdout, view)
 	}
 	return err

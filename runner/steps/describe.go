@@ -63,6 +63,8 @@ func describePlan(d cache.Description, prefix string, plan *tune.Plan) cache.Des
 		With(prefix+"number of grids", len(strategy.Spaces)).
 		With(prefix+"cv", work.Digest(plan.Folds)).
 		With(prefix+"scoring", plan.Scoring).
+		With(prefix+"sequential", plan.Sequential).
+		With(prefix+"select", plan.OneSE).
 		With(prefix+"error_score", plan.OnError())
 }
 

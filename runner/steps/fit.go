@@ -39,13 +39,13 @@ func (f *Fit) Read(r workflow.Reader) {
 	r.CheckFolds("cv")
 	switch input := r.InputGives(); {
 	case input&workflow.Pipeline != 0:
-		for _, key := range []string{"estimator", "params"} {
+		for _, key := range []string{"estimator", "params", "outcome"} {
 			if r.Has(key) {
-				r.Errorf(key, "the search %q supplies the estimator and its parameters; remove %q", r.Inputs[0], key)
+				r.Errorf(key, "the search %q supplies the estimator, its parameters and any outcome; remove %q", r.Inputs[0], key)
 			}
 		}
 	case input != 0 || r.Has("estimator"):
-		f.Model = r.Model()
+		r.Model(&f.Model)
 	}
 }
 
@@ -105,13 +105,19 @@ func (f *Fit) Run(ctx context.Context, env step.Env) (results.Result, error) {
 		return result, err
 	}
 	warnings, err := tune.CrossValidate(ctx, session, pipeline, f.folds, result)
+	if err != nil {
+		return nil, err
+	}
+	if f.node.Model.Search != nil {
+		result.CV.Predictions = nil // They would flatter the model.
+	}
 	result.Warnings = slices.Concat(result.Warnings, f.foldWarnings(), warnings)
-	return result, err
+	return result, nil
 }
 
 func (f *Fit) show(shown *report.Step) {
 	showEstimator(shown, f.node)
 	if f.CV != nil {
-		shown.Folds = f.CV.Words(f.node.Source.Data.Blocks)
+		shown.Folds = foldWords(f.node.Source.Data, *f.CV)
 	}
 }

@@ -1,6 +1,7 @@
 package steps
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -8,6 +9,7 @@ import (
 	"github.com/ccaflow/ccaflow/runner/lists"
 	"github.com/ccaflow/ccaflow/runner/resample"
 	"github.com/ccaflow/ccaflow/runner/step"
+	"github.com/ccaflow/ccaflow/runner/table"
 	"github.com/ccaflow/ccaflow/runner/workflow"
 )
 
@@ -20,9 +22,19 @@ func blocksOf(data *step.Data, rows *dataset.Rows) []int {
 	return codes
 }
 
-// split cuts some training rows into folds; nil is all of them.
+// split cuts some training rows into folds; nil is all of them. An outcome's labels are spread evenly unless cv says otherwise.
 func split(data *step.Data, cv workflow.CV, seed uint64, rows []int) (_ []resample.Fold, err error) {
 	s := resample.Splitter{Folds: cv.Folds, Shuffle: cv.Shuffle, Repeats: cv.Repeats, Groups: blocksOf(data, data.Train), Seed: seed}
+	if data.Target.Labelled() && cv.Column == "" {
+		if err := checkClasses(data.Target.Take(rows), cv.Folds); err != nil {
+			return nil, err
+		}
+		// Classes are numbered in sorted order, so no test row's label can change the folds among the others.
+		s.Labels = lists.Map(data.Target.Values, func(class float64) int { return int(class) })
+		if table.Fold(cv.Stratify) == table.Fold(data.Target.Name) {
+			cv.Stratify = ""
+		}
+	}
 	for _, key := range []struct {
 		column string
 		codes  *[]int
@@ -40,8 +52,20 @@ func split(data *step.Data, cv workflow.CV, seed uint64, rows []int) (_ []resamp
 	return s.SplitRows(rows)
 }
 
-// foldWarnings warns of folds that put one block on both sides.
+// foldWords says how [split] cuts the rows.
+func foldWords(data *step.Data, cv workflow.CV) string {
+	if data.Target.Labelled() {
+		cv.Stratify = cmp.Or(cv.Stratify, data.Target.Name)
+	}
+	return cv.Words(data.Blocks)
+}
+
 func foldWarnings(data *step.Data, folds []resample.Fold) []string {
+	return append(blockWarnings(data, folds), classWarnings(data.Target, folds)...)
+}
+
+// blockWarnings warns of folds that put one block on both sides.
+func blockWarnings(data *step.Data, folds []resample.Fold) []string {
 	if data.Blocks == "" {
 		return nil
 	}

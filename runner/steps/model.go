@@ -26,6 +26,9 @@ func bindEstimator(n *step.Node, model workflow.Model, problems *step.Problems) 
 			problems.Add("params."+param.Name, checkConfounds(n.Source.Data, prep.Recipe{op}))
 		}
 	}
+	if model.Outcome != nil {
+		problems.Add("outcome", bindOutcome(n, *model.Outcome))
+	}
 	if !problems.Any() {
 		for view := range n.Source.Recipes {
 			problems.Add("input", checkComplete(n.Source, view, true))

@@ -34,7 +34,7 @@ func (p *Preprocess) Names(views []string) (names []string) {
 func (*Fit) Names(views []string) []string {
 	tables := perView(views, "scores", "holdout_scores", "cv_scores", "loadings", "weights", "directions",
 		"importance", "shape", "deviation", "holdout_deviation", "selected")
-	return append(tables, "folds.csv", "model.ccaflow")
+	return append(tables, "folds.csv", "model.ccaflow", "cv_predictions.csv", "cv_confusion.csv", "holdout_predictions.csv", "holdout_confusion.csv")
 }
 
 // Names lists a search's files and its winner's.
@@ -54,6 +54,11 @@ func (*Permtest) Names(views []string) []string {
 // Names lists the intervals and frequencies.
 func (*Bootstrap) Names(views []string) []string {
 	return perView(views, "loadings", "loadings_lower", "loadings_upper", "selection_frequency")
+}
+
+// Names lists the scores and all predictions.
+func (*Evaluate) Names(views []string) []string {
+	return append(perView(views, "scores", "deviation", "predicted", "q2"), "predictions.csv", "confusion.csv")
 }
 
 // Names lists the page and its figures.

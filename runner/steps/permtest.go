@@ -5,21 +5,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
-
-	"gonum.org/v1/gonum/mat"
 
 	"github.com/ccaflow/ccaflow/cache"
-	"github.com/ccaflow/ccaflow/runner/dataset"
-	"github.com/ccaflow/ccaflow/runner/fit"
 	"github.com/ccaflow/ccaflow/runner/infer"
-	"github.com/ccaflow/ccaflow/runner/prep"
 	"github.com/ccaflow/ccaflow/runner/resample"
 	"github.com/ccaflow/ccaflow/runner/results"
 	"github.com/ccaflow/ccaflow/runner/step"
 	"github.com/ccaflow/ccaflow/runner/table"
 	"github.com/ccaflow/ccaflow/runner/tune"
-	"github.com/ccaflow/ccaflow/runner/work"
 	"github.com/ccaflow/ccaflow/runner/workflow"
 )
 
@@ -41,7 +34,7 @@ type Permtest struct {
 	RandomState      uint64        `key:"random_state" help:"seed of the permutations; by default the workflow's"`
 
 	node *step.Node
-	test infer.Test
+	shuffler
 	// folds says in words how the cv method splits the rows.
 	folds string
 }
@@ -73,6 +66,7 @@ func (p *Permtest) Read(r workflow.Reader) {
 // Bind implements [step.Step].
 func (p *Permtest) Bind(n *step.Node, problems *step.Problems) {
 	p.node = n
+	p.source, p.exchange, p.seed = n.Source, p.Exchange, p.RandomState
 	p.test = infer.Test{Permutations: p.Permutations, Tuned: n.Model.Search != nil, Features: p.Features, KeepNullLoadings: p.SaveNullLoadings}
 	if p.CV != nil {
 		n.Model = new(*n.Model)
@@ -93,6 +87,9 @@ func (p *Permtest) Bind(n *step.Node, problems *step.Problems) {
 	case infer.CrossValidated:
 		problems.Add("cv", p.bindFolds(dimensions))
 	}
+	if p.Method != infer.Auto && p.test.Search == nil && p.test.Holdout == nil && n.Source.Data.Target != nil {
+		problems.Add("cv", p.bindFolds(dimensions)) // For the outcome.
+	}
 	if p.test.Method == infer.HeldOut && !p.Features {
 		return
 	}
@@ -112,6 +109,8 @@ func (p *Permtest) method() (method, reason string) {
 		return infer.CrossValidated, "the workflow gives it folds"
 	case p.node.Source.Data.Holdout == nil:
 		return infer.CrossValidated, "the data set has no held-out rows"
+	case len(p.node.Source.Data.Holdout.Present()) < 2:
+		return infer.CrossValidated, "the held-out rows have only one view"
 	case p.Table != nil:
 		return infer.CrossValidated, "your permutations are of the training rows"
 	}
@@ -148,7 +147,7 @@ func (p *Permtest) bindFolds(dimensions int) error {
 	if err != nil {
 		return err
 	}
-	p.folds = cv.Words(data.Blocks)
+	p.folds = foldWords(data, *cv)
 	p.test.Search, err = tune.NewPlan(model.Settings, model.Base, data.ViewNames(), folds, cv.Repeats)
 	return err
 }
@@ -168,17 +167,24 @@ func usualFolds(data *step.Data, dimensions int, seed uint64) *workflow.CV {
 	return nil
 }
 
-func (p *Permtest) bindHoldout() (err error) {
+func (p *Permtest) bindHoldout() error {
 	n, data := p.node, p.node.Source.Data
 	switch {
 	case data.Holdout == nil:
 		return fmt.Errorf(`method holdout needs held-out rows; add "holdout" to data set %q`, n.Data.Name)
+	case len(data.Holdout.Present()) < 2:
+		return errors.New("method holdout needs two views of the held-out rows, and they have one; use method cv")
 	case data.Blocks == "" && n.Model.Groups != "":
 		return fmt.Errorf("the folds keep groups of %q together, so the holdout must too; add `blocks: %[1]s` to data set %q", n.Model.Groups, n.Data.Name)
 	case p.Table != nil:
 		return errors.New("your permutations are of the training rows, so method holdout cannot use them; choose another method")
 	}
-	if p.test.Holdout, err = p.scheme(data.Holdout, p.exchange(data.Holdout, blocksOf(data, data.Holdout))); err != nil {
+	for v, view := range data.Views {
+		if !data.Holdout.Has(v) {
+			p.warnings = append(p.warnings, fmt.Sprintf("the held-out rows lack the view %s, so neither it nor its features are tested; method cv tests all views", view.Name))
+		}
+	}
+	if err := p.shuffleHoldout(); err != nil {
 		return fmt.Errorf("in the holdout, %w", err)
 	}
 	return nil
@@ -186,14 +192,20 @@ func (p *Permtest) bindHoldout() (err error) {
 
 func (p *Permtest) bindTraining() (err error) {
 	rows := p.node.Source.Data.Train
-	exchange := p.exchange(rows, relatedRows(p.node))
+	exchange := p.exchangeOf(rows, relatedRows(p.node))
 	if p.Table != nil {
 		if exchange.Table, err = readPermutations(*p.Table, exchange, rows.IDs); err != nil {
 			return err
 		}
 	}
-	if p.test.Training, err = p.scheme(rows, exchange); err != nil || p.Table == nil {
+	if p.test.Training, err = p.scheme(rows, exchange, len(rows.X), p.test.Method); err != nil {
 		return err
+	}
+	if target := p.source.Data.Target; target != nil && p.test.Search != nil {
+		p.shuffleOutcome(rows, exchange, target)
+	}
+	if p.Table == nil {
+		return nil
 	}
 	given, moving := len(exchange.Table), len(rows.X)-1
 	p.test.Permutations = cmp.Or(p.Permutations, given/moving)
@@ -201,40 +213,6 @@ func (p *Permtest) bindTraining() (err error) {
 		return fmt.Errorf("the table has %d permutations, and the test needs %d, as each view but the first takes its own; add some or lower n_permutations", given, needed)
 	}
 	return nil
-}
-
-func (p *Permtest) exchange(rows *dataset.Rows, blocks []int) resample.Exchange {
-	return resample.Exchange{Rows: rows.Len(), Blocks: blocks, Whole: p.Exchange != "within", Inside: p.Exchange == "both", Seed: p.RandomState}
-}
-
-func (p *Permtest) scheme(rows *dataset.Rows, exchange resample.Exchange) (*infer.Scheme, error) {
-	var confounds []*prep.RegressOut
-	if p.Method != infer.Simple {
-		confounds = fit.Confounds(p.node.Source.Recipes)
-	}
-	scheme, err := infer.NewScheme(exchange, len(rows.X), confounds, rows.Samples)
-	if err != nil {
-		return nil, err
-	}
-	return scheme, scheme.Check(p.test.Method)
-}
-
-func readPermutations(source table.Source, exchange resample.Exchange, ids []string) ([][]int, error) {
-	read, err := table.Read(context.Background(), source, table.Want{})
-	if err != nil {
-		return nil, err
-	}
-	if read.IDs != nil && !slices.Equal(read.IDs, ids) {
-		return nil, fmt.Errorf("%s must list the training samples in the first view's order", read.File)
-	}
-	permutations, err := exchange.CheckTable(mat.NewDense(read.Len(), len(read.Names), read.Values))
-	if err == nil && len(permutations) < infer.FewestPermutations {
-		err = fmt.Errorf("it has %d permutations, and a test needs %d", len(permutations), infer.FewestPermutations)
-	}
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", read.File, err)
-	}
-	return permutations, nil
 }
 
 // Blank implements [step.Step].
@@ -246,23 +224,14 @@ func (p *Permtest) Describe(d cache.Description) (cache.Description, error) {
 	test := p.test
 	d = d.With("method", test.Method+" "+test.Reason).With("tuning", test.Tuned).With("n_permutations", test.Permutations).
 		With("features", p.Features).With("save_null_loadings", p.SaveNullLoadings)
-	if test.Training != nil {
-		d = describeScheme(d, "", test.Training)
-	}
+	d = p.describeSchemes(d)
 	if test.Holdout != nil {
-		d = describeScheme(p.node.Source.DescribeHoldout(d), "held-out ", test.Holdout)
+		d = p.node.Source.DescribeHoldout(d)
 	}
 	if test.Search != nil {
 		d = describePlan(d, "the input's ", test.Search).With("cv", p.folds)
 	}
 	return d, err
-}
-
-func describeScheme(d cache.Description, prefix string, s *infer.Scheme) cache.Description {
-	return d.
-		With(prefix+"blocks", work.Digest(s.Blocks)).With(prefix+"exchange", fmt.Sprint(s.Whole, s.Inside)).
-		With(prefix+"permutations", work.Digest(s.Table)).With(prefix+"random_state", s.Seed).
-		With(prefix+"confounds shuffled", s.Confounds())
 }
 
 // Run implements [step.Step].
@@ -285,5 +254,6 @@ func (p *Permtest) Run(ctx context.Context, env step.Env) (results.Result, error
 		return nil, err
 	}
 	result.Folds = p.folds
+	result.Warnings = append(result.Warnings, p.warnings...)
 	return result, nil
 }

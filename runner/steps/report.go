@@ -115,7 +115,7 @@ func describeData(name string, data *step.Data, colourBy string) (shown report.D
 		shown.Views = append(shown.Views, report.View{
 			Name: view.Name, Features: len(view.Features), Missing: data.Missing(i), Hash: data.TrainHashes[i].String(),
 		})
-		if data.Holdout != nil {
+		if data.Holdout.Has(i) {
 			shown.Views[i].HoldoutHash = data.HoldoutHashes[i].String()
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/ccaflow/ccaflow/cache"
 	"github.com/ccaflow/ccaflow/runner/fit"
 	"github.com/ccaflow/ccaflow/runner/lists"
+	"github.com/ccaflow/ccaflow/runner/readout"
 	"github.com/ccaflow/ccaflow/runner/report"
 	"github.com/ccaflow/ccaflow/runner/resample"
 	"github.com/ccaflow/ccaflow/runner/results"
@@ -38,10 +39,18 @@ type Search struct {
 // Bind implements [step.Step].
 func (s *Search) Bind(n *step.Node, problems *step.Problems) {
 	s.node = n
+	base := bindEstimator(n, s.Model, problems)
+	if target := n.Source.Data.Target; target != nil || s.Outcome == nil {
+		var err error
+		s.Scoring, err = scoringFor(s.Scoring, target)
+		problems.Add("scoring", err)
+	}
 	n.Model = &step.Model{
-		Base: bindEstimator(n, s.Model, problems), Search: n, Groups: s.CV.Groups,
-		Pipeline: s.winner, CV: &s.CV,
-		Settings: tune.Settings{Strategy: s.Strategy, Scoring: s.Scoring, ErrorScore: s.ErrorScore, Raise: s.Raise, Seed: s.RandomState},
+		Base: base, Search: n, Groups: s.CV.Groups, Pipeline: s.winner, CV: &s.CV,
+		Settings: tune.Settings{
+			Strategy: s.Strategy, Scoring: s.Scoring, Sequential: s.Sequential, OneSE: s.Select == "one_se",
+			ErrorScore: s.ErrorScore, Raise: s.Raise, Seed: s.RandomState,
+		},
 	}
 	plan, key, err := s.planOn(nil)
 	problems.Add(key, err)
@@ -69,6 +78,11 @@ func (s *Search) planOn(rows []int) (plan *tune.Plan, key string, err error) {
 	if err != nil {
 		return nil, "cv", err
 	}
+	if s.Scoring == readout.AUC && data.Target != nil {
+		if err := checkAUC(data.Target, folds); err != nil {
+			return nil, "scoring", err
+		}
+	}
 	plan, err = tune.NewPlan(s.node.Model.Settings, s.node.Model.Base, data.ViewNames(), folds, s.CV.Repeats)
 	if _, ok := errors.AsType[tune.ResourceError](err); ok {
 		return nil, "min_resources", err
@@ -77,9 +91,7 @@ func (s *Search) planOn(rows []int) (plan *tune.Plan, key string, err error) {
 }
 
 func (s *Search) winner() (fit.Pipeline, error) {
-	result := s.node.Result.(*results.Search)
-	best := result.Rows[result.Best]
-	return s.plan.Pipeline(best.Candidate, best.Round)
+	return s.plan.Follow(s.node.Result.(*results.Search).Path)
 }
 
 // Blank implements [step.Step].
@@ -114,28 +126,27 @@ func (s *Search) Run(ctx context.Context, env step.Env) (results.Result, error) 
 		return nil, errors.New(found.Failure)
 	}
 	result := s.plan.Summarise(session.Data, found)
-	var outerWarnings []string
-	if s.outer != nil {
-		if result.Nested, outerWarnings, err = tune.Nest(ctx, session, s.outer, s.inner); err != nil {
-			return nil, err
-		}
-	}
-	result.Warnings = slices.Concat(s.foldWarnings(), result.Warnings, outerWarnings)
+	var outerWarnings, fitWarnings []string
 	if s.Refit {
 		if result.Fit, err = session.Final(ctx, found.Winner); err != nil {
 			return nil, fmt.Errorf("refitting the winner: %w", err)
 		}
-		result.Warnings = lists.AppendNew(result.Warnings, result.Fit.Warnings...)
+		fitWarnings = result.Fit.Warnings
 	}
-	return result, nil
+	if s.outer != nil {
+		result.Nested, outerWarnings, err = tune.Nest(ctx, session, s.outer, s.inner, result.Fit)
+	} else if s.Refit {
+		err = s.plan.AddTestScores(ctx, session, found.Winner, result.Fit)
+	}
+	result.Warnings = lists.AppendNew(slices.Concat(s.foldWarnings(), result.Warnings, outerWarnings), fitWarnings...)
+	return result, err
 }
 
 func (s *Search) show(shown *report.Step) {
 	showEstimator(shown, s.node)
-	blocks := s.node.Source.Data.Blocks
-	shown.Folds = s.CV.Words(blocks)
+	shown.Folds = foldWords(s.node.Source.Data, s.CV)
 	if s.OuterCV != nil {
-		shown.OuterFolds = s.OuterCV.Words(blocks)
+		shown.OuterFolds = foldWords(s.node.Source.Data, *s.OuterCV)
 	}
 	for _, space := range s.Strategy.Spaces {
 		shown.Settings = append(shown.Settings, "searched: "+space.String())

@@ -11,5 +11,6 @@ var Types = []*workflow.StepType{
 	searchType,
 	permtestType,
 	bootstrapType,
+	evaluateType,
 	reportType,
 }

@@ -149,6 +149,11 @@ func choose(g *grid, names nameIndex, source Source) ([]int, error) {
 	return chosen, nil
 }
 
+// FindFeatures returns the places of known features among the names of a table that has been read.
+func FindFeatures(names, features []string) ([]int, error) {
+	return findFeatures(newNameIndex(names), names, features)
+}
+
 // findFeatures looks for known features among the unique names.
 func findFeatures(names nameIndex, unique, features []string) ([]int, error) {
 	var found []int

@@ -10,8 +10,9 @@ import (
 )
 
 // Nest runs a search on each outer fold's training rows, and scores its winner on the rows that this
-// search never saw (Varma and Simon, 2006). It also returns the warnings of those fits.
-func Nest(ctx context.Context, s fit.Session, outer []resample.Fold, inner []*Plan) (*results.Nested, []string, error) {
+// search never saw (Varma and Simon, 2006). It gives their scores to the final fit, if there is one,
+// and returns the warnings of those fits.
+func Nest(ctx context.Context, s fit.Session, outer []resample.Fold, inner []*Plan, final *results.Fit) (*results.Nested, []string, error) {
 	nested := &results.Nested{Folds: recordFolds(s.Data, outer)}
 	var (
 		tally       fit.Tally
@@ -25,7 +26,10 @@ func Nest(ctx context.Context, s fit.Session, outer []resample.Fold, inner []*Pl
 		if found.Failure != "" {
 			return nil, nil, fmt.Errorf("outer fold %d: %s", f, found.Failure)
 		}
-		scores, err := crossValidate(ctx, s, []fit.Pipeline{found.Winner}, fit.NewSplits(outer[f:f+1]), outputs{Loss: plan.Scoring == negativeLoss})
+		want := plan.outputs()
+		want.Scores = true
+		want.Predictions = s.Data.Target != nil
+		scores, err := crossValidate(ctx, s, []fit.Pipeline{found.Winner}, fit.NewSplits(outer[f:f+1]), want)
 		if err != nil {
 			return nil, nil, err
 		}
@@ -35,10 +39,16 @@ func Nest(ctx context.Context, s fit.Session, outer []resample.Fold, inner []*Pl
 		}
 		outerScores = append(outerScores, score)
 		tally.Add(func() string { return fmt.Sprint("outer fold ", f) }, "", score.Warnings)
+		whole := plan.Settings
+		whole.Sequential = false // The winner is judged by all its dimensions.
 		nested.Winners = append(nested.Winners, results.OuterFold{
-			Params: found.Rows[found.Best].Params, Score: plan.score(score.Test), Correlations: score.Test.Correlations,
+			Params: plan.bestParams(found), Score: whole.score(score.Test), Correlations: score.Test.Correlations,
 		})
 	}
 	nested.Pairs = results.NamePairs(s.Data.ViewNames(), meanPairs(outerScores))
+	nested.Predictions = gatherPredictions(s.Data, outer, outerScores)
+	if final != nil {
+		gatherScores(final, outer, outerScores[:len(outer)/len(nested.Folds.Repeats)])
+	}
 	return nested, tally.Warnings("outer fits", ""), nil
 }

@@ -27,7 +27,7 @@ func TestNestScoresEachFoldsOwnWinnerOnUnseenRows(t *testing.T) {
 		settings := gridOf(values...)
 		settings.Scoring = scoring
 		plans := s.innerPlans(t, settings, outer)
-		nested, _, err := Nest(t.Context(), s.session(), outer, plans)
+		nested, _, err := Nest(t.Context(), s.session(), outer, plans, nil)
 		check(t, err)
 		for f, fold := range outer {
 			var totals []float64
@@ -57,7 +57,7 @@ func TestNestNamesTheFoldThatFails(t *testing.T) {
 		"outer fold 0: no luck": 54,
 	} {
 		s := newStudy().failingIf(func(_ float64, rows int) bool { return rows == failingRows })
-		_, _, err := Nest(t.Context(), s.session(), outer, s.innerPlans(t, gridOf(0.5), outer))
+		_, _, err := Nest(t.Context(), s.session(), outer, s.innerPlans(t, gridOf(0.5), outer), nil)
 		if err == nil || err.Error() != want {
 			t.Errorf("got %v, want %s", err, want)
 		}

@@ -16,6 +16,8 @@ import (
 type Settings struct {
 	Strategy Strategy
 	Scoring  string
+	// Sequential tunes a dimension in each round. OneSE takes the fewest features within a standard error of the best score.
+	Sequential, OneSE bool
 	// ErrorScore is the score of a failed fit, unless Raise makes that stop the search.
 	ErrorScore float64
 	Raise      bool
@@ -33,7 +35,8 @@ type Plan struct {
 	Folds  []resample.Fold
 	Rounds []Round
 
-	views []string
+	views   []string
+	repeats int
 	// whole are the folds' splits, and splits each round's.
 	whole  func() []*fit.Split
 	splits []func() []*fit.Split
@@ -44,11 +47,14 @@ type ResourceError struct{ error }
 
 // NewPlan lays a search out on folds, of which each repeat tests every row once.
 func NewPlan(settings Settings, base fit.Pipeline, views []string, folds []resample.Fold, repeats int) (p *Plan, err error) {
-	p = &Plan{Settings: settings, Base: base, Folds: folds, views: views}
+	p = &Plan{Settings: settings, Base: base, Folds: folds, views: views, repeats: repeats}
 	p.whole = sync.OnceValue(func() []*fit.Split { return fit.NewSplits(folds) })
 	rows := len(folds[0].Train) + len(folds[0].Test)
 	if p.Candidates, p.Rounds, err = settings.Strategy.Plan(rows, len(folds)/repeats, settings.Seed); err != nil {
 		return nil, err
+	}
+	if p.Sequential {
+		p.Rounds = slices.Repeat(p.Rounds, max(1, p.MostDimensions()))
 	}
 	for i, round := range p.Rounds {
 		splits := p.whole
@@ -96,29 +102,39 @@ func (p *Plan) Pipeline(candidate, round int) (pipeline fit.Pipeline, err error)
 func (p *Plan) Splits() []*fit.Split { return p.whole() }
 
 // Eliminates reports whether the search may pass over a candidate that would score best on the whole folds.
-func (p *Plan) Eliminates() bool { return p.Strategy.Halving != nil }
+func (p *Plan) Eliminates() bool { return p.Strategy.Halving != nil || p.Sequential }
 
-// WithOneDimension returns the search among the different one-dimensional forms of the candidates.
-// Its last round takes all rows. If dimensions are what halving raises, that is the only round.
+// WithOneDimension returns the search among the different settings of the candidates' dimensions, each as a
+// one-dimensional fit. Its last round takes all rows. If rounds only add dimensions, that is the only one.
 func (p *Plan) WithOneDimension() *Plan {
 	one := *p
 	one.Candidates = nil
 	seen := map[string]bool{}
-	for _, candidate := range p.Candidates {
-		candidate = maps.Clone(candidate)
-		candidate[sdk.LatentDimensions] = 1
-		if key := work.Digest(candidate); !seen[key] {
-			seen[key] = true
-			one.Candidates = append(one.Candidates, candidate)
+	for candidate := range p.Candidates {
+		pipeline, err := p.Pipeline(candidate, len(p.Rounds)-1)
+		for d := 0; err == nil && d < pipeline.Params.Dimensions(); d++ {
+			params := pipeline.OfDimension(d).Params
+			if key := work.Digest(params); !seen[key] {
+				seen[key] = true
+				one.Candidates = append(one.Candidates, Candidate(params))
+			}
 		}
 	}
 	one.Rounds = lists.Map(p.Rounds, func(r Round) Round { return Round{min(r.Candidates, len(one.Candidates)), r.Resource} })
-	if p.Resource() == sdk.LatentDimensions {
+	one.Rounds[0].Candidates = len(one.Candidates)
+	if p.Resource() == sdk.LatentDimensions || p.Sequential {
 		one.Strategy.Halving = nil
+		one.Sequential = false
 		one.Rounds = one.Rounds[:1]
 	}
-	one.splits = append(slices.Clone(p.splits[:len(one.Rounds)-1]), p.whole)
-	return &one
+	return one.EndingOnAllRows()
+}
+
+// EndingOnAllRows returns the search whose last round takes the whole folds.
+func (p *Plan) EndingOnAllRows() *Plan {
+	other := *p
+	other.splits = append(slices.Clone(p.splits[:len(p.Rounds)-1]), p.whole)
+	return &other
 }
 
 // MostDimensions is the largest number that the winner can have.
@@ -145,5 +161,5 @@ func (p *Plan) Identity() any {
 		pipeline, _ := p.Pipeline(candidate, 0) // A run would fail too.
 		return pipeline
 	})
-	return []any{first, p.Rounds, p.Resource(), p.Folds, p.Seed}
+	return []any{first, p.Rounds, p.Resource(), p.Sequential, p.Folds, p.Seed}
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/ccaflow/ccaflow/runner/fit"
 	"github.com/ccaflow/ccaflow/runner/lists"
+	"github.com/ccaflow/ccaflow/runner/readout"
 	"github.com/ccaflow/ccaflow/sdk/numeric"
 )
 
@@ -18,18 +19,17 @@ import (
 type measures struct {
 	// Correlations has a value per dimension, averaged over the pairs of views.
 	Correlations []float64
-	// Empty is set if every correlation is exactly 0, as when a penalty keeps no feature.
-	Empty bool
 	// Pairs has them for each pair.
 	Pairs [][]float64
 	// Loss is the Eckart-Young loss of the centred scores; see [numeric.EY].
 	Loss float64
+	// Metrics are those of the outcome's predictions.
+	Metrics readout.Metrics
 }
 
 func measure(scores []*mat.Dense, withLoss bool) measures {
 	m := measures{Pairs: fit.PairwiseCorrelations(scores)}
 	m.Correlations = fit.MeanOverPairs(m.Pairs)
-	m.Empty = !slices.ContainsFunc(slices.Concat(m.Pairs...), func(r float64) bool { return r != 0 })
 	if !withLoss {
 		return m
 	}
@@ -44,19 +44,50 @@ func measure(scores []*mat.Dense, withLoss bool) measures {
 
 const negativeLoss = "neg_ey_loss"
 
+// chance has what each metric of an outcome scores on rows that leave it undefined. That is alike for all candidates.
+var chance = readout.Metrics{readout.BalancedAccuracy: 0, readout.AUC: 0.5, readout.Q2: 0}
+
+// ScoresOutcome reports whether the scoring is by the outcome.
+func (s Settings) ScoresOutcome() bool {
+	_, is := chance[s.Scoring]
+	return is
+}
+
+// outputs are those that the scoring needs.
+func (s Settings) outputs() outputs {
+	return outputs{Loss: s.Scoring == negativeLoss, Metrics: s.ScoresOutcome()}
+}
+
+// judged picks the dimensions that are being tuned.
+func (s Settings) judged(correlations []float64) []float64 {
+	if s.Sequential {
+		return correlations[len(correlations)-1:]
+	}
+	return correlations
+}
+
+// empty is true if their correlations are all exactly 0, as when a penalty keeps no feature.
+func (s Settings) empty(m measures) bool {
+	return m.Pairs != nil && !slices.ContainsFunc(slices.Concat(lists.Map(m.Pairs, s.judged)...), func(r float64) bool { return r != 0 })
+}
+
 // score is what a search maximises. A failed fit has no measures.
 func (s Settings) score(m measures) float64 {
 	switch {
 	case m.Correlations == nil:
 		return s.ErrorScore
+	case s.ScoresOutcome() && math.IsNaN(m.Metrics[s.Scoring]):
+		return chance[s.Scoring]
+	case s.ScoresOutcome():
+		return m.Metrics[s.Scoring]
 	case s.Scoring == "first_correlation":
-		return m.Correlations[0]
+		return s.judged(m.Correlations)[0]
 	case s.Scoring == "sum_correlation":
-		return floats.Sum(m.Correlations)
+		return floats.Sum(s.judged(m.Correlations))
 	case s.Scoring == negativeLoss:
 		return -m.Loss
 	}
-	return stat.Mean(m.Correlations, nil)
+	return stat.Mean(s.judged(m.Correlations), nil)
 }
 
 // OnError says what becomes of a failed fit.

@@ -14,8 +14,9 @@ import (
 type Result struct {
 	// Rows has one for each candidate in each round.
 	Rows []results.SearchRow
-	// Best indexes Rows, and Winner is that candidate.
+	// Best indexes Rows, and Winner is that candidate. Path has the one that won each round.
 	Best   int
+	Path   []int
 	Winner fit.Pipeline
 	Tally  fit.Tally
 	// Failure says why there is no winner.
@@ -37,10 +38,11 @@ type Contest struct {
 // Maximise has each round's candidates scored, and passes the best on to the next round. Nil scores end it early.
 func (p *Plan) Maximise(score func(Contest) ([]float64, error)) error {
 	alive := lists.Range(len(p.Candidates))
+	var path []int
 	for round := range p.Rounds {
 		contest := Contest{Round: round, Candidates: alive, Splits: p.splits[round]()}
 		for _, candidate := range alive {
-			pipeline, err := p.Pipeline(candidate, round)
+			pipeline, err := p.Follow(append(path, candidate))
 			if err != nil {
 				return err
 			}
@@ -50,7 +52,8 @@ func (p *Plan) Maximise(score func(Contest) ([]float64, error)) error {
 		if err != nil || scores == nil {
 			return err
 		}
-		if round+1 < len(p.Rounds) {
+		path = append(path, alive[slices.Index(Rank(scores), 1)])
+		if round+1 < len(p.Rounds) && !p.Sequential {
 			alive = lists.Pick(alive, Survivors(scores, p.Rounds[round+1].Candidates))
 		}
 	}
@@ -60,8 +63,11 @@ func (p *Plan) Maximise(score func(Contest) ([]float64, error)) error {
 // Run maximises the mean test score over the folds. The winner is the last round's best; of equals, the first.
 func (p *Plan) Run(ctx context.Context, s fit.Session, trainScores bool) (*Result, error) {
 	result := &Result{}
+	want := p.outputs()
+	want.Train = trainScores
+	want.Kept = p.OneSE
 	err := p.Maximise(func(contest Contest) ([]float64, error) {
-		scores, err := crossValidate(ctx, s, contest.Pipelines, contest.Splits, outputs{Train: trainScores, Loss: p.Scoring == negativeLoss})
+		scores, err := crossValidate(ctx, s, contest.Pipelines, contest.Splits, want)
 		if err != nil {
 			return nil, err
 		}
@@ -71,7 +77,12 @@ func (p *Plan) Run(ctx context.Context, s fit.Session, trainScores bool) (*Resul
 		}
 		merits := lists.Map(result.Rows[first:], results.SearchRow.Merit)
 		best := slices.Index(Rank(merits), 1)
+		if p.OneSE {
+			best = simplest(result.Rows[first:], best, len(p.Folds)/p.repeats)
+			merits[best] = math.Inf(1)
+		}
 		result.Best = first + best
+		result.Path = append(result.Path, contest.Candidates[best])
 		result.Winner = contest.Pipelines[best]
 		result.pairs = meanPairs(scores[best])
 		if p.Raise && result.Tally.Failed.Count > 0 {
@@ -98,15 +109,17 @@ func (p *Plan) row(contest Contest, i int, scores []foldScore, trainScores bool,
 	}
 	empty := 0
 	for _, score := range scores {
-		if score.Test.Empty {
+		if p.empty(score.Test) {
 			empty++
 		}
+		row.Features += float64(score.Kept)
 		row.Test = append(row.Test, p.score(score.Test))
 		if trainScores {
 			row.Train = append(row.Train, p.score(score.Train))
 		}
 		tally.Add(func() string { return "with " + results.FormatParams(row.Params) }, score.Failure, score.Warnings)
 	}
+	row.Features /= float64(len(scores))
 	row.Empty = 2*empty > len(scores)
 	return row
 }

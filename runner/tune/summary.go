@@ -16,12 +16,26 @@ func (p *Plan) Summarise(data *fit.Data, found *Result) *results.Search {
 	summary := &results.Search{
 		Estimator: p.Base.Estimator.Name, Method: p.Strategy.Method(), Scoring: p.Scoring, Resource: p.Resource(),
 		Rows: found.Rows, Best: found.Best, Folds: recordFolds(data, p.Folds),
+		Path: found.Path, BestParams: p.bestParams(found), Sequential: p.Sequential, OneSE: p.OneSE,
 		Pairs:    results.NamePairs(p.views, found.pairs),
 		Edges:    p.edges(p.Candidates[found.Rows[found.Best].Candidate]),
 		Warnings: found.Tally.Warnings("fits", fmt.Sprint("and scored ", p.ErrorScore)),
 	}
-	for i, rank := range Rank(lists.Map(summary.Rows, results.SearchRow.Merit)) {
-		summary.Rows[i].Rank = rank
+	if data.Target != nil {
+		summary.Outcome = data.Target.Name
+	}
+	together := len(summary.Rows)
+	if p.Sequential {
+		together = len(p.Candidates)
+		summary.Edges = nil
+		for _, candidate := range found.Path {
+			summary.Edges = lists.AppendNew(summary.Edges, p.edges(p.Candidates[candidate])...)
+		}
+	}
+	for rows := range slices.Chunk(summary.Rows, together) {
+		for i, rank := range Rank(lists.Map(rows, results.SearchRow.Merit)) {
+			rows[i].Rank = rank
+		}
 	}
 	if p.Strategy.Halving != nil {
 		summary.Rounds = lists.Map(p.Rounds, func(r Round) results.Round { return results.Round(r) })

@@ -29,7 +29,7 @@ type holdoutKeys struct {
 	Fraction float64            `key:"fraction" above:"0" below:"1" help:"the share of rows to draw at random"`
 	Column   string             `key:"column" help:"the column of samples that marks the rows"`
 	Value    string             `key:"value" help:"the value that marks them"`
-	Views    []dataset.ViewSpec `key:"views" custom:"true" help:"further files, one for each view"`
+	Views    []dataset.ViewSpec `key:"views" custom:"true" help:"further files, for any of the views"`
 	Samples  *table.Source      `key:"samples" custom:"true" help:"the samples table of those files"`
 }
 
@@ -102,11 +102,22 @@ func (r reporter) readViews(e entry) []dataset.ViewSpec {
 		names.claim(r, view.key)
 		views = append(views, dataset.ViewSpec{Name: view.key.text, Source: r.readSource(view)})
 	}
-	if count < 2 {
-		r.errorf(e.key, "a data set needs at least two views, not %d", count)
-		return nil
+	if count == 0 {
+		r.errorf(e.key, tooFewViews, count)
 	}
 	return views
+}
+
+const tooFewViews = "a data set needs at least two views, not %d"
+
+// checkLoneView allows a single view only in a data set that steps use, and none as their input.
+func (d *Data) checkLoneView(steps []*Step) {
+	used := slices.ContainsFunc(steps, func(step *Step) bool { return slices.Contains(step.Inputs, d.Name) })
+	fitted := slices.ContainsFunc(steps, func(step *Step) bool { return step.Data == d })
+	if len(d.Spec.Views) == 1 && (fitted || !used) {
+		d.origin.errorf(d.origin.value.find("views").key, tooFewViews, 1)
+		d.Spec.Views = nil
+	}
 }
 
 func (r reporter) isViewMap(n *node) bool {
@@ -205,7 +216,7 @@ func (r reporter) readHoldout(data *Data, e entry, keys *holdoutKeys) *dataset.H
 	return holdout
 }
 
-// readHoldoutViews returns the held-out files in the order of the data set's views.
+// readHoldoutViews returns the held-out files, which may be of any of the data set's views.
 func (r reporter) readHoldoutViews(data *Data, holdout entry) []dataset.ViewSpec {
 	if holdout.value.lacks("views") {
 		r.errorf(holdout.key, "holdout needs views to go with its samples")
@@ -214,19 +225,16 @@ func (r reporter) readHoldoutViews(data *Data, holdout entry) []dataset.ViewSpec
 	if n == nil || !r.isViewMap(n) {
 		return nil
 	}
-	views := make([]dataset.ViewSpec, len(names))
+	if len(n.entries) == 0 {
+		r.errorf(n, "holdout needs a file for at least one view")
+	}
+	var views []dataset.ViewSpec
 	for _, e := range n.entries {
 		name, source := e.key.text, r.readSource(e)
-		if i := slices.Index(names, name); i >= 0 {
-			views[i] = dataset.ViewSpec{Name: name, Source: source}
+		if slices.Contains(names, name) {
+			views = append(views, dataset.ViewSpec{Name: name, Source: source})
 		} else if names != nil {
 			r.errorf(e.key, "unknown view %q; %s", name, suggest.Hint(name, names))
-			n.noteMisspelling(name, names)
-		}
-	}
-	for _, name := range names {
-		if n.find(name).key == nil && n.lacks(name) {
-			r.errorf(holdout.locate("views"), "holdout has no file for the view %q", name)
 		}
 	}
 	return views

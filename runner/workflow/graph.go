@@ -71,7 +71,7 @@ func (g *graph) checkForgottenInputs() {
 func (g *graph) gives(name string) Product {
 	switch data, step := g.data[name], g.steps[name]; {
 	case data != nil && step == nil:
-		return Rows
+		return Rows | DataSet
 	case g.isStep(name):
 		return step.Kind.Gives
 	}
@@ -103,7 +103,7 @@ func (g *graph) readInputs(step *Step, port Port) []string {
 	}
 	items := written.list()
 	if len(items) == 0 || len(items) > 1 && !port.Many {
-		o.errorf(written, "a %s step needs one %s, not %d", step.Type, port.Key, len(items))
+		o.errorf(written, "%s needs one %s, not %d", aStep(step.Type), port.Key, len(items))
 		return nil
 	}
 	var inputs []string
@@ -116,7 +116,7 @@ func (g *graph) readInputs(step *Step, port Port) []string {
 				o.errorf(item, "unknown %s %q; %s", port.Key, name, suggest.Hint(name, g.offers(step, port)))
 			}
 		case g.isKnown(name) && g.gives(name)&port.Takes == 0:
-			o.errorf(item, "%q is %s, but a %s step takes %s", name, g.describe(name), step.Type, g.givers(port.Takes))
+			o.errorf(item, "%q is %s, but %s takes %s", name, g.describe(name), aStep(step.Type), g.givers(port.Takes))
 		case slices.Contains(inputs, name):
 			o.errorf(item, "the input %q is given twice", name)
 		default:
@@ -137,16 +137,23 @@ func (g *graph) defaultInputs(step *Step, port Port) []string {
 	case len(offers) > 0:
 		o.errorf(o.locate(port.Key), `missing %q; choose from %s`, port.Key, suggest.List(offers, 12))
 	case !slices.ContainsFunc(g.names, func(name string) bool { return !g.isKnown(name) }):
-		o.errorf(o.key, "a %s step takes %s, and the workflow has none", step.Type, g.givers(port.Takes))
+		o.errorf(o.key, "%s takes %s, and the workflow has none", aStep(step.Type), g.givers(port.Takes))
 	}
 	return nil
 }
 
 const aDataSet = "a data set"
 
+func aStep(kind string) string {
+	if strings.ContainsAny(kind[:1], "aeiou") {
+		return "an " + kind + " step"
+	}
+	return "a " + kind + " step"
+}
+
 func (g *graph) describe(name string) string {
 	if g.isStep(name) {
-		return "a " + g.steps[name].Type + " step"
+		return aStep(g.steps[name].Type)
 	}
 	return aDataSet
 }
@@ -154,12 +161,12 @@ func (g *graph) describe(name string) string {
 // givers words the types that give some products, as in "a data set or a fit step".
 func (g *graph) givers(products Product) string {
 	var phrases []string
-	if products&Rows != 0 {
+	if products&(Rows|DataSet) != 0 {
 		phrases = append(phrases, aDataSet)
 	}
 	for _, t := range g.types {
 		if t.Gives&products != 0 {
-			phrases = append(phrases, "a "+t.Name+" step")
+			phrases = append(phrases, aStep(t.Name))
 		}
 	}
 	return english.WordSeries(phrases, "or")

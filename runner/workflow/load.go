@@ -142,6 +142,9 @@ func (l *loader) readDocument(root *node, overrides []string) {
 	}
 	g := link(l.flow.Data, steps, l.registry.Steps)
 	l.flow.Steps = g.order
+	for _, data := range l.flow.Data {
+		data.checkLoneView(steps)
+	}
 	for _, step := range g.order {
 		if settings, ok := step.Settings.(interface{ Read(Reader) }); ok {
 			settings.Read(Reader{step, l, g})

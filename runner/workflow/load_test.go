@@ -144,7 +144,7 @@ func TestWholeStudy(t *testing.T) {
 	}
 	workflow.Equal(t, flow.Step("tuned").Settings.(*steps.Search).Declared(), workflow.Search{
 		Model:  workflow.Model{Estimator: rCCA, Params: map[string]any{"latent_dimensions": 3}},
-		Method: "grid", CV: workflow.CV{Folds: 5, Repeats: 1}, Scoring: "mean_correlation", Raise: true, Refit: true, RandomState: 10,
+		Method: "grid", CV: workflow.CV{Folds: 5, Repeats: 1}, Select: "best", Raise: true, Refit: true, RandomState: 10,
 		Strategy: tune.Strategy{Spaces: []tune.Space{
 			{"c__gene": {Values: []any{0.1, 1.0}}, "c__0": {Values: []any{0.001}}}, {"c": {Values: []any{[]any{0.0, 1.0}, 0.5}}}, {},
 		}},
@@ -183,7 +183,7 @@ func TestHoldouts(t *testing.T) {
 		"{fraction: 0.25}": {Fraction: 0.25},
 		"0.25":             {Fraction: 0.25},
 		"{views: {b: gene.csv, a: lipid.csv}, samples: design.csv}": {
-			Views:   []dataset.ViewSpec{{Name: "a", Source: source("lipid.csv")}, {Name: "b", Source: source("gene.csv")}},
+			Views:   []dataset.ViewSpec{{Name: "b", Source: source("gene.csv")}, {Name: "a", Source: source("lipid.csv")}},
 			Samples: new(source("design.csv")),
 		},
 	} {

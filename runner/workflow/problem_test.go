@@ -77,7 +77,7 @@ var badWorkflows = []struct {
   d: {type: permtest, input: a}
   e: {type: fit, input: a}`, []string{
 		`5:13: step "a": unknown type "serch"; did you mean "search"?`,
-		`6:3: step "b": missing "type"; choose from preprocess, fit, search, permtest, bootstrap, report`,
+		`6:3: step "b": missing "type"; choose from preprocess, fit, search, permtest, bootstrap, evaluate, report`,
 		`7:6: step "c": a step must be a map of keys and values, not "fit"`,
 	}},
 	{"misspelt keys", head + `  m: {type: search, estimater: MCCA, paramgrid: {}, cv: {folds:3}}
@@ -115,10 +115,10 @@ var badWorkflows = []struct {
 		`8:3: step "c": missing "input"; choose from m, b`,
 		`9:30: step "d": a permtest step needs one input, not 2`,
 		`10:32: step "e": the input "m" is given twice`,
-		`10:35: step "e": "e" is a report step, but a report step takes a preprocess step, a fit step, a search step, a permtest step or a bootstrap step`,
+		`10:35: step "e": "e" is a report step, but a report step takes a preprocess step, a fit step, a search step, a permtest step, a bootstrap step or an evaluate step`,
 	}},
 	{"nothing to report", head + `  r: {type: report}`, []string{
-		`5:3: step "r": a report step takes a preprocess step, a fit step, a search step, a permtest step or a bootstrap step, and the workflow has none`,
+		`5:3: step "r": a report step takes a preprocess step, a fit step, a search step, a permtest step, a bootstrap step or an evaluate step, and the workflow has none`,
 	}},
 	{"cycle", head + `  m: {type: fit, input: b, estimator: MCCA, params: {c__gene: 0.5, c: [0, 0, 0]}}
   a: {type: preprocess, input: b, ops: center}
@@ -207,8 +207,8 @@ var badWorkflows = []struct {
 	}},
 	{"fit of a search", head + `  s: {type: search, estimator: MCCA, param_grid: {}}
   m: {type: fit, input: s, estimator: MCCA, params: {c: 1}}`, []string{
-		`6:28: step "m": the search "s" supplies the estimator and its parameters; remove "estimator"`,
-		`6:45: step "m": the search "s" supplies the estimator and its parameters; remove "params"`,
+		`6:28: step "m": the search "s" supplies the estimator, its parameters and any outcome; remove "estimator"`,
+		`6:45: step "m": the search "s" supplies the estimator, its parameters and any outcome; remove "params"`,
 	}},
 	{"operations", head + `  p:
     type: preprocess
@@ -259,7 +259,6 @@ var badWorkflows = []struct {
 		`3:63: data set "d": fraction must be above 0 and below 1, not 1`,
 	}},
 	{"holdout views", withData(`{views: {a: gene.csv, b: lipid.csv}, holdout: {views: {a: gene.csv, other: gene.csv}}}`), []string{
-		`3:53: data set "d": holdout has no file for the view "b"`,
 		`3:74: data set "d": unknown view "other"; choose from a, b`,
 	}},
 }

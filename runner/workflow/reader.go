@@ -53,16 +53,21 @@ func (r Reader) CheckFolds(key string) {
 	}
 }
 
-// Model reads the keys estimator and params.
-func (r Reader) Model() Model { return r.loader.readModel(r.Step, nil) }
+// Model reads the keys estimator and params into a model.
+func (r Reader) Model(model *Model) { r.loader.readModel(r.Step, model, nil) }
 
 // readModel reads a step's estimator and its parameters. searched, if not nil,
 // reads what a search varies, and returns a candidate for each set of names.
-func (l *loader) readModel(step *Step, searched func(paramReader) []tune.Candidate) (model Model) {
+func (l *loader) readModel(step *Step, model *Model, searched func(paramReader) []tune.Candidate) {
 	o := step.origin
 	model.Estimator = l.readEstimator(o)
 	if model.Estimator == nil {
-		return model
+		return
+	}
+	if model.Outcome != nil {
+		o.needSamples(step.Data, o.locate("outcome"), "outcome")
+	} else if model.Estimator.TakesOutcome && o.value.lacks("outcome") {
+		o.errorf(o.value.get("estimator"), `%s is guided by an outcome; add "outcome" with a column of samples`, model.Estimator.Name)
 	}
 	clean := o.mark()
 	p := paramReader{reporter: o.reporter, spec: model.Estimator.Spec, data: step.Data, views: step.Data.viewNames()}
@@ -75,14 +80,13 @@ func (l *loader) readModel(step *Step, searched func(paramReader) []tune.Candida
 		examples = searched(p)
 	}
 	if !clean() || p.views == nil || len(o.value.misspelt) > 0 {
-		return model
+		return
 	}
 	var err error
 	if model.Params, err = tune.Merge(p.spec, p.views, given); err != nil {
 		o.errorf(o.locate("params"), "%w", err)
 	}
 	p.checkRequired(o.locate("params"), model.Params, examples)
-	return model
 }
 
 func (l *loader) readEstimator(o origin) *catalog.Estimator {

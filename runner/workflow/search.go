@@ -1,6 +1,7 @@
 package workflow
 
 import (
+	"maps"
 	"math"
 	"slices"
 	"strconv"
@@ -64,7 +65,7 @@ func (search *Search) Read(r Reader) {
 		o.readHalving(keys, strategy)
 		search.ReturnTrainScore = search.ReturnTrainScore || o.value.get("return_train_score") == nil
 	}
-	search.Model = r.loader.readModel(r.Step, func(p paramReader) (examples []tune.Candidate) {
+	r.loader.readModel(r.Step, &search.Model, func(p paramReader) (examples []tune.Candidate) {
 		strategy.Spaces = p.spaces(own[0], o.value.get(own[0]))
 		for _, space := range strategy.Spaces {
 			examples = append(examples, space.Example())
@@ -72,8 +73,30 @@ func (search *Search) Read(r Reader) {
 		if h := strategy.Halving; h != nil && h.Resource != "" {
 			p.checkResource(o.locate("resource"), h, examples)
 		}
+		if search.Sequential {
+			p.checkSequential(o.locate("sequential"), strategy)
+		}
+		if search.Select == "one_se" && (!p.spec.Sparse || !p.spec.Linear) {
+			o.errorf(o.locate("select"), "one_se prefers fewer features, and %s keeps them all; use a sparse estimator, or remove select", p.spec.Name)
+		}
 		return examples
 	})
+}
+
+// checkSequential sees that all that is searched can differ by dimension.
+func (p paramReader) checkSequential(at *node, strategy *tune.Strategy) {
+	if strategy.Halving != nil {
+		p.errorf(at, "a sequential search cannot use halving; use method grid or random")
+	}
+	for _, space := range strategy.Spaces {
+		for _, name := range slices.Sorted(maps.Keys(space)) {
+			base, _, _ := strings.Cut(name, tune.ViewSeparator)
+			if param, _ := p.spec.Param(base); !param.PerDimension {
+				p.errorf(at, "%s's %s is the same in all dimensions, so it cannot be tuned for each; move it to params, or remove sequential", p.spec.Name, base)
+				return
+			}
+		}
+	}
 }
 
 func (o origin) readErrorScore(text string, search *Search) {

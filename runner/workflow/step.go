@@ -21,6 +21,8 @@ const (
 	FittedModel
 	// Results are what a report can show.
 	Results
+	// DataSet is one as it was declared, without recipes.
+	DataSet
 )
 
 // Port is a key that names inputs.

@@ -43,6 +43,16 @@ func (w *Workflow) Step(name string) *Step {
 	return nil
 }
 
+// DataSet returns the data set with a name, or nil if there is none.
+func (w *Workflow) DataSet(name string) *Data {
+	for _, data := range w.Data {
+		if data.Name == name {
+			return data
+		}
+	}
+	return nil
+}
+
 // Data is a named data set.
 type Data struct {
 	Name string
@@ -77,7 +87,14 @@ type Model struct {
 	Estimator *catalog.Estimator `key:"estimator" custom:"true" help:"the estimator's name"`
 	// Params are those that were written, each checked, for sdk.Spec.Resolve.
 	// Per-view names such as c__gene are already merged into per-view lists.
-	Params map[string]any `key:"params" custom:"true" help:"the estimator's parameters"`
+	Params  map[string]any `key:"params" custom:"true" help:"the estimator's parameters"`
+	Outcome *Outcome       `key:"outcome" help:"the column of samples to predict"`
+}
+
+// Outcome is what a model predicts.
+type Outcome struct {
+	Column      string `key:"column" required:"true" help:"the column of samples"`
+	Categorical *bool  `key:"categorical" help:"whether its numbers are labels"`
 }
 
 // Search is the keys of a search.
@@ -85,11 +102,13 @@ type Search struct {
 	Model
 	Method string `key:"method" default:"grid" choices:"grid,random,halving-grid,halving-random" help:"how candidates are chosen"`
 	// Strategy is what Method and the keys of strategyKeys amount to.
-	Strategy tune.Strategy
-	CV       CV     `key:"cv" help:"the number of folds, or how to make them"`
-	OuterCV  *CV    `key:"outer_cv" help:"folds for nested cross-validation"`
-	Scoring  string `key:"scoring" default:"mean_correlation" choices:"mean_correlation,first_correlation,sum_correlation,neg_ey_loss" help:"what is maximised on test rows"`
-	Refit    bool   `key:"refit" default:"true" help:"fit the winner to all training rows"`
+	Strategy   tune.Strategy
+	CV         CV     `key:"cv" help:"the number of folds, or how to make them"`
+	OuterCV    *CV    `key:"outer_cv" help:"folds for nested cross-validation"`
+	Scoring    string `key:"scoring" choices:"mean_correlation,first_correlation,sum_correlation,neg_ey_loss,balanced_accuracy,auc,q2" help:"what is maximised on test rows; by default balanced_accuracy for labels, q2 for a number, and otherwise mean_correlation"`
+	Sequential bool   `key:"sequential" help:"tune one dimension after another"`
+	Select     string `key:"select" default:"best" choices:"best,one_se" help:"one_se takes the fewest features within a standard error of the best"`
+	Refit      bool   `key:"refit" default:"true" help:"fit the winner to all training rows"`
 	// ErrorScore is the score of a failed fit, unless Raise makes that stop the search.
 	ErrorScore       float64
 	Raise            bool

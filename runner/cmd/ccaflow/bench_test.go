@@ -5,6 +5,8 @@ import (
 	"strconv"
 	"testing"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/ccaflow/ccaflow/sdk/numeric"
 )
 
@@ -29,6 +31,40 @@ func (p project) simulate(rows int, widths ...int) {
 		}
 		p.write(string(rune('a'+view))+".csv", string(text))
 	}
+}
+
+// BenchmarkSignature tunes DIABLO on data shaped like mixOmics' breast tumours: 64 candidates for each of two dimensions.
+func BenchmarkSignature(b *testing.B) {
+	p := newProject(b)
+	p.simulate(150, 200, 184, 142)
+	p.label("a.csv", 3)
+	p.write("flow.yaml", `version: 1
+data: {study: {views: {a: a.csv, b: b.csv, c: c.csv}, samples: design.csv}}
+steps:
+  clean: {type: preprocess, ops: standardize}
+  tuned:
+    type: search
+    input: clean
+    estimator: DIABLO
+    outcome: group
+    params: {latent_dimensions: 2}
+    param_grid: {keep__a: &keep [5, 10, 20, 40], keep__b: *keep, keep__c: *keep}
+    sequential: true`)
+	for b.Loop() {
+		p.run("out", "--jobs", "1", "--no-cache")
+	}
+}
+
+// label writes design.csv, whose column group cuts a view's first feature into equal classes.
+func (p project) label(view string, classes int) {
+	ids, _ := p.table(view)
+	order := make([]int, len(ids))
+	floats.Argsort(p.column(view, "f0"), order)
+	rows := [][]string{{"id", "group"}}
+	for rank, row := range order {
+		rows = append(rows, []string{ids[row], string(rune('A' + rank*classes/len(ids)))})
+	}
+	p.writeRows("design.csv", rows)
 }
 
 // BenchmarkRun times whole processes on one core, without a cache.

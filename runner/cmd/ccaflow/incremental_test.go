@@ -203,7 +203,7 @@ func TestIncrementalAdditions(t *testing.T) {
 		t.Parallel()
 		p := settledStudy(t)
 		p.editFlow("[0.1, 0.5]", "[0.9, 0.1, 0.5]")
-		if tuned := p.run("out").Steps["tuned"]; tuned.FitsRun != 3 || tuned.FitsReused != 2*3+1 {
+		if tuned := p.run("out").Steps["tuned"]; tuned.FitsRun != 3 || tuned.FitsReused != 2*3+1+3 { // The old candidates, and the winner's refit and test scores.
 			t.Errorf("one more value on three folds: %+v", tuned)
 		}
 		p.mustEqualFreshRun("one more grid value")

@@ -10,17 +10,17 @@ import (
 )
 
 func initCommand() *cobra.Command {
-	var samples string
+	var samples, outcome string
 	cmd := &cobra.Command{
 		Use:   "init FILE FILE...",
 		Short: "Print a first workflow that suits your files",
 		Example: `  ccaflow init gene.csv lipid.csv > study.yaml
-  ccaflow init gene.csv lipid.csv --samples design.csv > study.yaml`,
+  ccaflow init gene.csv lipid.csv --samples design.csv --outcome diet > study.yaml`,
 		RunE: func(cmd *cobra.Command, paths []string) error {
 			if len(paths) < 2 {
 				return usageError(cmd, "init takes two or more tables of the same samples")
 			}
-			flow, err := starter.Workflow(cmd.Context(), paths, samples, runtime.GOMAXPROCS(0))
+			flow, err := starter.Workflow(cmd.Context(), paths, samples, outcome, runtime.GOMAXPROCS(0))
 			if err != nil {
 				return err
 			}
@@ -29,5 +29,6 @@ func initCommand() *cobra.Command {
 		},
 	}
 	cmd.Flags().StringVar(&samples, "samples", "", "the table of confounds, groups and labels; by default a file that is mostly labels")
+	cmd.Flags().StringVar(&outcome, "outcome", "", "a column of that table to predict")
 	return cmd
 }

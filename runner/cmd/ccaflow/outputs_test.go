@@ -22,10 +22,20 @@ func TestStepsNameTheirFilesBeforehand(t *testing.T) {
   stable: {type: bootstrap, input: sparse, n_resamples: 5}
   summary: {type: report}
 `)
-	record := p.run("out", "--no-cache")
-	a := &app{console: console.New(t.Output(), console.Options{Quiet: true})}
+	p.expectNamedFiles()
+	p.write("flow.yaml", outcomeData+`  later: {views: {mean: $DATA/wdbc-split/test_mean.csv, error: $DATA/wdbc-split/test_error.csv}, samples: $DATA/wdbc-split/test_design.csv}
+steps:
+  guided: {type: fit, input: study, estimator: DIABLO, outcome: diagnosis, cv: 2}
+  again: {type: evaluate, input: guided, data: later, predict: mean}`)
+	p.expectNamedFiles()
+}
+
+func (p project) expectNamedFiles() {
+	p.Helper()
+	record := p.run(p.TempDir(), "--no-cache")
+	a := &app{console: console.New(p.Output(), console.Options{Quiet: true})}
 	defer a.console.Close()
-	study, err := a.load(t.Context(), p.path("flow.yaml"), 1)
+	study, err := a.load(p.Context(), p.path("flow.yaml"), 1)
 	p.check(err)
 	for _, node := range study.Nodes {
 		for _, file := range record.Folders[node.Name].Files {
@@ -33,7 +43,7 @@ func TestStepsNameTheirFilesBeforehand(t *testing.T) {
 				matched, _ := path.Match(pattern, file)
 				return matched
 			}) {
-				t.Errorf("step %s wrote %s, which its Names lack", node.Name, file)
+				p.Errorf("step %s wrote %s, which its Names lack", node.Name, file)
 			}
 		}
 	}

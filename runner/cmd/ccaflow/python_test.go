@@ -163,3 +163,36 @@ steps:
 	}
 	b.ReportMetric(float64(b.Elapsed().Microseconds())/float64(5000*b.N), "µs/fit")
 }
+
+const guidedPlugin = `from ccaflow_plugin import serve
+
+class Guided:
+    takes_outcome = True
+
+    def fit(self, views, outcome):
+        self.slopes_ = [x.T @ outcome[:, :1] for x in views]
+
+    def transform(self, views):
+        return [x @ w for x, w in zip(views, self.slopes_)]
+
+serve(Guided)
+`
+
+// With all features and no link between views, DIABLO's one dimension is X'y too.
+func TestIntegrationPythonTakesTheOutcome(t *testing.T) {
+	usePython(t)
+	p := newProject(t)
+	p.write("guided.py", guidedPlugin)
+	p.write("flow.yaml", outcomeData+`
+plugins: {guided: {command: [python3, guided.py]}}
+steps:
+  clean: {type: preprocess, input: study, ops: standardize}
+  ours: {type: fit, input: clean, estimator: DIABLO, params: {design: 0}, outcome: worst_radius}
+  theirs: {type: fit, input: clean, estimator: Guided, outcome: worst_radius}`)
+	p.ccaflow("plugin", "test", "python3", "guided.py")
+	p.run("out")
+	ours, theirs := p.column("out/ours/holdout_predictions.csv", "prediction"), p.column("out/theirs/holdout_predictions.csv", "prediction")
+	if !floats.EqualApprox(ours, theirs, 1e-9) {
+		t.Errorf("DIABLO predicts %v, and the plugin %v", ours, theirs)
+	}
+}

@@ -11,6 +11,8 @@ import (
 	"testing"
 
 	"gonum.org/v1/gonum/stat"
+
+	"github.com/ccaflow/ccaflow/runner/lists"
 )
 
 // reference is a study whose figures come from other software, which Source names.
@@ -20,6 +22,12 @@ type reference struct {
 	// Partials is a file whose columns are all confounds.
 	Partials    string
 	Standardize bool
+	// Samples has the column Outcome. Holdout's files are named test_VIEW.csv.
+	Samples, Outcome string
+	Holdout          *struct {
+		Views   []string
+		Samples string
+	}
 	// TrainRows, if set, holds out the rows after that many.
 	TrainRows      int `json:"train_rows"`
 	Estimator      string
@@ -72,12 +80,21 @@ func (c reference) writeWorkflow(p project) {
 	if held != nil {
 		data = append(data, "holdout: {views: {"+strings.Join(held, ", ")+"}}")
 	}
+	if c.Holdout != nil {
+		for _, file := range c.Holdout.Views {
+			held = append(held, strings.TrimPrefix(viewName(file), "test_")+": $DATA/"+file)
+		}
+		data = append(data, "samples: $DATA/"+c.Samples, "holdout: {views: {"+strings.Join(held, ", ")+"}, samples: $DATA/"+c.Holdout.Samples+"}")
+	}
 	if c.Partials != "" {
 		data = append(data, "samples: $DATA/"+c.Partials)
 		c.Params["partials"] = p.rows(filepath.Join(dataDir, c.Partials))[0][1:]
 	}
 
 	model := object{"type": "fit", "input": "study", "estimator": c.Estimator, "params": c.Params}
+	if c.Outcome != "" {
+		model["outcome"] = c.Outcome
+	}
 	for key, value := range c.Search {
 		model["type"], model[key] = "search", value
 	}
@@ -102,6 +119,16 @@ func (c reference) holds(p project, key string, want any) (any, bool) {
 	case "test_mean_correlation_at_least":
 		mean := stat.Mean(flatten(result["holdout_correlations"]), nil)
 		return mean, mean >= want.(float64)
+	case "holdout_balanced_accuracy_at_least":
+		accuracy := result["holdout_metrics"].(object)["balanced_accuracy"].(float64)
+		return accuracy, accuracy >= want.(float64)
+	case "holdout_predictions":
+		const file = "out/model/holdout_predictions.csv"
+		if _, labelled := want.([]any)[0].(string); labelled {
+			labels := lists.Map(p.rows(file)[1:], func(row []string) any { return row[1] })
+			return labels, slices.Equal(labels, want.([]any))
+		}
+		got = p.column(file, "prediction")
 	case "test_correlations":
 		got = result["holdout_correlations"]
 	case "mean_test_score", "std_test_score", "rank_test_score", "mean_train_score", "iter":
@@ -114,7 +141,7 @@ func (c reference) holds(p project, key string, want any) (any, bool) {
 			}
 		}
 		got = byCandidate
-	case "weights", "loadings":
+	case "weights", "loadings", "directions":
 		got = c.signedLike(p, key, flatten(want))
 	case "support", "nonzero":
 		got = c.sparsity(p)[key]

@@ -25,7 +25,8 @@ func (p project) smallStudy(ops string, estimators ...string) {
 			"PartialCCA": "partials: diagnosis", "TreeCCA": "n_estimators: 10", "DCCAEY": "hidden_layers: [6], max_epochs: 30",
 			"KCCA": "n_inducing: 20", "GaussianProcessCCA": "n_inducing: 20",
 		}[name]
-		flow += fmt.Sprintf("  %s: {type: fit, input: clean, estimator: %[1]s, params: {latent_dimensions: 2, %s}}\n", name, params)
+		flow += fmt.Sprintf("  %s: {type: fit, input: clean, estimator: %[1]s, params: {latent_dimensions: 2, %s}, outcome: %s}\n",
+			name, params, map[string]string{"DIABLO": "diagnosis"}[name])
 	}
 	p.write("flow.yaml", flow)
 }

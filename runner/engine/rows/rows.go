@@ -71,12 +71,16 @@ func (e Engine) Fit(ctx context.Context, batch fit.Batch, each func(int, *fit.Ou
 			Estimator: part.Estimator, ViewNames: part.ViewNames, SpareCores: work.SpareCores(ctx),
 			Want: host.Want{TrainScores: part.Want.Training(), Weights: part.Want.Weights, Details: part.Want.Details},
 		}
+		outcomes := map[*mat.Dense]*host.Matrix{nil: nil}
 		for _, task := range part.Tasks {
+			if _, known := outcomes[task.Target]; !known {
+				outcomes[task.Target] = host.Transient(task.Target)
+			}
 			views := make([]host.View, len(task.Views))
 			for i, loaded := range task.Views {
 				views[i] = loaded.(*view).shuffled(task.Shuffle(i))
 			}
-			sent.Tasks = append(sent.Tasks, host.Task{Views: views, Params: task.Params, Seed: task.Seed})
+			sent.Tasks = append(sent.Tasks, host.Task{Views: views, Params: task.Params, Seed: task.Seed, Outcome: outcomes[task.Target]})
 		}
 		return e.Run(ctx, sent, func(i int, result host.Result) error { return each(first+i, outcome(result, sent.Tasks[i])) })
 	})

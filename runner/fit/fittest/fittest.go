@@ -43,7 +43,7 @@ func (o *Oracle) Fit(ctx context.Context, batch fit.Batch, each func(int, *fit.O
 }
 
 func (o *Oracle) fit(ctx context.Context, names []string, task fit.Task) (*fit.Outcome, error) {
-	req := sdk.FitRequest{Names: names, Params: task.Params, Seed: task.Seed}
+	req := sdk.FitRequest{Names: names, Params: task.Params, Seed: task.Seed, Outcome: task.Target}
 	for i, loaded := range task.Views {
 		req.Views = append(req.Views, task.Shuffle(i).Apply(loaded.(view).Train))
 	}

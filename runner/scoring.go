@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"github.com/rs/zerolog"
-	"gonum.org/v1/gonum/mat"
 
 	"github.com/ccaflow/ccaflow/runner/catalog"
 	"github.com/ccaflow/ccaflow/runner/dataset"
@@ -17,11 +16,11 @@ import (
 	"github.com/ccaflow/ccaflow/runner/lists"
 	"github.com/ccaflow/ccaflow/runner/model"
 	"github.com/ccaflow/ccaflow/runner/output"
+	"github.com/ccaflow/ccaflow/runner/readout"
 	"github.com/ccaflow/ccaflow/runner/results"
 	"github.com/ccaflow/ccaflow/runner/suggest"
 	"github.com/ccaflow/ccaflow/runner/table"
 	"github.com/ccaflow/ccaflow/runner/tune"
-	"github.com/ccaflow/ccaflow/sdk/numeric"
 )
 
 // Scoring is new rows for a saved model.
@@ -41,43 +40,93 @@ type Scoring struct {
 
 // Transform scores the rows, and writes the files into out only once all views are done.
 func (s Scoring) Transform(ctx context.Context, out string) (written []string, err error) {
-	indices, err := s.match()
+	rows, scored, err := s.score(ctx)
 	if err != nil {
 		return nil, err
 	}
-	s.warnOfChangedPlugin()
-	features := make([][]string, len(indices))
-	for i, view := range indices {
-		features[i] = s.Model.Views[view].Features
+	var files []results.File
+	for _, view := range scored.Views {
+		files = append(files, view.Tables(rows.IDs)...)
 	}
+	// Another model's deviations must not stand beside these scores.
+	outdated := lists.Map(s.Views, func(view dataset.ViewSpec) string { return "deviation_" + view.Name + ".csv" })
+	return s.save(ctx, out, files, outdated...)
+}
+
+// Predict writes the rows' predicted outcome or, if target names one, their predicted view.
+func (s Scoring) Predict(ctx context.Context, target, out string) (written []string, err error) {
+	switch {
+	case s.Model.Views[0].Readout == nil:
+		return nil, errors.New("this model was saved by an earlier ccaflow, without what predictions need; run its workflow again to refit it")
+	case target != "":
+		return s.predictView(ctx, target, out)
+	case s.Model.Outcome == nil:
+		return nil, errors.New(`this model has no outcome; add "outcome" to its step and refit it, or name a view to predict with --target`)
+	}
+	rows, scored, err := s.score(ctx)
+	if err != nil {
+		return nil, err
+	}
+	outcome := s.Model.Outcome
+	truth, err := (&readout.Target{Name: outcome.Name, Classes: outcome.Classes}).In(rows.Samples, rows.Len())
+	if err != nil {
+		return nil, err
+	}
+	predictions, warnings := fit.PredictNew(outcome.Readout, scored.Scores, truth, rows.IDs, s.Model.ViewNames())
+	s.warn(warnings)
+	if predictions.Accuracy != nil {
+		s.Log.Info().Msgf("prediction of %s: %s", outcome.Name, predictions.Words())
+	}
+	return s.save(ctx, out, predictions.Tables(""), "confusion.csv")
+}
+
+func (s Scoring) predictView(ctx context.Context, target, out string) (written []string, err error) {
+	view, err := tune.FindView(target, s.Model.ViewNames())
+	if err != nil {
+		return nil, fmt.Errorf("--target: %w", err)
+	}
+	rows, scored, err := s.score(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if len(scored.Views) == 1 && scored.Scores[view] != nil {
+		return nil, fmt.Errorf("%s is predicted from the other views; give one of them with --view", target)
+	}
+	predicted := scored.PredictView(view)
+	return s.save(ctx, out, predicted.Tables(rows.IDs), "q2_"+predicted.Name+".csv")
+}
+
+// score reads the rows and applies the model to them.
+func (s *Scoring) score(ctx context.Context) (_ *dataset.Rows, scored *fit.Scored, err error) {
+	indices, err := s.match()
+	if err != nil {
+		return nil, nil, err
+	}
+	s.warnOfChangedPlugin()
+	features := lists.Map(indices, func(view int) []string { return s.Model.Views[view].Features })
 	data, err := dataset.ReadNew(ctx, dataset.Spec{Views: s.Views, Samples: s.Samples, Join: s.Join, MatchIDs: s.MatchIDs}, features, s.Jobs)
 	advice, _ := errors.AsType[dataset.Advice](err)
 	if advice.Inner || advice.Loose {
-		return nil, fmt.Errorf("%w (transform takes `join` as --join, and `match_ids` as --match-ids)", err)
+		return nil, nil, fmt.Errorf("%w (this command takes `join` as --join, and `match_ids` as --match-ids)", err)
 	}
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	logReading(s.Log, data)
 
 	plugins := host.New(host.Options{Jobs: 1, Log: s.Log})
 	defer func() { err = errors.Join(err, plugins.Close()) }()
-	var files []results.File
-	for i, view := range indices {
-		x, err := s.preprocess(data, i, s.Model.Views[view])
-		if err != nil {
-			return nil, err
-		}
-		scores, deviation, err := engine.On(plugins)(s.Estimator).Transform(ctx, s.Estimator, s.Model.State, view, x)
-		if err != nil {
-			return nil, err
-		}
-		name, ids := s.Views[i].Name, data.Train.IDs
-		files = slices.Concat(files, results.ViewTable("scores", name, "id", ids, scores), results.DeviationTable("deviation", name, ids, deviation))
+	if scored, err = fit.Score(ctx, engine.On(plugins), s.Estimator, s.Model, data, data.Train); err != nil {
+		return nil, nil, err
 	}
-	// Another model's deviations must not stand beside these scores.
-	outdated := lists.Map(s.Views, func(view dataset.ViewSpec) string { return "deviation_" + view.Name + ".csv" })
-	return s.save(ctx, out, files, outdated...)
+	s.warn(scored.Warnings)
+	return data.Train, scored, nil
+}
+
+func (s Scoring) warn(warnings []string) {
+	for _, warning := range warnings {
+		s.Log.Warn().Msg(warning)
+	}
 }
 
 func (s Scoring) warnOfChangedPlugin() {
@@ -88,10 +137,7 @@ func (s Scoring) warnOfChangedPlugin() {
 
 // match puts the views in the model's order and spelling, and returns their indices.
 func (s *Scoring) match() (indices []int, err error) {
-	var names []string
-	for _, view := range s.Model.Views {
-		names = append(names, view.Name)
-	}
+	names := s.Model.ViewNames()
 	given := make([]*dataset.ViewSpec, len(names))
 	for _, view := range s.Views {
 		i, err := tune.FindView(view.Name, names)
@@ -113,22 +159,6 @@ func (s *Scoring) match() (indices []int, err error) {
 		}
 	}
 	return indices, nil
-}
-
-func (s Scoring) preprocess(data *dataset.Dataset, i int, view model.View) (*mat.Dense, error) {
-	x, err := fit.Apply(view.Recipe, data, data.Train, i)
-	if err != nil {
-		return nil, err
-	}
-	for _, warning := range view.Recipe.Warnings(data.Train.Samples) {
-		s.Log.Warn().Msg(warning)
-	}
-	if !numeric.Finite(x) {
-		if err = data.CheckComplete(i); err != nil {
-			return nil, fmt.Errorf("%w and fit again, or leave the sample out", err)
-		}
-	}
-	return x, nil
 }
 
 func (s Scoring) save(ctx context.Context, out string, files []results.File, outdated ...string) (written []string, err error) {

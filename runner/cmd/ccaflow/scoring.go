@@ -1,0 +1,120 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"runtime"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/ccaflow/ccaflow/runner"
+	"github.com/ccaflow/ccaflow/runner/dataset"
+	"github.com/ccaflow/ccaflow/runner/model"
+	"github.com/ccaflow/ccaflow/runner/output"
+	"github.com/ccaflow/ccaflow/runner/workflow"
+)
+
+type scoringOptions struct {
+	views                        []string
+	samples, join, matchIDs, out string
+	workflow                     *string
+	overwrite                    *bool
+}
+
+func (a *app) transformCommand() *cobra.Command {
+	return a.scoringCommand(&cobra.Command{
+		Use:   "transform MODEL --view NAME=FILE... --out DIR",
+		Short: "Score new rows with a saved model",
+		Example: `  ccaflow transform results/study/model/model.ccaflow --view gene=new.csv --out scored
+  ccaflow transform model.ccaflow --view 'gene={path: new.csv, transpose: true}' --out scored`,
+	}, runner.Scoring.Transform)
+}
+
+func (a *app) predictCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "predict MODEL --view NAME=FILE... --out DIR",
+		Short: "Predict the outcome of new rows, or a view that they lack",
+		Example: `  ccaflow predict results/study/model/model.ccaflow --view gene=new.csv --out predicted
+  ccaflow predict model.ccaflow --view gene=new.csv --target lipid --out predicted`,
+	}
+	target := cmd.Flags().String("target", "", "the view to predict, in place of the model's outcome")
+	return a.scoringCommand(cmd, func(s runner.Scoring, ctx context.Context, out string) ([]string, error) {
+		return s.Predict(ctx, *target, out)
+	})
+}
+
+// scoringCommand completes a command that applies a saved model to new rows. write returns the files that it wrote.
+func (a *app) scoringCommand(cmd *cobra.Command, write func(runner.Scoring, context.Context, string) ([]string, error)) *cobra.Command {
+	var opts scoringOptions
+	cmd.Args = exactly(1, "one model.ccaflow file")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		switch {
+		case opts.views == nil || opts.out == "":
+			return usageError(cmd, cmd.Name()+" needs --out and at least one --view")
+		case opts.join != "strict" && opts.join != "inner":
+			return usageError(cmd, "--join must be strict or inner")
+		case opts.matchIDs != "" && opts.matchIDs != "loose" && opts.matchIDs != "exact":
+			return usageError(cmd, "--match-ids must be loose or exact")
+		}
+		scoring, err := a.newScoring(cmd.Context(), args[0], opts)
+		if err != nil {
+			return err
+		}
+		written, err := write(*scoring, cmd.Context(), opts.out)
+		if err != nil {
+			return err
+		}
+		_, err = fmt.Fprintln(cmd.OutOrStdout(), strings.Join(written, "\n"))
+		return err
+	}
+	opts.workflow = workflowFlag(cmd)
+	opts.overwrite = overwriteFlag(cmd)
+	flags := cmd.Flags()
+	flags.StringArrayVar(&opts.views, "view", nil, "a view's name and its file; give any of the model's views")
+	flags.StringVar(&opts.samples, "samples", "", "the new rows' confounds, if the model removes any, and any known outcome")
+	flags.StringVar(&opts.join, "join", "strict", "strict, or inner to score only the samples that all files have")
+	flags.StringVar(&opts.matchIDs, "match-ids", "", "loose or exact, for ids that differ only in case, punctuation or a leading X")
+	flags.StringVar(&opts.out, "out", "", "the folder for the results")
+	return cmd
+}
+
+func (a *app) newScoring(ctx context.Context, path string, opts scoringOptions) (*runner.Scoring, error) {
+	scoring := &runner.Scoring{Join: opts.join, MatchIDs: opts.matchIDs, Jobs: runtime.GOMAXPROCS(0), Log: a.console.Log}
+	scoring.Guard = output.Guard{Inputs: []string{path, *opts.workflow}, Overwrite: *opts.overwrite}
+	file, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	if scoring.Model, err = model.Decode(file); err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	estimators, declared, err := a.withPluginsOf(ctx, *opts.workflow)
+	if err != nil {
+		return nil, err
+	}
+	name := scoring.Model.Family + "/" + scoring.Model.Estimator
+	if scoring.Estimator, err = estimators.Find(name, declared); err != nil {
+		return nil, fmt.Errorf("%s needs the estimator %q, which is not here; name a workflow that declares its plugin with --workflow", path, name)
+	}
+	for _, flag := range opts.views {
+		name, file, ok := strings.Cut(flag, "=")
+		if !ok {
+			return nil, fmt.Errorf("--view takes NAME=FILE, such as %s=%s", scoring.Model.Views[0].Name, flag)
+		}
+		source, err := workflow.ParseSource("--view", file)
+		if err != nil {
+			return nil, err
+		}
+		scoring.Views = append(scoring.Views, dataset.ViewSpec{Name: name, Source: source})
+	}
+	if opts.samples != "" {
+		source, err := workflow.ParseSource("--samples", opts.samples)
+		if err != nil {
+			return nil, err
+		}
+		scoring.Samples = &source
+	}
+	return scoring, nil
+}

@@ -1,0 +1,44 @@
+package dataset
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/ccaflow/ccaflow/runner/suggest"
+	"github.com/ccaflow/ccaflow/runner/table"
+	"github.com/ccaflow/ccaflow/sdk/numeric"
+)
+
+// WithCohort returns the data set with another's samples as its held-out rows, and with the other's blocks.
+// Views and features are matched by name. It refuses a cohort that repeats training samples.
+func (d *Dataset) WithCohort(other *Dataset, matchIDs string) (*Dataset, error) {
+	if other.Holdout != nil {
+		return nil, errors.New("all of its samples are tested, so it can have no `holdout`; remove that key")
+	}
+	joint := *d
+	joint.Views = slices.Clone(d.Views)
+	joint.Holdout = &Rows{IDs: other.Train.IDs, X: make([]*mat.Dense, len(d.Views)), Samples: other.Train.Samples}
+	for from, view := range other.Views {
+		v := slices.Index(d.ViewNames(), view.Name)
+		if v < 0 {
+			return nil, fmt.Errorf("the model has no view %q; %s", view.Name, suggest.Hint(view.Name, d.ViewNames()))
+		}
+		columns, err := table.FindFeatures(view.Features, d.Views[v].Features)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", view.File, err)
+		}
+		joint.Views[v].holdoutFile = view.File
+		joint.Holdout.X[v] = numeric.Columns(other.Train.X[from], columns)
+	}
+	if table.Fold(other.Blocks) != table.Fold(d.Blocks) {
+		joint.Blocks = "" // Blocks of different kinds cannot be compared.
+	}
+	if err := joint.checkNew(other.Views[0].File, other.byPosition, matchIDs); err != nil {
+		return nil, err
+	}
+	joint.Blocks = other.Blocks
+	return &joint, nil
+}

@@ -1,0 +1,158 @@
+package infer
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/ccaflow/ccaflow/runner/fit"
+	"github.com/ccaflow/ccaflow/runner/lists"
+	"github.com/ccaflow/ccaflow/runner/readout"
+	"github.com/ccaflow/ccaflow/runner/resample"
+	"github.com/ccaflow/ccaflow/runner/results"
+	"github.com/ccaflow/ccaflow/runner/tune"
+	"github.com/ccaflow/ccaflow/sdk/numeric"
+)
+
+// TestOutcome asks whether the model predicts its outcome better than chance. Only the outcome is
+// shuffled, so that the views keep their link. The result is nil if the test has no scheme for that.
+func (t Test) TestOutcome(ctx context.Context, m Model) (*results.OutcomeTest, error) {
+	if t.Outcome == nil {
+		return nil, nil //nolint:nilnil // No test is no error.
+	}
+	test := t.crossValidatedOutcome
+	if t.Method == HeldOut {
+		test = t.heldOutOutcome
+	}
+	observed, null, err := test(ctx, m)
+	if err != nil {
+		return nil, err
+	}
+	return &results.OutcomeTest{Name: m.Session.Data.Target.Name, Statistic: observed, PValue: resample.PValueAmong(null, observed)}, nil
+}
+
+// predicted is the predictions for some test rows.
+type predicted struct {
+	rows   []int
+	values *mat.Dense
+}
+
+// outcomeStatistic is z = Σe / √(Σe²). A row's term is the inner product of its outcome and its prediction, each
+// centred in its fold, and e adds up a unit's terms. The outcome first loses the confounds, since what a fold
+// leaves of them in its test scores would otherwise follow an outcome that they drive.
+func (s *Scheme) outcomeStatistic(target *readout.Target, folds []predicted) float64 {
+	outcome := s.residuals(target.Columns())
+	e := make([]float64, s.Rows)
+	for _, fold := range folds {
+		y := numeric.Rows(outcome, fold.rows)
+		y = numeric.Centered(y, numeric.Means(y))
+		values := numeric.Centered(fold.values, numeric.Means(fold.values))
+		if s.within() {
+			values = resample.Demean(values, resample.Members(lists.Pick(s.Blocks, fold.rows)))
+		}
+		for at, row := range fold.rows {
+			prediction := values.RawRowView(at)
+			e[s.units[row]] += numeric.Dot(prediction, y.RawRowView(at)[:len(prediction)])
+		}
+	}
+	return selfNormalised(e)
+}
+
+// heldOutOutcome takes the held-out rows whose outcome is known as the only fold, and fits nothing.
+func (t Test) heldOutOutcome(ctx context.Context, m Model) (observed float64, null []float64, err error) {
+	held := m.Fit.HoldoutPredictions
+	known := held.Truth.Known()
+	truth := held.Truth.Take(known)
+	fold := []predicted{{lists.Range(len(known)), t.Outcome.residuals(numeric.Rows(held.Values, known))}}
+	for b := 0; b < t.Permutations && ctx.Err() == nil; b++ {
+		order, _ := t.Outcome.plain.Draw(b)[1].Order()
+		null = append(null, t.Outcome.outcomeStatistic(truth.Take(order), fold))
+	}
+	return t.Outcome.outcomeStatistic(truth, fold), null, ctx.Err()
+}
+
+// crossValidatedOutcome compares z at the model's own settings with the largest that each permutation's search finds.
+func (t Test) crossValidatedOutcome(ctx context.Context, m Model) (observed float64, null []float64, err error) {
+	search := t.Search.EndingOnAllRows()
+	own, err := scoreFolds(ctx, m.Session, []fit.Pipeline{m.Pipeline}, search.Splits())
+	if err != nil {
+		return 0, nil, err
+	}
+	observed = t.Outcome.readOut(m.Session.Data.Target, own[0], search.Splits())
+
+	var firstRound fit.Memo
+	score := func(ctx context.Context, s fit.Session, round tune.Contest) ([][]scoredFold, error) {
+		compute := func() ([][]scoredFold, error) { return scoreFolds(ctx, s, round.Pipelines, round.Splits) }
+		if round.Round > 0 || m.Pipeline.Estimator.TakesOutcome {
+			return compute()
+		}
+		// These fits never see the outcome, so all permutations share them.
+		return fit.MemoizeErr(&firstRound, 0, compute)
+	}
+	analysis := fit.Analysis[float64]{
+		Settings: search.Identity(), Fits: outcomeFits(search), MovesOutcome: true,
+		Run: func(ctx context.Context, s fit.Session) (largest float64, err error) {
+			err = search.Maximise(func(round tune.Contest) ([]float64, error) {
+				fits, err := score(ctx, s, round)
+				if err != nil {
+					return nil, err
+				}
+				z := lists.Map(fits, func(folds []scoredFold) float64 { return t.Outcome.readOut(s.Data.Target, folds, round.Splits) })
+				largest = z[slices.Index(tune.Rank(z), 1)]
+				return z, nil
+			})
+			return largest, err
+		},
+	}
+	first := 0
+	if search.Eliminates() {
+		first = resample.Observed
+	}
+	null = make([]float64, t.Permutations-first)
+	err = m.Session.Run(ctx, fit.Repeat(analysis, t.Outcome.plain, first, t.Permutations, func(i int, z float64) { null[i] = z }))
+	if search.Eliminates() {
+		// A search by z may miss the model's settings, and the observed value must have no better chance than the others.
+		return min(observed, null[0]), null[1:], err
+	}
+	return observed, null, err
+}
+
+// outcomeFits counts those of one permutation of the outcome. One that needs only readouts counts as a fit.
+func outcomeFits(search *tune.Plan) int {
+	if search.Base.Estimator.TakesOutcome {
+		return search.Fits()
+	}
+	return max(1, search.Fits()-len(search.Candidates)*len(search.Folds))
+}
+
+// scoredFold has each view's scores, or none if the fit failed.
+type scoredFold struct{ Train, Test []*mat.Dense }
+
+// scoreFolds fits each pipeline to each split.
+func scoreFolds(ctx context.Context, s fit.Session, pipelines []fit.Pipeline, splits []*fit.Split) ([][]scoredFold, error) {
+	statistic := fit.Statistic[scoredFold]{
+		Name: "training and test scores",
+		Want: fit.Want{Scores: true},
+		Of:   func(outcome *fit.Outcome) (scoredFold, error) { return scoredFold{outcome.Train, outcome.Test}, nil },
+	}
+	fits := lists.Map(pipelines, func(fit.Pipeline) []scoredFold { return make([]scoredFold, len(splits)) })
+	return fits, s.Run(ctx, fit.Measure(fit.Grid(pipelines, splits), statistic, func(trial int, fold scoredFold) {
+		fits[trial%len(pipelines)][trial/len(pipelines)] = fold
+	}))
+}
+
+// readOut learns each fold's readout, and returns z for their predictions. It is NaN if every fit failed.
+func (s *Scheme) readOut(target *readout.Target, folds []scoredFold, splits []*fit.Split) float64 {
+	var all []predicted
+	for f, fold := range folds {
+		if fold.Train != nil {
+			all = append(all, predicted{splits[f].Test, readout.Learn(fold.Train, target.Take(splits[f].Train)).Predict(fold.Test)})
+		}
+	}
+	if all == nil {
+		return math.NaN()
+	}
+	return s.outcomeStatistic(target, all)
+}

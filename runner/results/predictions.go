@@ -1,0 +1,122 @@
+package results
+
+import (
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/ccaflow/ccaflow/runner/readout"
+)
+
+// Predictions are a model's, of the outcome of rows that it has not seen.
+type Predictions struct {
+	IDs []string
+	readout.Predictions
+	// Accuracy is from all the views that the rows have, and ByView from each alone. Both are nil if no truth is known.
+	Accuracy readout.Metrics
+	ByView   []ViewAccuracy
+}
+
+// ViewAccuracy is how well one view predicts the outcome.
+type ViewAccuracy struct {
+	View     string
+	Accuracy readout.Metrics
+}
+
+// Tables are predictions.csv and, for known labels, confusion.csv, with a prefix to their names. p may be nil.
+func (p *Predictions) Tables(prefix string) []File {
+	if p == nil {
+		return nil
+	}
+	files := []File{csvFile(prefix+"predictions.csv", p.write)}
+	if p.Truth.Labelled() && p.Accuracy != nil {
+		files = append(files, Table(prefix+"confusion.csv", "truth", p.Truth.Classes, p.Learnt(), p.Confusion()))
+	}
+	return files
+}
+
+// Learnt are the classes that can be predicted.
+func (p *Predictions) Learnt() []string {
+	return p.Truth.Classes[:min(len(p.Truth.Classes), p.Values.RawMatrix().Cols)]
+}
+
+func (p *Predictions) write(w *csvWriter) {
+	outcome := func(value float64) {
+		switch {
+		case math.IsNaN(value):
+			w.text("")
+		case p.Truth.Labelled():
+			w.text(p.Truth.Classes[int(value)])
+		default:
+			w.numbers(value)
+		}
+	}
+	w.text("id", "prediction")
+	if p.Accuracy != nil {
+		w.text("truth")
+	}
+	for _, class := range p.Learnt() {
+		w.text("p_" + class)
+	}
+	w.endRow()
+	for row, id := range p.IDs {
+		values := p.Values.RawRowView(row)
+		w.text(id)
+		if p.Truth.Labelled() {
+			outcome(float64(p.Class(row)))
+		} else {
+			outcome(values[0])
+		}
+		if p.Accuracy != nil {
+			outcome(p.Truth.Values[row])
+		}
+		w.numbers(values[:len(p.Learnt())]...)
+		w.endRow()
+	}
+}
+
+// addMetrics puts them into result.json under a key, if there are any.
+func (p *Predictions) addMetrics(content object, key string) {
+	if p == nil || p.Accuracy == nil {
+		return
+	}
+	byView := object{}
+	for _, view := range p.ByView {
+		byView[view.View] = metricsObject(view.Accuracy)
+	}
+	metrics := metricsObject(p.Accuracy)
+	metrics["by_view"] = byView
+	content[key] = metrics
+}
+
+func metricsObject(metrics readout.Metrics) object {
+	content := object{}
+	for name, value := range metrics {
+		content[name] = number(value)
+	}
+	return content
+}
+
+// MetricNames are for readers.
+var MetricNames = map[string]string{readout.BalancedAccuracy: "balanced accuracy", readout.AUC: "AUC", readout.Q2: "Q²"}
+
+// Words gives the metrics as "balanced accuracy 0.912, AUC 0.985".
+func (p *Predictions) Words() string {
+	var parts []string
+	for _, name := range slices.Backward(slices.Sorted(maps.Keys(p.Accuracy))) {
+		if value := p.Accuracy[name]; !math.IsNaN(value) {
+			parts = append(parts, fmt.Sprintf("%s %.3f", MetricNames[name], value))
+		}
+	}
+	return strings.Join(parts, ", ")
+}
+
+// summary is a line if there are metrics.
+func (p *Predictions) summary(kind string) []string {
+	if p == nil || p.Accuracy == nil {
+		return nil
+	}
+	return []string{fmt.Sprintf("%s prediction of %s: %s", kind, p.Truth.Name, p.Words())}
+}

@@ -1,0 +1,141 @@
+package steps
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/ccaflow/ccaflow/cache"
+	"github.com/ccaflow/ccaflow/runner/fit"
+	"github.com/ccaflow/ccaflow/runner/infer"
+	"github.com/ccaflow/ccaflow/runner/model"
+	"github.com/ccaflow/ccaflow/runner/results"
+	"github.com/ccaflow/ccaflow/runner/step"
+	"github.com/ccaflow/ccaflow/runner/tune"
+	"github.com/ccaflow/ccaflow/runner/workflow"
+)
+
+var evaluateType = &workflow.StepType{
+	Name: "evaluate", Gives: workflow.Results,
+	Ports:    []workflow.Port{{Key: "input", Takes: workflow.FittedModel}, {Key: "data", Takes: workflow.DataSet}},
+	Settings: func(seed uint64) any { return &Evaluate{RandomState: seed} },
+}
+
+// Evaluate applies a model, as it was fitted, to another data set.
+type Evaluate struct {
+	Data         string   `key:"data" custom:"true" help:"the data set to apply the model to"`
+	Predict      []string `key:"predict" help:"the views to predict from the others"`
+	Permutations int      `key:"n_permutations" default:"1000" min:"1" max:"10000000" help:"the number of permutations"`
+	RandomState  uint64   `key:"random_state" help:"seed of the permutations; by default the workflow's"`
+
+	node *step.Node
+	// The shuffler's source has the other data set as its held-out rows.
+	shuffler
+	predicted []int
+}
+
+// Bind implements [step.Step].
+func (e *Evaluate) Bind(n *step.Node, problems *step.Problems) {
+	e.node = n
+	if problems.Any() {
+		return
+	}
+	cohort := n.Flow.DataSet(n.Ports["data"][0])
+	e.Data = cohort.Name
+	data, err := n.Source.Data.WithCohort(n.Sources[e.Data].Data, cohort.Spec.MatchIDs)
+	if err != nil {
+		problems.Add("data", fmt.Errorf("data set %q: %w", e.Data, err))
+		return
+	}
+	e.shuffler = shuffler{
+		source: step.Source{Data: data, Recipes: n.Source.Recipes}, exchange: cohort.Exchange, seed: e.RandomState,
+		test: infer.Test{Method: infer.HeldOut, Reason: "the model has not seen these samples", Permutations: e.Permutations},
+	}
+	present := data.Holdout.Present()
+	for _, view := range present {
+		problems.Add("data", checkConfounds(data, e.source.Recipes[view]))
+		problems.Add("data", checkComplete(e.source, view, true))
+		if !problems.Any() {
+			problems.Add("data", checkRange(e.source, view))
+		}
+	}
+	for _, name := range e.Predict {
+		view, err := tune.FindView(name, data.ViewNames())
+		if err == nil && slices.Equal(present, []int{view}) {
+			err = fmt.Errorf("a view is predicted from the others, and data set %q has only %s", e.Data, name)
+		}
+		problems.Add("predict", err)
+		if !slices.Contains(e.predicted, view) {
+			e.predicted = append(e.predicted, view)
+		}
+	}
+	if !problems.Any() {
+		problems.Add("data", e.shuffleHoldout())
+	}
+}
+
+// Blank implements [step.Step].
+func (e *Evaluate) Blank() results.Result { return &results.Evaluation{} }
+
+// Describe implements [step.Step].
+func (e *Evaluate) Describe(d cache.Description) (cache.Description, error) {
+	d, err := describeModel(d, e.node)
+	d = e.describeSchemes(e.source.DescribeHoldout(d))
+	return d.With("data", e.Data).With("predict", e.predicted).With("n_permutations", e.Permutations), err
+}
+
+// Run implements [step.Step].
+func (e *Evaluate) Run(ctx context.Context, env step.Env) (results.Result, error) {
+	m, err := fittedModel(ctx, e.node, env)
+	if err != nil {
+		return nil, err
+	}
+	if m.Fit.Model == nil {
+		return nil, fmt.Errorf("%s cannot save its model, so it scores only the rows that it is fitted with; give those of %q as the holdout instead", m.Fit.Estimator, e.Data)
+	}
+	saved, err := model.Decode(m.Fit.Model)
+	if err != nil {
+		return nil, err
+	}
+	data := e.source.Data
+	result := &results.Evaluation{Data: e.Data, IDs: data.Holdout.IDs}
+	var scored *fit.Scored
+	err = env.Runner.Do(ctx, func() (err error) {
+		if scored, err = fit.Score(ctx, env.Engines, m.Pipeline.Estimator, saved, data.Dataset, data.Holdout); err != nil {
+			return err
+		}
+		result.Views = scored.Views
+		if saved.Outcome != nil {
+			result.Predictions, result.Warnings = fit.PredictNew(saved.Outcome.Readout, scored.Scores, data.HoldoutTarget, result.IDs, data.ViewNames())
+		}
+		for _, view := range e.predicted {
+			result.Predicted = append(result.Predicted, scored.PredictView(view))
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	if result.Test, err = e.runTest(ctx, m, scored, result.Predictions); err != nil {
+		return nil, err
+	}
+	result.Warnings = slices.Concat(scored.Warnings, result.Warnings, result.Test.Warnings, e.warnings)
+	return result, nil
+}
+
+// runTest has the new samples stand in for the model's held-out rows.
+func (e *Evaluate) runTest(ctx context.Context, m infer.Model, scored *fit.Scored, predictions *results.Predictions) (test *results.Permtest, err error) {
+	m.Session.Data = e.source.Data.Data
+	m.Fit = new(*m.Fit)
+	m.Fit.HoldoutPredictions = predictions
+	m.Fit.Views = slices.Clone(m.Fit.Views)
+	for i, scores := range scored.Scores {
+		m.Fit.Views[i].HoldoutScores = scores
+	}
+	if e.test.Holdout != nil {
+		return e.test.Run(ctx, m)
+	}
+	test = &results.Permtest{Method: e.test.Method, Permutations: e.Permutations}
+	test.Outcome, err = e.test.TestOutcome(ctx, m)
+	return test, err
+}

@@ -1,0 +1,97 @@
+package steps
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/ccaflow/ccaflow/runner/fit"
+	"github.com/ccaflow/ccaflow/runner/readout"
+	"github.com/ccaflow/ccaflow/runner/resample"
+	"github.com/ccaflow/ccaflow/runner/step"
+	"github.com/ccaflow/ccaflow/runner/table"
+	"github.com/ccaflow/ccaflow/runner/tune"
+	"github.com/ccaflow/ccaflow/runner/workflow"
+)
+
+// bindOutcome gives the node's data the outcome. It refuses one that would reach the test rows' scores.
+func bindOutcome(n *step.Node, outcome workflow.Outcome) error {
+	data := n.Source.Data
+	target, err := readout.NewTarget(data.Train.Samples, data.Train.IDs, outcome.Column, outcome.Categorical)
+	if err != nil {
+		return err
+	}
+	named := func(name string) bool { return table.Fold(name) == table.Fold(target.Name) }
+	for _, op := range fit.Confounds(n.Source.Recipes) {
+		if slices.ContainsFunc(op.Columns, named) {
+			return fmt.Errorf("%q is removed as a confound, which takes each test row's own value, so it cannot be predicted; take it out of the confounds", target.Name)
+		}
+	}
+	column, _ := data.Train.Samples.LabelsAsWritten(target.Name) // It has just been read.
+	for v, view := range data.Views {
+		if j := slices.IndexFunc(view.Features, named); j >= 0 && slices.Equal(mat.Col(nil, j, data.Train.X[v]), column.Numbers) {
+			return fmt.Errorf("%q is also a feature of %s, which would give the answer away; leave it out there with `exclude`", target.Name, view.File)
+		}
+	}
+	if data, err = data.WithTarget(target); err != nil {
+		return err
+	}
+	n.Source.Data = data
+	return nil
+}
+
+// scoringFor returns the scoring as it was written, or else the usual one for the outcome, which may be nil.
+func scoringFor(written string, target *readout.Target) (string, error) {
+	ofOutcome := tune.Settings{Scoring: written}.ScoresOutcome()
+	if target == nil {
+		if ofOutcome {
+			return "", fmt.Errorf(`scoring %s needs an outcome; add "outcome" with a column of samples`, written)
+		}
+		return cmp.Or(written, "mean_correlation"), nil
+	}
+	metrics := readout.MetricsOf(target)
+	if ofOutcome && !slices.Contains(metrics, written) {
+		return "", fmt.Errorf("scoring %s does not suit the outcome %q; use %s", written, target.Name, strings.Join(metrics, " or "))
+	}
+	return cmp.Or(written, metrics[0]), nil
+}
+
+// checkClasses refuses a class with too few of some rows to stand in every fold.
+func checkClasses(target *readout.Target, folds int) error {
+	for class, count := range target.Counts() {
+		if count > 0 && count < folds {
+			advice := fmt.Sprintf("use at most %d folds, or merge", count)
+			if count == 1 {
+				advice = "merge"
+			}
+			return fmt.Errorf("%s %q has %d samples, too few for %d folds; %s or leave out that class", target.Name, target.Classes[class], count, folds, advice)
+		}
+	}
+	return nil
+}
+
+// checkAUC refuses a test fold with one class, where that is undefined.
+func checkAUC(target *readout.Target, folds []resample.Fold) error {
+	for f, fold := range folds {
+		if target.Take(fold.Test).Constant() {
+			return fmt.Errorf("the test rows of fold %d all have the same %s, which leaves auc undefined; use balanced_accuracy, or other folds", f, target.Name)
+		}
+	}
+	return nil
+}
+
+// classWarnings names the classes that some fold's training rows lack.
+func classWarnings(target *readout.Target, folds []resample.Fold) (warnings []string) {
+	if !target.Labelled() {
+		return nil
+	}
+	for class, label := range target.Classes {
+		if slices.ContainsFunc(folds, func(fold resample.Fold) bool { return !slices.Contains(target.Take(fold.Train).Values, float64(class)) }) {
+			warnings = append(warnings, fmt.Sprintf("one fold tests all samples with %s %q, so they count as predicted wrongly", target.Name, label))
+		}
+	}
+	return warnings
+}

@@ -1,0 +1,119 @@
+package steps
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/ccaflow/ccaflow/cache"
+	"github.com/ccaflow/ccaflow/runner/dataset"
+	"github.com/ccaflow/ccaflow/runner/fit"
+	"github.com/ccaflow/ccaflow/runner/infer"
+	"github.com/ccaflow/ccaflow/runner/lists"
+	"github.com/ccaflow/ccaflow/runner/prep"
+	"github.com/ccaflow/ccaflow/runner/readout"
+	"github.com/ccaflow/ccaflow/runner/resample"
+	"github.com/ccaflow/ccaflow/runner/step"
+	"github.com/ccaflow/ccaflow/runner/table"
+	"github.com/ccaflow/ccaflow/runner/work"
+)
+
+// shuffler gives a test the schemes by which it shuffles rows.
+type shuffler struct {
+	source   step.Source
+	exchange string
+	seed     uint64
+
+	test infer.Test
+	// warnings say what cannot be tested.
+	warnings []string
+}
+
+func (s *shuffler) exchangeOf(rows *dataset.Rows, blocks []int) resample.Exchange {
+	return resample.Exchange{Rows: rows.Len(), Blocks: blocks, Whole: s.exchange != "within", Inside: s.exchange == "both", Seed: s.seed}
+}
+
+// scheme allows for the confounds of the views that the rows have.
+func (s *shuffler) scheme(rows *dataset.Rows, exchange resample.Exchange, views int, method string) (*infer.Scheme, error) {
+	var confounds []*prep.RegressOut
+	if method != infer.Simple {
+		confounds = fit.Confounds(lists.Pick(s.source.Recipes, rows.Present()))
+	}
+	scheme, err := infer.NewScheme(exchange, views, confounds, rows.Samples)
+	if err != nil {
+		return nil, err
+	}
+	return scheme, scheme.Check(method)
+}
+
+// shuffleHoldout sets the schemes of the held-out rows: for their views if they have two, and for any outcome.
+func (s *shuffler) shuffleHoldout() (err error) {
+	data := s.source.Data
+	if views := len(data.Holdout.Present()); views > 1 {
+		if s.test.Holdout, err = s.scheme(data.Holdout, s.exchangeOf(data.Holdout, blocksOf(data, data.Holdout)), views, infer.HeldOut); err != nil {
+			return err
+		}
+	}
+	if data.Target == nil {
+		return nil
+	}
+	known := data.HoldoutTarget.Known()
+	if len(known) == 0 {
+		s.skipOutcome("these samples' own is not known")
+		return nil
+	}
+	rows := data.Holdout.Take(known)
+	s.shuffleOutcome(rows, s.exchangeOf(rows, blocksOf(data, rows)), data.HoldoutTarget.Take(known))
+	return nil
+}
+
+// shuffleOutcome sets the outcome's scheme. One that belongs to whole blocks, such as a diagnosis
+// with repeated visits, cannot move inside them, so the blocks are swapped.
+func (s *shuffler) shuffleOutcome(rows *dataset.Rows, exchange resample.Exchange, target *readout.Target) {
+	varies := func(block []int) bool { return !target.Take(block).Constant() }
+	if exchange.Blocks != nil && !slices.ContainsFunc(resample.Members(exchange.Blocks), varies) {
+		exchange.Whole = true
+	}
+	scheme, err := s.scheme(rows, exchange, 2, infer.CrossValidated)
+	if err != nil {
+		s.skipOutcome(err.Error())
+		return
+	}
+	s.test.Outcome = scheme
+}
+
+func (s *shuffler) skipOutcome(reason string) {
+	s.warnings = append(s.warnings, fmt.Sprintf("the prediction of %s is not tested: %s", s.source.Data.Target.Name, reason))
+}
+
+func (s *shuffler) describeSchemes(d cache.Description) cache.Description {
+	prefixes := []string{"", "held-out ", "the outcome's "}
+	for i, scheme := range []*infer.Scheme{s.test.Training, s.test.Holdout, s.test.Outcome} {
+		if prefix := prefixes[i]; scheme != nil {
+			d = d.With(prefix+"blocks", work.Digest(scheme.Blocks)).With(prefix+"exchange", fmt.Sprint(scheme.Whole, scheme.Inside)).
+				With(prefix+"permutations", work.Digest(scheme.Table)).With(prefix+"random_state", scheme.Seed).
+				With(prefix+"confounds shuffled", scheme.Confounds())
+		}
+	}
+	return d
+}
+
+func readPermutations(source table.Source, exchange resample.Exchange, ids []string) ([][]int, error) {
+	read, err := table.Read(context.Background(), source, table.Want{})
+	if err != nil {
+		return nil, err
+	}
+	if read.IDs != nil && !slices.Equal(read.IDs, ids) {
+		return nil, fmt.Errorf("%s must list the training samples in the first view's order", read.File)
+	}
+	permutations, err := exchange.CheckTable(mat.NewDense(read.Len(), len(read.Names), read.Values))
+	if err == nil && len(permutations) < infer.FewestPermutations {
+		err = fmt.Errorf("it has %d permutations, and a test needs %d", len(permutations), infer.FewestPermutations)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", read.File, err)
+	}
+	return permutations, nil
+}
