@@ -31,7 +31,13 @@ func (m *model) accuracies() (all []accuracy) {
 	for _, e := range m.evaluations {
 		all = append(all, accuracy{e.where(), e.Predictions})
 	}
-	return slices.DeleteFunc(all, func(a accuracy) bool { return a.Predictions == nil || a.Accuracy == nil })
+	all = slices.DeleteFunc(all, func(a accuracy) bool { return a.Predictions == nil || a.Accuracy == nil })
+	for i, a := range all {
+		if known := len(a.Truth.Known()); known < len(a.IDs) {
+			all[i].where += fmt.Sprintf(" (%s with a known outcome)", integer(known))
+		}
+	}
+	return all
 }
 
 func (e evaluation) where() string {

@@ -198,13 +198,14 @@ func (s *Search) Summary() []string {
 		lines = append(lines, line("nested correlations", "%.4f", s.Nested.Correlations()))
 		lines = append(lines, s.Nested.Predictions.summary("nested")...)
 	}
+	var heldOut []string
 	if s.Fit != nil {
-		lines = append(lines, s.Fit.HoldoutPredictions.summary("held-out")...)
+		heldOut = s.Fit.HoldoutPredictions.summary("held-out")
 	}
-	if s.Outcome != "" && s.Nested == nil && (s.Fit == nil || s.Fit.HoldoutPredictions == nil) {
-		lines = append(lines, NoAccuracy)
+	if s.Outcome != "" && s.Nested == nil && heldOut == nil {
+		return append(lines, NoAccuracy)
 	}
-	return lines
+	return append(lines, heldOut...)
 }
 
 // NoAccuracy says why a search with an outcome may have no metrics.

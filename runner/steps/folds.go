@@ -49,7 +49,11 @@ func split(data *step.Data, cv workflow.CV, seed uint64, rows []int) (_ []resamp
 	if rows == nil {
 		rows = lists.Range(data.Train.Len())
 	}
-	return s.SplitRows(rows)
+	folds, err := s.SplitRows(rows)
+	if err == nil {
+		err = checkLearnable(data.Target, folds)
+	}
+	return folds, err
 }
 
 // foldWords says how [split] cuts the rows.

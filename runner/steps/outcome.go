@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dustin/go-humanize/english"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/ccaflow/ccaflow/runner/fit"
@@ -59,6 +60,9 @@ func scoringFor(written string, target *readout.Target) (string, error) {
 	return cmp.Or(written, metrics[0]), nil
 }
 
+// outcomeError says that the outcome does not suit some folds.
+type outcomeError struct{ error }
+
 // checkClasses refuses a class with too few of some rows to stand in every fold.
 func checkClasses(target *readout.Target, folds int) error {
 	for class, count := range target.Counts() {
@@ -67,7 +71,18 @@ func checkClasses(target *readout.Target, folds int) error {
 			if count == 1 {
 				advice = "merge"
 			}
-			return fmt.Errorf("%s %q has %d samples, too few for %d folds; %s or leave out that class", target.Name, target.Classes[class], count, folds, advice)
+			return outcomeError{fmt.Errorf("%s %q has %s, too few for %d folds; %s or leave out that class",
+				target.Name, target.Classes[class], english.Plural(count, "sample", ""), folds, advice)}
+		}
+	}
+	return nil
+}
+
+// checkLearnable refuses a fold whose training rows have nothing to tell apart. target may be nil.
+func checkLearnable(target *readout.Target, folds []resample.Fold) error {
+	for f, fold := range folds {
+		if target != nil && target.Take(fold.Train).Constant() {
+			return outcomeError{fmt.Errorf("the training rows of fold %d all have the same %s, so there is nothing to learn; use other folds or blocks", f, target.Name)}
 		}
 	}
 	return nil

@@ -87,7 +87,7 @@ func (p *Permtest) Bind(n *step.Node, problems *step.Problems) {
 	case infer.CrossValidated:
 		problems.Add("cv", p.bindFolds(dimensions))
 	}
-	if p.Method != infer.Auto && p.test.Search == nil && p.test.Holdout == nil && n.Source.Data.Target != nil {
+	if (p.Method == infer.Simple || p.Method == infer.Stepwise) && n.Source.Data.Target != nil {
 		problems.Add("cv", p.bindFolds(dimensions)) // For the outcome.
 	}
 	if p.test.Method == infer.HeldOut && !p.Features {
@@ -136,12 +136,8 @@ func (p *Permtest) bindFolds(dimensions int) error {
 	if cv == nil {
 		cv = usualFolds(data, dimensions, seed)
 	}
-	if cv == nil && p.Method == infer.Auto {
-		p.test.Method, p.test.Reason = infer.Stepwise, "the rows or blocks are too few for two folds"
-		p.test.FirstOnly = true
-		return nil
-	} else if cv == nil {
-		return errors.New("the rows or blocks are too few for two folds; use method stepwise")
+	if cv == nil {
+		return p.doWithoutFolds()
 	}
 	folds, err := split(data, *cv, seed, nil)
 	if err != nil {
@@ -152,7 +148,24 @@ func (p *Permtest) bindFolds(dimensions int) error {
 	return err
 }
 
+// doWithoutFolds leaves out what needs them, unless the workflow asks for method cv.
+func (p *Permtest) doWithoutFolds() error {
+	const reason = "the rows or blocks are too few for two folds"
+	switch p.Method {
+	case infer.CrossValidated:
+		return errors.New(reason + "; use method stepwise")
+	case infer.Auto:
+		p.test.Method, p.test.Reason = infer.Stepwise, reason
+		p.test.FirstOnly = true
+	}
+	if p.source.Data.Target != nil {
+		p.skipOutcome(reason)
+	}
+	return nil
+}
+
 // usualFolds returns nil if the rows cannot be split. Unequal blocks may allow fewer folds than their number suggests.
+// If only the outcome stands in the way, it returns two folds, for [split] to say why.
 func usualFolds(data *step.Data, dimensions int, seed uint64) *workflow.CV {
 	units := data.Train.Len()
 	if data.Blocks != "" {
@@ -160,7 +173,8 @@ func usualFolds(data *step.Data, dimensions int, seed uint64) *workflow.CV {
 	}
 	cv := workflow.CV{Shuffle: true}
 	for cv.Folds, cv.Repeats = infer.Folds(data.Train.Len(), units, dimensions); cv.Folds >= 2; cv.Folds-- {
-		if _, err := split(data, cv, seed, nil); err == nil {
+		_, err := split(data, cv, seed, nil)
+		if _, ofOutcome := errors.AsType[outcomeError](err); err == nil || ofOutcome && cv.Folds == 2 {
 			return &cv
 		}
 	}
@@ -184,9 +198,10 @@ func (p *Permtest) bindHoldout() error {
 			p.warnings = append(p.warnings, fmt.Sprintf("the held-out rows lack the view %s, so neither it nor its features are tested; method cv tests all views", view.Name))
 		}
 	}
-	if err := p.shuffleHoldout(); err != nil {
+	if err := p.shuffleHeldOutViews(); err != nil {
 		return fmt.Errorf("in the holdout, %w", err)
 	}
+	p.shuffleHeldOutOutcome()
 	return nil
 }
 

@@ -27,7 +27,7 @@ type shuffler struct {
 	seed     uint64
 
 	test infer.Test
-	// warnings say what cannot be tested.
+	// warnings say what cannot be tested, or trusted.
 	warnings []string
 }
 
@@ -48,33 +48,46 @@ func (s *shuffler) scheme(rows *dataset.Rows, exchange resample.Exchange, views 
 	return scheme, scheme.Check(method)
 }
 
-// shuffleHoldout sets the schemes of the held-out rows: for their views if they have two, and for any outcome.
-func (s *shuffler) shuffleHoldout() (err error) {
+// shuffleHeldOutViews sets the scheme of the held-out rows' views, if they have two.
+func (s *shuffler) shuffleHeldOutViews() error {
 	data := s.source.Data
-	if views := len(data.Holdout.Present()); views > 1 {
-		if s.test.Holdout, err = s.scheme(data.Holdout, s.exchangeOf(data.Holdout, blocksOf(data, data.Holdout)), views, infer.HeldOut); err != nil {
-			return err
-		}
-	}
-	if data.Target == nil {
+	views := len(data.Holdout.Present())
+	if views < 2 {
 		return nil
+	}
+	scheme, err := s.scheme(data.Holdout, s.exchangeOf(data.Holdout, blocksOf(data, data.Holdout)), views, infer.HeldOut)
+	if err == nil {
+		s.test.Holdout = scheme
+	}
+	return err
+}
+
+// shuffleHeldOutOutcome sets the scheme of any outcome, on the held-out rows where it is known.
+func (s *shuffler) shuffleHeldOutOutcome() {
+	data := s.source.Data
+	if data.Target == nil {
+		return
 	}
 	known := data.HoldoutTarget.Known()
 	if len(known) == 0 {
 		s.skipOutcome("these samples' own is not known")
-		return nil
+		return
 	}
 	rows := data.Holdout.Take(known)
 	s.shuffleOutcome(rows, s.exchangeOf(rows, blocksOf(data, rows)), data.HoldoutTarget.Take(known))
-	return nil
 }
 
 // shuffleOutcome sets the outcome's scheme. One that belongs to whole blocks, such as a diagnosis
 // with repeated visits, cannot move inside them, so the blocks are swapped.
 func (s *shuffler) shuffleOutcome(rows *dataset.Rows, exchange resample.Exchange, target *readout.Target) {
+	if target.Constant() {
+		s.skipOutcome("it is the same in all these samples")
+		return
+	}
 	varies := func(block []int) bool { return !target.Take(block).Constant() }
-	if exchange.Blocks != nil && !slices.ContainsFunc(resample.Members(exchange.Blocks), varies) {
+	if exchange.Blocks != nil && !exchange.Whole && !slices.ContainsFunc(resample.Members(exchange.Blocks), varies) {
 		exchange.Whole = true
+		exchange.Table = nil // Its permutations stay inside the blocks.
 	}
 	scheme, err := s.scheme(rows, exchange, 2, infer.CrossValidated)
 	if err != nil {
@@ -96,6 +109,9 @@ func (s *shuffler) describeSchemes(d cache.Description) cache.Description {
 				With(prefix+"permutations", work.Digest(scheme.Table)).With(prefix+"random_state", scheme.Seed).
 				With(prefix+"confounds shuffled", scheme.Confounds())
 		}
+	}
+	if s.warnings != nil {
+		d = d.With("warnings", s.warnings)
 	}
 	return d
 }
