@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"encoding/hex"
 	"slices"
 	"strings"
 
@@ -16,8 +17,8 @@ type history struct {
 	workflow string
 }
 
-func (h history) key(node *step.Node) cache.Key {
-	return cache.Description{}.With("last run of workflow", h.workflow).With("step", node.Name).Key()
+func (h history) key(step string) cache.Key {
+	return cache.Description{}.With("last run of workflow", h.workflow).With("step", step).Key()
 }
 
 func (h history) remember(node *step.Node, description cache.Description) error {
@@ -25,13 +26,41 @@ func (h history) remember(node *step.Node, description cache.Description) error 
 	if err != nil {
 		return err
 	}
-	return h.cache.Put(h.key(node), text)
+	return h.cache.Put(h.key(node.Name), text)
 }
 
-func (h history) last(node *step.Node) (last cache.Description, ok bool) {
-	text, ok := h.cache.Get(h.key(node))
+func (h history) last(step string) (last cache.Description, ok bool) {
+	text, ok := h.cache.Get(h.key(step))
 	ok = ok && last.UnmarshalText(text) == nil
 	return last, ok
+}
+
+// ownerOf says whether these are the results of this workflow's last run,
+// or were computed with this cache by steps that this workflow has never had.
+func (h history) ownerOf(folders map[string]FolderRecord) owner {
+	ours := 0
+	for step, folder := range folders {
+		last, ran := h.last(step)
+		if !ran && h.holds(folder.Key) {
+			return anotherWorkflow
+		}
+		if ran && last.Key().String() == folder.Key {
+			ours++
+		}
+	}
+	if ours == len(folders) {
+		return thisWorkflow
+	}
+	return unknown
+}
+
+func (h history) holds(text string) bool {
+	key, err := hex.DecodeString(text)
+	if err != nil || len(key) != len(cache.Key{}) {
+		return false
+	}
+	_, held := h.cache.Get(cache.Key(key))
+	return held
 }
 
 func unitsKey(step cache.Key) cache.Key { return cache.Description{}.With("units of", step).Key() }
@@ -58,7 +87,7 @@ func (h history) explain(node *step.Node, description cache.Description) string 
 	if h.cache == nil {
 		return "the cache is off"
 	}
-	last, ok := h.last(node)
+	last, ok := h.last(node.Name)
 	if !ok {
 		return "no earlier run"
 	}

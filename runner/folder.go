@@ -11,8 +11,11 @@ import (
 	"maps"
 	"path"
 	"slices"
+	"strings"
 	"sync"
 	"time"
+
+	"github.com/rs/zerolog"
 
 	"github.com/ccaflow/ccaflow/cache"
 	"github.com/ccaflow/ccaflow/runner/lists"
@@ -51,7 +54,7 @@ func openFolder(ctx context.Context, study *Study, opts Options, steps map[*step
 			names = append(names, within(node.Name, node.Names())...)
 		}
 	}
-	if err := f.takeOver(names, opts); err != nil {
+	if err := f.takeOver(study, names, opts); err != nil {
 		return nil, errors.Join(err, out.Close())
 	}
 	return f, nil
@@ -62,37 +65,42 @@ func within(step string, names []string) []string {
 }
 
 // takeOver checks the names to be written, and removes the steps that are gone from the workflow.
-func (f *folder) takeOver(names []string, opts Options) error {
-	earlier := f.recall()
-	// A record of an early release names no workflow, and gets the benefit of the doubt.
-	named := earlier != Origin{}
-	same := named && f.record.Workflow.continues(earlier, opts.Out)
-	if named && !same && !opts.Guard.Overwrite {
-		return fmt.Errorf("%s holds the results of another workflow, %s; choose another --out, or replace them with --overwrite", opts.Out, earlier.file(opts.Out))
+func (f *folder) takeOver(study *Study, names []string, opts Options) error {
+	whose := unknown
+	earlier, found := f.recall()
+	if found {
+		whose = f.record.ownerOf(earlier, opts.Out, history{opts.Cache, study.Flow.Name})
+	} else {
+		f.recognise(study)
+	}
+	if whose == anotherWorkflow && !opts.Guard.Overwrite {
+		other := "another workflow"
+		if earlier.Workflow.Path != "" {
+			other += ", " + earlier.Workflow.file(opts.Out)
+		}
+		return fmt.Errorf("%s holds the results of %s; choose another --out, or replace them with --overwrite", opts.Out, other)
 	}
 	if err := f.out.Check(names...); err != nil {
 		return err
 	}
-	for _, step := range slices.Sorted(maps.Keys(f.record.Folders)) {
+	for step := range f.record.Folders {
 		if _, current := f.record.Steps[step]; current {
 			continue
 		}
-		if same {
+		if whose == thisWorkflow {
 			f.keepOnly(step, nil)
-		} else {
-			delete(f.record.Folders, step)
-			opts.Console.Log.Warn().Msgf("%s is left as it was, since it may be another workflow's; delete it if you do not need it", f.out.Path(step))
 		}
+		delete(f.record.Folders, step)
 	}
+	f.warnOfStrays(opts.Console.Log)
 	return f.save()
 }
 
-// recall learns what earlier runs wrote, and returns their workflow.
-func (f *folder) recall() Origin {
-	var earlier Record
+// recall learns what earlier runs wrote, and returns the last one's record.
+func (f *folder) recall() (earlier Record, found bool) {
 	content, _ := fs.ReadFile(f.out.FS(), recordFile) // A file that cannot be read shows nothing.
 	if json.Unmarshal(content, &earlier) != nil || earlier.Versions["ccaflow"] == "" {
-		return Origin{}
+		return Record{}, false
 	}
 	maps.Copy(f.record.Folders, earlier.Folders)
 	journal, _ := fs.ReadFile(f.out.FS(), journalFile) // Only a killed run leaves one.
@@ -106,7 +114,51 @@ func (f *folder) recall() Origin {
 			f.out.Own(name)
 		}
 	}
-	return earlier.Workflow
+	return earlier, true
+}
+
+// recognise knows the steps' folders by their result.json, since results are often committed without run.json.
+func (f *folder) recognise(study *Study) {
+	for _, node := range study.Nodes {
+		if !f.holdsResult(node.Name) {
+			continue
+		}
+		var files []string
+		for _, name := range node.Names() {
+			matches, _ := fs.Glob(f.out.FS(), path.Join(node.Name, name)) // What a bad pattern misses, writing refuses.
+			for _, match := range matches {
+				f.out.Own(match)
+			}
+			// What only a pattern matches may be replaced, but is never removed.
+			if matches != nil && !strings.Contains(name, "*") {
+				files = append(files, name)
+			}
+		}
+		f.record.Folders[node.Name] = FolderRecord{Files: files}
+	}
+}
+
+// holdsResult reports whether a folder has a result.json laid out exactly as a step's.
+func (f *folder) holdsResult(step string) bool {
+	content, _ := fs.ReadFile(f.out.FS(), path.Join(step, "result.json")) // A file that cannot be read shows nothing.
+	var fields map[string]json.RawMessage
+	if json.Unmarshal(content, &fields) != nil || !bytes.HasPrefix(fields["warnings"], []byte("[")) {
+		return false
+	}
+	var again bytes.Buffer
+	err := results.WriteJSON(&again, fields)
+	// Git may have changed the line ends.
+	return err == nil && again.String() == strings.ReplaceAll(string(content), "\r", "")
+}
+
+// warnOfStrays speaks on every run, since such folders look like part of the results.
+func (f *folder) warnOfStrays(log zerolog.Logger) {
+	entries, _ := fs.ReadDir(f.out.FS(), ".") // Writing reports a folder that is of no use.
+	for _, entry := range entries {
+		if _, current := f.record.Steps[entry.Name()]; !current && f.holdsResult(entry.Name()) {
+			log.Warn().Msgf("%s is left as it was, and belongs to no step of this workflow; move or delete it", f.out.Path(entry.Name()))
+		}
+	}
 }
 
 // publish replaces a step's files. If they are not those of the last run, its

@@ -3,9 +3,11 @@ package runner
 import (
 	"crypto/sha256"
 	"fmt"
+	"maps"
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 
 	"github.com/ccaflow/ccaflow/runner/output"
 	"github.com/ccaflow/ccaflow/runner/workflow"
@@ -35,13 +37,68 @@ func (o Origin) file(dir string) string {
 	return filepath.Join(realPath(dir), o.Path)
 }
 
-// continues reports whether this is the workflow that wrote to dir earlier. If that one is
-// no longer where it was, it may have been moved or renamed, and is known by its name or its text.
-func (o Origin) continues(earlier Origin, dir string) bool {
-	if _, err := os.Stat(earlier.file(dir)); err == nil {
-		return output.SameFile(earlier.file(dir), o.file(dir))
+// owner is whose results a folder holds, as far as can be told.
+type owner int
+
+const (
+	unknown owner = iota
+	thisWorkflow
+	anotherWorkflow
+)
+
+// ownerOf judges the record that a run finds in dir.
+func (r Record) ownerOf(earlier Record, dir string, past history) owner {
+	if earlier.Workflow == (Origin{}) {
+		return r.ownerOfUnnamed(earlier, dir, past)
 	}
-	return path.Base(earlier.Path) == path.Base(o.Path) || earlier.SHA256 == o.SHA256
+	if r.continues(earlier, dir) {
+		return thisWorkflow
+	}
+	return anotherWorkflow
+}
+
+// continues reports whether this is the workflow that wrote to dir earlier. If that one is no longer
+// where it was, it is known by its text, or by its data along with either its name or its folder.
+func (r Record) continues(earlier Record, dir string) bool {
+	now, then := r.Workflow, earlier.Workflow
+	if _, err := os.Stat(then.file(dir)); err == nil {
+		return output.SameFile(then.file(dir), now.file(dir))
+	}
+	moved := path.Base(then.Path) == path.Base(now.Path)
+	renamed := path.Dir(then.Path) == path.Dir(now.Path)
+	return then.SHA256 == now.SHA256 || (moved || renamed) && r.sharesData(earlier)
+}
+
+// ownerOfUnnamed judges a record of the first release, which names no workflow, by the best evidence left.
+func (r Record) ownerOfUnnamed(earlier Record, dir string, past history) owner {
+	if output.SameFile(dir, filepath.Join(filepath.Dir(r.Workflow.file(dir)), "results", past.workflow)) {
+		return thisWorkflow
+	}
+	if witnessed := past.ownerOf(earlier.Folders); witnessed != unknown {
+		return witnessed
+	}
+	for step := range earlier.Folders {
+		if _, current := r.Steps[step]; !current && !r.sharesData(earlier) {
+			return anotherWorkflow
+		}
+	}
+	return unknown
+}
+
+// sharesData reports whether any view is the same in both runs.
+func (r Record) sharesData(other Record) bool {
+	var hashes []string
+	for _, views := range r.Inputs {
+		hashes = slices.AppendSeq(hashes, maps.Values(views))
+	}
+	for _, views := range other.Inputs {
+		for _, hash := range views {
+			if slices.Contains(hashes, hash) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // realPath resolves links, through which ".." would lead elsewhere.

@@ -134,14 +134,14 @@ func NeededKeys(study *Study, store *cache.Cache) (keys []cache.Key) {
 	h := history{store, study.Flow.Name}
 	for _, node := range study.Nodes {
 		// A step that is out of date may reuse the units of its last run.
-		last, _ := h.last(node)
+		last, _ := h.last(node.Name)
 		key := last.Key()
 		if !slices.ContainsFunc(node.Needs, func(needed *step.Node) bool { return needed.Result == nil }) {
 			if l, err := (Options{Cache: store}).lookUp(context.Background(), study, node); err == nil && l.encoded != nil {
 				key = l.key
 			}
 		}
-		keys = append(append(keys, key, h.key(node), unitsKey(key)), h.units(key)...)
+		keys = append(append(keys, key, h.key(node.Name), unitsKey(key)), h.units(key)...)
 	}
 	return keys
 }

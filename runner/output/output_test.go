@@ -98,3 +98,30 @@ func TestRemoveLeavesOthersFiles(t *testing.T) {
 	require.NoError(t, f.Close())
 	assert.Equal(t, "mine", read(t, dir, "step"))
 }
+
+func TestScoresWithoutALedgerAreKnownOnlyInAFolderOfTheirOwn(t *testing.T) {
+	const scores = "id,dim1\na,-12.978639007137087\nb,2\n"
+	for _, c := range []struct {
+		name, content string
+		own           bool
+	}{
+		{"scores_y.csv", scores, true},
+		{"deviation_x.csv", "id,deviation\na,0.4635924352863604\n", true},
+		{"notes.txt", "mine", false},
+		{"scores_x.csv", "id,dim1\na,1.5\n", false},
+		{"scores_x.csv", scores + "c,1.50\n", false},
+		{"scores_x.csv", scores + "checked by me\n", false},
+		{"scores_x.csv", strings.Replace(scores, "dim1", "age", 1), false},
+	} {
+		dir := t.TempDir()
+		require.NoError(t, os.WriteFile(filepath.Join(dir, "scores_x.csv"), []byte(scores), 0o600))
+		require.NoError(t, os.WriteFile(filepath.Join(dir, c.name), []byte(c.content), 0o600))
+		err := save(t, dir, Guard{}, text("scores_x.csv", "new"))
+		if !c.own {
+			require.ErrorIs(t, err, ErrForeign, c.content)
+			continue
+		}
+		require.NoError(t, err)
+		require.NoError(t, save(t, dir, Guard{}, text(c.name, "later")))
+	}
+}

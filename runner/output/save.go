@@ -66,7 +66,7 @@ func (f *Folder) claim(files []results.File, outdated []string) (map[string][]st
 	var ledger map[string][]string
 	content, _ := f.root.ReadFile(ledgerFile) // A missing or damaged ledger shows nothing.
 	if json.Unmarshal(content, &ledger) != nil || ledger == nil {
-		ledger = map[string][]string{}
+		ledger = f.unlisted()
 	}
 	for _, name := range slices.Concat(Names(files), outdated) {
 		// A hash that is not the file's is of no more use.
