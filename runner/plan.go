@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/ccaflow/ccaflow/cache"
+	"github.com/ccaflow/ccaflow/runner/lists"
 	"github.com/ccaflow/ccaflow/runner/step"
 	"github.com/ccaflow/ccaflow/runner/suggest"
 )
@@ -48,7 +49,7 @@ func (o Options) lookUp(ctx context.Context, study *Study, node *step.Node) (l l
 	if l.description, err = node.Describe(); err != nil {
 		return l, err
 	}
-	if l.key = l.description.Key(); slices.Contains(o.Force, node.Name) {
+	if l.key = l.description.Key(); isNamed(node, o.Force) {
 		l.reason = "forced"
 	} else if encoded, ok := o.Cache.Get(l.key); ok && node.Restore(encoded) == nil {
 		l.encoded, l.reason = encoded, "nothing changed"
@@ -69,11 +70,16 @@ func (o Options) fetch(ctx context.Context, key cache.Key) ([]byte, bool) {
 
 const notSelected = "left out by --only"
 
+// isNamed takes a step's name in the file to stand for all its variants.
+func isNamed(node *step.Node, names []string) bool {
+	return slices.Contains(names, node.Name) || slices.Contains(names, node.Written)
+}
+
 // selection returns the steps that Only names, with their ancestors.
 func (o Options) selection(study *Study) (map[*step.Node]bool, error) {
 	var names []string
 	for _, node := range study.Nodes {
-		names = append(names, node.Name)
+		names = lists.AppendNew(names, node.Written, node.Name)
 	}
 	for _, name := range slices.Concat(o.Force, o.Only) {
 		if !slices.Contains(names, name) {
@@ -82,7 +88,7 @@ func (o Options) selection(study *Study) (map[*step.Node]bool, error) {
 	}
 	selected := map[*step.Node]bool{}
 	for _, node := range slices.Backward(study.Nodes) {
-		if selected[node] || len(o.Only) == 0 || slices.Contains(slices.Concat(o.Only, o.Force), node.Name) {
+		if selected[node] || len(o.Only) == 0 || isNamed(node, o.Only) || isNamed(node, o.Force) {
 			selected[node] = true
 			for _, parent := range node.Parents {
 				selected[parent] = true
@@ -109,7 +115,7 @@ func Plan(ctx context.Context, study *Study, opts Options) (map[string]Planned, 
 		switch {
 		case !selected[node]:
 			plan[node.Name] = Planned{Status: Skipped, Reason: notSelected}
-		case awaited != nil && slices.Contains(opts.Force, node.Name):
+		case awaited != nil && isNamed(node, opts.Force):
 			plan[node.Name] = Planned{Status: WillRun, Reason: "forced"}
 		case awaited != nil:
 			plan[node.Name] = Planned{Status: Depends, Reason: "on the result of " + suggest.List(awaited, 4)}

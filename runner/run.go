@@ -61,9 +61,8 @@ type run struct {
 	abandon context.CancelCauseFunc
 }
 
-// end is how a step ended, once done is closed.
+// end is how a step ended.
 type end struct {
-	done chan struct{}
 	// failed is the step at the root of a failure: this one, an ancestor or nil.
 	failed *step.Node
 	// err is a failure to keep the run's own record.
@@ -93,16 +92,12 @@ func Run(ctx context.Context, study *Study, opts Options) (Record, error) {
 	}
 	ctx, r.abandon = context.WithCancelCause(ctx) // Not cancelled on return, as uploads go on.
 	for _, node := range study.Nodes {
-		r.ends[node] = &end{done: make(chan struct{})}
+		r.ends[node] = &end{}
 	}
-	var running sync.WaitGroup
-	for node, end := range r.ends {
-		running.Go(func() {
-			defer close(end.done)
-			end.failed, end.err = r.schedule(ctx, node)
-		})
-	}
-	running.Wait()
+	r.forEachStep(func(node *step.Node) {
+		end := r.ends[node]
+		end.failed, end.err = r.take(ctx, node)
+	})
 	if opts.Cluster != nil {
 		opts.Cluster.Close()
 	}
@@ -116,19 +111,19 @@ func Run(ctx context.Context, study *Study, opts Options) (Record, error) {
 		err = cause
 	}
 	// Saving and stopping the plugins both mostly wait. Closing the cache retries a failed save, and reports it.
+	var running sync.WaitGroup
 	running.Go(func() { _ = r.Cache.Flush() })
 	defer running.Wait()
 	return folder.record, errors.Join(ctx.Err(), err, r.host.Close(), folder.save(), folder.out.Close())
 }
 
-// schedule waits for a step's inputs, and then runs or skips it.
-func (r *run) schedule(ctx context.Context, node *step.Node) (failed *step.Node, err error) {
+// take runs or skips a step whose inputs have ended.
+func (r *run) take(ctx context.Context, node *step.Node) (failed *step.Node, err error) {
 	log := r.Console.Log.With().Str("step", node.Name).Logger()
 	if !r.selected[node] {
 		return nil, r.folder.finish(node.Name, StepRecord{Status: Skipped, Reason: notSelected}, false)
 	}
 	for _, parent := range node.Parents {
-		<-r.ends[parent].done
 		if cause := r.ends[parent].failed; cause != nil {
 			reason := fmt.Sprintf("step %q failed", cause.Name)
 			log.Warn().Msg("skipped: " + reason)
@@ -141,7 +136,7 @@ func (r *run) schedule(ctx context.Context, node *step.Node) (failed *step.Node,
 
 	start := time.Now()
 	bar := r.Console.Start(node.Name)
-	units := &local.Runner{Build: r.study.Build.Identity, Cores: r.cores, Cache: r.Cache, Executor: r.cores, Fresh: slices.Contains(r.Force, node.Name), Progress: bar, Log: log}
+	units := &local.Runner{Build: r.study.Build.Identity, Cores: r.cores, Cache: r.Cache, Executor: r.cores, Fresh: isNamed(node, r.Force), Progress: bar, Log: log}
 	var record StepRecord
 	err = work.Guarded(func() error { return r.update(ctx, node, units, &record) })
 	bar.Finish()
@@ -199,8 +194,10 @@ func (r *run) update(ctx context.Context, node *step.Node, units *local.Runner, 
 	return r.folder.publish(node.Name, record.Key, node.Digest, node.Files(), r.dependants(node))
 }
 
+func (r *run) onCluster(node *step.Node) bool { return r.Cluster != nil && node.Kind.Distributed }
+
 func (r *run) compute(ctx context.Context, node *step.Node, key cache.Key, units *local.Runner) (encoded []byte, err error) {
-	if r.Cluster != nil && node.Kind.Distributed {
+	if r.onCluster(node) {
 		var done func(bool) error
 		if units.Executor, done, err = r.Cluster.Open(r.study, node, key); err != nil {
 			return nil, err

@@ -85,8 +85,20 @@ func (d *Data) Preprocess(recipes []prep.Recipe) (views []*View, err error) {
 	return views, nil
 }
 
+// Hold keeps what [Data.Preprocess] makes of some recipes until release is called.
+// That frees the views of all recipes that nobody holds.
+func (d *Data) Hold(recipes []prep.Recipe) (release func()) {
+	keys := make([]any, len(recipes))
+	for view, recipe := range recipes {
+		keys[view] = recipeKey(view, recipe)
+	}
+	return d.preprocessed.hold(keys)
+}
+
+func recipeKey(view int, recipe prep.Recipe) string { return fmt.Sprint(view, recipe) }
+
 func (d *Data) preprocessAll(view int, recipe prep.Recipe) (*View, error) {
-	return MemoizeErr(d.preprocessed, fmt.Sprint(view, recipe), func() (*View, error) { return d.Learn(view, recipe, nil) })
+	return MemoizeErr(d.preprocessed, recipeKey(view, recipe), func() (*View, error) { return d.Learn(view, recipe, nil) })
 }
 
 // Learn fits a view's recipe to a split's training rows, and applies it to the test rows.

@@ -61,6 +61,8 @@ type Node struct {
 	// Result and its Digest are set by Restore.
 	Result results.Result
 	Digest cache.Digest
+	// Summary is what Release keeps of the result.
+	Summary []string
 
 	step Step
 	// alone is set if the workflow has but one estimator.
@@ -107,6 +109,14 @@ func (n *Node) Restore(encoded []byte) error {
 	n.Result = result
 	n.Digest = sha256.Sum256(encoded)
 	return nil
+}
+
+// Release frees the result, once no step will read it.
+func (n *Node) Release() {
+	if n.Result != nil {
+		n.Summary = n.Result.Summary()
+		n.Result = nil
+	}
 }
 
 // Files are the contents of the step's folder.

@@ -20,7 +20,7 @@ func (o options) Check() error {
 }
 
 func decodeOptions(text string) (options, string) {
-	r := reporter{file: "f", problems: new(Problems)}
+	r := newReporter("f", nil)
 	root := r.parse([]byte(text))
 	var o options
 	r.decodeShort(entry{root, root}, &o)

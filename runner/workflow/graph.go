@@ -15,7 +15,9 @@ import (
 type graph struct {
 	data  map[string]*Data
 	steps map[string]*Step
-	types []*StepType
+	// variants has the names of the steps that a name in the file stands for, if it is not itself one.
+	variants map[string][]string
+	types    []*StepType
 	// names has the data sets and then the steps, as written.
 	names []string
 	// order has the steps as written, except that each follows its inputs.
@@ -24,7 +26,7 @@ type graph struct {
 }
 
 func link(data []*Data, steps []*Step, types []*StepType) *graph {
-	g := &graph{types: types, data: map[string]*Data{}, steps: map[string]*Step{}, placed: map[*Step]bool{}}
+	g := &graph{types: types, data: map[string]*Data{}, steps: map[string]*Step{}, variants: map[string][]string{}, placed: map[*Step]bool{}}
 	for _, d := range data {
 		g.data[d.Name] = d
 		g.names = append(g.names, d.Name)
@@ -32,6 +34,9 @@ func link(data []*Data, steps []*Step, types []*StepType) *graph {
 	for _, step := range steps {
 		g.steps[step.Name] = step
 		g.names = append(g.names, step.Name)
+		if step.IsVariant() {
+			g.variants[step.Written] = append(g.variants[step.Written], step.Name)
+		}
 	}
 	for _, step := range steps {
 		if step.Kind == nil {
@@ -62,7 +67,7 @@ func (g *graph) checkForgottenInputs() {
 		o := step.origin
 		if unused >= 0 && step.Data != nil && step.Kind.Gives&Rows == 0 && o.value.get("input") == nil {
 			o.errorf(o.locate("input"), `missing "input"; write "input: %s" for the preprocessed data, or "input: %s" for the raw data`,
-				g.order[unused].Name, step.Data.Name)
+				g.order[unused].Written, step.Data.Name)
 		}
 	}
 }
@@ -88,8 +93,46 @@ func (g *graph) isKnown(name string) bool { return g.isStep(name) || g.gives(nam
 // offers lists the names that a step could take at a port.
 func (g *graph) offers(step *Step, port Port) []string {
 	return slices.DeleteFunc(slices.Clone(g.names), func(name string) bool {
-		return name == step.Name || g.gives(name)&port.Takes == 0
+		return g.written(name) == step.Written || g.gives(name)&port.Takes == 0
 	})
+}
+
+// written returns the name in the file of a step or a data set.
+func (g *graph) written(name string) string {
+	if step := g.steps[name]; step != nil {
+		return step.Written
+	}
+	return name
+}
+
+// choices lists the offers by their names in the file.
+func (g *graph) choices(step *Step, port Port) []string {
+	return lists.AppendNew(nil, lists.Map(g.offers(step, port), g.written)...)
+}
+
+// resolve returns what a name stands for at a port.
+func (g *graph) resolve(name string, port Port) []string {
+	switch variants := g.variants[name]; {
+	case variants == nil:
+		return []string{g.orUnread(name)}
+	case port.Many:
+		return variants
+	default: // The step would have been repeated, but for a cycle, which one variant is enough to show.
+		return variants[:1]
+	}
+}
+
+// orUnread takes an unknown name for that of a step whose variants a mistake has left unknown.
+func (g *graph) orUnread(name string) string {
+	if slices.Contains(g.names, name) {
+		return name
+	}
+	for _, other := range g.names {
+		if strings.HasPrefix(name, other+"-") && !g.isKnown(other) {
+			return other
+		}
+	}
+	return name
 }
 
 func (g *graph) readInputs(step *Step, port Port) []string {
@@ -108,20 +151,32 @@ func (g *graph) readInputs(step *Step, port Port) []string {
 	}
 	var inputs []string
 	for _, item := range items {
-		name, ok := o.text(port.Key, item)
+		if _, ok := o.text(port.Key, item); ok {
+			inputs = g.addInputs(inputs, step, port, item)
+		}
+	}
+	return inputs
+}
+
+// addInputs appends what one item names, up to the first mistake.
+func (g *graph) addInputs(inputs []string, step *Step, port Port, item *node) []string {
+	o := step.origin
+	for _, name := range g.resolve(item.text, port) {
 		switch {
-		case !ok:
 		case g.data[name] == nil && g.steps[name] == nil:
 			if len(g.data) > 0 { // Otherwise the lack of data sets is the mistake.
-				o.errorf(item, "unknown %s %q; %s", port.Key, name, suggest.Hint(name, g.offers(step, port)))
+				known := lists.AppendNew(g.choices(step, port), g.offers(step, port)...)
+				o.errorf(item, "unknown %s %q; %s", port.Key, name, suggest.Hint(name, known))
 			}
 		case g.isKnown(name) && g.gives(name)&port.Takes == 0:
-			o.errorf(item, "%q is %s, but %s takes %s", name, g.describe(name), aStep(step.Type), g.givers(port.Takes))
+			o.errorf(item, "%q is %s, but %s takes %s", g.written(name), g.describe(name), aStep(step.Type), g.givers(port.Takes))
 		case slices.Contains(inputs, name):
 			o.errorf(item, "the input %q is given twice", name)
 		default:
 			inputs = append(inputs, name)
+			continue
 		}
+		break
 	}
 	return inputs
 }
@@ -135,7 +190,7 @@ func (g *graph) defaultInputs(step *Step, port Port) []string {
 	case port.Takes&Rows != 0 && len(g.data) <= 1:
 		return slices.Clone(g.names[:len(g.data)])
 	case len(offers) > 0:
-		o.errorf(o.locate(port.Key), `missing %q; choose from %s`, port.Key, suggest.List(offers, 12))
+		o.errorf(o.locate(port.Key), `missing %q; choose from %s`, port.Key, suggest.List(g.choices(step, port), 12))
 	case !slices.ContainsFunc(g.names, func(name string) bool { return !g.isKnown(name) }):
 		o.errorf(o.key, "%s takes %s, and the workflow has none", aStep(step.Type), g.givers(port.Takes))
 	}

@@ -5,7 +5,7 @@ package workflow
 const (
 	maxFileBytes = 4 << 20
 	maxDepth     = 32
-	// maxValues and maxTextBytes apply once aliases are expanded.
+	// maxValues and maxTextBytes apply once aliases are expanded, and maxValues again to the variants of steps.
 	maxValues    = 1_000_000
 	maxTextBytes = 16 << 20
 	maxDataSets  = 1000
@@ -13,5 +13,7 @@ const (
 	maxViews     = 100
 	// maxNameBytes leaves room for prefixes in a 255-byte file name.
 	maxNameBytes = 128
-	maxProblems  = 200
+	// maxLabelBytes is for one value of a matrix in a name.
+	maxLabelBytes = 48
+	maxProblems   = 200
 )

@@ -30,6 +30,8 @@ type loader struct {
 	registry Registry
 	flow     *Workflow
 	names    namespace
+	// overridden has the whole paths that --set changed.
+	overridden []string
 	// pluginsOpen is false if a mistake has left some registry unknown.
 	pluginsOpen bool
 }
@@ -50,7 +52,7 @@ func LoadPlugins(path string, registry Registry) (catalog.Catalog, error) {
 	if err != nil {
 		return nil, Problems{{File: path, Err: err}}
 	}
-	l := loader{reporter: reporter{file: path, problems: new(Problems)}, registry: registry, flow: &Workflow{Snapshot: Snapshot{Path: path}}}
+	l := loader{reporter: newReporter(path, nil), registry: registry, flow: &Workflow{Snapshot: Snapshot{Path: path}}}
 	err = l.collect(func() { l.readPlugins(l.parse(source).get("plugins")) })
 	return l.flow.Plugins, err
 }
@@ -81,7 +83,7 @@ func withoutPath(err error) error {
 // Load checks the workflow, as the function [Load] does.
 func (s Snapshot) Load(registry Registry) (*Workflow, error) {
 	l := loader{
-		reporter: reporter{file: s.Path, problems: new(Problems), copies: s.Copies},
+		reporter: newReporter(s.Path, s.Copies),
 		registry: registry,
 		flow:     &Workflow{Snapshot: s, Name: nameOf(s.Path)},
 		names:    namespace{},
@@ -123,7 +125,7 @@ func (l *loader) readDocument(root *node, overrides []string) {
 		l.fatalf(root, "a workflow is a map with the keys version, data and steps, not %s", root.describe())
 	}
 	for _, setting := range overrides {
-		l.override(root, setting)
+		l.overridden = append(l.overridden, l.override(root, setting))
 	}
 	doc := document{Version: version}
 	l.decode(entry{root, root}, &doc)
@@ -136,10 +138,7 @@ func (l *loader) readDocument(root *node, overrides []string) {
 	for _, e := range l.section(root, "data", "data set", maxDataSets) {
 		l.flow.Data = append(l.flow.Data, l.readData(e))
 	}
-	var steps []*Step
-	for _, e := range l.section(root, "steps", "step", maxSteps) {
-		steps = append(steps, l.readStep(e))
-	}
+	steps := l.readSteps(l.section(root, "steps", "step", maxSteps))
 	g := link(l.flow.Data, steps, l.registry.Steps)
 	l.flow.Steps = g.order
 	for _, data := range l.flow.Data {

@@ -1,6 +1,7 @@
 package workflow
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -31,9 +32,13 @@ func (names namespace) claim(r reporter, key *node) {
 	}
 }
 
+func fitsName(char rune) bool {
+	return unicode.In(char, unicode.Letter, unicode.Mark, unicode.Digit) || strings.ContainsRune(" _-.", char)
+}
+
 func checkName(name string) error {
 	for _, char := range name {
-		if !unicode.In(char, unicode.Letter, unicode.Mark, unicode.Digit) && !strings.ContainsRune(" _-.", char) {
+		if !fitsName(char) {
 			return fmt.Errorf(`cannot hold %q; use letters, digits, spaces, "_", "-" and "."`, string(char))
 		}
 	}
@@ -50,4 +55,48 @@ func checkName(name string) error {
 		return errors.New("is reserved by the operating system")
 	}
 	return nil
+}
+
+// label words a value of a matrix for a name: all that is written in it, joined by "_".
+func label(n *node) string {
+	if n.kind == nullNode {
+		return "default"
+	}
+	return cmp.Or(strings.TrimRight(strings.Join(words(n), "_"), "."), "none")
+}
+
+func words(n *node) (all []string) {
+	if n.kind == scalarNode {
+		return strings.FieldsFunc(n.text, func(char rune) bool { return char == ' ' || !fitsName(char) })
+	}
+	for _, item := range n.items {
+		all = append(all, words(item)...)
+	}
+	for _, e := range n.entries {
+		all = append(all, words(e.key)...)
+		all = append(all, words(e.value)...)
+	}
+	return all
+}
+
+// distinctNames makes parts of names that differ on every file system.
+type distinctNames map[string]bool
+
+// add cuts a text to a number of bytes, and numbers it if it is taken.
+func (taken distinctNames) add(text string, limit int) string {
+	name := cut(text, limit)
+	for i := 2; taken[output.Fold(name)]; i++ {
+		number := fmt.Sprint("_", i)
+		name = cut(text, limit-len(number)) + number
+	}
+	taken[output.Fold(name)] = true
+	return name
+}
+
+// cut leaves at least one byte, so that a variant never takes its step's own name.
+func cut(text string, limit int) string {
+	if len(text) <= max(limit, 1) {
+		return text
+	}
+	return strings.TrimRight(strings.ToValidUTF8(text[:max(limit, 1)], ""), ".")
 }

@@ -35,6 +35,18 @@ type node struct {
 
 type entry struct{ key, value *node }
 
+// saying returns a scalar at the node's position.
+func (n *node) saying(text string) *node {
+	return &node{kind: scalarNode, line: n.line, column: n.column, text: text}
+}
+
+// equal reports whether two values were written alike.
+func (n *node) equal(other *node) bool {
+	sameEntry := func(a, b entry) bool { return a.key.text == b.key.text && a.value.equal(b.value) }
+	return n.kind == other.kind && (n.kind == nullNode || n.text == other.text) &&
+		slices.EqualFunc(n.items, other.items, (*node).equal) && slices.EqualFunc(n.entries, other.entries, sameEntry)
+}
+
 // find returns a map's entry, or a zero one. A nil node has no entries.
 func (n *node) find(key string) entry {
 	if n != nil {

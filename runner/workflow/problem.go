@@ -15,6 +15,9 @@ type Problem struct {
 	// Subject is what the mistake lies in, such as `step "tune"`. It may be empty.
 	Subject string
 	Err     error
+
+	// written is the name in the file of a step that is the subject.
+	written string
 }
 
 func (p Problem) Error() string {
@@ -28,6 +31,13 @@ func (p Problem) Error() string {
 		where += ": " + p.Subject
 	}
 	return fmt.Sprintf("%s: %v", where, p.Err)
+}
+
+// repeats reports whether another variant of the same step had a problem at the same place.
+// Values from --set have no place, so their messages must agree.
+func (p Problem) repeats(earlier Problem) bool {
+	return p.written != "" && p.written == earlier.written && p.Subject != earlier.Subject &&
+		p.Line == earlier.Line && p.Column == earlier.Column && (p.Line > 0 || p.Err.Error() == earlier.Err.Error())
 }
 
 func (p Problem) Unwrap() error { return p.Err }

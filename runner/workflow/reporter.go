@@ -8,9 +8,17 @@ import (
 // reporter adds problems about one subject to a list that its copies share.
 type reporter struct {
 	file, subject string
-	problems      *Problems
+	// written is as in [Problem].
+	written  string
+	problems *Problems
+	// met counts the problems, even those that were left out as repeats.
+	met *int
 	// copies stand in for the files that a workflow names.
 	copies map[string]string
+}
+
+func newReporter(file string, copies map[string]string) reporter {
+	return reporter{file: file, problems: new(Problems), met: new(int), copies: copies}
 }
 
 // stop is the panic that ends a load when there is no use in going on.
@@ -22,7 +30,7 @@ func (r reporter) about(kind, name string) reporter {
 }
 
 func (r reporter) problem(at *node, err error) Problem {
-	p := Problem{File: r.file, Subject: r.subject, Err: err}
+	p := Problem{File: r.file, Subject: r.subject, Err: err, written: r.written}
 	if at != nil {
 		p.Line, p.Column = at.line, at.column
 	}
@@ -30,11 +38,16 @@ func (r reporter) problem(at *node, err error) Problem {
 }
 
 func (r reporter) errorf(at *node, format string, args ...any) {
+	*r.met++
+	p := r.problem(at, fmt.Errorf(format, args...))
+	if slices.ContainsFunc(*r.problems, p.repeats) {
+		return
+	}
 	if len(*r.problems) == maxProblems {
 		*r.problems = append(*r.problems, r.problem(at, fmt.Errorf("stopped after %d problems", maxProblems)))
 		panic(stop{})
 	}
-	*r.problems = append(*r.problems, r.problem(at, fmt.Errorf(format, args...)))
+	*r.problems = append(*r.problems, p)
 }
 
 func (r reporter) fatalf(at *node, format string, args ...any) {
@@ -45,8 +58,8 @@ func (r reporter) fatalf(at *node, format string, args ...any) {
 // mark returns a function that reports whether no problem has been added since.
 // Checks that build on others use it to hold back follow-on messages.
 func (r reporter) mark() (clean func() bool) {
-	before := len(*r.problems)
-	return func() bool { return len(*r.problems) == before }
+	before := *r.met
+	return func() bool { return *r.met == before }
 }
 
 // found returns the problems in order, without the repeats that aliases cause.

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/ccaflow/ccaflow/runner/catalog"
+	"github.com/ccaflow/ccaflow/runner/lists"
 	"github.com/ccaflow/ccaflow/runner/prep"
 	"github.com/ccaflow/ccaflow/runner/table"
 	"github.com/ccaflow/ccaflow/runner/tune"
@@ -39,6 +40,29 @@ func oneOrList(item schema) schema  { return either(item, listOf(item)) }
 
 func when(key, value string, then schema) schema {
 	return schema{"if": schema{"properties": schema{key: schema{"const": value}}, "required": []string{key}}, "then": then}
+}
+
+// unlessMatrix requires no key of a step with a matrix, which may supply one at any depth.
+func unlessMatrix(step schema) schema {
+	hasMatrix := schema{"properties": schema{matrixKey: schema{"type": "object"}}, "required": []string{matrixKey}}
+	return schema{"if": hasMatrix, "then": withoutRequired(step), "else": step}
+}
+
+func withoutRequired(s schema) schema {
+	loose := schema{}
+	for key, value := range s {
+		switch value := value.(type) {
+		case schema:
+			loose[key] = withoutRequired(value)
+		case []schema:
+			loose[key] = lists.Map(value, withoutRequired)
+		default:
+			if key != "required" {
+				loose[key] = value
+			}
+		}
+	}
+	return loose
 }
 
 // objectOf describes tagged structs. custom has the keys that the tags cannot describe.
@@ -124,16 +148,17 @@ func stepSchema(types []*StepType, families catalog.Catalog, source schema) sche
 	}
 	for _, t := range types {
 		targets := keysOf(&Step{}, t.Settings(0))
-		custom := schema{}
+		custom := schema{matrixKey: schema{"type": "object"}}
 		for _, f := range fieldsOf(targets...) {
 			if form, ok := byType[f.value.Type()]; ok {
 				custom[f.Name] = form
 			}
 		}
 		names = append(names, t.Name)
-		cases = append(cases, when("type", t.Name, objectOf(custom, targets...)))
+		cases = append(cases, when("type", t.Name, unlessMatrix(objectOf(custom, targets...))))
 	}
-	return schema{"type": "object", "properties": schema{"type": schema{"enum": names}}, "required": []string{"type"}, "allOf": cases}
+	cases = append(cases, unlessMatrix(schema{"required": []string{"type"}}))
+	return schema{"type": "object", "properties": schema{"type": schema{"enum": names}}, "allOf": cases}
 }
 
 func distributionSchema() schema {

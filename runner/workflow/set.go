@@ -8,7 +8,8 @@ import (
 
 // override applies a PATH=VALUE from the command line to the document. A path
 // is keys and list positions joined by dots, and may leave out "steps.".
-func (r reporter) override(root *node, setting string) {
+// It returns the whole path.
+func (r reporter) override(root *node, setting string) string {
 	r.file = "--set " + setting
 	path, text, ok := strings.Cut(setting, "=")
 	if !ok || path == "" {
@@ -24,9 +25,10 @@ func (r reporter) override(root *node, setting string) {
 			path = "steps." + path
 		}
 	}
-	if err := root.put(path, value); err != nil {
+	if err := root.put(path, &node{}, value); err != nil {
 		r.fatalf(nil, "%w", err)
 	}
+	return path
 }
 
 // forgetPosition keeps a message from pointing at a line of the file.
@@ -59,7 +61,8 @@ func (n *node) child(path string) (found *node, rest string) {
 	return found, strings.TrimSuffix(rest, ".")
 }
 
-func (n *node) put(path string, value *node) error {
+// put sets the value at a path. Its key, and any that are made on the way, take the position of at.
+func (n *node) put(path string, at, value *node) error {
 	next, rest := n.child(path)
 	if next == nil {
 		var key string
@@ -67,11 +70,16 @@ func (n *node) put(path string, value *node) error {
 			return fmt.Errorf("there is no %q in %s; set the whole of that value", key, n.describe())
 		}
 		next, n.kind = &node{}, mapNode
-		n.entries = append(n.entries, entry{&node{kind: scalarNode, text: key}, next})
+		n.entries = append(n.entries, entry{at.saying(key), next})
 	}
 	if rest == "" {
 		*next = *value
+		for i, e := range n.entries {
+			if e.value == next && at.line > 0 {
+				n.entries[i].key = at.saying(e.key.text)
+			}
+		}
 		return nil
 	}
-	return next.put(rest, value)
+	return next.put(rest, at, value)
 }

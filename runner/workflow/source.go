@@ -9,7 +9,7 @@ import (
 // ParseSource reads a table as a command line names it: a path, or a workflow's
 // map such as {path: a.xlsx, sheet: plasma}. flag stands for the file in messages.
 func ParseSource(flag, text string) (source table.Source, err error) {
-	l := loader{reporter: reporter{file: flag, problems: new(Problems)}}
+	l := loader{reporter: newReporter(flag, nil)}
 	err = l.collect(func() {
 		value := &node{kind: scalarNode, text: text}
 		if strings.HasPrefix(text, "{") {

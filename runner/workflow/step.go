@@ -1,7 +1,6 @@
 package workflow
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/ccaflow/ccaflow/runner/lists"
@@ -60,9 +59,10 @@ func keysOf(step *Step, settings any) []any {
 
 // readStep reads the keys that need no knowledge of other steps. A step whose
 // type is unknown is left without one, and nothing more is said about it.
-func (l *loader) readStep(e entry) *Step {
+func (l *loader) readStep(writtenName string, e entry) *Step {
 	r := l.about("step", e.key.text)
-	step := &Step{Name: e.key.text, origin: origin{r, e}}
+	r.written = writtenName
+	step := &Step{Name: e.key.text, Written: writtenName, origin: origin{r, e}}
 	if !r.isMap("a step", e.value) {
 		return step
 	}
@@ -76,14 +76,22 @@ func (l *loader) readStep(e entry) *Step {
 	if !ok {
 		return step
 	}
-	i := slices.IndexFunc(names, func(known string) bool { return strings.EqualFold(known, name) })
-	if i < 0 {
+	if step.Kind = l.findType(written); step.Kind == nil {
 		r.errorf(written, "unknown type %q; %s", name, suggest.Hint(name, names))
 		return step
 	}
-	step.Kind = l.registry.Steps[i]
 	step.Type = step.Kind.Name
 	step.Settings = step.Kind.Settings(l.flow.Seed)
 	r.decode(e, keysOf(step, step.Settings)...)
 	return step
+}
+
+// findType returns nil if a value, which may be nil, names no type.
+func (l *loader) findType(written *node) *StepType {
+	for _, t := range l.registry.Steps {
+		if written != nil && strings.EqualFold(t.Name, written.text) {
+			return t
+		}
+	}
+	return nil
 }

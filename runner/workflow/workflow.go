@@ -66,10 +66,14 @@ type Data struct {
 // Step is a node of the graph.
 type Step struct {
 	Name string
-	Type string `key:"type" custom:"true" required:"true" help:"what the step does"`
+	// Written is its name in the file, which all variants of a step share.
+	Written string
+	Type    string `key:"type" custom:"true" required:"true" help:"what the step does"`
 	// Inputs are the names of the data sets and steps at all its ports, and Ports has them by key.
 	Inputs []string `key:"input" custom:"true" help:"the data set or step that this one takes"`
 	Ports  map[string][]string
+	// Matrix only declares the key: each variant has its values in place.
+	Matrix any `key:"matrix" custom:"true" help:"paths inside the step, each with a list of values; makes a step of each combination"`
 	// Kind is the declaration of its Type.
 	Kind *StepType
 	// Data is the data set that the step descends from by its first port; nil if that takes many inputs.
@@ -81,6 +85,9 @@ type Step struct {
 	files  []string
 	origin origin
 }
+
+// IsVariant reports whether a matrix made the step, be it its own or an ancestor's.
+func (s *Step) IsVariant() bool { return s.Name != s.Written }
 
 // Model is an estimator with parameters.
 type Model struct {

@@ -88,6 +88,19 @@ func TestSchema(t *testing.T) {
 			t.Errorf("%s: %v", flow, err)
 		}
 	}
+	for step, valid := range map[string]bool{
+		"{type: preprocess, matrix: {ops: [log1p, standardize]}}":                    true,
+		"{type: preprocess, ops: [pca: {}], matrix: {ops.0.pca.components: [2, 3]}}": true,
+		"{matrix: {type: [permtest, bootstrap]}}":                                    true,
+		"{type: preprocess}":                          false,
+		"{input: a}":                                  false,
+		"{type: fit, matrix: [a]}":                    false,
+		"{type: fit, folds: 3, matrix: {cv: [3, 5]}}": false,
+	} {
+		if err := validate("{version: 1, data: {}, steps: {s: " + step + "}}"); (err == nil) != valid {
+			t.Errorf("%s: %v", step, err)
+		}
+	}
 	for good, bad := range map[string]string{"latent_dimensions": "dimensions", "0.001": "2", "[standardize]": "[scale]", "type: fit": "type: fits", "color_by": "colour"} {
 		if validate(strings.Replace(p.read(workflowsDir+"/quickstart.yaml"), good, bad, 1)) == nil {
 			t.Errorf("%s passes in place of %s", bad, good)

@@ -15,7 +15,6 @@ import (
 	"github.com/ccaflow/ccaflow/cache/remote"
 	"github.com/ccaflow/ccaflow/runner"
 	"github.com/ccaflow/ccaflow/runner/output"
-	"github.com/ccaflow/ccaflow/runner/results"
 )
 
 // runOptions are the flags that run and plan share.
@@ -129,10 +128,10 @@ func printOutcome(stdout io.Writer, study *runner.Study, record runner.Record, o
 		lines := []string{step.Reason}
 		if step.Status == runner.Failed {
 			failed = append(failed, node.Name)
-		} else if _, isReport := node.Result.(*results.Report); isReport {
+		} else if node.Type == "report" && step.Status != runner.Skipped {
 			lines = []string{filepath.Join(out, node.Name, "report.html")}
 		} else if step.Status != runner.Skipped {
-			lines = node.Result.Summary()
+			lines = node.Summary
 		}
 		fmt.Fprintf(&text, "%s (%s, %s)\n  %s\n", node.Name, node.Type, step.Status, strings.Join(lines, "\n  "))
 	}
