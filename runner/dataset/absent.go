@@ -5,7 +5,6 @@ import (
 	"math"
 	"slices"
 
-	"github.com/ccaflow/ccaflow/runner/lists"
 	"github.com/ccaflow/ccaflow/runner/suggest"
 )
 
@@ -49,9 +48,6 @@ func (j *joined) dropAbsent(inner bool) error {
 	if kept == nil {
 		return fmt.Errorf("no sample of %s has values in every view", j.files[0].File)
 	}
-	j.ids = lists.Pick(j.ids, kept)
-	for k, rows := range j.rows {
-		j.rows[k] = lists.Pick(rows, kept)
-	}
+	j.keep(kept)
 	return nil
 }

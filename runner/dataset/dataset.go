@@ -21,6 +21,8 @@ import (
 type Spec struct {
 	Views   []ViewSpec
 	Samples *table.Source
+	// Where keeps the samples that meet all its conditions.
+	Where []Condition
 	// Blocks names the column of Samples that groups related samples.
 	Blocks string
 	// Join is "inner" to keep the samples that all files have. Otherwise a
@@ -32,6 +34,8 @@ type Spec struct {
 	// AllowSharedFeatures permits a feature with the same name and values in two views.
 	AllowSharedFeatures bool
 	Holdout             *Holdout
+
+	heldOut bool // The files are a holdout's, which need not have every value of Where.
 }
 
 // ViewSpec names a view and says where it is.

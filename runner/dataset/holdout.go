@@ -90,10 +90,9 @@ func rowsWithValue(all *joined, name, value string) ([]bool, error) {
 	if err != nil {
 		return nil, err
 	}
-	wanted, found := column.Find(value)
-	if !found {
-		_, levels := column.Groups()
-		return nil, fmt.Errorf("%s: no sample has %q in column %q; %s", frame.File, value, column.Name, suggest.Hint(value, levels))
+	wanted, err := findLabel(frame, column, value)
+	if err != nil {
+		return nil, err
 	}
 	return lists.Map(column.Text, func(label string) bool { return label == wanted }), nil
 }
@@ -111,12 +110,13 @@ func (d *Dataset) holdOutFiles(ctx context.Context, spec Spec, all *joined, jobs
 		return err
 	}
 	if spec.Holdout.Samples == nil && spec.Samples != nil {
-		samples := all.files[len(d.Views)]
+		samples := all.wholeSamples
 		if samples.source.DeclinesID() || !samples.hasIDs() || !slices.ContainsFunc(files, file.hasIDs) {
 			return fmt.Errorf("without ids, its samples cannot be looked up in %s; give it `samples` of its own", samples.File)
 		}
 		files = append(files, samples)
 	}
+	spec.heldOut = true
 	held, err := join(files, len(views), spec)
 	if err != nil {
 		return err

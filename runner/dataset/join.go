@@ -18,7 +18,9 @@ type joined struct {
 	// files holds the views, then the samples table if there is one.
 	files []file
 	views int
-	ids   []string
+	// wholeSamples is the samples table before `where`, in which held-out files may be looked up.
+	wholeSamples file
+	ids          []string
 	// rows[f][i] is the row of file f that holds sample i.
 	rows            [][]int
 	byPosition      bool
@@ -31,8 +33,17 @@ func join(files []file, views int, spec Spec) (*joined, error) {
 		return nil, err
 	}
 	j := &joined{files: files, views: views}
+	if len(files) > views {
+		j.wholeSamples = files[views]
+	}
+	allHaveIDs := !slices.ContainsFunc(files, func(f file) bool { return !f.hasIDs() })
+	if spec.Where != nil && allHaveIDs {
+		if err := j.narrowFiles(spec); err != nil {
+			return nil, err
+		}
+	}
 	var problems []error
-	for _, f := range files {
+	for _, f := range j.files {
 		problems = append(problems, checkIDs(f))
 		j.notes = append(j.notes, f.Notes...)
 		j.warnings = lists.AppendNew(j.warnings, f.Warnings...)
@@ -42,6 +53,11 @@ func join(files []file, views int, spec Spec) (*joined, error) {
 	}
 	if err := j.pair(spec); err != nil {
 		return nil, err
+	}
+	if spec.Where != nil && !allHaveIDs {
+		if err := j.narrowPairs(spec); err != nil {
+			return nil, err
+		}
 	}
 	if err := j.dropAbsent(spec.Join == "inner"); err != nil {
 		return nil, err

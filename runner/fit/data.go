@@ -147,12 +147,15 @@ func Apply(recipe prep.Fitted, set *dataset.Dataset, rows *dataset.Rows, view in
 
 // locate says where an error in preprocessing the chosen rows lies; nil chooses all.
 func locate(err error, view dataset.View, ids []string, chosen []int) error {
+	if chosen != nil {
+		ids = lists.Pick(ids, chosen)
+	}
+	if bad, ok := errors.AsType[*prep.BadRow](err); ok {
+		return fmt.Errorf("%s: sample %q: %w", view.File, ids[bad.Row], bad)
+	}
 	bad, ok := errors.AsType[*prep.BadValue](err)
 	if !ok || bad.Feature < 0 {
 		return fmt.Errorf("view %s: %w", view.Name, err)
-	}
-	if chosen != nil {
-		ids = lists.Pick(ids, chosen)
 	}
 	return fmt.Errorf("%s: sample %q, column %q: %w", view.File, ids[bad.Row], view.Features[bad.Feature], bad)
 }

@@ -48,6 +48,12 @@ func HalfSamples(p Pipeline, sampler resample.Sampler, count int) Design {
 	return resamples(p, sampler.Half, count, numbered(0, "half-sample", p, sampler.Identity()))
 }
 
+// SplitHalves fits a pipeline to both halves of random splits. Split i has the trials 2i and 2i+1.
+func SplitHalves(p Pipeline, sampler resample.Sampler, splits int) Design {
+	half := func(index int) []int { return sampler.Halves(index / 2)[index%2] }
+	return resamples(p, half, 2*splits, numbered(0, "split half", p, sampler.Identity()))
+}
+
 func resamples(p Pipeline, draw func(int) []int, count int, id func(int) string) Design {
 	return Design{size: count, id: id, trial: func(index int) Trial {
 		return Trial{Pipeline: p, Split: &Split{Fold: resample.Fold{Train: draw(index)}}}

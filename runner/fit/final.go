@@ -9,6 +9,7 @@ import (
 
 	"github.com/ccaflow/ccaflow/runner/lists"
 	"github.com/ccaflow/ccaflow/runner/model"
+	"github.com/ccaflow/ccaflow/runner/prep"
 	"github.com/ccaflow/ccaflow/runner/readout"
 	"github.com/ccaflow/ccaflow/runner/results"
 	"github.com/ccaflow/ccaflow/runner/work"
@@ -149,6 +150,7 @@ func (d *Data) summarise(p Pipeline, outcome *Outcome, shapes []*results.Shapes)
 			Directions: details.Directions, Importance: details.Importance,
 			Deviation: details.TrainDeviation, VarianceExplained: readout.VarianceExplained(outcome.Views[i].Train, outcome.Train[i]),
 		}
+		part.Reduction = reduction(outcome.Views[i].Recipe, view.Features, part.Weights)
 		if details.Shapes != nil {
 			part.Shapes = shapes[i]
 			part.Shapes.Values = details.Shapes
@@ -156,6 +158,16 @@ func (d *Data) summarise(p Pipeline, outcome *Outcome, shapes []*results.Shapes)
 		result.Views = append(result.Views, part)
 	}
 	return result
+}
+
+// reduction is nil unless the recipe has pca.
+func reduction(recipe prep.Fitted, features []string, weights *mat.Dense) *results.Reduction {
+	components := recipe.Components()
+	if components == nil {
+		return nil
+	}
+	before, _ := recipe.SplitAtProjection()
+	return &results.Reduction{Features: before.Names(features), Components: components, Weights: recipe.FeatureWeights(weights, len(features))}
 }
 
 // save returns the model file, or nil if the estimator cannot save.

@@ -19,28 +19,31 @@ const tail = 0.025
 
 // resampled is one refit, with its dimensions matched to the observed ones. It stacks all views' features.
 type resampled struct {
-	Loadings []float64
+	// Weights is nil unless they were asked for.
+	Loadings, Weights []float64
 	// Selected lists the non-zero weights, as indices into a table like the loadings.
 	Selected []int
 	Failure  string
 }
 
-// Bootstrap repeats the pipeline on resampled rows, and gives each loading's percentile interval (Efron, 1979).
+// Bootstrap repeats the pipeline on resampled rows, and gives the percentile interval of each loading and weight (Efron, 1979).
 // For a sparse model it also gives the share of half-samples that select each feature (Meinshausen and Bühlmann, 2010).
 func Bootstrap(ctx context.Context, m Model, sampler resample.Sampler, count int) (*results.Bootstrap, error) {
 	observed := stack(lists.Map(m.Fit.Views, func(v results.FitView) *mat.Dense { return v.Loadings }))
 	p, k := observed.Dims()
-	tails := make([]resample.Tails, p*k)
-	for i := range tails {
-		tails[i] = resample.NewTails(tail, count)
+	loadings := newIntervals(p*k, count)
+	var weights intervals
+	if slices.ContainsFunc(m.Fit.Views, hasFeatureWeights) {
+		weights = newIntervals(p*k, count)
 	}
 	failures := make([]string, count)
-	experiments := []fit.Experiment{fit.Measure(fit.Bootstraps(m.Pipeline, sampler, count), matchedLoadings(observed), func(b int, refit resampled) {
+	experiments := []fit.Experiment{fit.Measure(fit.Bootstraps(m.Pipeline, sampler, count), matchedLoadings(observed, weights != nil), func(b int, refit resampled) {
 		failures[b] = refit.Failure
-		for i, loading := range refit.Loadings {
-			tails[i].Add(loading)
-		}
+		loadings.add(refit.Loadings)
+		weights.add(refit.Weights)
 	})}
+	splits := newSplitHalf(m.Fit, min(count, mostSplits))
+	experiments = append(experiments, splits.experiment(m.Pipeline, sampler, observed))
 	var halfFailures []string
 	timesSelected := make([]float64, p*k)
 	if m.Fit.Sparse {
@@ -59,21 +62,22 @@ func Bootstrap(ctx context.Context, m Model, sampler resample.Sampler, count int
 		return nil, fmt.Errorf("no resample could be fitted: %s", failures[0])
 	}
 
-	lower := mat.NewDense(p, k, nil)
-	upper := mat.NewDense(p, k, nil)
-	for i := range tails {
-		lower.RawMatrix().Data[i], upper.RawMatrix().Data[i] = tails[i].Interval()
-	}
+	lower, upper := loadings.ends(k)
+	weightsLower, weightsUpper := weights.ends(k)
 	halves := float64(succeeded(halfFailures))
 	frequency := mat.NewDense(p, k, lists.Map(timesSelected, func(times float64) float64 { return times / halves }))
 	result := &results.Bootstrap{
 		Resamples: count, Level: 1 - 2*tail,
-		Warnings: slices.Concat(leftOut("resample", failures), leftOut("half-sample", halfFailures)),
+		Warnings: slices.Concat(leftOut("resample", failures), leftOut("half-sample", halfFailures), leftOut("split", splits.failures)),
 	}
 	for i, view := range m.Fit.Views {
 		part := results.BootstrapView{
 			Name: view.Name, Features: view.Features, Loadings: view.Loadings,
-			Lower: unstack(lower, m.Fit, i), Upper: unstack(upper, m.Fit, i),
+			Lower: unstack(lower, m.Fit, i), Upper: unstack(upper, m.Fit, i), SplitHalf: splits.medians(i),
+		}
+		if hasFeatureWeights(view) {
+			part.WeightsLower = unstack(weightsLower, m.Fit, i)
+			part.WeightsUpper = unstack(weightsUpper, m.Fit, i)
 		}
 		// Weights on principal components select no features.
 		if halves > 0 && !m.Pipeline.Recipes[i].Projects() {
@@ -82,6 +86,41 @@ func Bootstrap(ctx context.Context, m Model, sampler resample.Sampler, count int
 		result.Views = append(result.Views, part)
 	}
 	return result, nil
+}
+
+func hasFeatureWeights(view results.FitView) bool {
+	_, weights := view.FeatureWeights()
+	return weights != nil
+}
+
+// intervals follows each entry of a table over the resamples.
+type intervals []resample.Tails
+
+func newIntervals(entries, resamples int) intervals {
+	all := make(intervals, entries)
+	for i := range all {
+		all[i] = resample.NewTails(tail, resamples)
+	}
+	return all
+}
+
+func (all intervals) add(table []float64) {
+	for i, v := range table {
+		all[i].Add(v)
+	}
+}
+
+// ends returns tables of k columns, or nil if there are no entries.
+func (all intervals) ends(k int) (lower, upper *mat.Dense) {
+	if all == nil {
+		return nil, nil
+	}
+	lower = mat.NewDense(len(all)/k, k, nil)
+	upper = mat.NewDense(len(all)/k, k, nil)
+	for i := range all {
+		lower.RawMatrix().Data[i], upper.RawMatrix().Data[i] = all[i].Interval()
+	}
+	return lower, upper
 }
 
 func leftOut(what string, failures []string) []string {
@@ -97,14 +136,34 @@ func succeeded(failures []string) int {
 }
 
 // matchedLoadings orders and signs a refit's dimensions like the observed ones.
-func matchedLoadings(observed *mat.Dense) fit.Statistic[resampled] {
-	return fit.Statistic[resampled]{Name: "matched loadings", Want: fit.Want{Loadings: true}, Of: func(outcome *fit.Outcome) (resampled, error) {
+func matchedLoadings(observed *mat.Dense, withWeights bool) fit.Statistic[resampled] {
+	want := fit.Want{Loadings: true, Weights: withWeights}
+	return fit.Statistic[resampled]{Name: "matched loadings", Want: want, Of: func(outcome *fit.Outcome) (resampled, error) {
 		if outcome.Failure != "" {
 			return resampled{Failure: outcome.Failure}, nil
 		}
 		loadings := stack(outcome.Loadings)
-		return resampled{Loadings: numeric.Mul(loadings, resample.Match(observed, loadings)).RawMatrix().Data}, nil
+		matching := resample.Match(observed, loadings)
+		refit := resampled{Loadings: numeric.Mul(loadings, matching).RawMatrix().Data}
+		if withWeights {
+			refit.Weights = numeric.Mul(ownWeights(outcome), matching).RawMatrix().Data
+		}
+		return refit, nil
 	}}
+}
+
+// ownWeights stacks the weights on the user's features, which unlike a recipe's
+// columns are the same in every resample. A view without such weights gets zeros.
+func ownWeights(outcome *fit.Outcome) *mat.Dense {
+	parts := make([]*mat.Dense, len(outcome.Views))
+	for i, view := range outcome.Views {
+		p, k := outcome.Loadings[i].Dims()
+		parts[i] = view.Recipe.OwnWeights(outcome.Weights[i], p)
+		if parts[i] == nil {
+			parts[i] = mat.NewDense(p, k, nil)
+		}
+	}
+	return stack(parts)
 }
 
 // matchedSelections finds the features that a refit chooses, in dimensions that are ordered like the observed ones.

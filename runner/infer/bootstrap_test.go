@@ -8,6 +8,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/stat"
 
 	"github.com/ccaflow/ccaflow/runner/prep"
 	"github.com/ccaflow/ccaflow/runner/resample"
@@ -104,7 +105,7 @@ func TestBootstrapGivesThe95PercentIntervalsOfMatchedLoadings(t *testing.T) {
 				t.Error("a model that is not sparse has selection frequencies")
 			}
 			if name == "failed resamples" {
-				expectWarnings(t, got.Warnings, fmt.Sprint(resamples-len(draws[0]), " of 100 resamples failed and are left out: no luck"))
+				expectWarnings(t, got.Warnings, fmt.Sprint(resamples-len(draws[0]), " of 100 resamples failed and are left out: no luck"), "of 100 splits failed")
 			} else {
 				expectWarnings(t, got.Warnings)
 			}
@@ -170,4 +171,67 @@ func TestBootstrapFailsIfNoResampleCanBeFitted(t *testing.T) {
 	if err == nil || err.Error() != "no resample could be fitted: no luck" {
 		t.Errorf("got %v", err)
 	}
+}
+
+func TestBootstrapGivesIntervalsOfWeightsOnOwnFeatures(t *testing.T) {
+	plain := newStudy(1, 40, 0.5, 4, 3)
+	observed := naiveLoadings(plain.views, plain.naiveFit(t, plain.views, 2))
+	draws := make([][]float64, len(flat(observed)))
+	for b := range resamples {
+		drawn := rowsOf(plain.views, plain.sampler().Bootstrap(b))
+		model := plain.naiveModel(t, drawn, 2)
+		matching := naiveMatching(observed, naiveLoadings(drawn, transform(t, model, drawn)))
+		linear := model.(*sdk.LinearModel)
+		for i, weight := range flat(numeric.Mul(linear.Views[0].Weights, matching), numeric.Mul(linear.Views[1].Weights, matching)) {
+			draws[i] = append(draws[i], weight)
+		}
+	}
+	// A constant feature comes first. Keeping all components only rotates the features, so their weights stay.
+	lower := []float64{0, 0}
+	upper := []float64{0, 0}
+	for _, values := range draws {
+		lower = append(lower, naiveQuantile(values, 0.025))
+		upper = append(upper, naiveQuantile(values, 0.975))
+	}
+	reduced := newStudy(1, 40, 0.5, 4, 3)
+	reduced.views[0] = withIntercept(40, plain.views[0])
+	reduced.recipe = prep.Recipe{&prep.DropConstant{}, &prep.PCA{Components: 4}}
+	m := reduced.model(t)
+	m.Fit.Views[0].Loadings.Slice(1, 5, 0, 2).(*mat.Dense).Copy(observed)
+	m.Fit.Views[1].Loadings.Copy(observed.Slice(4, 7, 0, 2)) // The signs of the plain fit.
+	got, err := Bootstrap(t.Context(), m, reduced.sampler(), resamples)
+	check(t, err)
+	expectClose(t, "lower ends", flat(got.Views[0].WeightsLower, got.Views[1].WeightsLower), lower)
+	expectClose(t, "upper ends", flat(got.Views[0].WeightsUpper, got.Views[1].WeightsUpper), upper)
+}
+
+func TestSplitHalfIsTheMedianCorrelationOfMatchedLoadings(t *testing.T) {
+	s := newStudy(1, 40, 0.5, 4, 3).withBlocks(2, true)
+	observed := naiveLoadings(s.views, s.naiveFit(t, s.views, 2))
+	correlations := make([][]float64, 4)
+	for split := range resamples {
+		halves := s.sampler().Halves(split)
+		if all := slices.Concat(halves[:]...); len(all) != 40 || len(slices.Compact(slices.Sorted(slices.Values(all)))) != 40 {
+			t.Fatalf("the halves are %v", halves)
+		}
+		reference := observed
+		var matched []*mat.Dense
+		for _, rows := range halves {
+			half := rowsOf(s.views, rows)
+			loadings := naiveLoadings(half, s.naiveFit(t, half, 2))
+			reference = numeric.Mul(loadings, naiveMatching(reference, loadings))
+			matched = append(matched, reference)
+		}
+		for d := range 2 {
+			a, b := mat.Col(nil, d, matched[0]), mat.Col(nil, d, matched[1])
+			correlations[d] = append(correlations[d], stat.Correlation(a[:4], b[:4], nil))
+			correlations[2+d] = append(correlations[2+d], stat.Correlation(a[4:], b[4:], nil))
+		}
+	}
+	var want []float64
+	for _, values := range correlations {
+		want = append(want, naiveQuantile(values, 0.5))
+	}
+	got := s.bootstrap(t).Views
+	expectClose(t, "medians", slices.Concat(got[0].SplitHalf, got[1].SplitHalf), want)
 }

@@ -26,27 +26,61 @@ type Confound struct {
 	Factor float64   `cbor:"factor,omitempty"`
 	// AsWritten is false in models that were saved with their levels respelt as numbers.
 	AsWritten bool `cbor:"as_written,omitempty"`
+	// Impute takes a missing number as the mean, and a missing label as the level "".
+	Impute bool `cbor:"impute,omitempty"`
+	// Square, if not nil, makes the design column the standardised square of what it would be.
+	Square *Affine `cbor:"square,omitempty"`
 }
 
-func learnConfound(column *table.Column, categorical bool) Confound {
+func learnConfound(column *table.Column, categorical, impute bool) Confound {
 	n := len(column.Text)
 	if column.Numbers != nil && !categorical {
 		scaling := standardScaling(mat.NewDense(n, 1, column.Numbers))
-		return Confound{Name: column.Name, Means: scaling.Shift, Factor: scaling.Factor[0]}
+		return Confound{Name: column.Name, Means: scaling.Shift, Factor: scaling.Factor[0], Impute: impute}
 	}
-	codes, labels := column.Groups()
-	confound := Confound{Name: column.Name, Levels: slices.Sorted(slices.Values(labels)), AsWritten: true}
+	codes, labels := levelsOf(column)
+	confound := Confound{Name: column.Name, Levels: slices.Sorted(slices.Values(labels)), AsWritten: true, Impute: impute}
 	confound.Means = make([]float64, len(confound.Levels))
 	known := table.MatchLabels(labels, confound.Levels)
 	for _, code := range codes {
-		if code >= 0 {
-			confound.Means[known[code]]++
-		}
+		confound.Means[known[code]]++
 	}
 	for i := range confound.Means {
 		confound.Means[i] /= float64(n)
 	}
 	return confound
+}
+
+// squared returns the coding of a number's square. Beside the number itself, the
+// square of its standard score spans the same, and is better conditioned.
+func (c Confound) squared(column *table.Column) Confound {
+	squares := mat.NewDense(len(column.Numbers), 1, nil)
+	c.encode(squares, column)
+	squares.MulElem(squares, squares)
+	c.Square = standardScaling(squares)
+	return c
+}
+
+// levelsOf is [table.Column.Groups], with missing cells as the last level, "".
+func levelsOf(column *table.Column) (codes []int, labels []string) {
+	codes, labels = column.Groups()
+	if !slices.Contains(codes, -1) {
+		return codes, labels
+	}
+	for i, code := range codes {
+		if code < 0 {
+			codes[i] = len(labels)
+		}
+	}
+	return codes, append(labels, "")
+}
+
+// levelName is a label as messages give it.
+func levelName(label string) string {
+	if label == "" {
+		return "left empty"
+	}
+	return strconv.Quote(label)
 }
 
 // column finds the confound in a table.
@@ -62,7 +96,7 @@ func (c Confound) groups(column *table.Column) (codes []int, labels []string, kn
 	if !c.AsWritten {
 		column = respelt(column)
 	}
-	codes, labels = column.Groups()
+	codes, labels = levelsOf(column)
 	return codes, labels, table.MatchLabels(labels, c.Levels)
 }
 
@@ -94,8 +128,8 @@ func (c Confounds) design(samples *table.Frame) (*mat.Dense, error) {
 		if err != nil {
 			return nil, err
 		}
-		if slices.Contains(column.Text, "") {
-			return nil, fmt.Errorf("%s: the confound %q has missing values; fill them in or leave those samples out", samples.File, column.Name)
+		if !confound.Impute && slices.Contains(column.Text, "") {
+			return nil, fmt.Errorf("%s: the confound %q has missing values; fill them in, leave those samples out, or fit with impute: true in regress_out", samples.File, column.Name)
 		}
 		if confound.Levels == nil && column.Numbers == nil {
 			return nil, fmt.Errorf("%s: the confound %q has text, but had only numbers in training", samples.File, column.Name)
@@ -114,7 +148,7 @@ func (c Confounds) design(samples *table.Frame) (*mat.Dense, error) {
 func (c Confound) encode(dst *mat.Dense, column *table.Column) {
 	if c.Levels == nil {
 		for i, v := range column.Numbers {
-			dst.Set(i, 0, (v-c.Means[0])*c.Factor)
+			dst.Set(i, 0, c.number(v))
 		}
 		return
 	}
@@ -127,6 +161,17 @@ func (c Confound) encode(dst *mat.Dense, column *table.Column) {
 			row[level]++
 		}
 	}
+}
+
+func (c Confound) number(v float64) float64 {
+	z := 0.0
+	if !math.IsNaN(v) {
+		z = (v - c.Means[0]) * c.Factor
+	}
+	if c.Square == nil {
+		return z
+	}
+	return (z*z - c.Square.Shift[0]) * c.Square.Factor[0]
 }
 
 // unseen lists, in quotes, the levels that these samples have and the training rows lacked.
@@ -142,7 +187,7 @@ func (c Confound) unseen(samples *table.Frame) []string {
 	_, levels, known := c.groups(column)
 	for i, index := range known {
 		if index < 0 {
-			unseen = append(unseen, strconv.Quote(levels[i]))
+			unseen = append(unseen, levelName(levels[i]))
 		}
 	}
 	return unseen
@@ -158,7 +203,7 @@ func (c Confound) unseenIndicators(samples *table.Frame) *mat.Dense {
 	codes, levels, _ := c.groups(column)
 	indicators := mat.NewDense(len(codes), len(unseen), nil)
 	for row, code := range codes {
-		j := slices.Index(unseen, strconv.Quote(levels[code]))
+		j := slices.Index(unseen, levelName(levels[code]))
 		if j >= 0 {
 			indicators.Set(row, j, 1)
 		}
@@ -168,16 +213,14 @@ func (c Confound) unseenIndicators(samples *table.Frame) *mat.Dense {
 
 // loneLevels lists, in quotes, the labels that a single sample has.
 func loneLevels(column *table.Column) (lone []string) {
-	codes, labels := column.Groups()
+	codes, labels := levelsOf(column)
 	counts := make([]int, len(labels))
 	for _, code := range codes {
-		if code >= 0 {
-			counts[code]++
-		}
+		counts[code]++
 	}
 	for code, count := range counts {
 		if count == 1 {
-			lone = append(lone, strconv.Quote(labels[code]))
+			lone = append(lone, levelName(labels[code]))
 		}
 	}
 	return lone
@@ -189,16 +232,20 @@ func twoSpellings(column *table.Column) []string {
 		return column.Twins()
 	}
 	// Numbers that seldom repeat are a quantity, whose spelling does not matter.
-	distinct := slices.Compact(slices.Sorted(slices.Values(column.Numbers)))
-	if len(distinct) > len(column.Numbers)/3 {
+	if len(distinctNumbers(column.Numbers)) > len(column.Numbers)/3 {
 		return nil
 	}
 	return column.EqualNumbers()
 }
 
+// distinctNumbers sorts the values that are not missing, each once.
+func distinctNumbers(numbers []float64) []float64 {
+	return slices.Compact(slices.DeleteFunc(slices.Sorted(slices.Values(numbers)), math.IsNaN))
+}
+
 // looksLikeCodes reports repeated whole numbers that count up from about 0, with few gaps.
 func looksLikeCodes(numbers []float64) bool {
-	distinct := slices.Compact(slices.Sorted(slices.Values(numbers)))
+	distinct := distinctNumbers(numbers)
 	levels := len(distinct)
 	if levels < 3 || levels > len(numbers)/3 || slices.ContainsFunc(distinct, func(v float64) bool { return v != math.Trunc(v) }) {
 		return false

@@ -7,6 +7,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/ccaflow/ccaflow/runner/lists"
 	"github.com/ccaflow/ccaflow/runner/suggest"
 	"github.com/ccaflow/ccaflow/runner/table"
 )
@@ -69,7 +70,7 @@ func (f Fitted) confounds() (all Confounds) {
 // Confounds names the columns of the samples table that Apply needs.
 func (f Fitted) Confounds() (names []string) {
 	for _, confound := range f.confounds() {
-		names = append(names, confound.Name)
+		names = lists.AppendNew(names, confound.Name)
 	}
 	return names
 }

@@ -2,6 +2,7 @@ package prep
 
 import (
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/mat"
 
@@ -15,14 +16,14 @@ func init() {
 
 // Impute is the operation impute.
 type Impute struct {
-	Strategy string `key:"strategy" default:"mean" choices:"mean,median" help:"which of the training values' averages to use"`
+	Strategy string `key:"strategy" default:"mean" choices:"mean,median,half_min" help:"the training values' mean or median, or half of the smallest positive one"`
 }
 
 // Name implements [Operation].
 func (*Impute) Name() string { return "impute" }
 
 // Help implements [Operation].
-func (*Impute) Help() string { return "fill missing values with their feature's mean or median" }
+func (*Impute) Help() string { return "fill missing values from their feature's other values" }
 
 // Traits implements [Operation].
 func (*Impute) Traits() Traits {
@@ -31,12 +32,24 @@ func (*Impute) Traits() Traits {
 
 func (op *Impute) learn(x *mat.Dense, _ *table.Frame) (Stage, error) {
 	fills, _ := moments(x)
-	if op.Strategy == "median" {
-		for j := range fills {
+	for j := range fills {
+		switch op.Strategy {
+		case "median":
 			fills[j] = quantile(sortedColumn(x, j), 0.5)
+		case "half_min":
+			fills[j] = halfMinimum(present(x, j))
 		}
 	}
 	return &Fill{fills}, nil
+}
+
+// halfMinimum stands in for a value under the limit of detection. It is 0 if no value is positive.
+func halfMinimum(values []float64) float64 {
+	positive := slices.DeleteFunc(values, func(v float64) bool { return v <= 0 })
+	if len(positive) == 0 {
+		return 0
+	}
+	return slices.Min(positive) / 2
 }
 
 // Fill has a value for each feature's gaps: 0 if the training rows had only gaps.

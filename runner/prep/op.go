@@ -47,7 +47,8 @@ type Traits struct {
 	Missing Missing
 	// Linear says that, once learnt, it only shifts, scales, drops and combines columns.
 	Linear bool
-	// AnyValue says that it never returns a [BadValue].
+	// AnyValue says that it never returns a [BadValue] or a [BadRow]. Other
+	// operations are tried on the training rows before any fitting.
 	AnyValue bool
 	// KeepsFeatures says that each column that comes out stands for one that went in.
 	KeepsFeatures bool
@@ -65,7 +66,7 @@ type Missing int
 const (
 	// Blocks means that they must have been filled before.
 	Blocks Missing = iota
-	// Passes means that they stay missing, and harm no other value.
+	// Passes means that they stay missing, and make no other value so.
 	Passes
 	// Fills means that none is left.
 	Fills

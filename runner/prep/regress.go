@@ -20,6 +20,8 @@ func init() {
 type RegressOut struct {
 	Columns     []string `key:"columns" required:"true" help:"columns of the samples table; those with text are categorical"`
 	Categorical []string `key:"categorical" help:"those of the columns whose numbers are labels, such as site 1, 2, 3"`
+	Squares     []string `key:"squares" help:"those of the columns whose squares are removed too"`
+	Impute      bool     `key:"impute" help:"take a missing number as the training mean, and a missing label as a level of its own"`
 }
 
 // Name implements [Operation].
@@ -110,10 +112,13 @@ func (r *RegressOut) CheckSamples(samples *table.Frame, ids []string) error {
 	if err != nil {
 		return err
 	}
+	if _, err := r.findSquared(samples, columns, categorical); err != nil {
+		return err
+	}
 	for _, column := range columns {
 		row := slices.Index(column.Text, "")
-		if row >= 0 {
-			return fmt.Errorf("%s: sample %q has no value for the confound %q; fill it in or leave the sample out", samples.File, ids[row], column.Name)
+		if row >= 0 && !r.Impute {
+			return fmt.Errorf("%s: sample %q has no value for the confound %q; fill it in or leave the sample out, or use regress_out with impute: true", samples.File, ids[row], column.Name)
 		}
 		twins := twoSpellings(column)
 		if twins != nil && !slices.Contains(categorical, column) {
@@ -170,11 +175,32 @@ func (r *RegressOut) coding(samples *table.Frame) (Confounds, error) {
 	if err != nil {
 		return nil, err
 	}
+	squared, err := r.findSquared(samples, columns, categorical)
+	if err != nil {
+		return nil, err
+	}
 	confounds := make(Confounds, len(columns))
 	for i, column := range columns {
-		confounds[i] = learnConfound(column, slices.Contains(categorical, column))
+		confounds[i] = learnConfound(column, slices.Contains(categorical, column), r.Impute)
+		if slices.Contains(squared, column) {
+			confounds = append(confounds, confounds[i].squared(column))
+		}
 	}
 	return confounds, nil
+}
+
+// findSquared looks up the columns to square, which must be quantities among the confounds.
+func (r *RegressOut) findSquared(samples *table.Frame, columns, categorical []*table.Column) ([]*table.Column, error) {
+	squared, err := findLabels(samples, r.Squares)
+	for _, column := range squared {
+		if !slices.Contains(columns, column) {
+			return nil, fmt.Errorf("squares names %q, which is not in columns; add it there", column.Name)
+		}
+		if column.Numbers == nil || slices.Contains(categorical, column) {
+			return nil, fmt.Errorf("squares names %q, which holds labels; only numbers have squares", column.Name)
+		}
+	}
+	return squared, err
 }
 
 // find looks the columns up. Only a categorical one may mix numbers and words.
@@ -229,6 +255,9 @@ func (r *Residual) width(in int) (int, bool) {
 	for _, confound := range r.Confounds {
 		columns += len(confound.Means)
 		if len(confound.Means) != max(len(confound.Levels), 1) {
+			return in, false
+		}
+		if square := confound.Square; square != nil && (len(square.Shift) != 1 || len(square.Factor) != 1) {
 			return in, false
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"math"
 	"reflect"
 	"slices"
+	"strconv"
 	"testing"
 
 	"gonum.org/v1/gonum/floats"
@@ -25,10 +26,13 @@ func storedAndRead(t *testing.T, f Fitted) (read Fitted) {
 	return read
 }
 
-// setRequired gives each required option the number 2, or the column age.
+// setRequired gives each required option the number 2, or the column age, and other numbers their defaults.
 func setRequired(op Operation) {
 	for field, value := range reflect.ValueOf(op).Elem().Fields() {
 		switch {
+		case field.Tag.Get("default") != "" && value.CanFloat():
+			number, _ := strconv.ParseFloat(field.Tag.Get("default"), 64)
+			value.SetFloat(number)
 		case field.Tag.Get("required") != "true":
 		case value.Kind() == reflect.Slice:
 			value.Set(reflect.ValueOf([]string{"age"}))

@@ -39,7 +39,7 @@ func NewTarget(samples *table.Frame, ids []string, name string, categorical *boo
 	}
 	where := fmt.Sprintf("%s: the outcome %q", samples.File, column.Name)
 	if row := slices.Index(column.Text, ""); row >= 0 {
-		return nil, fmt.Errorf("%s is missing for sample %q; fill it in, or leave the sample out with `exclude_samples`", where, ids[row])
+		return nil, fmt.Errorf("%s is missing for sample %q; fill it in, or leave the sample out with `exclude_samples` or `where`", where, ids[row])
 	}
 	t := &Target{Name: column.Name, Values: column.Numbers}
 	if labelled {

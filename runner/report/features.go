@@ -63,6 +63,14 @@ func (r *ranking) of(values *mat.Dense) []float64 {
 	return lists.Map(r.top, func(i int) float64 { return values.At(i, r.d) })
 }
 
+func (r *ranking) addIntervals(level float64, lower, upper []float64, format func(float64) string) {
+	r.bars.Lower = lower
+	r.bars.Upper = upper
+	r.Columns = append(r.Columns, numberColumn(percent(level)+" interval", lists.Range(len(lower)), func(i int) string {
+		return format(lower[i]) + " to " + format(upper[i])
+	}))
+}
+
 func (r *ranking) block() block {
 	if len(r.top) == 0 {
 		return block{Paragraphs: []string{strings.SplitN(r.Caption, ": the 0", 2)[0] + " are all zero."}}
@@ -89,23 +97,40 @@ func featureBlocks(m *model, v, d int) []block {
 		}
 	}
 	if m.bootstrap != nil {
-		resampled, bars := m.bootstrap.Views[v], &loadings.bars
-		bars.Lower, bars.Upper = loadings.of(resampled.Lower), loadings.of(resampled.Upper)
-		loadings.Columns = append(loadings.Columns, numberColumn(percent(m.bootstrap.Level)+" interval", lists.Range(len(bars.Lower)), func(i int) string {
-			return decimal(bars.Lower[i]) + " to " + decimal(bars.Upper[i])
-		}))
+		resampled := m.bootstrap.Views[v]
+		loadings.addIntervals(m.bootstrap.Level, loadings.of(resampled.Lower), loadings.of(resampled.Upper), decimal)
 		if resampled.Frequency != nil {
 			loadings.Columns = append(loadings.Columns, numberColumn("Selected", loadings.of(resampled.Frequency), percent))
 		}
 	}
 	blocks := []block{loadings.block()}
 	if view.Weights != nil {
-		blocks = append(blocks, m.rank("Weight", view.Name, view.Inputs, view.Weights, d).block())
+		blocks = append(blocks, rankWeights(m, v, d).block())
 	}
 	if view.Importance != nil {
 		blocks = append(blocks, m.rank("Importance", view.Name, view.Inputs, view.Importance, d).block())
 	}
 	return blocks
+}
+
+// rankWeights ranks the user's own features or, if the weights cannot be traced back to those, the principal components.
+func rankWeights(m *model, v, d int) *ranking {
+	view := m.fit.Views[v]
+	features, weights := view.FeatureWeights()
+	if weights == nil {
+		return m.rank("Weight", view.Name, view.Inputs, view.Weights, d)
+	}
+	r := m.rank("Weight", view.Name, features, weights, d)
+	if m.bootstrap == nil || m.bootstrap.Views[v].WeightsLower == nil {
+		return r
+	}
+	resampled := m.bootstrap.Views[v]
+	// The intervals also have rows for the features that a filter took out.
+	ends := func(table *mat.Dense) []float64 {
+		return lists.Map(r.bars.Names, func(name string) float64 { return table.At(slices.Index(resampled.Features, name), d) })
+	}
+	r.addIntervals(m.bootstrap.Level, ends(resampled.WeightsLower), ends(resampled.WeightsUpper), significant)
+	return r
 }
 
 // shapeBlock draws the curves that vary most.

@@ -60,6 +60,9 @@ func methodsSection(study Study, models []*model) section {
 		if b := m.bootstrap; b != nil {
 			w.say("Loadings were given %s percentile intervals from %s%s, each repeating the preprocessing and the fit with fixed settings.",
 				percent(b.Level), counted(b.Resamples, "bootstrap resample"), w.cite(efron))
+			if slices.ContainsFunc(b.Views, func(v results.BootstrapView) bool { return v.WeightsLower != nil }) {
+				w.say("So were the weights.")
+			}
 			if slices.ContainsFunc(b.Views, func(v results.BootstrapView) bool { return v.Frequency != nil }) {
 				w.say("Selection frequencies come from as many half-samples%s.", w.cite(meinshausen))
 			}

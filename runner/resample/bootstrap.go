@@ -44,9 +44,14 @@ func (s Sampler) Bootstrap(index int) (rows []int) {
 
 // Half draws half of the units, without replacement, for the stability
 // selection of Meinshausen and Bühlmann (2010).
-func (s Sampler) Half(index int) []int {
+func (s Sampler) Half(index int) []int { return s.Halves(index)[0] }
+
+// Halves returns [Sampler.Half] and the rows that it leaves.
+func (s Sampler) Halves(index int) [2][]int {
 	chosen := numeric.NewRand(s.seed, "half-sample", index).Perm(len(s.units))
-	return slices.Concat(lists.Pick(s.units, chosen[:len(chosen)/2])...)
+	units := lists.Pick(s.units, chosen)
+	middle := len(units) / 2
+	return [2][]int{slices.Concat(units[:middle]...), slices.Concat(units[middle:]...)}
 }
 
 // Tails gives two quantiles of values that arrive in any order. It keeps only

@@ -25,16 +25,27 @@ type BootstrapView struct {
 	Loadings, Lower, Upper *mat.Dense
 	// Frequency is the share of half-samples that give a weight. It is nil unless the model is sparse.
 	Frequency *mat.Dense
+	// WeightsLower and WeightsUpper are nil if the model has no weights on the features.
+	WeightsLower, WeightsUpper *mat.Dense
+	// SplitHalf is, per dimension, the median correlation between the loadings of two disjoint halves.
+	SplitHalf []float64
 }
 
 // Files implements [Result].
 func (b *Bootstrap) Files() []File {
-	files := []File{resultFile(object{"n_resamples": b.Resamples, "level": b.Level, "conditional_on_search": b.Conditional}, b.Warnings)}
+	splitHalf := object{}
+	for _, v := range b.Views {
+		splitHalf[v.Name] = numbers(v.SplitHalf)
+	}
+	content := object{"n_resamples": b.Resamples, "level": b.Level, "conditional_on_search": b.Conditional, "split_half": splitHalf}
+	files := []File{resultFile(content, b.Warnings)}
 	for _, v := range b.Views {
 		files = slices.Concat(files,
 			ViewTable("loadings", v.Name, "feature", v.Features, v.Loadings),
 			ViewTable("loadings_lower", v.Name, "feature", v.Features, v.Lower),
 			ViewTable("loadings_upper", v.Name, "feature", v.Features, v.Upper),
+			ViewTable("weights_lower", v.Name, "feature", v.Features, v.WeightsLower),
+			ViewTable("weights_upper", v.Name, "feature", v.Features, v.WeightsUpper),
 			ViewTable("selection_frequency", v.Name, "feature", v.Features, v.Frequency),
 		)
 	}
@@ -54,5 +65,9 @@ func (b *Bootstrap) Summary() []string {
 			}
 		}
 	}
-	return []string{fmt.Sprintf("%d resamples, %.0f%% intervals", b.Resamples, 100*b.Level), line("loadings clear of 0", "%.0f", counts)}
+	lines := []string{fmt.Sprintf("%d resamples, %.0f%% intervals", b.Resamples, 100*b.Level), line("loadings clear of 0", "%.0f", counts)}
+	for _, v := range b.Views {
+		lines = append(lines, line("split-half r, "+v.Name, "%.2f", v.SplitHalf))
+	}
+	return lines
 }

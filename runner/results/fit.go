@@ -49,6 +49,8 @@ type FitView struct {
 	Loadings, Weights               *mat.Dense
 	Directions, Importance          *mat.Dense
 	Shapes                          *Shapes
+	// Reduction is nil without pca.
+	Reduction *Reduction
 	// Deviation and HoldoutDeviation go with the scores.
 	Deviation, HoldoutDeviation []float64
 	// VarianceExplained is each dimension's share of the preprocessed view's.
@@ -134,6 +136,7 @@ func (f *Fit) tables() []File {
 			ViewTable("weights", v.Name, "feature", v.Inputs, v.Weights),
 			ViewTable("directions", v.Name, "feature", v.Inputs, v.Directions),
 			ViewTable("importance", v.Name, "feature", v.Inputs, v.Importance),
+			v.Reduction.tables(v.Name),
 			v.shapeTable(),
 			DeviationTable("deviation", v.Name, f.IDs, v.Deviation),
 			DeviationTable("holdout_deviation", v.Name, f.HoldoutIDs, v.HoldoutDeviation),

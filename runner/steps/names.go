@@ -33,7 +33,7 @@ func (p *Preprocess) Names(views []string) (names []string) {
 // Names lists the files of any estimator.
 func (*Fit) Names(views []string) []string {
 	tables := perView(views, "scores", "holdout_scores", "cv_scores", "loadings", "weights", "directions",
-		"importance", "shape", "deviation", "holdout_deviation", "selected")
+		"importance", "shape", "deviation", "holdout_deviation", "selected", "feature_weights", "components")
 	return append(tables, "folds.csv", "model.ccaflow", "cv_predictions.csv", "cv_confusion.csv", "holdout_predictions.csv", "holdout_confusion.csv")
 }
 
@@ -53,7 +53,7 @@ func (*Permtest) Names(views []string) []string {
 
 // Names lists the intervals and frequencies.
 func (*Bootstrap) Names(views []string) []string {
-	return perView(views, "loadings", "loadings_lower", "loadings_upper", "selection_frequency")
+	return perView(views, "loadings", "loadings_lower", "loadings_upper", "weights_lower", "weights_upper", "selection_frequency")
 }
 
 // Names lists the scores and all predictions.

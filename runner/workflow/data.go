@@ -15,14 +15,15 @@ import (
 )
 
 type dataKeys struct {
-	Views    []dataset.ViewSpec `key:"views" custom:"true" required:"true" help:"two or more tables of the same samples, by name"`
-	Samples  *table.Source      `key:"samples" custom:"true" help:"a table of confounds, groups and labels"`
-	Blocks   string             `key:"blocks" help:"the column of samples that groups related samples"`
-	Exchange string             `key:"exchange" default:"within" choices:"within,whole,both" help:"tests shuffle inside blocks, swap whole blocks, or do both"`
-	Join     string             `key:"join" default:"strict" choices:"strict,inner" help:"inner drops the samples that some file lacks"`
-	MatchIDs string             `key:"match_ids" choices:"loose,exact" help:"loose matches ids regardless of case, punctuation and R's leading X; exact keeps such ids apart"`
-	Shared   bool               `key:"allow_shared_features" help:"permit a column with the same name and values in two views"`
-	Holdout  *holdoutKeys       `key:"holdout" help:"the rows to set apart for testing"`
+	Views    []dataset.ViewSpec  `key:"views" custom:"true" required:"true" help:"two or more tables of the same samples, by name"`
+	Samples  *table.Source       `key:"samples" custom:"true" help:"a table of confounds, groups and labels"`
+	Where    []dataset.Condition `key:"where" custom:"true" help:"keep the samples with these values, one or a list, in columns of samples"`
+	Blocks   string              `key:"blocks" help:"the column of samples that groups related samples"`
+	Exchange string              `key:"exchange" default:"within" choices:"within,whole,both" help:"tests shuffle inside blocks, swap whole blocks, or do both"`
+	Join     string              `key:"join" default:"strict" choices:"strict,inner" help:"inner drops the samples that some file lacks"`
+	MatchIDs string              `key:"match_ids" choices:"loose,exact" help:"loose matches ids regardless of case, punctuation and R's leading X; exact keeps such ids apart"`
+	Shared   bool                `key:"allow_shared_features" help:"permit a column with the same name and values in two views"`
+	Holdout  *holdoutKeys        `key:"holdout" help:"the rows to set apart for testing"`
 }
 
 type holdoutKeys struct {
@@ -44,6 +45,7 @@ func (l *loader) readData(e entry) *Data {
 	data.Spec = dataset.Spec{
 		Views:               r.readViews(e.value.find("views")),
 		Samples:             r.readSamples(e.value),
+		Where:               r.readWhere(data, e),
 		Blocks:              keys.Blocks,
 		Join:                keys.Join,
 		MatchIDs:            keys.MatchIDs,

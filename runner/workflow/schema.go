@@ -25,6 +25,7 @@ func Schema(types []*StepType, families catalog.Catalog) map[string]any {
 		"plugins": mapOf(shortOf(nil, &catalog.Plugin{})),
 		"data": mapOf(objectOf(schema{
 			"views": views, "samples": source, "holdout": shortOf(schema{"views": views, "samples": source}, &holdoutKeys{}),
+			"where": mapOf(oneOrList(valueSchema(sdk.Param{Type: sdk.String}))),
 		}, &dataKeys{})),
 		"steps": mapOf(stepSchema(types, families, source)),
 	}, &document{})

@@ -32,7 +32,7 @@ func (o *runOptions) addFlags(cmd *cobra.Command) {
 	flags.StringVar(&o.cache, "cache", "", "cache folder (default .ccaflow beside the workflow)")
 	flags.IntVarP(&o.jobs, "jobs", "j", 0, "cores for all steps and plugins together (default all)")
 	flags.BoolVar(&o.noCache, "no-cache", false, "neither read nor write the cache")
-	flags.StringArrayVar(&o.set, "set", nil, "change a value of the workflow, as `PATH=VALUE`: steps.model.params.c=0.5")
+	setFlag(cmd, &o.set)
 	flags.StringSliceVar(&o.force, "force", nil, "compute this `STEP` afresh, whatever is cached")
 	flags.StringSliceVar(&o.only, "only", nil, "take only this `STEP` and those that it needs")
 	o.remote.addFlags(cmd)
@@ -111,6 +111,10 @@ func (a *app) runCommand() *cobra.Command {
 	overwrite = overwriteFlag(cmd)
 	cmd.Flags().StringVar(&profile, "cpuprofile", "", "write a CPU profile to `FILE`, and one for each Go plugin to FILE.FAMILY")
 	return a.againIfCodeChanges(cmd)
+}
+
+func setFlag(cmd *cobra.Command, overrides *[]string) {
+	cmd.Flags().StringArrayVar(overrides, "set", nil, "change a value of the workflow, as `PATH=VALUE`: steps.model.params.c=0.5")
 }
 
 func overwriteFlag(cmd *cobra.Command) *bool {

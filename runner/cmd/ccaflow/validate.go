@@ -12,12 +12,13 @@ import (
 )
 
 func (a *app) validateCommand() *cobra.Command {
-	return &cobra.Command{
+	var overrides []string
+	cmd := &cobra.Command{
 		Use:   "validate FLOW",
 		Short: "Check a workflow and its data, and fit nothing",
 		Args:  exactly(1, "one workflow file"),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			study, err := a.load(cmd.Context(), args[0], runtime.GOMAXPROCS(0))
+			study, err := a.load(cmd.Context(), args[0], runtime.GOMAXPROCS(0), overrides...)
 			if err != nil {
 				return err
 			}
@@ -25,6 +26,8 @@ func (a *app) validateCommand() *cobra.Command {
 			return err
 		},
 	}
+	setFlag(cmd, &overrides)
+	return cmd
 }
 
 func (a *app) load(ctx context.Context, path string, jobs int, overrides ...string) (*runner.Study, error) {

@@ -1,0 +1,85 @@
+package prep
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/ccaflow/ccaflow/runner/lists"
+	"github.com/ccaflow/ccaflow/runner/table"
+)
+
+func init() {
+	registerOperation(93, &DropRare{})
+	registerOperation(96, &DropMissing{})
+}
+
+// DropRare is the operation drop_rare.
+type DropRare struct {
+	MinPrevalence float64 `key:"min_prevalence" default:"0.1" min:"0" max:"1" help:"the least share of rows in which a feature must be non-zero"`
+}
+
+// Name implements [Operation].
+func (*DropRare) Name() string { return "drop_rare" }
+
+// Help implements [Operation].
+func (*DropRare) Help() string { return "leave out the features that are seldom non-zero" }
+
+// Traits implements [Operation]. It does not count as linear, since a test may
+// shift rows before linear operations, and no zero would be left to count.
+func (*DropRare) Traits() Traits {
+	return Traits{Words: "dropped if rare", Missing: Passes, KeepsFeatures: true}
+}
+
+func (op *DropRare) learn(x *mat.Dense, _ *table.Frame) (Stage, error) {
+	prevalence := shares(x, func(v float64) bool { return v != 0 && !math.IsNaN(v) })
+	kept := slices.DeleteFunc(lists.Range(len(prevalence)), func(j int) bool { return prevalence[j] < op.MinPrevalence })
+	if len(kept) == 0 {
+		return nil, fmt.Errorf("no feature is left, since the commonest is non-zero in a share of %.3g of the training rows; lower min_prevalence from %v",
+			slices.Max(prevalence), op.MinPrevalence)
+	}
+	return &Selection{kept}, nil
+}
+
+// DropMissing is the operation drop_missing.
+type DropMissing struct {
+	MaxFraction float64 `key:"max_fraction" default:"0.5" min:"0" max:"1" help:"the largest share of rows in which a feature may be missing"`
+}
+
+// Name implements [Operation].
+func (*DropMissing) Name() string { return "drop_missing" }
+
+// Help implements [Operation].
+func (*DropMissing) Help() string { return "leave out the features that are often missing" }
+
+// Traits implements [Operation].
+func (*DropMissing) Traits() Traits {
+	return Traits{Words: "dropped if often missing", Missing: Passes, Linear: true, KeepsFeatures: true}
+}
+
+func (op *DropMissing) learn(x *mat.Dense, _ *table.Frame) (Stage, error) {
+	missing := shares(x, math.IsNaN)
+	kept := slices.DeleteFunc(lists.Range(len(missing)), func(j int) bool { return missing[j] > op.MaxFraction })
+	if len(kept) == 0 {
+		return nil, fmt.Errorf("no feature is left, since the most complete is missing in a share of %.3g of the training rows; raise max_fraction from %v",
+			slices.Min(missing), op.MaxFraction)
+	}
+	return &Selection{kept}, nil
+}
+
+// shares gives, for each column, the share of rows whose value counts.
+func shares(x *mat.Dense, counts func(float64) bool) []float64 {
+	n, p := x.Dims()
+	totals := make([]float64, p)
+	for i := range n {
+		for j, v := range x.RawRowView(i) {
+			if counts(v) {
+				totals[j]++
+			}
+		}
+	}
+	// One division rounds 3 of 30 to the very number that 0.1 is read as.
+	return lists.Map(totals, func(total float64) float64 { return total / float64(n) })
+}

@@ -1,0 +1,72 @@
+package prep
+
+import (
+	"math"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/ccaflow/ccaflow/runner/table"
+)
+
+func init() {
+	registerOperation(45, &TotalSum{})
+	registerStage("total_sum", &TotalSum{})
+}
+
+// BadRow is a row that an operation is not defined for.
+type BadRow struct {
+	Row    int
+	Reason string
+}
+
+func (b *BadRow) Error() string { return b.Reason }
+
+// TotalSum is the operation total_sum: Total · x / Σx, summed over the values
+// that the row has. It learns nothing, and so is its own stage.
+type TotalSum struct {
+	Total float64 `key:"total" default:"1" above:"0" help:"the sum of each row; 1e6 gives counts per million" cbor:"total"`
+}
+
+// Name implements [Operation].
+func (*TotalSum) Name() string { return "total_sum" }
+
+// Help implements [Operation].
+func (*TotalSum) Help() string { return "scale each row to the same sum, for counts" }
+
+// Traits implements [Operation].
+func (*TotalSum) Traits() Traits {
+	return Traits{Words: "scaled to the same sum in each sample", Missing: Passes, KeepsFeatures: true}
+}
+
+func (op *TotalSum) learn(*mat.Dense, *table.Frame) (Stage, error) { return op, nil }
+
+func (*TotalSum) effect() effect { return effect{sameColumns: true} }
+
+func (op *TotalSum) width(in int) (int, bool) { return in, op.Total > 0 }
+
+func (op *TotalSum) apply(x *mat.Dense, _ *table.Frame) (*mat.Dense, error) {
+	out := mat.DenseCopyOf(x)
+	n, _ := out.Dims()
+	for i := range n {
+		row := out.RawRowView(i)
+		sum := 0.0
+		for j, v := range row {
+			if v < 0 {
+				return nil, &BadValue{Row: i, Feature: j, Value: v, Advice: "total_sum needs values of 0 or more, so put it before any centring or leave this view out of it"}
+			}
+			if !math.IsNaN(v) {
+				sum += v
+			}
+		}
+		if sum == 0 {
+			return nil, &BadRow{i, "its values sum to 0, so total_sum cannot scale them; leave the sample out with `exclude_samples`, or put total_sum before any filter"}
+		}
+		if math.IsInf(sum, 0) {
+			return nil, &BadRow{i, "its values are too large for total_sum to add up; check their units"}
+		}
+		for j, v := range row {
+			row[j] = v / sum * op.Total
+		}
+	}
+	return out, nil
+}

@@ -1,0 +1,24 @@
+package workflow
+
+import "github.com/ccaflow/ccaflow/runner/dataset"
+
+// readWhere reads a data set's map from columns to one value or a list.
+func (r reporter) readWhere(data *Data, parent entry) (conditions []dataset.Condition) {
+	written := parent.value.get("where")
+	if written == nil {
+		return nil
+	}
+	r.needSamples(data, parent.locate("where"), "where")
+	for _, e := range r.entries("where", written) {
+		condition := dataset.Condition{Column: e.key.text}
+		if len(e.value.list()) == 0 {
+			r.errorf(e.key, "where needs a value, or a list of them, for %q", e.key.text)
+		}
+		for _, item := range e.value.list() {
+			value, _ := r.text("a value of where", item)
+			condition.Values = append(condition.Values, value)
+		}
+		conditions = append(conditions, condition)
+	}
+	return conditions
+}
