@@ -35,10 +35,14 @@ func problemOf(task fit.Task, names []string) problem {
 		return permutationsOf(task).problem(names, task.Shuffles)
 	}
 	var key any
+	newest := views[0]
 	for _, v := range views {
 		key = chain{v.decomposition, key}
+		if v.serial > newest.serial {
+			newest = v
+		}
 	}
-	return fit.Memoize(&views[len(views)-1].problems, key, func() problem { return asStored(names, views) })
+	return fit.Memoize(&newest.problems, key, func() problem { return asStored(names, views) })
 }
 
 // asStored pairs the views' rows as they are.

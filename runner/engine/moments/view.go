@@ -1,6 +1,8 @@
 package moments
 
 import (
+	"sync/atomic"
+
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/ccaflow/ccaflow/runner/fit"
@@ -21,9 +23,14 @@ type decomposition struct {
 	axes byCentring[*axes]
 	// pooled is nil unless the view's scatter can be added up from other folds' rows.
 	pooled *pooledFold
-	// problems holds those in which this is the last view, by the other views.
+	// serial orders decompositions by age.
+	serial int64
+	// problems holds those in which this is the newest view, by all their views. In an
+	// older one, which many recipes may share, they would keep every partner in memory.
 	problems fit.Memo
 }
+
+var serials atomic.Int64
 
 // axes are the singular value decomposition X = U D Q' of a view's training rows.
 type axes struct {
@@ -53,7 +60,7 @@ func viewsOf(task fit.Task) []*view {
 }
 
 func decompose(train, test *mat.Dense, pooled *pooledFold) *decomposition {
-	return &decomposition{pooled: pooled, axes: onceEach(func(center bool) (a *axes, err error) {
+	return &decomposition{pooled: pooled, serial: serials.Add(1), axes: onceEach(func(center bool) (a *axes, err error) {
 		a = &axes{}
 		if scatter := pooled.scatter(pooled, center); scatter != nil {
 			a.Basis, err = numeric.NewBasisFrom(train, scatter)
