@@ -5,6 +5,7 @@ import (
 	"encoding/csv"
 	"encoding/json"
 	"fmt"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"slices"
@@ -78,6 +79,24 @@ func predictsOutcome(slope float64) claim {
 	}}
 }
 
+// modelsDiffer claims that one of two models is the better. In the alternative, a factor of its own hides the first view's signal from the one that shrinks it.
+var modelsDiffer = claim{wrong: intervalMissesZero, right: intervalMissesZero, alternative: func(p population) population {
+	return p.with(func(s *study, random *rand.Rand) { ownFactor(3)(&study{views: s.views[:1]}, random) })
+}}
+
+// intervalMissesZero gives a p-value that stands for the runner-up's 95% interval: Level if that misses zero, and otherwise 1.
+func intervalMissesZero(dir string, _ population) ([]float64, error) {
+	lines, err := readCSV(filepath.Join(dir, "comparison.csv"))
+	if err != nil {
+		return nil, err
+	}
+	upper, err := strconv.ParseFloat(lines[2][slices.Index(lines[0], "upper")], 64)
+	if upper < 0 {
+		return []float64{Level}, err
+	}
+	return []float64{1}, err
+}
+
 // anyFeature claims a feature of any view in any dimension, wrongly if no factor loads on it.
 var anyFeature = claim{wrong: featurePValues(false), right: featurePValues(true), features: true}
 
@@ -124,8 +143,7 @@ func readResult(dir string) (testResult, error) {
 	return found, nil
 }
 
-// readTable returns a CSV file's numbers, without the names of its rows and columns.
-func readTable(path string) ([][]float64, error) {
+func readCSV(path string) ([][]string, error) {
 	text, err := os.ReadFile(path)
 	if err != nil {
 		return nil, err
@@ -133,6 +151,15 @@ func readTable(path string) ([][]float64, error) {
 	lines, err := csv.NewReader(bytes.NewReader(text)).ReadAll()
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return lines, nil
+}
+
+// readTable returns a CSV file's numbers, without the names of its rows and columns.
+func readTable(path string) ([][]float64, error) {
+	lines, err := readCSV(path)
+	if err != nil {
+		return nil, err
 	}
 	var rows [][]float64
 	for i := 1; i < len(lines); i++ {

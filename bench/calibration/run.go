@@ -99,7 +99,7 @@ func (b batch) run(ctx context.Context, verdicts []verdict) error {
 		return fmt.Errorf("%s: %w\n%s", b.Program, err, log)
 	}
 	for i := range verdicts {
-		verdicts[i], err = b.judge(filepath.Join(out, b.name(i)+"-permtest"))
+		verdicts[i], err = b.judge(filepath.Join(out, b.name(i)+verdictSuffix))
 		if err != nil {
 			return err
 		}
@@ -107,7 +107,7 @@ func (b batch) run(ctx context.Context, verdicts []verdict) error {
 	return nil
 }
 
-// judge reads a permtest step's folder.
+// judge reads the last step's folder.
 func (b batch) judge(dir string) (verdict, error) {
 	wrong, err := b.claim.wrong.made(dir, b.null)
 	if err != nil {
@@ -134,14 +134,26 @@ func (b batch) write(flow string, count int) error {
 			delete(entry, "exchange")
 		}
 		data[b.name(i)] = entry
-		all := slices.Concat(chain{drawn.preprocess()}, b.steps, chain{b.permtest()})
-		maps.Copy(steps, all.link(b.name(i), random.Int32()))
+		maps.Copy(steps, b.analysis(drawn, b.name(i), random.Int32()))
 	}
 	text, err := json.MarshalIndent(object{"version": 1, "seed": b.first, "data": data, "steps": steps}, "", " ")
 	if err != nil {
 		return err
 	}
 	return os.WriteFile(flow, text, 0o600)
+}
+
+// analysis returns one data set's steps. The last is named DATASET-verdict.
+func (b batch) analysis(drawn *study, dataSet string, randomState int32) object {
+	if b.rivals == nil {
+		return slices.Concat(chain{drawn.preprocess()}, b.steps, chain{b.permtest()}).link(dataSet, randomState)
+	}
+	steps := object{}
+	for i, rival := range b.rivals {
+		steps[fmt.Sprint(dataSet, "-", i)] = with(rival, object{"input": dataSet})
+	}
+	steps[dataSet+verdictSuffix] = object{"type": "compare", "input": slices.Sorted(maps.Keys(steps)), "random_state": randomState}
+	return steps
 }
 
 func (b batch) permtest() object {

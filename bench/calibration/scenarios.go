@@ -19,6 +19,8 @@ type Scenario struct {
 	steps chain  // between the study's preprocess step and the test
 	data  object // further keys of the data set
 	test  object // further keys of the permtest step
+	// rivals, if set, are models that a compare step takes, in place of the steps and the test.
+	rivals []object
 }
 
 // unrelated is two views that share nothing. The support is that of a factor added later.
@@ -133,6 +135,14 @@ var scenarios = []Scenario{
 		null: unrelated(150, 6, 3), claim: furtherDimension(0.38),
 		steps: chain{search("halving-grid", "rCCA", 1, object{"c": []float64{0.01, 0.1, 0.5, 1}})},
 	},
+	{
+		Name: "recipe", Description: "Number of principal components tuned, unequal sites, CCA",
+		null: unrelated(80, 16, 8).with(unequalSites), claim: furtherDimension(0.7),
+		steps: chain{
+			{"type": "preprocess", "ops": object{"pca": 2}},
+			with(search("grid", "CCA", 1, object{"pca.components": []int{1, 3, 8}}), threeFolds),
+		},
+	},
 
 	// A null second dimension beside a real first one.
 	{
@@ -238,6 +248,13 @@ var scenarios = []Scenario{
 		Name: "outcome-holdout", Description: "The same, half held out, CCA",
 		null: labelled.with(confounds(1, normal)), claim: predictsOutcome(0.9),
 		steps: chain{with(fit("CCA", 1, nil), guided)}, data: halfHeldOut,
+	},
+
+	// Two models that are equally good, since the views are alike.
+	{
+		Name: "compare", Description: "An interval of compare misses zero, for rCCA that shrinks one view or the other",
+		null: related(100, 15, 5, 0.7), claim: modelsDiffer,
+		rivals: []object{fit("rCCA", 1, object{"c": []float64{0, 1}}), fit("rCCA", 1, object{"c": []float64{1, 0}})},
 	},
 }
 

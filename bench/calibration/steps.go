@@ -8,11 +8,13 @@ import (
 // object is a map in a workflow.
 type object = map[string]any
 
+const verdictSuffix = "-verdict"
+
 // chain lists steps without their inputs, since each reads the one before it.
 type chain []object
 
 // link returns the chain as a workflow's steps on one data set.
-// The last is named DATASET-TYPE, and the others are numbered.
+// The last is named DATASET-verdict, and the others are numbered.
 func (c chain) link(dataSet string, randomState int32) object {
 	steps := object{}
 	input := dataSet
@@ -25,7 +27,7 @@ func (c chain) link(dataSet string, randomState int32) object {
 		}
 		name := fmt.Sprint(dataSet, "-", i)
 		if i == len(c)-1 {
-			name = fmt.Sprint(dataSet, "-", step["type"])
+			name = dataSet + verdictSuffix
 		}
 		steps[name] = step
 		input = name

@@ -130,15 +130,18 @@ func TestARepeatedAnalysis(t *testing.T) {
 		const permutations = 2
 		data := s.data()
 		design := s.grid(r)
-		analysis := fit.Analysis[[]*fit.Outcome]{Run: func(ctx context.Context, session fit.Session) ([]*fit.Outcome, error) {
-			return outcomes(ctx, session, design, fit.Want{}), nil
-		}}
+		analysis := fit.Analysis[[]*fit.Outcome]{
+			Studies: []fit.Study{{Session: r.session(data)}}, Parts: []string{"all"},
+			Run: func(ctx context.Context, shuffled func(int) fit.Session, _ []int) ([][]*fit.Outcome, error) {
+				return [][]*fit.Outcome{outcomes(ctx, shuffled(0), design, fit.Want{})}, nil
+			},
+		}
 		permuter := s.permuters()["Theil's residuals"]
 		if s.incomplete {
 			permuter = s.permuters()["orders"]
 		}
 		got := make([][]*fit.Outcome, 1+permutations)
-		err := r.session(data).Run(t.Context(), fit.Repeat(analysis, permuter, resample.Observed, permutations, func(run int, all []*fit.Outcome) { got[run] = all }))
+		err := r.session(data).Run(t.Context(), fit.Repeat(analysis, permuter, resample.Observed, permutations, func(run int, all [][]*fit.Outcome) { got[run] = all[0] }))
 		if err != nil {
 			t.Fatal(err)
 		}

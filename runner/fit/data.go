@@ -103,7 +103,7 @@ func (d *Data) preprocessAll(view int, recipe prep.Recipe) (*View, error) {
 
 // Learn fits a view's recipe to a split's training rows, and applies it to the test rows.
 func (d *Data) Learn(view int, recipe prep.Recipe, split *Split) (*View, error) {
-	return d.learn(view, recipe, split, d.cutSamples(split))
+	return d.learn(view, recipe, split, d.cutSamples(split), stems{})
 }
 
 // cutSamples returns the samples table of a split's training and test rows. It may be wide, so it is copied only if needed.
@@ -118,15 +118,18 @@ func (d *Data) cutSamples(split *Split) func() (train, test *table.Frame) {
 	})
 }
 
-func (d *Data) learn(view int, recipe prep.Recipe, split *Split, samples func() (train, test *table.Frame)) (v *View, err error) {
+func (d *Data) learn(view int, recipe prep.Recipe, split *Split, samples func() (train, test *table.Frame), shared stems) (v *View, err error) {
 	train, test := split.rows()
 	v = &View{Raw: d.Train.X[view], Split: split, Shared: &Memo{}, operations: recipe}
 	if recipe.Confounds() != nil {
 		v.samples, v.testSamples = samples()
 	}
-	if v.Recipe, v.Train, err = recipe.Learn(numeric.Rows(v.Raw, train), v.samples); err != nil {
+	stem, err := shared.grow(view, recipe, v.samples, func() *mat.Dense { return numeric.Rows(v.Raw, train) })
+	if err != nil {
 		return nil, locate(err, d.Views[view], d.Train.IDs, train)
 	}
+	v.Recipe = stem.Fitted
+	v.Train = stem.Rows
 	if test == nil {
 		return v, nil
 	}

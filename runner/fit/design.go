@@ -92,6 +92,7 @@ func (d Design) On(views func() ([]*mat.Dense, error), origin ...any) Design {
 	derived.trial = func(index int) Trial {
 		trial := d.trial(index)
 		trial.Pipeline.Recipes = make([]prep.Recipe, len(trial.Pipeline.Recipes))
+		trial.Pipeline.Forks = nil
 		return trial
 	}
 	return derived

@@ -23,6 +23,7 @@ type loader struct {
 	mutex      sync.Mutex
 	views      map[*Split]map[viewKey]*slot
 	samples    map[*Split]func() (train, test *table.Frame)
+	stems      map[*Split]*Memo
 	partitions map[partitionKey]*Memo
 }
 
@@ -66,7 +67,7 @@ func load(engine Engine, view *View, reused bool) (*loadedView, error) {
 func newLoader(data *Data, engines Engines) *loader {
 	return &loader{
 		data: data, engines: engines, views: map[*Split]map[viewKey]*slot{},
-		samples: map[*Split]func() (train, test *table.Frame){}, partitions: map[partitionKey]*Memo{},
+		samples: map[*Split]func() (train, test *table.Frame){}, stems: map[*Split]*Memo{}, partitions: map[partitionKey]*Memo{},
 	}
 }
 
@@ -98,21 +99,21 @@ func (l *loader) sample(trial Trial) (_ *sample, err error) {
 	engine := l.engines(trial.Pipeline.Estimator)
 	views := make([]*loadedView, len(trial.Pipeline.Recipes))
 	for i, recipe := range trial.Pipeline.Recipes {
-		if views[i], err = l.view(i, recipe, trial.Split, engine); err != nil {
+		if views[i], err = l.view(i, recipe, trial.Pipeline.forks(i), trial.Split, engine); err != nil {
 			return nil, err
 		}
 	}
 	return newSample(views, l.data.Target)
 }
 
-func (l *loader) view(index int, recipe prep.Recipe, split *Split, engine Engine) (*loadedView, error) {
+func (l *loader) view(index int, recipe prep.Recipe, forks []int, split *Split, engine Engine) (*loadedView, error) {
 	if index < l.unmoved && l.parent.lends(split, l.unmoved) {
-		return l.parent.view(index, recipe, split, engine)
+		return l.parent.view(index, recipe, forks, split, engine)
 	}
 	s := l.slot(split, viewKey{index, recipe.String(), engine})
 	s.once.Do(func() {
 		var view *View
-		if view, s.err = l.preprocess(index, recipe, split); s.err == nil {
+		if view, s.err = l.preprocess(index, recipe, forks, split); s.err == nil {
 			s.view, s.err = load(engine, view, l.parent == nil && !split.isResample())
 		}
 	})
@@ -140,6 +141,7 @@ func (l *loader) slot(split *Split, key viewKey) *slot {
 	defer l.mutex.Unlock()
 	if l.views[split] == nil {
 		l.views[split] = map[viewKey]*slot{}
+		l.stems[split] = &Memo{}
 		l.samples[split] = l.data.cutSamples(split)
 	}
 	if l.views[split][key] == nil {
@@ -148,11 +150,17 @@ func (l *loader) slot(split *Split, key viewKey) *slot {
 	return l.views[split][key]
 }
 
-func (l *loader) preprocess(index int, recipe prep.Recipe, split *Split) (*View, error) {
+func (l *loader) preprocess(index int, recipe prep.Recipe, forks []int, split *Split) (*View, error) {
 	if split == nil {
 		return l.data.preprocessAll(index, recipe)
 	}
-	view, err := l.data.learn(index, recipe, split, l.samplesOf(split))
+	var shared stems
+	l.mutex.Lock()
+	if memo := l.stems[split]; memo != nil {
+		shared = stems{memo, forks}
+	}
+	l.mutex.Unlock()
+	view, err := l.data.learn(index, recipe, split, l.samplesOf(split), shared)
 	if err != nil || split.Partition == nil {
 		return view, err
 	}
@@ -188,6 +196,7 @@ func (l *loader) release(split *Split) {
 	slots := l.views[split]
 	delete(l.views, split)
 	delete(l.samples, split)
+	delete(l.stems, split)
 	if split != nil && split.Partition != nil && split.Part == len(split.Partition.Parts)-1 {
 		maps.DeleteFunc(l.partitions, func(key partitionKey, _ *Memo) bool { return key.partition == split.Partition })
 	}

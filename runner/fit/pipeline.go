@@ -5,6 +5,7 @@ package fit
 
 import (
 	"encoding/json"
+	"slices"
 
 	"github.com/ccaflow/ccaflow/runner/catalog"
 	"github.com/ccaflow/ccaflow/runner/lists"
@@ -20,6 +21,16 @@ type Pipeline struct {
 	Params    sdk.Params
 	// Seed is the workflow's, which random_state overrides.
 	Seed uint64
+	// Forks is nil, or lists for each view the places in its recipe at which other candidates' differ.
+	// What comes before them is learnt once for all. That changes no result.
+	Forks [][]int
+}
+
+func (p Pipeline) forks(view int) []int {
+	if p.Forks == nil {
+		return nil
+	}
+	return p.Forks[view]
 }
 
 // WithDimensions returns the pipeline of only the first k latent dimensions.
@@ -32,6 +43,22 @@ func (p Pipeline) WithDimensions(k int) Pipeline {
 func (p Pipeline) OfDimension(d int) Pipeline {
 	p.Params = p.Params.Dimension(d).Leading(1)
 	return p
+}
+
+// After returns the pipeline without so many first operations of each view, in recipes of its own.
+func (p Pipeline) After(counts []int) Pipeline {
+	rest := p
+	rest.Recipes = make([]prep.Recipe, len(counts))
+	rest.Forks = make([][]int, len(counts))
+	for view, count := range counts {
+		rest.Recipes[view] = slices.Clone(p.Recipes[view][count:])
+		for _, fork := range p.forks(view) {
+			if fork >= count {
+				rest.Forks[view] = append(rest.Forks[view], fork-count)
+			}
+		}
+	}
+	return rest
 }
 
 // MarshalJSON lists all that tells two pipelines apart, the plugin's code included.

@@ -4,11 +4,8 @@ import (
 	"context"
 	"sync"
 
-	"gonum.org/v1/gonum/mat"
-
 	"github.com/ccaflow/ccaflow/runner/dataset"
 	"github.com/ccaflow/ccaflow/runner/lists"
-	"github.com/ccaflow/ccaflow/runner/resample"
 	"github.com/ccaflow/ccaflow/runner/work"
 )
 
@@ -141,56 +138,4 @@ func (l *lazyLoader) ifOpen(do func(*loader)) {
 func (l *lazyLoader) close() {
 	l.ifOpen((*loader).close)
 	l.loader = nil
-}
-
-// Analysis is a whole procedure, such as a search, that can be repeated on shuffled rows.
-type Analysis[T any] struct {
-	// Settings are all that decides the value, besides the rows.
-	Settings any
-	// Fits is the number that one run makes.
-	Fits int
-	// Shuffled returns a view's rows after a shuffle. If it is nil, whole rows move.
-	Shuffled func(view int, shuffle resample.Shuffle) *mat.Dense
-	// MovesOutcome has the second view's shuffle move the outcome instead, and all views stay.
-	MovesOutcome bool
-	Run          func(ctx context.Context, s Session) (T, error)
-}
-
-func (a Analysis[T]) shuffle(l *loader, shuffles []resample.Shuffle) *loader {
-	switch {
-	case a.MovesOutcome:
-		order, _ := shuffles[1].Order()
-		return l.relabelled(order)
-	case a.Shuffled != nil:
-		return l.shuffled(shuffles, a.Shuffled)
-	}
-	return l.shuffled(shuffles, func(view int, shuffle resample.Shuffle) *mat.Dense { return shuffle.Apply(l.data.Train.X[view]) })
-}
-
-// Repeat is the experiment that runs an analysis under the permutations from first up to end. Rows are
-// shuffled before any preprocessing, and all runs share the folds of the views that do not move.
-func Repeat[T any](analysis Analysis[T], permuter *resample.Permuter, first, end int, take func(run int, value T)) Experiment {
-	return func(s Session) work.Series {
-		unshuffled := newLoader(s.Data, s.Engines)
-		return work.Series{
-			Units: end - first, Fits: analysis.Fits, Batch: 1,
-			ID:  numbered(first, "analysis", s.TrainID, analysis.Settings, analysis.MovesOutcome, permuter.Identity()),
-			New: func() any { return new(T) },
-			Compute: func(ctx context.Context, units []int, emit func(int, any) error) error {
-				for _, unit := range units {
-					shuffled := analysis.shuffle(unshuffled, permuter.Draw(first+unit))
-					value, err := analysis.Run(ctx, Session{Data: shuffled.data, Engines: s.Engines, Runner: work.Inline{}, permuted: shuffled})
-					if err != nil {
-						return err
-					}
-					if err := emit(unit, &value); err != nil {
-						return err
-					}
-				}
-				return nil
-			},
-			Take:    func(unit int, value any) { take(unit, *value.(*T)) },
-			Release: unshuffled.close,
-		}
-	}
 }

@@ -1,6 +1,7 @@
 package infer
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -18,7 +19,9 @@ import (
 type adjusted struct {
 	scheme  *Scheme
 	session fit.Session
-	model   fit.Pipeline
+	// started counts the operations of each view that have been applied for good, and demeaned has what replaces each regress_out, by its text.
+	started  []int
+	demeaned map[string]prep.Operation
 	// residuals are what each view's shuffles move. They are nil without confounds.
 	residuals []*mat.Dense
 	// scoresKeepConfounds is set unless the recipes are sure to leave none in the training scores.
@@ -30,38 +33,58 @@ type adjusted struct {
 // adjust applies the nonlinear start of each recipe for good, so that residuals and block means are taken on the scale
 // on which confounds are removed. That start sees one view alone, and so cannot create an association. Where rows are
 // exchanged within blocks, only differences inside blocks are at issue, so views and confounds then lose their blocks' means.
-func adjust(m Model, scheme *Scheme) (*adjusted, error) {
-	a := &adjusted{scheme: scheme, session: m.Session, model: m.Pipeline}
+func adjust(s fit.Session, scheme *Scheme, p fit.Pipeline) (*adjusted, error) {
+	starts := scheme.starts(p)
+	a := &adjusted{scheme: scheme, session: s, started: lists.Map(starts, func(start prep.Recipe) int { return len(start) })}
 	if scheme.ops == nil && !scheme.within() {
 		return a, nil
 	}
-	starts := lists.Map(m.Pipeline.Recipes, prep.Recipe.UpToLinear)
-	started, err := m.Session.Data.Preprocess(starts)
-	if err != nil {
-		return nil, err
-	}
-	rows := &dataset.Rows{IDs: m.Fit.IDs, Samples: m.Session.Data.Train.Samples}
-	a.model.Recipes = make([]prep.Recipe, len(starts))
-	for i, view := range started {
+	rows := &dataset.Rows{IDs: s.Data.Train.IDs, Samples: s.Data.Train.Samples}
+	for i, start := range starts {
+		view, err := s.Data.Learn(i, start, nil)
+		if err != nil {
+			return nil, err
+		}
 		rows.X = append(rows.X, scheme.demean(view.Train))
-		a.model.Recipes[i] = slices.Clone(m.Pipeline.Recipes[i][len(starts[i]):])
 	}
 	if scheme.within() {
-		rows.Samples = demeanConfounds(scheme, a.model.Recipes)
+		rows.Samples, a.demeaned = demeanConfounds(scheme)
 	}
-	a.session = m.Session.On(rows, "adjusted", lists.Map(m.Pipeline.Recipes, prep.Recipe.String), scheme.Blocks, scheme.within())
+	a.session = s.On(rows, "adjusted", lists.Map(starts, prep.Recipe.String), scheme.Blocks, scheme.within())
 	if scheme.inside.Count() > 0 {
 		a.residuals = lists.Map(rows.X, scheme.inside.Remove)
-		a.scoresKeepConfounds = !m.Pipeline.Estimator.Linear || len(scheme.ops) > 1 ||
-			slices.ContainsFunc(a.model.Recipes, func(r prep.Recipe) bool { return r.Confounds() == nil || !r.Linear() })
+		a.scoresKeepConfounds = !p.Estimator.Linear || len(scheme.ops) > 1 ||
+			slices.ContainsFunc(a.rest(p).Recipes, func(r prep.Recipe) bool { return r.Confounds() == nil || !r.Linear() })
 	}
 	return a, nil
 }
 
-// demeanConfounds returns a table of the confounds' columns less their blocks' means, and makes the recipes use those.
-func demeanConfounds(scheme *Scheme, recipes []prep.Recipe) *table.Frame {
+// starts are the parts of a pipeline's recipes that are applied for good.
+func (s *Scheme) starts(p fit.Pipeline) []prep.Recipe {
+	if s.ops == nil && !s.within() {
+		return make([]prep.Recipe, len(p.Recipes))
+	}
+	return lists.Map(p.Recipes, prep.Recipe.UpToLinear)
+}
+
+// rest returns what each fold has still to learn of a pipeline.
+func (a *adjusted) rest(p fit.Pipeline) fit.Pipeline {
+	p = p.After(a.started)
+	for _, recipe := range p.Recipes {
+		for at, op := range recipe {
+			if a.demeaned != nil {
+				recipe[at] = cmp.Or(a.demeaned[prep.Recipe{op}.String()], op)
+			}
+		}
+	}
+	return p
+}
+
+// demeanConfounds returns a table of the confounds' columns less their blocks' means, and operations that use those.
+func demeanConfounds(scheme *Scheme) (*table.Frame, map[string]prep.Operation) {
 	samples := &table.Frame{}
-	for i, op := range fit.Confounds(recipes) {
+	replacements := map[string]prep.Operation{}
+	for i, op := range scheme.ops {
 		design := scheme.demean(scheme.designs[i])
 		demeaned := &prep.RegressOut{}
 		for j := range design.RawMatrix().Cols {
@@ -69,13 +92,9 @@ func demeanConfounds(scheme *Scheme, recipes []prep.Recipe) *table.Frame {
 			samples.Columns = append(samples.Columns, column)
 			demeaned.Columns = append(demeaned.Columns, column.Name)
 		}
-		for _, recipe := range recipes {
-			if at := slices.Index(recipe, prep.Operation(op)); at >= 0 {
-				recipe[at] = demeaned
-			}
-		}
+		replacements[prep.Recipe{op}.String()] = demeaned
 	}
-	return samples
+	return samples, replacements
 }
 
 // shuffled moves a view's residuals and leaves the confounds' part where it is (Freedman and Lane, 1983).

@@ -10,27 +10,30 @@ import (
 
 	"github.com/ccaflow/ccaflow/runner/fit"
 	"github.com/ccaflow/ccaflow/runner/lists"
-	"github.com/ccaflow/ccaflow/runner/resample"
 	"github.com/ccaflow/ccaflow/runner/results"
 	"github.com/ccaflow/ccaflow/runner/tune"
+	"github.com/ccaflow/ccaflow/runner/work"
 )
 
 // crossValidated computes each z_d from d-dimensional fits to the folds, at the model's own settings. Each
 // permutation repeats the search with one dimension, and gives the largest z_1 that it could have found.
 // It returns each row's test scores.
 func (t Test) crossValidated(ctx context.Context, m Model, r *results.Permtest, failures *fit.Tally) (scores []*mat.Dense, err error) {
-	var study *adjusted
+	search := t.Search.WithOneDimension()
+	candidates, err := firstRound(search)
+	if err != nil {
+		return nil, err
+	}
+	var all *adjustments
 	err = m.Session.Runner.Do(ctx, func() (err error) {
-		study, err = adjust(m, t.Training)
+		all, err = adjustAll(m.Session, t.Training, append(candidates.Pipelines, m.Pipeline))
 		return err
 	})
 	if err != nil {
 		return nil, err
 	}
-	search := t.Search.WithOneDimension()
-	search.Base.Recipes = study.model.Recipes
-
-	byDimensions := lists.Map(lists.Range(m.dimensions()), func(d int) fit.Pipeline { return study.model.WithDimensions(d + 1) })
+	study := all.studies[all.index(m.Pipeline)]
+	byDimensions := lists.Map(lists.Range(m.dimensions()), func(d int) fit.Pipeline { return study.rest(m.Pipeline).WithDimensions(d + 1) })
 	fits, err := study.crossValidate(ctx, study.session, byDimensions, search.Splits(), t.Features)
 	if err != nil {
 		return nil, err
@@ -43,24 +46,12 @@ func (t Test) crossValidated(ctx context.Context, m Model, r *results.Permtest, 
 	}
 	observed := lists.Map(lists.Range(len(fits)), func(d int) statistic { return studentised(fits[d].scores(), d+1, t.Training.units) })
 
-	analysis := fit.Analysis[nullStatistic]{
-		Settings: search.Identity(), Fits: search.Fits(), Shuffled: study.shuffled,
-		Run: func(ctx context.Context, s fit.Session) (nullStatistic, error) { return study.largest(ctx, s, search) },
-	}
-	first := 0
-	if search.Eliminates() {
-		first = resample.Observed
-	}
-	null := make([]nullStatistic, t.Permutations-first)
-	err = study.session.Run(ctx, fit.Repeat(analysis, t.Training.plain, first, t.Permutations, func(i int, n nullStatistic) { null[i] = n }))
+	repeated := repeatedSearch{name: work.Digest("z_1", t.Training.Blocks, t.Training.within(), t.Training.units), plan: search, studies: all.shuffleable(), score: all.score}
+	ceiling, null, err := repeated.null(ctx, m.Session, t.Training.plain, t.Permutations)
 	if err != nil {
 		return nil, err
 	}
-	if search.Eliminates() {
-		// Halving by z_1 may miss the model's settings, and the observed value must have no better chance than the others.
-		observed[0].All = min(observed[0].All, null[0].Largest)
-		null = null[1:]
-	}
+	observed[0].All = min(observed[0].All, ceiling)
 
 	// Folds have fewer rows than the model, and may not allow all of its dimensions.
 	fitted := len(fits)
@@ -82,28 +73,25 @@ func (t Test) crossValidated(ctx context.Context, m Model, r *results.Permtest, 
 	return whole.outOfFoldScores(m, fitted), nil
 }
 
-// largest runs the search with z_1 as its score.
-func (a *adjusted) largest(ctx context.Context, s fit.Session, search *tune.Plan) (best nullStatistic, err error) {
-	err = search.Maximise(func(round tune.Contest) ([]float64, error) {
-		fits, err := a.crossValidate(ctx, s, round.Pipelines, round.Splits, false)
+// score gives each candidate's z_1.
+func (a *adjustments) score(ctx context.Context, shuffled func(study int) fit.Session, round tune.Contest) ([]nullStatistic, error) {
+	statistics := make([]nullStatistic, len(round.Pipelines))
+	for i, members := range a.group(round.Pipelines) {
+		if members == nil {
+			continue
+		}
+		study, s := a.studies[i], shuffled(i)
+		fits, err := study.crossValidate(ctx, s, lists.Map(lists.Pick(round.Pipelines, members), study.rest), round.Splits, false)
 		if err != nil {
 			return nil, err
 		}
-		best = nullStatistic{Largest: math.Inf(-1), LargestOfViews: math.Inf(-1), Failure: fits[0].failure()}
-		return lists.Map(fits, func(folds foldFits) float64 {
-			own := largestOf(studentised(folds.scores(), 1, a.scheme.units), nil)
-			if own.Largest > best.Largest {
-				best.Largest = own.Largest
-				best.Correlations, _ = folds.correlations(s.Data.ViewNames(), 1)
-			}
-			best.LargestOfViews = max(best.LargestOfViews, own.LargestOfViews)
-			if folds.failure() == "" {
-				best.Failure = ""
-			}
-			return own.Largest
-		}), nil
-	})
-	return best, err
+		for at, folds := range fits {
+			correlations, _ := folds.correlations(s.Data.ViewNames(), 1)
+			statistics[members[at]] = largestOf(studentised(folds.scores(), 1, study.scheme.units), correlations)
+			statistics[members[at]].Failure = folds.failure()
+		}
+	}
+	return statistics, nil
 }
 
 func failedFolds(fits []foldFits) []string {

@@ -22,6 +22,13 @@ type nullStatistic struct {
 	Failure string
 }
 
+func (n nullStatistic) orNaN(z float64) float64 {
+	if n.Failure != "" {
+		return math.NaN()
+	}
+	return z
+}
+
 func largestOf(z statistic, correlations []float64) nullStatistic {
 	null := nullStatistic{Largest: z.All, Correlations: correlations}
 	if len(z.ByView) > 0 {
@@ -34,14 +41,8 @@ func largestOf(z statistic, correlations []float64) nullStatistic {
 // in shuffled rows the earlier dimensions are noise too. A view's z_d is compared with the largest over views.
 // No p-value of a later dimension or of a view is below floor(z), and m is the mean size of a test fold.
 func judge(r *results.Permtest, views []string, observed []statistic, null []nullStatistic, m float64, floor func(z float64) float64) {
-	orNaN := func(n nullStatistic, z float64) float64 {
-		if n.Failure != "" {
-			return math.NaN()
-		}
-		return z
-	}
-	r.NullLargest = lists.Map(null, func(n nullStatistic) float64 { return orNaN(n, n.Largest) })
-	largestOfViews := lists.Map(null, func(n nullStatistic) float64 { return orNaN(n, n.LargestOfViews) })
+	r.NullLargest = lists.Map(null, func(n nullStatistic) float64 { return n.orNaN(n.Largest) })
+	largestOfViews := lists.Map(null, func(n nullStatistic) float64 { return n.orNaN(n.LargestOfViews) })
 	testable := max(0, int(m)-spareRows)
 	for d, z := range observed {
 		p := resample.PValueAmong(r.NullLargest, z.All)

@@ -2,7 +2,6 @@ package infer
 
 import (
 	"context"
-	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/mat"
@@ -13,6 +12,7 @@ import (
 	"github.com/ccaflow/ccaflow/runner/resample"
 	"github.com/ccaflow/ccaflow/runner/results"
 	"github.com/ccaflow/ccaflow/runner/tune"
+	"github.com/ccaflow/ccaflow/runner/work"
 	"github.com/ccaflow/ccaflow/sdk/numeric"
 )
 
@@ -80,51 +80,36 @@ func (t Test) crossValidatedOutcome(ctx context.Context, m Model) (observed floa
 	if err != nil {
 		return 0, nil, err
 	}
-	observed = t.Outcome.readOut(m.Session.Data.Target, own[0], search.Splits())
+	observed = t.Outcome.readOut(m.Session.Data.Target, own[0], search.Splits()).Largest
 
-	var firstRound fit.Memo
-	score := func(ctx context.Context, s fit.Session, round tune.Contest) ([][]scoredFold, error) {
-		compute := func() ([][]scoredFold, error) { return scoreFolds(ctx, s, round.Pipelines, round.Splits) }
-		if round.Round > 0 || m.Pipeline.Estimator.TakesOutcome {
-			return compute()
-		}
-		// These fits never see the outcome, so all permutations share them.
-		return fit.MemoizeErr(&firstRound, 0, compute)
+	var unguided fit.Memo
+	score := func(ctx context.Context, shuffled func(int) fit.Session, round tune.Contest) ([]nullStatistic, error) {
+		s := shuffled(0)
+		fits, err := scoreRound(ctx, s, round, &unguided)
+		return lists.Map(fits, func(folds []scoredFold) nullStatistic { return t.Outcome.readOut(s.Data.Target, folds, round.Splits) }), err
 	}
-	analysis := fit.Analysis[float64]{
-		Settings: search.Identity(), Fits: outcomeFits(search), MovesOutcome: true,
-		Run: func(ctx context.Context, s fit.Session) (largest float64, err error) {
-			err = search.Maximise(func(round tune.Contest) ([]float64, error) {
-				fits, err := score(ctx, s, round)
-				if err != nil {
-					return nil, err
-				}
-				z := lists.Map(fits, func(folds []scoredFold) float64 { return t.Outcome.readOut(s.Data.Target, folds, round.Splits) })
-				largest = z[slices.Index(tune.Rank(z), 1)]
-				return z, nil
-			})
-			return largest, err
-		},
+	repeated := repeatedSearch{
+		name: work.Digest("outcome", t.Outcome.Blocks, t.Outcome.within(), t.Outcome.units), plan: search,
+		studies: []fit.Study{{Session: m.Session, MovesOutcome: true}}, score: score,
 	}
-	first := 0
-	if search.Eliminates() {
-		first = resample.Observed
-	}
-	null = make([]float64, t.Permutations-first)
-	err = m.Session.Run(ctx, fit.Repeat(analysis, t.Outcome.plain, first, t.Permutations, func(i int, z float64) { null[i] = z }))
-	if search.Eliminates() {
-		// A search by z may miss the model's settings, and the observed value must have no better chance than the others.
-		return min(observed, null[0]), null[1:], err
-	}
-	return observed, null, err
+	ceiling, permuted, err := repeated.null(ctx, m.Session, t.Outcome.plain, t.Permutations)
+	return min(observed, ceiling), lists.Map(permuted, func(n nullStatistic) float64 { return n.orNaN(n.Largest) }), err
 }
 
-// outcomeFits counts those of one permutation of the outcome. One that needs only readouts counts as a fit.
-func outcomeFits(search *tune.Plan) int {
-	if search.Base.Estimator.TakesOutcome {
-		return search.Fits()
+// scoreRound fits a round's candidates. Those of the first round that never see the outcome are the same
+// in every permutation, and are kept in unguided.
+func scoreRound(ctx context.Context, s fit.Session, round tune.Contest, unguided *fit.Memo) (fits [][]scoredFold, err error) {
+	if round.Round > 0 || slices.ContainsFunc(round.Pipelines, func(p fit.Pipeline) bool { return p.Estimator.TakesOutcome }) {
+		return scoreFolds(ctx, s, round.Pipelines, round.Splits)
 	}
-	return max(1, search.Fits()-len(search.Candidates)*len(search.Folds))
+	for i, candidate := range round.Candidates {
+		own, err := fit.MemoizeErr(unguided, candidate, func() ([][]scoredFold, error) { return scoreFolds(ctx, s, round.Pipelines[i:i+1], round.Splits) })
+		if err != nil {
+			return nil, err
+		}
+		fits = append(fits, own[0])
+	}
+	return fits, nil
 }
 
 // scoredFold has each view's scores, or none if the fit failed.
@@ -143,8 +128,8 @@ func scoreFolds(ctx context.Context, s fit.Session, pipelines []fit.Pipeline, sp
 	}))
 }
 
-// readOut learns each fold's readout, and returns z for their predictions. It is NaN if every fit failed.
-func (s *Scheme) readOut(target *readout.Target, folds []scoredFold, splits []*fit.Split) float64 {
+// readOut learns each fold's readout, and returns z for their predictions.
+func (s *Scheme) readOut(target *readout.Target, folds []scoredFold, splits []*fit.Split) nullStatistic {
 	var all []predicted
 	for f, fold := range folds {
 		if fold.Train != nil {
@@ -152,7 +137,7 @@ func (s *Scheme) readOut(target *readout.Target, folds []scoredFold, splits []*f
 		}
 	}
 	if all == nil {
-		return math.NaN()
+		return nullStatistic{Failure: "every fit failed"}
 	}
-	return s.outcomeStatistic(target, all)
+	return nullStatistic{Largest: s.outcomeStatistic(target, all)}
 }

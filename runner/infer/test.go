@@ -114,7 +114,7 @@ func (t Test) Fits(k int) (count int) {
 		count += t.Permutations
 	}
 	if t.Outcome != nil && t.Method != HeldOut {
-		count += t.Permutations * outcomeFits(t.Search)
+		count += t.Permutations * t.Search.Fits()
 	}
 	switch t.Method {
 	case Stepwise:

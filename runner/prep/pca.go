@@ -40,12 +40,10 @@ func (op *PCA) Check() error {
 	return nil
 }
 
-// learn takes as axes the leading columns of V, where x - means = U S V'.
-func (op *PCA) learn(x *mat.Dense, _ *table.Frame) (Stage, error) {
-	basis, err := numeric.NewBasis(x, true)
-	if err != nil {
-		return nil, err
-	}
+func (op *PCA) learn(x *mat.Dense, _ *table.Frame) (Stage, error) { return NewStem(x).learn(op, nil) }
+
+// learnFrom takes as axes the leading columns of V, where x - means = U S V'.
+func (op *PCA) learnFrom(basis *numeric.Basis) (Stage, error) {
 	rank := basis.Rank()
 	if rank == 0 {
 		return nil, errAllConstant

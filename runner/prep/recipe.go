@@ -49,19 +49,11 @@ func (r Recipe) Confounds() []*RegressOut {
 
 // Learn fits the recipe to training rows, and returns those rows as it leaves them.
 func (r Recipe) Learn(x *mat.Dense, samples *table.Frame) (Fitted, *mat.Dense, error) {
-	fitted := make(Fitted, len(r))
-	out := x
-	for i, op := range r {
-		stage, err := op.learn(out, samples)
-		if err == nil {
-			out, err = stage.apply(out, samples)
-		}
-		if err != nil {
-			return nil, nil, fmt.Errorf("%s: %w", op.Name(), fitted[:i].trace(err, x))
-		}
-		fitted[i] = stage
+	stem, err := NewStem(x).Grow(r, samples)
+	if err != nil {
+		return nil, nil, err
 	}
-	return fitted, out, nil
+	return stem.Fitted, stem.Rows, nil
 }
 
 // Shortfalls warns of each operation that learnt less than its options ask for.

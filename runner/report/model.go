@@ -39,7 +39,7 @@ func modelsOf(study Study) []*model {
 		data[d.Name] = d
 	}
 	join := func(step Step, estimator string) *model {
-		m := byStep[step.Input]
+		m := byStep[step.Inputs[0]]
 		if m == nil {
 			m = &model{estimator: estimator, data: data[step.Data]}
 			models = append(models, m)
@@ -57,11 +57,11 @@ func modelsOf(study Study) []*model {
 				m.fit = result
 			}
 		case *results.Permtest:
-			byStep[step.Input].tests = append(byStep[step.Input].tests, test{step.Name, result})
+			byStep[step.Inputs[0]].tests = append(byStep[step.Inputs[0]].tests, test{step.Name, result})
 		case *results.Evaluation:
-			byStep[step.Input].evaluations = append(byStep[step.Input].evaluations, evaluation{step.Name, result})
+			byStep[step.Inputs[0]].evaluations = append(byStep[step.Inputs[0]].evaluations, evaluation{step.Name, result})
 		case *results.Bootstrap:
-			if m := byStep[step.Input]; m.bootstrap == nil || result.Resamples > m.bootstrap.Resamples {
+			if m := byStep[step.Inputs[0]]; m.bootstrap == nil || result.Resamples > m.bootstrap.Resamples {
 				m.bootstrap = result
 			}
 		}

@@ -53,6 +53,7 @@ func Build(study Study) (map[string][]byte, error) {
 	if len(models) > 1 {
 		p.Findings, p.Sections = []block{comparison(models)}, []section{{"Findings by model", p.Findings}}
 	}
+	p.Findings = append(rankings(study.Steps), p.Findings...)
 	p.Sections = append(p.Sections,
 		dataSection(study), predictionSection(models), modelSection(models), searchSection(study.Steps), permtestSection(models),
 		methodsSection(study, models), provenanceSection(study),

@@ -51,10 +51,10 @@ func example(name string, samples int) Study {
 		{Params: map[string]any{"c": 0.5}, Test: []float64{0.5, 0.7}, Correlations: []float64{0.8, 0.4}, Rank: 1, Candidate: 1},
 	}}
 	return Study{Title: name, Data: []Data{data}, Steps: []Step{
-		{Name: "clean", Input: name, Data: name, Recipes: [][]Operation{{{Name: "center"}, {Name: "standardize"}}, nil}, Result: clean},
-		{Name: "tuned", Input: "clean", Data: name, Result: search},
-		{Name: name + "fit", Input: "tuned", Data: name, Result: fit},
-		{Name: name + "test", Input: name + "fit", Data: name, Result: tested},
+		{Name: "clean", Inputs: []string{name}, Data: name, Recipes: [][]Operation{{{Name: "center"}, {Name: "standardize"}}, nil}, Result: clean},
+		{Name: "tuned", Inputs: []string{"clean"}, Data: name, Result: search},
+		{Name: name + "fit", Inputs: []string{"tuned"}, Data: name, Result: fit},
+		{Name: name + "test", Inputs: []string{name + "fit"}, Data: name, Result: tested},
 	}}
 }
 
@@ -159,7 +159,7 @@ func TestSeveralModelsAreComparedInEveryFormat(t *testing.T) {
 	study := example("x", 20)
 	other := *study.Steps[2].Result.(*results.Fit)
 	other.Estimator, other.Correlations = "PLS", []float64{0.6, 0.3}
-	study.Steps, study.Formats = append(study.Steps, Step{Name: "1. b", Input: "clean", Data: "x", Result: &other}), []string{"pdf", "png"}
+	study.Steps, study.Formats = append(study.Steps, Step{Name: "1. b", Inputs: []string{"clean"}, Data: "x", Result: &other}), []string{"pdf", "png"}
 	files := build(t, study)
 	wantText(t, files, "xfit (rCCA) 1 0.900 0.800 0.700 0.01", "1. b (PLS) 2 0.300 n/a 0.000 n/a")
 	if !bytes.HasPrefix(files["figures/comparison.pdf"], []byte("%PDF")) || !bytes.HasPrefix(files["figures/comparison.png"], []byte("\x89PNG")) {

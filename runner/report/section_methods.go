@@ -20,6 +20,7 @@ const (
 	jamieson    = "Jamieson, K. and Talwalkar, A. (2016). Non-stochastic best arm identification and hyperparameter optimization. AISTATS, 240-248."
 	meinshausen = "Meinshausen, N. and Bühlmann, P. (2010). Stability selection. Journal of the Royal Statistical Society B, 72, 417-473."
 	monteiro    = "Monteiro, J. M., Rao, A., Shawe-Taylor, J. and Mourão-Miranda, J. (2016). A multiple hold-out framework for sparse partial least squares. Journal of Neuroscience Methods, 271, 182-194."
+	nadeau      = "Nadeau, C. and Bengio, Y. (2003). Inference for the generalization error. Machine Learning, 52, 239-281."
 	theil       = "Theil, H. (1965). The analysis of disturbances in regression analysis. Journal of the American Statistical Association, 60, 1067-1079."
 	westfall    = "Westfall, P. H. and Young, S. S. (1993). Resampling-Based Multiple Testing. Wiley."
 	winkler2015 = "Winkler, A. M., Webster, M. A., Vidaurre, D., Nichols, T. E. and Smith, S. M. (2015). Multi-level block permutation. NeuroImage, 123, 253-268."
@@ -70,6 +71,16 @@ func methodsSection(study Study, models []*model) section {
 		w.say("The analysis used ccaflow %s with seed %d.", study.Version, study.Seed)
 		s.Blocks = append(s.Blocks, block{Title: m.title(), Paragraphs: []string{strings.Join(w.sentences, " ")}})
 	}
+	for _, step := range study.Steps {
+		if c, ok := step.Result.(*results.Comparison); ok {
+			w.sentences = nil
+			for _, ranking := range c.Rankings {
+				w.say("Models of %s were compared by their %s under the same %s, with any search repeated inside each fold.", ranking.Data, scoringName(ranking.Scoring), ranking.Folds)
+			}
+			w.say("Differences from the best were given paired 95%% intervals, corrected for the overlap of training samples%s.", w.cite(nadeau))
+			s.Blocks = append(s.Blocks, block{Title: step.Name, Paragraphs: []string{strings.Join(w.sentences, " ")}})
+		}
+	}
 	if w.references != nil {
 		s.Blocks = append(s.Blocks, block{Title: "References", Paragraphs: lists.Map(lists.Range(len(w.references)), func(i int) string {
 			return fmt.Sprintf("[%d] %s", i+1, w.references[i])
@@ -119,7 +130,7 @@ func (w *writer) model(m *model) {
 			searched = "Values of " + series(names)
 		}
 		w.say("%s were chosen among %s by %s, maximising the %s under %s; each fold learnt any preprocessing from its own training samples.",
-			searched, counted(s.Candidates(), "candidate"), method, scoringName(s), first.Folds)
+			searched, counted(s.Candidates(), "candidate"), method, scoringName(s.Scoring), first.Folds)
 		if s.Sequential {
 			w.say("Dimensions were tuned one after another.")
 		}

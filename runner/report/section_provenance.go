@@ -24,7 +24,13 @@ func provenanceSection(study Study) section {
 	}
 	for _, step := range study.Steps {
 		place[step.Name] = len(graph.Nodes)
-		graph.Nodes = append(graph.Nodes, chart.Node{Name: step.Name, Kind: step.Type, Inputs: []int{place[step.Input]}})
+		node := chart.Node{Name: step.Name, Kind: step.Type}
+		for _, input := range step.Inputs {
+			if at, shown := place[input]; shown {
+				node.Inputs = append(node.Inputs, at)
+			}
+		}
+		graph.Nodes = append(graph.Nodes, node)
 	}
 	return section{Title: "Provenance", Blocks: []block{
 		{

@@ -24,8 +24,8 @@ func searchSection(steps []Step) section {
 		best := search.Rows[search.Best]
 		b := block{Title: step.Name, Figures: searchFigures(step.Name, search), Tables: []table{rankingTable(search)}}
 		b.Paragraphs = []string{fmt.Sprintf("A %s search of %s chose %s. Its %s was %s over %s.",
-			search.Method, counted(search.Candidates(), search.Estimator+" candidate"), readable(search.BestParams),
-			scoringName(search), score(best.Mean()), counted(len(best.Test), "test fold"))}
+			search.Method, counted(search.Candidates(), "candidate"), readable(search.BestParams),
+			scoringName(search.Scoring), score(best.Mean()), counted(len(best.Test), "test fold"))}
 		if search.Sequential {
 			b.Paragraphs = append(b.Paragraphs, "Each dimension was tuned in turn, given the winners of the earlier ones.")
 		}
@@ -53,9 +53,9 @@ func searchSection(steps []Step) section {
 	return s
 }
 
-func scoringName(search *results.Search) string {
-	words := strings.NewReplacer("neg_ey", "negative Eckart-Young", "sum_correlation", "sum of correlations", "_", " ").Replace(search.Scoring)
-	return cmp.Or(results.MetricNames[search.Scoring], words)
+func scoringName(scoring string) string {
+	words := strings.NewReplacer("neg_ey", "negative Eckart-Young", "sum_correlation", "sum of correlations", "_", " ").Replace(scoring)
+	return cmp.Or(results.MetricNames[scoring], words)
 }
 
 func resourceName(search *results.Search) string { return cmp.Or(search.Resource, "Rows") }

@@ -47,8 +47,9 @@ type View struct {
 type Step struct {
 	Name string
 	Type string
-	// Input names a data set or a step, and Data the data set that it descends from.
-	Input, Data string
+	// Inputs name data sets or steps, and Data the data set that it descends from, if there is but one.
+	Inputs []string
+	Data   string
 	// Settings are the step's keys with their values, defaults included.
 	Settings []string
 	// Recipes has, for each view, the operations applied so far.

@@ -8,6 +8,7 @@ import (
 	"fmt"
 
 	"github.com/ccaflow/ccaflow/cache"
+	"github.com/ccaflow/ccaflow/runner/catalog"
 	"github.com/ccaflow/ccaflow/runner/fit"
 	"github.com/ccaflow/ccaflow/runner/lists"
 	"github.com/ccaflow/ccaflow/runner/results"
@@ -83,6 +84,11 @@ type Model struct {
 	CV *workflow.CV
 	// Groups names the column whose groups its folds keep together, if any.
 	Groups string
+}
+
+// Estimators lists all that the model may turn out to have.
+func (m *Model) Estimators() []*catalog.Estimator {
+	return m.Settings.Strategy.AllEstimators(m.Base.Estimator)
 }
 
 // Describe lists all that the step's result depends on. Its hash is the cache

@@ -52,7 +52,7 @@ func (b *Bootstrap) Describe(d cache.Description) (cache.Description, error) {
 
 // Run implements [step.Step].
 func (b *Bootstrap) Run(ctx context.Context, env step.Env) (results.Result, error) {
-	model, err := fittedModel(ctx, b.node, env)
+	model, err := fittedModel(ctx, b.node.Parents[0], env)
 	if err != nil {
 		return nil, err
 	}

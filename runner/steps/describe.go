@@ -7,28 +7,33 @@ import (
 	"slices"
 
 	"github.com/ccaflow/ccaflow/cache"
+	"github.com/ccaflow/ccaflow/runner/fit"
+	"github.com/ccaflow/ccaflow/runner/lists"
+	"github.com/ccaflow/ccaflow/runner/prep"
 	"github.com/ccaflow/ccaflow/runner/step"
 	"github.com/ccaflow/ccaflow/runner/tune"
 	"github.com/ccaflow/ccaflow/runner/work"
 )
 
-// describeEstimator adds the rows, recipes, estimator and seed.
-func describeEstimator(d cache.Description, n *step.Node) cache.Description {
-	estimator := n.Model.Base.Estimator
-	code, _ := estimator.Family.Identity() // Binding has checked it.
-	return n.Source.Describe(d).
-		With("estimator", estimator.Name).
-		With("plugin "+estimator.Family.Name, code).
-		With("seed", n.Model.Base.Seed)
+// describeEstimator adds the rows, and a pipeline's recipes, estimator and seed.
+func describeEstimator(d cache.Description, n *step.Node, p fit.Pipeline) cache.Description {
+	code, _ := p.Estimator.Family.Identity() // Binding has checked it.
+	return step.Source{Data: n.Source.Data, Recipes: p.Recipes}.Describe(d).
+		With("estimator", p.Estimator.Name).
+		With("plugin "+p.Estimator.Family.Name, code).
+		With("seed", p.Seed)
 }
 
-// describeModel adds the parameters too.
+// describeModel adds the rows, and the whole of the model's pipeline.
 func describeModel(d cache.Description, n *step.Node) (cache.Description, error) {
 	pipeline, err := n.Model.Pipeline()
-	return describeValues(describeEstimator(d, n), "params.", pipeline.Params), err
+	if err != nil {
+		return nil, err
+	}
+	return describeValues(describeEstimator(d, n, pipeline), "params.", pipeline.Params), nil
 }
 
-// describePlan adds all that decides a search's winner, besides what describeEstimator does.
+// describePlan adds all that decides a search's winner, besides the rows.
 func describePlan(d cache.Description, prefix string, plan *tune.Plan) cache.Description {
 	// Resolved, so that writing out a default changes nothing.
 	base := map[string]any{}
@@ -44,6 +49,15 @@ func describePlan(d cache.Description, prefix string, plan *tune.Plan) cache.Des
 	}
 	strategy := plan.Strategy
 	d = describeValues(d, prefix+"params.", base).With(prefix+"method", strategy.Method())
+	if prefix != "" {
+		code, _ := plan.Base.Estimator.Family.Identity() // Binding has checked it.
+		d = d.With(prefix+"pipeline", work.Digest(lists.Map(plan.Base.Recipes, prep.Recipe.String), plan.Base.Estimator.FullName(), code))
+	}
+	for _, name := range slices.Sorted(maps.Keys(strategy.Estimators)) {
+		code, _ := strategy.Estimators[name].Family.Identity() // Binding has checked it.
+		// Estimators differ in their defaults, so what was written counts.
+		d = d.With(prefix+"estimator "+name, work.Digest(strategy.Estimators[name].FullName(), code, plan.Base.Params))
+	}
 	key := "param_grid."
 	if strategy.Random {
 		key = "param_distributions."

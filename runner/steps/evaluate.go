@@ -106,7 +106,7 @@ func (e *Evaluate) Describe(d cache.Description) (cache.Description, error) {
 
 // Run implements [step.Step].
 func (e *Evaluate) Run(ctx context.Context, env step.Env) (results.Result, error) {
-	m, err := fittedModel(ctx, e.node, env)
+	m, err := fittedModel(ctx, e.node.Parents[0], env)
 	if err != nil {
 		return nil, err
 	}

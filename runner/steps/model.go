@@ -39,13 +39,13 @@ func bindEstimator(n *step.Node, model workflow.Model, problems *step.Problems) 
 	return fit.Pipeline{Recipes: n.Source.Recipes, Estimator: model.Estimator, Params: model.Params, Seed: n.Flow.Seed}
 }
 
-// fittedModel returns the model of a node's input, fitting it only if the input has not.
+// fittedModel returns the model of a fit or search that is done, fitting it only if that has not.
 func fittedModel(ctx context.Context, n *step.Node, env step.Env) (m infer.Model, err error) {
 	m.Session = n.Session(env)
 	if m.Pipeline, err = n.Model.Pipeline(); err != nil {
 		return m, err
 	}
-	switch result := n.Parents[0].Result.(type) {
+	switch result := n.Result.(type) {
 	case *results.Fit:
 		m.Fit = result
 	case *results.Search:
@@ -66,4 +66,13 @@ func relatedRows(n *step.Node) []int {
 	}
 	groups, _ := data.Train.Codes(n.Model.Groups) // The folds have reported any mistake.
 	return groups
+}
+
+// dimensionsOf lists the numbers of dimensions that a node's model can turn out to have.
+func dimensionsOf(n *step.Node) []int {
+	if search := n.Model.Search; search != nil {
+		return search.Settings.(*Search).plan.Dimensions()
+	}
+	pipeline, _ := n.Model.Pipeline() // The workflow has checked it.
+	return []int{pipeline.Params.Dimensions()}
 }

@@ -61,6 +61,9 @@ func (*Evaluate) Names(views []string) []string {
 	return append(perView(views, "scores", "deviation", "predicted", "q2"), "predictions.csv", "confusion.csv")
 }
 
+// Names lists the ranking and the overlaps.
+func (*Compare) Names([]string) []string { return []string{"comparison.csv", "overlap.csv"} }
+
 // Names lists the page and its figures.
 func (r *Report) Names([]string) []string {
 	return report.FileNames(lists.Map(r.shown, func(n *step.Node) string { return n.Name }), r.Formats)

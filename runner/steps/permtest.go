@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/ccaflow/ccaflow/cache"
 	"github.com/ccaflow/ccaflow/runner/infer"
@@ -75,14 +76,16 @@ func (p *Permtest) Bind(n *step.Node, problems *step.Problems) {
 	if problems.Any() {
 		return
 	}
-	dimensions := p.mostDimensions()
+	dimensions := slices.Max(dimensionsOf(n))
 	p.test.Method, p.test.Reason = p.method()
-	switch estimator := n.Model.Base.Estimator; p.test.Method {
+	switch p.test.Method {
 	case infer.HeldOut:
 		problems.Add("method", p.bindHoldout())
 	case infer.Stepwise:
-		if !estimator.Linear && dimensions > 1 {
-			problems.Add("method", fmt.Errorf("stepwise needs weights beyond dimension 1, and %s has none: regression cannot remove a nonlinear score; use method cv", estimator.Name))
+		for _, estimator := range n.Model.Estimators() {
+			if !estimator.Linear && dimensions > 1 {
+				problems.Add("method", fmt.Errorf("stepwise needs weights beyond dimension 1, and %s has none: regression cannot remove a nonlinear score; use method cv", estimator.Name))
+			}
 		}
 	case infer.CrossValidated:
 		problems.Add("cv", p.bindFolds(dimensions))
@@ -115,15 +118,6 @@ func (p *Permtest) method() (method, reason string) {
 		return infer.CrossValidated, "your permutations are of the training rows"
 	}
 	return infer.HeldOut, "the data set has held-out rows, which no fit has seen"
-}
-
-// mostDimensions is the largest number that the model can turn out to have.
-func (p *Permtest) mostDimensions() int {
-	if search := p.node.Model.Search; search != nil {
-		return search.Settings.(*Search).plan.MostDimensions()
-	}
-	pipeline, _ := p.node.Model.Pipeline() // The workflow has checked it.
-	return pipeline.Params.Dimensions()
 }
 
 // bindFolds lays the model's search out on the test's own folds, or else on the model's, or else on the usual ones.
@@ -251,7 +245,7 @@ func (p *Permtest) Describe(d cache.Description) (cache.Description, error) {
 
 // Run implements [step.Step].
 func (p *Permtest) Run(ctx context.Context, env step.Env) (results.Result, error) {
-	model, err := fittedModel(ctx, p.node, env)
+	model, err := fittedModel(ctx, p.node.Parents[0], env)
 	if err != nil {
 		return nil, err
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/ccaflow/ccaflow/cache"
 	"github.com/ccaflow/ccaflow/runner/dataset"
+	"github.com/ccaflow/ccaflow/runner/fit"
 	"github.com/ccaflow/ccaflow/runner/lists"
 	"github.com/ccaflow/ccaflow/runner/prep"
 	"github.com/ccaflow/ccaflow/runner/report"
@@ -47,7 +48,7 @@ func (r *Report) Bind(n *step.Node, problems *step.Problems) {
 	}
 	var missing error
 	for _, shown := range r.shown {
-		if !slices.ContainsFunc(r.study.Data, func(d report.Data) bool { return d.Name == shown.Data.Name }) {
+		if shown.Data != nil && !slices.ContainsFunc(r.study.Data, func(d report.Data) bool { return d.Name == shown.Data.Name }) {
 			data, err := describeData(shown.Data.Name, shown.Source.Data, r.ColorBy)
 			r.study.Data = append(r.study.Data, data)
 			missing = cmp.Or(missing, err)
@@ -88,8 +89,15 @@ func (r *Report) Run(ctx context.Context, env step.Env) (results.Result, error) 
 
 // describeStep gives the step's plain keys, and whatever its method show adds.
 func describeStep(n *step.Node) report.Step {
-	shown := report.Step{Name: n.Name, Type: n.Type, Input: n.Inputs[0], Data: n.Data.Name, Settings: workflow.Keys(n.Settings)}
-	for _, recipe := range n.Source.Recipes {
+	shown := report.Step{Name: n.Name, Type: n.Type, Inputs: n.Inputs, Settings: workflow.Keys(n.Settings)}
+	if n.Data != nil {
+		shown.Data = n.Data.Name
+	}
+	recipes := n.Source.Recipes
+	if n.Model != nil {
+		recipes = chosen(n).Recipes
+	}
+	for _, recipe := range recipes {
 		shown.Recipes = append(shown.Recipes, lists.Map(recipe, func(op prep.Operation) report.Operation {
 			return report.Operation{Name: op.Name(), Options: workflow.Keys(op)}
 		}))
@@ -100,8 +108,14 @@ func describeStep(n *step.Node) report.Step {
 	return shown
 }
 
+// chosen is the pipeline of a model that is done.
+func chosen(n *step.Node) fit.Pipeline {
+	pipeline, _ := n.Model.Pipeline() // Its step would have failed.
+	return pipeline
+}
+
 func showEstimator(shown *report.Step, n *step.Node) {
-	estimator := n.Model.Base.Estimator
+	estimator := chosen(n).Estimator
 	code, _ := estimator.Family.Identity() // Binding has checked it.
 	shown.Citation = estimator.Citation
 	shown.Settings = append(shown.Settings, "estimator: "+estimator.FullName(), fmt.Sprintf("plugin: %.12s", code))

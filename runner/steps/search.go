@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/ccaflow/ccaflow/cache"
@@ -52,7 +53,11 @@ func (s *Search) Bind(n *step.Node, problems *step.Problems) {
 			ErrorScore: s.ErrorScore, Raise: s.Raise, Seed: s.RandomState,
 		},
 	}
+	s.checkSearched(problems)
 	plan, key, err := s.planOn(nil)
+	if err == nil && !problems.Any() {
+		key, err = s.spacesKey(), plan.Check()
+	}
 	problems.Add(key, err)
 	s.plan = plan
 	if s.OuterCV == nil || err != nil {
@@ -61,14 +66,47 @@ func (s *Search) Bind(n *step.Node, problems *step.Problems) {
 	n.Model.Groups = cmp.Or(s.CV.Groups, s.OuterCV.Groups)
 	s.outer, err = split(n.Source.Data, *s.OuterCV, s.RandomState, nil)
 	problems.Add("outer_cv", err)
-	for _, fold := range s.outer {
-		inner, key, err := s.planOn(fold.Train)
-		if err != nil {
-			problems.Add(key, fmt.Errorf("inside a fold of outer_cv: %w", err))
-			return
-		}
-		s.inner = append(s.inner, inner)
+	if s.inner, key, err = s.planInside(s.outer); err != nil {
+		problems.Add(key, fmt.Errorf("inside a fold of outer_cv: %w", err))
 	}
+}
+
+func (s *Search) spacesKey() string {
+	if s.Strategy.Random {
+		return "param_distributions"
+	}
+	return "param_grid"
+}
+
+// checkSearched reports options that the recipes do not have just once, and estimators whose code cannot be read.
+func (s *Search) checkSearched(problems *step.Problems) {
+	for i, space := range s.Strategy.Spaces {
+		path := s.spacesKey() + "."
+		if len(s.Strategy.Spaces) > 1 {
+			path += fmt.Sprint(i, ".")
+		}
+		for _, name := range slices.Sorted(maps.Keys(space)) {
+			if option, ok := tune.ParseOption(name); ok {
+				_, err := option.Places(s.node.Source.Recipes, s.node.Source.Data.ViewNames())
+				problems.Add(path+name, err)
+			}
+		}
+	}
+	for _, e := range s.node.Model.Estimators() {
+		_, err := e.Family.Identity()
+		problems.Add("estimator", err)
+	}
+}
+
+// planInside lays the search out on each fold's training rows.
+func (s *Search) planInside(folds []resample.Fold) (plans []*tune.Plan, key string, err error) {
+	plans = make([]*tune.Plan, len(folds))
+	for f, fold := range folds {
+		if plans[f], key, err = s.planOn(fold.Train); err != nil {
+			return nil, key, err
+		}
+	}
+	return plans, "", nil
 }
 
 // planOn lays the search out on some training rows. With an error it returns the key that this is about.
@@ -99,7 +137,7 @@ func (s *Search) Blank() results.Result { return &results.Search{} }
 
 // Describe implements [step.Step].
 func (s *Search) Describe(d cache.Description) (cache.Description, error) {
-	d = describeEstimator(d, s.node)
+	d = describeEstimator(d, s.node, s.plan.Base)
 	if s.Refit {
 		d = s.node.Source.DescribeHoldout(d)
 	}

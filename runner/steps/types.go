@@ -12,5 +12,6 @@ var Types = []*workflow.StepType{
 	permtestType,
 	bootstrapType,
 	evaluateType,
+	compareType,
 	reportType,
 }

@@ -19,21 +19,13 @@ func Nest(ctx context.Context, s fit.Session, outer []resample.Fold, inner []*Pl
 		outerScores []foldScore
 	)
 	for f, plan := range inner {
-		found, err := plan.Run(ctx, s, false)
-		if err != nil {
-			return nil, nil, err
-		}
-		if found.Failure != "" {
-			return nil, nil, fmt.Errorf("outer fold %d: %s", f, found.Failure)
-		}
 		want := plan.outputs()
 		want.Scores = true
 		want.Predictions = s.Data.Target != nil
-		scores, err := crossValidate(ctx, s, []fit.Pipeline{found.Winner}, fit.NewSplits(outer[f:f+1]), want)
+		found, score, err := plan.tuneAndTest(ctx, s, outer[f], want)
 		if err != nil {
 			return nil, nil, err
 		}
-		score := scores[0][0]
 		if score.Failure != "" {
 			return nil, nil, fmt.Errorf("outer fold %d: %s", f, score.Failure)
 		}
@@ -51,4 +43,17 @@ func Nest(ctx context.Context, s fit.Session, outer []resample.Fold, inner []*Pl
 		gatherScores(final, outer, outerScores[:len(outer)/len(nested.Folds.Repeats)])
 	}
 	return nested, tally.Warnings("outer fits", ""), nil
+}
+
+// tuneAndTest runs a search that lies on a fold's training rows, and scores its winner on the test rows.
+func (p *Plan) tuneAndTest(ctx context.Context, s fit.Session, fold resample.Fold, want outputs) (*Result, foldScore, error) {
+	found, err := p.Run(ctx, s, false)
+	if err != nil {
+		return nil, foldScore{}, err
+	}
+	if found.Failure != "" {
+		return found, foldScore{Failure: found.Failure}, nil
+	}
+	scores, err := crossValidate(ctx, s, []fit.Pipeline{found.Winner}, fit.NewSplits([]resample.Fold{fold}), want)
+	return found, scores[0][0], err
 }

@@ -37,6 +37,8 @@ type Plan struct {
 
 	views   []string
 	repeats int
+	// operations holds those that candidates have changed.
+	operations *fit.Memo
 	// whole are the folds' splits, and splits each round's.
 	whole  func() []*fit.Split
 	splits []func() []*fit.Split
@@ -47,14 +49,14 @@ type ResourceError struct{ error }
 
 // NewPlan lays a search out on folds, of which each repeat tests every row once.
 func NewPlan(settings Settings, base fit.Pipeline, views []string, folds []resample.Fold, repeats int) (p *Plan, err error) {
-	p = &Plan{Settings: settings, Base: base, Folds: folds, views: views, repeats: repeats}
+	p = &Plan{Settings: settings, Base: base, Folds: folds, views: views, repeats: repeats, operations: &fit.Memo{}}
 	p.whole = sync.OnceValue(func() []*fit.Split { return fit.NewSplits(folds) })
 	rows := len(folds[0].Train) + len(folds[0].Test)
 	if p.Candidates, p.Rounds, err = settings.Strategy.Plan(rows, len(folds)/repeats, settings.Seed); err != nil {
 		return nil, err
 	}
 	if p.Sequential {
-		p.Rounds = slices.Repeat(p.Rounds, max(1, p.MostDimensions()))
+		p.Rounds = slices.Repeat(p.Rounds, slices.Max(append(p.Dimensions(), 1)))
 	}
 	for i, round := range p.Rounds {
 		splits := p.whole
@@ -91,11 +93,14 @@ func (p *Plan) values(candidate, round int) Candidate {
 	return values
 }
 
-// Pipeline returns a candidate as it stands in a round.
-func (p *Plan) Pipeline(candidate, round int) (pipeline fit.Pipeline, err error) {
-	pipeline = p.Base
-	pipeline.Params, err = Apply(p.Base.Estimator.Spec, p.Base.Params, p.values(candidate, round), p.views, p.Base.Seed)
-	return pipeline, err
+// Check reports the first candidate that is no pipeline.
+func (p *Plan) Check() error {
+	for candidate := range p.Candidates {
+		if _, err := p.Pipeline(candidate, 0); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // Splits are those of the whole folds.
@@ -113,10 +118,10 @@ func (p *Plan) WithOneDimension() *Plan {
 	for candidate := range p.Candidates {
 		pipeline, err := p.Pipeline(candidate, len(p.Rounds)-1)
 		for d := 0; err == nil && d < pipeline.Params.Dimensions(); d++ {
-			params := pipeline.OfDimension(d).Params
-			if key := work.Digest(params); !seen[key] {
+			own := withParams(p.Candidates[candidate], pipeline.OfDimension(d).Params)
+			if key := work.Digest(own); !seen[key] {
 				seen[key] = true
-				one.Candidates = append(one.Candidates, Candidate(params))
+				one.Candidates = append(one.Candidates, own)
 			}
 		}
 	}
@@ -137,14 +142,14 @@ func (p *Plan) EndingOnAllRows() *Plan {
 	return &other
 }
 
-// MostDimensions is the largest number that the winner can have.
-func (p *Plan) MostDimensions() (most int) {
+// Dimensions lists the numbers that the winner can have.
+func (p *Plan) Dimensions() (all []int) {
 	for candidate := range p.Candidates {
 		if pipeline, err := p.Pipeline(candidate, len(p.Rounds)-1); err == nil {
-			most = max(most, pipeline.Params.Dimensions())
+			all = lists.AppendNew(all, pipeline.Params.Dimensions())
 		}
 	}
-	return most
+	return all
 }
 
 // Fits counts those of one run.

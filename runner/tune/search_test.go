@@ -129,8 +129,8 @@ func TestHalvingKeepsTheBestOfEachRound(t *testing.T) {
 			if best.Round != len(c.rounds)-1 || best.Candidate != alive[0] || found.Winner.Params.View(0).Float("c") != values[alive[0]] {
 				t.Errorf("%+v won with %v, want candidate %d of the last round", best, found.Winner.Params, alive[0])
 			}
-			if plan.MostDimensions() != len(best.Correlations) || found.Winner.Params.Dimensions() != len(best.Correlations) {
-				t.Errorf("the plan foresaw %d dimensions, and %v won with %v", plan.MostDimensions(), found.Winner.Params, best.Correlations)
+			if slices.Max(plan.Dimensions()) != len(best.Correlations) || found.Winner.Params.Dimensions() != len(best.Correlations) {
+				t.Errorf("the plan foresaw %d dimensions, and %v won with %v", slices.Max(plan.Dimensions()), found.Winner.Params, best.Correlations)
 			}
 			if plan.Fits() != found.Tally.Fits {
 				t.Errorf("the plan foresaw %d fits, and there were %d", plan.Fits(), found.Tally.Fits)

@@ -6,12 +6,15 @@ import (
 	"math"
 	"slices"
 
+	"github.com/ccaflow/ccaflow/runner/catalog"
 	"github.com/ccaflow/ccaflow/runner/lists"
 )
 
 // Strategy says which candidates a search tries, and in which rounds.
 type Strategy struct {
 	Spaces []Space `json:"-"`
+	// Estimators has those that the spaces name.
+	Estimators map[string]*catalog.Estimator `json:"-"`
 	// Random draws from the spaces, which are otherwise grids.
 	Random bool
 	// Draws is the number of random candidates; 0 is as many as halving has resources for.

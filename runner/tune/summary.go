@@ -9,16 +9,17 @@ import (
 	"github.com/ccaflow/ccaflow/runner/fit"
 	"github.com/ccaflow/ccaflow/runner/lists"
 	"github.com/ccaflow/ccaflow/runner/results"
+	"github.com/ccaflow/ccaflow/sdk"
 )
 
 // Summarise ranks the rows of a search that has a winner, and words its warnings.
 func (p *Plan) Summarise(data *fit.Data, found *Result) *results.Search {
 	summary := &results.Search{
-		Estimator: p.Base.Estimator.Name, Method: p.Strategy.Method(), Scoring: p.Scoring, Resource: p.Resource(),
+		Estimator: found.Winner.Estimator.Name, Method: p.Strategy.Method(), Scoring: p.Scoring, Resource: p.Resource(),
 		Rows: found.Rows, Best: found.Best, Folds: recordFolds(data, p.Folds),
 		Path: found.Path, BestParams: p.bestParams(found), Sequential: p.Sequential, OneSE: p.OneSE,
 		Pairs:    results.NamePairs(p.views, found.pairs),
-		Edges:    p.edges(p.Candidates[found.Rows[found.Best].Candidate]),
+		Edges:    p.edges(found.Rows[found.Best].Candidate),
 		Warnings: found.Tally.Warnings("fits", fmt.Sprint("and scored ", p.ErrorScore)),
 	}
 	if data.Target != nil {
@@ -29,7 +30,7 @@ func (p *Plan) Summarise(data *fit.Data, found *Result) *results.Search {
 		together = len(p.Candidates)
 		summary.Edges = nil
 		for _, candidate := range found.Path {
-			summary.Edges = lists.AppendNew(summary.Edges, p.edges(p.Candidates[candidate])...)
+			summary.Edges = lists.AppendNew(summary.Edges, p.edges(candidate)...)
 		}
 	}
 	for rows := range slices.Chunk(summary.Rows, together) {
@@ -50,12 +51,18 @@ func (p *Plan) Summarise(data *fit.Data, found *Result) *results.Search {
 }
 
 // edges passes over a winner at the end of what its parameter allows, such as c = 0.
-func (p *Plan) edges(winner Candidate) (edges []results.Edge) {
+func (p *Plan) edges(candidate int) (edges []results.Edge) {
+	winner := p.Candidates[candidate]
+	pipeline, _ := p.Pipeline(candidate, 0) // It has been fitted.
+	rivals := slices.DeleteFunc(slices.Clone(p.Candidates), func(c Candidate) bool { return c[EstimatorName] != winner[EstimatorName] })
 	for _, name := range slices.Sorted(maps.Keys(winner)) {
-		tried := lists.Map(p.Candidates, func(c Candidate) float64 { return results.Number(c[name]) })
+		tried := lists.Map(rivals, func(c Candidate) float64 { return results.Number(c[name]) })
 		tried = slices.DeleteFunc(tried, math.IsNaN)
-		target, _ := FindTarget(p.Base.Estimator.Spec, name, p.views) // The workflow has checked it.
+		target, _ := FindTarget(pipeline.Estimator.Spec, name, p.views)
 		allowed := target.Param.Range
+		if _, isOption := ParseOption(name); isOption {
+			allowed = sdk.AtLeast(0)
+		}
 		best := results.Number(winner[name])
 		switch {
 		case len(tried) == 0 || slices.Min(tried) == slices.Max(tried):

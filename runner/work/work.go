@@ -26,6 +26,8 @@ type Series struct {
 	Fits int
 	// Batch is the most units for one call of Compute, where they are spread over cores.
 	Batch int
+	// Together, if above 1, is the length of each run of units that share work, and so belong in one batch.
+	Together int
 	// Spreads is set if Compute can use idle cores; see [SpareCores].
 	Spreads bool
 	// Compute works out some units, and emits a pointer to each one's value. A value

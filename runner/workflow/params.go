@@ -1,6 +1,7 @@
 package workflow
 
 import (
+	"fmt"
 	"strings"
 
 	"github.com/ccaflow/ccaflow/runner/tune"
@@ -14,6 +15,8 @@ type paramReader struct {
 	// data is nil, and views too, when an earlier mistake has hidden them.
 	data  *Data
 	views []string
+	// among is set if the step has other estimators too.
+	among bool
 }
 
 // slot is a parameter, or one view's share of it.
@@ -30,6 +33,9 @@ func (p paramReader) target(key *node, name string, taken map[slot]string) (tune
 	}
 	target, err := tune.FindTarget(p.spec, name, views)
 	if err != nil {
+		if p.among {
+			err = fmt.Errorf("for %s: %w; a list of grids can give each estimator its own", p.spec.Name, err)
+		}
 		if !p.missingSpace(key) {
 			p.errorf(key, "%w", err)
 		}

@@ -137,8 +137,8 @@ func stepSchema(types []*StepType, families catalog.Catalog, source schema) sche
 		estimators = append(estimators, e.Name)
 		cases = append(cases, when("estimator", e.Name, schema{"properties": schema{
 			"params":         paramsSchema(e.Spec, func(value schema) schema { return value }),
-			gridKey:          oneOrList(paramsSchema(e.Spec, oneOrList)),
-			distributionsKey: oneOrList(paramsSchema(e.Spec, func(value schema) schema { return either(oneOrList(value), distributionSchema()) })),
+			gridKey:          spaceSchema(e.Spec, oneOrList),
+			distributionsKey: spaceSchema(e.Spec, func(value schema) schema { return either(oneOrList(value), distributionSchema()) }),
 		}}))
 	}
 	// A plugin may bring other names.
@@ -181,6 +181,19 @@ func paramsSchema(spec sdk.Spec, wrap func(schema) schema) schema {
 		properties[p.Name] = schema{"description": p.Help, "allOf": []schema{wrap(value)}}
 	}
 	return schema{"type": []string{"object", "null"}, "properties": properties, "patternProperties": perView, "additionalProperties": false}
+}
+
+// spaceSchema adds the operations' options. A space that names its own estimators may have any parameters.
+func spaceSchema(spec sdk.Spec, wrap func(schema) schema) schema {
+	space := paramsSchema(spec, wrap)
+	for _, op := range prep.Operations() {
+		for _, f := range fieldsOf(op) {
+			if (prep.Recipe{op}).Confounds() == nil {
+				space["patternProperties"].(schema)["^"+regexp.QuoteMeta(op.Name()+"."+f.Name)+"($|"+tune.ViewSeparator+")"] = wrap(valueSchema(f.Param))
+			}
+		}
+	}
+	return oneOrList(either(space, schema{"type": "object", "required": []string{tune.EstimatorName}}))
 }
 
 func opSchema() schema {

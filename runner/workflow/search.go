@@ -65,22 +65,7 @@ func (search *Search) Read(r Reader) {
 		o.readHalving(keys, strategy)
 		search.ReturnTrainScore = search.ReturnTrainScore || o.value.get("return_train_score") == nil
 	}
-	r.loader.readModel(r.Step, &search.Model, func(p paramReader) (examples []tune.Candidate) {
-		strategy.Spaces = p.spaces(own[0], o.value.get(own[0]))
-		for _, space := range strategy.Spaces {
-			examples = append(examples, space.Example())
-		}
-		if h := strategy.Halving; h != nil && h.Resource != "" {
-			p.checkResource(o.locate("resource"), h, examples)
-		}
-		if search.Sequential {
-			p.checkSequential(o.locate("sequential"), strategy)
-		}
-		if search.Select == "one_se" && (!p.spec.Sparse || !p.spec.Linear) {
-			o.errorf(o.locate("select"), "one_se prefers fewer features, and %s keeps them all; use a sparse estimator, or remove select", p.spec.Name)
-		}
-		return examples
-	})
+	r.readSearched(search, own[0])
 }
 
 // checkSequential sees that all that is searched can differ by dimension.
@@ -92,7 +77,7 @@ func (p paramReader) checkSequential(at *node, strategy *tune.Strategy) {
 		for _, name := range slices.Sorted(maps.Keys(space)) {
 			base, _, _ := strings.Cut(name, tune.ViewSeparator)
 			if param, _ := p.spec.Param(base); !param.PerDimension {
-				p.errorf(at, "%s's %s is the same in all dimensions, so it cannot be tuned for each; move it to params, or remove sequential", p.spec.Name, base)
+				p.errorf(at, "%s is the same in all dimensions of %s, so it cannot be tuned for each; fix its value, or remove sequential", base, p.spec.Name)
 				return
 			}
 		}
@@ -141,18 +126,16 @@ func (o origin) countOr(key string, value any, words ...string) (count int, word
 	return count, word
 }
 
-// checkResource checks the parameter that grows, and adds it to the examples.
-func (p paramReader) checkResource(at *node, h *tune.Halving, examples []tune.Candidate) {
+// checkResource checks the parameter that grows, and adds it to an example.
+func (p paramReader) checkResource(at *node, h *tune.Halving, example tune.Candidate) {
 	target, ok := p.target(at, h.Resource, map[slot]string{})
 	if ok && target.Param.Type != sdk.Int {
 		p.errorf(at, "the resource must be n_samples or an integer parameter, and %s is neither", h.Resource)
 	}
-	for _, example := range examples {
-		for name := range example {
-			if name == h.Resource || strings.HasPrefix(name, h.Resource+tune.ViewSeparator) {
-				p.errorf(at, "%s is the resource, so it cannot be searched too", h.Resource)
-			}
+	for name := range example {
+		if name == h.Resource || strings.HasPrefix(name, h.Resource+tune.ViewSeparator) {
+			p.errorf(at, "%s is the resource, so it cannot be searched too", h.Resource)
 		}
-		example[h.Resource] = h.Max
 	}
+	example[h.Resource] = h.Max
 }

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ccaflow/ccaflow/runner/lists"
+	"github.com/ccaflow/ccaflow/runner/prep"
 	"github.com/ccaflow/ccaflow/runner/suggest"
 	"github.com/ccaflow/ccaflow/runner/tune"
 	"github.com/ccaflow/ccaflow/sdk"
@@ -15,25 +17,32 @@ const (
 	distributionsKey = "param_distributions"
 )
 
-// spaces reads the map, or list of maps, under one of those keys.
-func (p paramReader) spaces(key string, n *node) (spaces []tune.Space) {
-	for _, item := range n.list() {
-		spaces = append(spaces, p.space(key, item))
-	}
+// checkSpaces refuses too few or too many candidates under one of those keys.
+func (p paramReader) checkSpaces(key string, n *node, spaces []tune.Space) {
 	if n != nil && spaces == nil {
 		p.errorf(n, "%s is an empty list; give a map from parameters to lists of values", key)
 	}
 	if key == gridKey && tune.Size(spaces) > tune.MaxCandidates {
 		p.errorf(n, "%s is over the limit of %d candidates", key, tune.MaxCandidates)
 	}
-	return spaces
 }
 
+// space reads one map, but for its estimators.
 func (p paramReader) space(key string, n *node) tune.Space {
 	space, taken := tune.Space{}, map[slot]string{}
 	for _, e := range p.entries(key, n) {
 		name := e.key.text
-		target, ok := p.target(e.key, name, taken)
+		if name == tune.EstimatorName {
+			if len(e.value.list()) == 0 {
+				p.errorf(e.key, "%s has no values to try", name)
+			}
+			continue
+		}
+		find := p.target
+		if _, isOption := tune.ParseOption(name); isOption {
+			find = p.option
+		}
+		target, ok := find(e.key, name, taken)
 		switch {
 		case !ok:
 		case target.Param.Type == sdk.Confounds:
@@ -56,6 +65,43 @@ func (p paramReader) space(key string, n *node) tune.Space {
 		}
 	}
 	return space
+}
+
+// option interprets a name such as pca.components. Whether the input's recipe has it shows once the steps are bound.
+func (p paramReader) option(key *node, name string, taken map[slot]string) (target tune.Target, ok bool) {
+	option, _ := tune.ParseOption(name)
+	operation := p.findOperation(&node{line: key.line, column: key.column, text: option.Operation})
+	if operation == nil {
+		return target, false
+	}
+	fields := fieldsOf(operation)
+	at := slices.IndexFunc(fields, func(f field) bool { return f.Name == option.Key })
+	switch {
+	case prep.Recipe{operation}.Confounds() != nil:
+		p.errorf(key, "%s cannot be searched: the confounds are part of the question, and the test allows for them", operation.Name())
+		return target, false
+	case len(fields) == 0:
+		p.errorf(key, "%s has no options to search; compare recipes with matrix instead", operation.Name())
+		return target, false
+	case at < 0:
+		p.errorf(key, "%s has no option %q; %s", operation.Name(), option.Key, suggest.Hint(option.Key, lists.Map(fields, func(f field) string { return f.Name })))
+		return target, false
+	}
+	target = tune.Target{Param: fields[at].Param, View: tune.AllViews}
+	target.Param.Required = true
+	if option.View != "" && p.views != nil {
+		var err error
+		if target.View, err = tune.FindView(option.View, p.views); err != nil {
+			p.errorf(key, "%s: %w", name, err)
+			return target, false
+		}
+	}
+	s := slot{operation.Name() + "." + option.Key, target.View}
+	if other, twice := taken[s]; twice && p.views != nil {
+		p.errorf(key, "%s and %s set the same option; keep one", other, name)
+	}
+	taken[s] = name
+	return target, true
 }
 
 // distribution reads a map such as {uniform: [0, 1]}.

@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"strconv"
+	"strings"
 	"testing"
 
 	"gonum.org/v1/gonum/floats"
@@ -52,6 +53,24 @@ steps:
     sequential: true`)
 	for b.Loop() {
 		p.run("out", "--jobs", "1", "--no-cache")
+	}
+}
+
+// BenchmarkComponents sets a search of ten numbers of components beside that of one.
+func BenchmarkComponents(b *testing.B) {
+	p := newProject(b)
+	p.simulate(500, 5000, 150)
+	for _, numbers := range []string{"30", "5, 10, 15, 20, 25, 30, 35, 40, 45, 50"} {
+		b.Run(fmt.Sprint(1+strings.Count(numbers, ",")), func(b *testing.B) {
+			p.write("flow.yaml", `version: 1
+data: {study: {views: {a: a.csv, b: b.csv}}}
+steps:
+  clean: {type: preprocess, ops: [standardize, pca: 30]}
+  tuned: {type: search, input: clean, estimator: CCA, param_grid: {pca.components: [`+numbers+`]}}`)
+			for b.Loop() {
+				p.run("out", "--jobs", "1", "--no-cache")
+			}
+		})
 	}
 }
 

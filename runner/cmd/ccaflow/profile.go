@@ -44,8 +44,11 @@ func (p *cpuProfile) check(study *runner.Study, guard output.Guard) error {
 	}
 	paths := []string{p.path}
 	for _, node := range study.Nodes {
-		if node.Model != nil {
-			paths = append(paths, p.path+"."+node.Model.Base.Estimator.Family.Name)
+		if node.Model == nil {
+			continue
+		}
+		for _, estimator := range node.Model.Estimators() {
+			paths = append(paths, p.path+"."+estimator.Family.Name)
 		}
 	}
 	for _, path := range paths {

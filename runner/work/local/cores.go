@@ -36,7 +36,7 @@ func (c *Cores) Execute(ctx context.Context, _ *Runner, jobs []Job) error {
 			batches = append(batches, batch{i, units})
 		}
 	}
-	batches = c.taper(batches)
+	batches = rejoin(c.taper(batches), jobs)
 	pending := make([]atomic.Int64, len(jobs))
 	for _, b := range batches {
 		pending[b.job].Add(1)
@@ -91,4 +91,22 @@ func (c *Cores) taper(batches []batch) []batch {
 		}
 	}
 	return tapered
+}
+
+// rejoin moves units that were cut off from their run back into its batch.
+func rejoin(batches []batch, jobs []Job) (joined []batch) {
+	for _, b := range batches {
+		if last := len(joined) - 1; last >= 0 && joined[last].job == b.job {
+			together := max(1, jobs[b.job].Together)
+			earlier := joined[last].units
+			end := (earlier[len(earlier)-1]/together + 1) * together
+			stray, _ := slices.BinarySearch(b.units, end)
+			joined[last].units = append(slices.Clip(earlier), b.units[:stray]...)
+			b.units = b.units[stray:]
+		}
+		if len(b.units) > 0 {
+			joined = append(joined, b)
+		}
+	}
+	return joined
 }

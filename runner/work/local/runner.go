@@ -36,9 +36,9 @@ type Executor interface {
 type Job struct {
 	Units []int
 	Key   func(unit int) cache.Key
-	// Batch and Spreads are the series' own.
-	Batch   int
-	Spreads bool
+	// Batch, Together and Spreads are the series' own.
+	Batch, Together int
+	Spreads         bool
 	// Compute works out units on the caller's core, and calls emit for each.
 	Compute func(ctx context.Context, units []int, emit func(unit int, encoded []byte) error) error
 	// Deliver stores a unit and hands it to the series. It is safe for concurrent use.
@@ -137,7 +137,7 @@ func (r *Runner) takeCached(ctx context.Context, series work.Series) (missing []
 // job passes every value through its encoding, so that it cannot matter where one came from.
 func (r *Runner) job(series work.Series, units []int, taking *sync.Mutex) Job {
 	return Job{
-		Units: units, Batch: series.Batch, Spreads: series.Spreads,
+		Units: units, Batch: series.Batch, Together: series.Together, Spreads: series.Spreads,
 		Key: func(unit int) cache.Key { return r.key(series, unit) },
 		Compute: func(ctx context.Context, units []int, emit func(int, []byte) error) error {
 			return series.Compute(ctx, units, func(unit int, value any) error {

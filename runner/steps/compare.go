@@ -1,0 +1,224 @@
+package steps
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/ccaflow/ccaflow/cache"
+	"github.com/ccaflow/ccaflow/runner/lists"
+	"github.com/ccaflow/ccaflow/runner/prep"
+	"github.com/ccaflow/ccaflow/runner/readout"
+	"github.com/ccaflow/ccaflow/runner/report"
+	"github.com/ccaflow/ccaflow/runner/resample"
+	"github.com/ccaflow/ccaflow/runner/results"
+	"github.com/ccaflow/ccaflow/runner/step"
+	"github.com/ccaflow/ccaflow/runner/tune"
+	"github.com/ccaflow/ccaflow/runner/work"
+	"github.com/ccaflow/ccaflow/runner/workflow"
+)
+
+var compareType = &workflow.StepType{
+	Name: "compare", Ports: []workflow.Port{{Key: "input", Takes: workflow.FittedModel, Many: true}}, Gives: workflow.Results, Distributed: true,
+	Settings: func(seed uint64) any { return &Compare{RandomState: seed} },
+}
+
+// Compare ranks models by their scores on the same folds, with each search repeated inside them.
+type Compare struct {
+	CV          workflow.CV `key:"cv" help:"the number of folds, or how to make them"`
+	Scoring     string      `key:"scoring" choices:"mean_correlation,first_correlation,sum_correlation,neg_ey_loss,balanced_accuracy,auc,q2" help:"what is compared on test rows; by default as for a search, or first_correlation if dimensions differ"`
+	RandomState uint64      `key:"random_state" help:"seed of the folds; by default the workflow's"`
+
+	// named is set if the inputs were written.
+	named  bool
+	fields []*field
+}
+
+// field is the models of one data set.
+type field struct {
+	models  []*step.Node
+	folds   []resample.Fold
+	scoring string
+	// inner has each model's search inside each fold, or nil for stated settings.
+	inner [][]*tune.Plan
+	// words say how the rows are split, and warnings what is wrong with that.
+	words    string
+	warnings []string
+}
+
+// Read reads the custom keys.
+func (c *Compare) Read(r workflow.Reader) { c.named = r.Has("input") }
+
+// Bind implements [step.Step].
+func (c *Compare) Bind(n *step.Node, problems *step.Problems) {
+	if problems.Any() {
+		return
+	}
+	models := n.Parents
+	if !c.named {
+		// A fit of a search's winner is the same model.
+		models = slices.DeleteFunc(slices.Clone(models), func(m *step.Node) bool { return m.Model.Search != nil && m.Model.Search != m })
+	}
+	if len(models) < 2 {
+		problems.Add("input", errors.New("a comparison needs two or more fits or searches"))
+		return
+	}
+	for _, m := range models {
+		at := slices.IndexFunc(c.fields, func(f *field) bool { return f.models[0].Data == m.Data })
+		if at < 0 {
+			at, c.fields = len(c.fields), append(c.fields, &field{})
+		}
+		c.fields[at].models = append(c.fields[at].models, m)
+	}
+	for _, f := range c.fields {
+		problems.Add("scoring", f.chooseScoring(c.Scoring))
+		if !problems.Any() {
+			problems.Add("cv", f.layOut(c.CV, c.RandomState))
+		}
+	}
+}
+
+// outcomeOf is all that tells a model's outcome from another.
+func outcomeOf(m *step.Node) string {
+	if target := m.Source.Data.Target; target != nil {
+		return fmt.Sprint(target.Name, target.Classes)
+	}
+	return ""
+}
+
+// oddOne returns a model whose outcome is not the first's, or nil.
+func (f *field) oddOne() *step.Node {
+	if at := slices.IndexFunc(f.models, func(m *step.Node) bool { return outcomeOf(m) != outcomeOf(f.models[0]) }); at >= 0 {
+		return f.models[at]
+	}
+	return nil
+}
+
+func (f *field) chooseScoring(written string) (err error) {
+	target := f.models[0].Source.Data.Target
+	if odd := f.oddOne(); odd != nil && (written == "" || tune.Settings{Scoring: written}.ScoresOutcome()) {
+		return fmt.Errorf("%q and %q do not have the same outcome, so they share no score; give them one, or set scoring: first_correlation", f.models[0].Name, odd.Name)
+	}
+	differs := func(m *step.Node) bool {
+		return !slices.Equal(dimensionsOf(m), dimensionsOf(f.models[0])[:1])
+	}
+	if written == "" && target == nil && slices.ContainsFunc(f.models, differs) {
+		written = "first_correlation" // A mean would favour fewer dimensions.
+	}
+	f.scoring, err = scoringFor(written, target)
+	return err
+}
+
+// layOut draws the folds, which keep together whatever any model's own do.
+func (f *field) layOut(cv workflow.CV, seed uint64) (err error) {
+	data := f.models[0].Source.Data
+	if f.oddOne() != nil {
+		data, _ = data.WithTarget(nil) // No outcome, no error.
+	}
+	if cv.Groups == "" && cv.Column == "" {
+		for _, m := range f.models {
+			if cv.Groups = cmp.Or(cv.Groups, m.Model.Groups); m.Model.Groups != "" && m.Model.Groups != cv.Groups {
+				return fmt.Errorf("the models keep groups of %q and of %q together, so they cannot share folds; choose with cv: {groups: COLUMN}", cv.Groups, m.Model.Groups)
+			}
+		}
+	}
+	if f.folds, err = split(data, cv, seed, nil); err != nil {
+		return err
+	}
+	if f.scoring == readout.AUC {
+		if err := checkAUC(data.Target, f.folds); err != nil {
+			return err
+		}
+	}
+	f.words = foldWords(data, cv)
+	f.warnings = foldWarnings(data, f.folds)
+	f.inner = make([][]*tune.Plan, len(f.models))
+	for i, m := range f.models {
+		if search := m.Model.Search; search != nil {
+			if f.inner[i], _, err = search.Settings.(*Search).planInside(f.folds); err != nil {
+				return fmt.Errorf("the search %q, inside a fold: %w", search.Name, err)
+			}
+		}
+	}
+	return nil
+}
+
+// Blank implements [step.Step].
+func (c *Compare) Blank() results.Result { return &results.Comparison{} }
+
+// Describe implements [step.Step]. It includes names, because the ranking shows them.
+func (c *Compare) Describe(d cache.Description) (cache.Description, error) {
+	for _, f := range c.fields {
+		d = d.With("folds and score of "+f.models[0].Data.Name, work.Digest(f.folds, f.scoring, f.words, f.warnings))
+		for i, m := range f.models {
+			own, err := describeModel(nil, m)
+			if err != nil {
+				return nil, err
+			}
+			for fold, plan := range f.inner[i] {
+				own = describePlan(own, fmt.Sprint("fold ", fold, " "), plan)
+			}
+			d = d.With("step "+m.Name, work.Digest(m.Data.Name, own.Key().String()))
+		}
+	}
+	return d, nil
+}
+
+// Run implements [step.Step].
+func (c *Compare) Run(ctx context.Context, env step.Env) (results.Result, error) {
+	result := &results.Comparison{}
+	var selections []results.Selection
+	for _, f := range c.fields {
+		ranking := results.Ranking{Data: f.models[0].Data.Name, Scoring: f.scoring, Folds: f.words}
+		result.Warnings = lists.AppendNew(result.Warnings, f.warnings...)
+		for i, node := range f.models {
+			m, err := fittedModel(ctx, node, env)
+			if err != nil {
+				return nil, fmt.Errorf("%s: %w", node.Name, err)
+			}
+			var assessed tune.Assessment
+			if f.inner[i] == nil {
+				assessed, err = tune.Assess(ctx, m.Session, m.Pipeline, f.folds, f.scoring)
+			} else {
+				assessed, err = tune.AssessSearch(ctx, m.Session, f.inner[i], f.folds, f.scoring)
+			}
+			if err != nil {
+				return nil, fmt.Errorf("%s: %w", node.Name, err)
+			}
+			if assessed.Failure != "" {
+				result.Warnings = append(result.Warnings, fmt.Sprintf("%s failed in a fold, and ranks last: %s", node.Name, assessed.Failure))
+			}
+			selection := m.Fit.Selection(node.Name, lists.Map(m.Pipeline.Recipes, prep.Recipe.Projects))
+			if selection.Features != nil {
+				selections = append(selections, selection)
+			}
+			ranking.Models = append(ranking.Models, results.Ranked{Model: node.Name, Scores: assessed.Scores, Mean: stat.Mean(assessed.Scores, nil), Features: m.Fit.FeaturesKept()})
+		}
+		rank(ranking.Models, f.folds)
+		result.Rankings = append(result.Rankings, ranking)
+	}
+	result.Overlaps = results.Overlaps(selections)
+	return result, nil
+}
+
+// rank sorts the models, best first, and compares each with the best.
+func rank(models []results.Ranked, folds []resample.Fold) {
+	for i, place := range tune.Rank(lists.Map(models, func(m results.Ranked) float64 { return m.Mean })) {
+		models[i].Rank = place
+	}
+	slices.SortStableFunc(models, func(a, b results.Ranked) int { return a.Rank - b.Rank })
+	for i := range models {
+		m := &models[i]
+		m.Difference, m.Lower, m.Upper = tune.Difference(m.Scores, models[0].Scores, folds)
+	}
+}
+
+func (c *Compare) show(shown *report.Step) {
+	for _, f := range c.fields {
+		shown.Settings = append(shown.Settings, fmt.Sprintf("%s: %s by %s", f.models[0].Data.Name, f.scoring, f.words))
+	}
+}
