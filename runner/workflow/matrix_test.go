@@ -13,18 +13,26 @@ func TestMatrixMakesSteps(t *testing.T) {
 	const two = "  m: {type: fit, matrix: {estimator: [rCCA, MCCA]}}\n"
 	long := strings.Repeat("x", 60)
 	for _, c := range []struct{ name, steps, set, want string }{
-		{"combinations", "  m: {type: fit, matrix: {estimator: [rCCA, MCCA], params.c: [0.1, [0, 1]]}}", "",
-			"m-rCCA-0.1[study] m-rCCA-0_1[study] m-MCCA-0.1[study] m-MCCA-0_1[study]"},
-		{"repeated and gathered", "  r: {type: report, input: t}\n  t: {type: permtest, input: m}\n" + two, "",
-			"m-rCCA[study] t-rCCA[m-rCCA] m-MCCA[study] t-MCCA[m-MCCA] r[t-rCCA t-MCCA]"},
+		{
+			"combinations", "  m: {type: fit, matrix: {estimator: [rCCA, MCCA], params.c: [0.1, [0, 1]]}}", "",
+			"m-rCCA-0.1[study] m-rCCA-0_1[study] m-MCCA-0.1[study] m-MCCA-0_1[study]",
+		},
+		{
+			"repeated and gathered", "  r: {type: report, input: t}\n  t: {type: permtest, input: m}\n" + two, "",
+			"m-rCCA[study] t-rCCA[m-rCCA] m-MCCA[study] t-MCCA[m-MCCA] r[t-rCCA t-MCCA]",
+		},
 		{"one variant", two + "  t: {type: permtest, input: m-MCCA}", "", "m-rCCA[study] m-MCCA[study] t[m-MCCA]"},
-		{"inputs", `  p: {type: preprocess, ops: [pca: 2], matrix: {ops.0.pca: [2, 3]}}
+		{
+			"inputs", `  p: {type: preprocess, ops: [pca: 2], matrix: {ops.0.pca: [2, 3]}}
   m: {type: fit, estimator: MCCA, matrix: {input: [study, p]}}`, "",
-			"p-2[study] p-3[study] m-study[study] m-p-2[p-2] m-p-3[p-3]"},
+			"p-2[study] p-3[study] m-study[study] m-p-2[p-2] m-p-3[p-3]",
+		},
 		{"recipes", "  p: {type: preprocess, matrix: {ops: [standardize, [log1p, pca: 2]]}}", "", "p-standardize[study] p-log1p_pca_2[study]"},
 		{"types", "  m: {type: fit, estimator: MCCA}\n  t: {input: m, matrix: {type: [permtest, bootstrap]}}", "", "m[study] t-permtest[m] t-bootstrap[m]"},
-		{"odd values", "  m: {type: fit, estimator: MCCA}\n  r: {type: report, matrix: {title: [a/b, A b., null, '?', " + long + ", " + long + "y]}}", "",
-			"m[study] r-a_b[m] r-A_b_2[m] r-default[m] r-none[m] r-" + long[:48] + "[m] r-" + long[:46] + "_2[m]"},
+		{
+			"odd values", "  m: {type: fit, estimator: MCCA}\n  r: {type: report, matrix: {title: [a/b, A b., null, '?', " + long + ", " + long + "y]}}", "",
+			"m[study] r-a_b[m] r-A_b_2[m] r-default[m] r-none[m] r-" + long[:48] + "[m] r-" + long[:46] + "_2[m]",
+		},
 		{"set a value", two, "m.matrix.estimator=MCCA", "m-MCCA[study]"},
 		{"set a new path", "  m: {type: fit, estimator: MCCA}", "m.matrix.params.c=[0, 1]", "m-0[study] m-1[study]"},
 		{"remove a path", "  m: {type: fit, estimator: MCCA, matrix: {params.c: [0, 1]}}", "m.matrix.params.c=", "m[study]"},

@@ -130,11 +130,12 @@ func printOutcome(stdout io.Writer, study *runner.Study, record runner.Record, o
 	for _, node := range study.Nodes {
 		step := record.Steps[node.Name]
 		lines := []string{step.Reason}
-		if step.Status == runner.Failed {
+		switch {
+		case step.Status == runner.Failed:
 			failed = append(failed, node.Name)
-		} else if node.Type == "report" && step.Status != runner.Skipped {
+		case node.Type == "report" && step.Status != runner.Skipped:
 			lines = []string{filepath.Join(out, node.Name, "report.html")}
-		} else if step.Status != runner.Skipped {
+		case step.Status != runner.Skipped:
 			lines = node.Summary
 		}
 		fmt.Fprintf(&text, "%s (%s, %s)\n  %s\n", node.Name, node.Type, step.Status, strings.Join(lines, "\n  "))
