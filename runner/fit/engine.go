@@ -64,7 +64,7 @@ func (w Want) Training() bool { return w.Scores || w.Correlations || w.Loadings 
 // Outcome is what came of a trial. Its lists of matrices are by view, and each matrix has a column
 // per dimension. Where no details or weights are wanted, the dimensions' signs are arbitrary.
 type Outcome struct {
-	// Failure is the estimator's own error, if it gave one. Nothing else is set then.
+	// Failure is the estimator's own error, or the recipe's in a split. Nothing else is set then.
 	Failure string
 	sdk.Diagnostics
 	// Train and Test are scores. Train follows the rows as they were shuffled.

@@ -2,6 +2,7 @@ package fit
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"sync"
 
@@ -119,8 +120,7 @@ func (l *loader) fitSome(ctx context.Context, trials []Trial, want Want, each fu
 			room--
 			current, err = l.sample(trial)
 		}
-		if err != nil && trial.Split.isResample() {
-			// These rows, with their repeats, are too few for the recipe.
+		if _, unsuited := errors.AsType[recipeError](err); unsuited || err != nil && trial.Split.isResample() {
 			current = nil
 			if err = each(count, &Outcome{Failure: err.Error()}); err == nil {
 				continue

@@ -150,6 +150,9 @@ func (l *loader) slot(split *Split, key viewKey) *slot {
 	return l.views[split][key]
 }
 
+// recipeError says that a recipe does not suit a split's rows. That fails only its own trials, as an estimator's error does.
+type recipeError struct{ error }
+
 func (l *loader) preprocess(index int, recipe prep.Recipe, forks []int, split *Split) (*View, error) {
 	if split == nil {
 		return l.data.preprocessAll(index, recipe)
@@ -161,8 +164,11 @@ func (l *loader) preprocess(index int, recipe prep.Recipe, forks []int, split *S
 	}
 	l.mutex.Unlock()
 	view, err := l.data.learn(index, recipe, split, l.samplesOf(split), shared)
-	if err != nil || split.Partition == nil {
-		return view, err
+	if err != nil {
+		return nil, recipeError{err}
+	}
+	if split.Partition == nil {
+		return view, nil
 	}
 	l.mutex.Lock()
 	defer l.mutex.Unlock()

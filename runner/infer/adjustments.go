@@ -12,23 +12,26 @@ type adjustments struct {
 	scheme  *Scheme
 	studies []*adjusted
 	indices map[string]int
+	// failures has the error of each recipe that cannot be started, and so has no study.
+	failures map[string]error
 }
 
-func adjustAll(s fit.Session, scheme *Scheme, pipelines []fit.Pipeline) (*adjustments, error) {
-	a := &adjustments{scheme: scheme, indices: map[string]int{}}
+func adjustAll(s fit.Session, scheme *Scheme, pipelines []fit.Pipeline) *adjustments {
+	a := &adjustments{scheme: scheme, indices: map[string]int{}, failures: map[string]error{}}
 	for _, p := range pipelines {
 		key := a.key(p)
-		if _, known := a.indices[key]; known {
+		if _, known := a.indices[key]; known || a.failures[key] != nil {
 			continue
 		}
 		study, err := adjust(s, scheme, p)
 		if err != nil {
-			return nil, err
+			a.failures[key] = err
+			continue
 		}
 		a.indices[key] = len(a.studies)
 		a.studies = append(a.studies, study)
 	}
-	return a, nil
+	return a
 }
 
 // key is all that [adjust] takes from a candidate.
@@ -38,15 +41,23 @@ func (a *adjustments) key(p fit.Pipeline) string {
 
 func (a *adjustments) index(p fit.Pipeline) int { return a.indices[a.key(p)] }
 
+func (a *adjustments) failure(p fit.Pipeline) error {
+	if len(a.failures) == 0 {
+		return nil
+	}
+	return a.failures[a.key(p)]
+}
+
 // group lists, for each study, the pipelines that it serves.
 func (a *adjustments) group(pipelines []fit.Pipeline) [][]int {
-	if len(a.studies) == 1 {
+	if len(a.studies)+len(a.failures) == 1 {
 		return [][]int{lists.Range(len(pipelines))}
 	}
 	members := make([][]int, len(a.studies))
 	for i, p := range pipelines {
-		study := a.index(p)
-		members[study] = append(members[study], i)
+		if study, ok := a.indices[a.key(p)]; ok {
+			members[study] = append(members[study], i)
+		}
 	}
 	return members
 }

@@ -25,9 +25,9 @@ func (t Test) crossValidated(ctx context.Context, m Model, r *results.Permtest, 
 		return nil, err
 	}
 	var all *adjustments
-	err = m.Session.Runner.Do(ctx, func() (err error) {
-		all, err = adjustAll(m.Session, t.Training, append(candidates.Pipelines, m.Pipeline))
-		return err
+	err = m.Session.Runner.Do(ctx, func() error {
+		all = adjustAll(m.Session, t.Training, append(candidates.Pipelines, m.Pipeline))
+		return all.failure(m.Pipeline)
 	})
 	if err != nil {
 		return nil, err
@@ -76,6 +76,11 @@ func (t Test) crossValidated(ctx context.Context, m Model, r *results.Permtest, 
 // score gives each candidate's z_1.
 func (a *adjustments) score(ctx context.Context, shuffled func(study int) fit.Session, round tune.Contest) ([]nullStatistic, error) {
 	statistics := make([]nullStatistic, len(round.Pipelines))
+	for i, p := range round.Pipelines {
+		if err := a.failure(p); err != nil {
+			statistics[i].Failure = err.Error()
+		}
+	}
 	for i, members := range a.group(round.Pipelines) {
 		if members == nil {
 			continue

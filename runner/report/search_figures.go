@@ -77,11 +77,42 @@ func searchFigures(step string, search *results.Search) (figures []*figure) {
 			name: step + "_heatmap", chart: searchHeatMap(axes[0], axes[1], rows, winner),
 			Caption: fmt.Sprintf("Test score by %s and %s. The winner is outlined.%s", axes[0].name, axes[1].name, note),
 		}}
+	default:
+		for i, a := range axes {
+			if best := profile(a, rows, winner); winner.Params[a.name] != nil && len(best) > 1 && len(best) <= mostTicks/2 {
+				figures = append(figures, &figure{
+					name: fmt.Sprint(step, "_profile", i+1), chart: searchCurve(newAxis(a.name, best), best, winner, false),
+					Caption: fmt.Sprintf("The best test score for each value of %s, with one standard deviation over folds. The winner is ringed.%s", a.name, note),
+				})
+			}
+		}
 	}
 	if len(search.Rounds) > 1 {
 		figures = append(figures, halvingFigure(step, search))
 	}
 	return figures
+}
+
+// profile has the best row for each of an axis's values. The winner stands for its own value.
+func profile(a axis, rows []results.SearchRow, winner results.SearchRow) (best []results.SearchRow) {
+	place := map[int]int{}
+	for _, row := range rows {
+		if row.Params[a.name] == nil {
+			continue
+		}
+		if a.of(row) == a.of(winner) {
+			row = winner
+		}
+		at, seen := place[a.of(row)]
+		switch {
+		case !seen:
+			place[a.of(row)] = len(best)
+			best = append(best, row)
+		case cmp.Less(best[at].Mean(), row.Mean()):
+			best[at] = row
+		}
+	}
+	return best
 }
 
 func searchCurve(a axis, rows []results.SearchRow, winner results.SearchRow, drawn bool) chart.Lines {

@@ -2,6 +2,7 @@ package results
 
 import (
 	"fmt"
+	"math"
 	"slices"
 )
 
@@ -135,7 +136,10 @@ func (c *Comparison) Summary() (lines []string) {
 		lines = append(lines, fmt.Sprintf("%s on %s, by %s", ranking.Scoring, ranking.Data, ranking.Folds))
 		for i, m := range ranking.Models {
 			text := fmt.Sprintf("%d. %s %.4f", m.Rank, m.Model, m.Mean)
-			if i > 0 {
+			switch {
+			case math.IsNaN(m.Mean):
+				text = fmt.Sprintf("%d. %s has no score", m.Rank, m.Model)
+			case i > 0:
 				text += fmt.Sprintf(", %+.4f from the best (95%%: %+.4f to %+.4f)", m.Difference, m.Lower, m.Upper)
 			}
 			lines = append(lines, text)

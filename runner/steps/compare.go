@@ -175,6 +175,7 @@ func (c *Compare) Run(ctx context.Context, env step.Env) (results.Result, error)
 	for _, f := range c.fields {
 		ranking := results.Ranking{Data: f.models[0].Data.Name, Scoring: f.scoring, Folds: f.words}
 		result.Warnings = lists.AppendNew(result.Warnings, f.warnings...)
+		var failures []string
 		for i, node := range f.models {
 			m, err := fittedModel(ctx, node, env)
 			if err != nil {
@@ -191,12 +192,16 @@ func (c *Compare) Run(ctx context.Context, env step.Env) (results.Result, error)
 			}
 			if assessed.Failure != "" {
 				result.Warnings = append(result.Warnings, fmt.Sprintf("%s failed in a fold, and ranks last: %s", node.Name, assessed.Failure))
+				failures = append(failures, node.Name+": "+assessed.Failure)
 			}
 			selection := m.Fit.Selection(node.Name, lists.Map(m.Pipeline.Recipes, prep.Recipe.Projects))
 			if selection.Features != nil {
 				selections = append(selections, selection)
 			}
 			ranking.Models = append(ranking.Models, results.Ranked{Model: node.Name, Scores: assessed.Scores, Mean: stat.Mean(assessed.Scores, nil), Features: m.Fit.FeaturesKept()})
+		}
+		if len(failures) == len(f.models) {
+			return nil, fmt.Errorf("no model of %q could be fitted on every fold; %s", ranking.Data, failures[0])
 		}
 		rank(ranking.Models, f.folds)
 		result.Rankings = append(result.Rankings, ranking)

@@ -28,7 +28,7 @@ type foldScore struct {
 	Predictions []readout.Predictions
 	// Kept counts the features with a weight, over all views.
 	Kept int
-	// Failure is the estimator's error, if it gave one.
+	// Failure is the estimator's or the recipe's error, if there was one.
 	Failure  string
 	Warnings []string
 }

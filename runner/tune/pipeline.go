@@ -1,6 +1,7 @@
 package tune
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -10,6 +11,7 @@ import (
 	"github.com/ccaflow/ccaflow/runner/fit"
 	"github.com/ccaflow/ccaflow/runner/lists"
 	"github.com/ccaflow/ccaflow/runner/prep"
+	"github.com/ccaflow/ccaflow/sdk"
 )
 
 // EstimatorName is the searched name whose values are estimators.
@@ -57,8 +59,11 @@ func (o Option) Places(recipes []prep.Recipe, views []string) ([]int, error) {
 func (p *Plan) Pipeline(candidate, round int) (pipeline fit.Pipeline, err error) {
 	pipeline = p.Base
 	values := p.values(candidate, round)
-	// Sorting puts pca.components before pca.components__brain.
-	for _, name := range slices.Sorted(maps.Keys(values)) {
+	// Sorting puts pca.components before PCA.components__brain.
+	byName := func(a, b string) int {
+		return cmp.Or(strings.Compare(strings.ToLower(a), strings.ToLower(b)), strings.Compare(a, b))
+	}
+	for _, name := range slices.SortedFunc(maps.Keys(values), byName) {
 		option, isOption := ParseOption(name)
 		switch {
 		case name == EstimatorName:
@@ -124,6 +129,14 @@ func (s *Strategy) Enrol(e *catalog.Estimator) string {
 	}
 	s.Estimators[name] = e
 	return name
+}
+
+// Allow records the values that a searched option may take.
+func (s *Strategy) Allow(name string, values sdk.Range) {
+	if s.ranges == nil {
+		s.ranges = map[string]sdk.Range{}
+	}
+	s.ranges[name] = values
 }
 
 func isParam(name string) bool {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/ccaflow/ccaflow/runner/catalog"
 	"github.com/ccaflow/ccaflow/runner/lists"
+	"github.com/ccaflow/ccaflow/sdk"
 )
 
 // Strategy says which candidates a search tries, and in which rounds.
@@ -15,6 +16,8 @@ type Strategy struct {
 	Spaces []Space `json:"-"`
 	// Estimators has those that the spaces name.
 	Estimators map[string]*catalog.Estimator `json:"-"`
+	// ranges has those of the searched options, by name.
+	ranges map[string]sdk.Range
 	// Random draws from the spaces, which are otherwise grids.
 	Random bool
 	// Draws is the number of random candidates; 0 is as many as halving has resources for.

@@ -9,7 +9,6 @@ import (
 	"github.com/ccaflow/ccaflow/runner/fit"
 	"github.com/ccaflow/ccaflow/runner/lists"
 	"github.com/ccaflow/ccaflow/runner/results"
-	"github.com/ccaflow/ccaflow/sdk"
 )
 
 // Summarise ranks the rows of a search that has a winner, and words its warnings.
@@ -61,7 +60,7 @@ func (p *Plan) edges(candidate int) (edges []results.Edge) {
 		target, _ := FindTarget(pipeline.Estimator.Spec, name, p.views)
 		allowed := target.Param.Range
 		if _, isOption := ParseOption(name); isOption {
-			allowed = sdk.AtLeast(0)
+			allowed = p.Strategy.ranges[name]
 		}
 		best := results.Number(winner[name])
 		switch {

@@ -99,7 +99,7 @@ func (r Reader) readSearched(search *Search, key string) {
 		var space tune.Space
 		for _, e := range slices.Backward(bySpace[i]) {
 			p := readers[slices.Index(all, e)]
-			space = p.space(key, item)
+			space = p.space(key, item, strategy)
 			example := space.Example()
 			if h := strategy.Halving; h != nil && h.Resource != "" {
 				p.checkResource(o.locate("resource"), h, example)

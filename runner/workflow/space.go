@@ -28,7 +28,7 @@ func (p paramReader) checkSpaces(key string, n *node, spaces []tune.Space) {
 }
 
 // space reads one map, but for its estimators.
-func (p paramReader) space(key string, n *node) tune.Space {
+func (p paramReader) space(key string, n *node, strategy *tune.Strategy) tune.Space {
 	space, taken := tune.Space{}, map[slot]string{}
 	for _, e := range p.entries(key, n) {
 		name := e.key.text
@@ -39,10 +39,14 @@ func (p paramReader) space(key string, n *node) tune.Space {
 			continue
 		}
 		find := p.target
-		if _, isOption := tune.ParseOption(name); isOption {
+		_, isOption := tune.ParseOption(name)
+		if isOption {
 			find = p.option
 		}
 		target, ok := find(e.key, name, taken)
+		if isOption {
+			strategy.Allow(name, target.Param.Range)
+		}
 		switch {
 		case !ok:
 		case target.Param.Type == sdk.Confounds:

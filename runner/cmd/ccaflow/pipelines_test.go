@@ -7,6 +7,8 @@ import (
 	"testing"
 
 	"gonum.org/v1/gonum/floats"
+
+	"github.com/ccaflow/ccaflow/runner/lists"
 )
 
 const simulated = "version: 1\ndata: {study: {views: {a: a.csv, b: b.csv}}}\nsteps:\n"
@@ -119,5 +121,54 @@ func TestCompareScoresOnTheSameFoldsWithSearchesInside(t *testing.T) {
 	}
 	if !strings.Contains(p.read("out/summary/summary.md"), "Ranking on study") {
 		t.Error("the summary has no ranking")
+	}
+}
+
+// Every feature of view a has some zeros, so a min_prevalence of 1 leaves nothing.
+func TestARecipeThatFailsInAFoldFailsOnlyItsCandidate(t *testing.T) {
+	t.Parallel()
+	p := newProject(t)
+	p.simulate(45, 6, 5)
+	p.label("b.csv", 3)
+	rows := p.rows("a.csv")
+	for i, row := range rows[1:] {
+		row[1+i%6] = "0"
+	}
+	p.write("a.csv", strings.Join(lists.Map(rows, func(row []string) string { return strings.Join(row, ",") }), "\n"))
+	p.write("flow.yaml", strings.Replace(simulated, "}}}", "}, samples: design.csv}}", 1)+`
+  clean: {type: preprocess, ops: [drop_rare], matrix: {ops: [[drop_rare], [drop_rare, regress_out: group]]}}
+  tuned: {type: search, input: clean, estimator: PLS, param_grid: {drop_rare.min_prevalence: [1, 0]}, cv: 3, outer_cv: 2}
+  test: {type: permtest, input: tuned, n_permutations: 20, features: false}
+  summary: {type: report}`)
+	p.run("out", "--no-cache")
+	for _, variant := range []string{"drop_rare", "drop_rare_regress_out_group"} {
+		if ranks := p.column("out/tuned-"+variant+"/cv_results.csv", "rank_test_score"); !slices.Equal(ranks, []float64{2, 1}) {
+			t.Errorf("%s: the ranks are %v", variant, ranks)
+		}
+		if !strings.Contains(p.read("out/tuned-"+variant+"/result.json"), "no feature is left") {
+			t.Errorf("%s: no warning gives the reason", variant)
+		}
+		if null := p.column("out/test-"+variant+"/null_largest.csv", "largest"); floats.HasNaN(null) {
+			t.Errorf("%s: the null is %v", variant, null)
+		}
+	}
+	if strings.Contains(p.read("out/summary/report.html"), "Widen the range") {
+		t.Error("the report asks for a min_prevalence below 0")
+	}
+}
+
+func TestAViewsOwnOptionWinsAndEachSearchedNameIsDrawn(t *testing.T) {
+	t.Parallel()
+	p := newProject(t)
+	p.simulate(40, 8, 8)
+	p.write("flow.yaml", simulated+`  clean: {type: preprocess, ops: [pca: 5]}
+  tuned: {type: search, input: clean, cv: 2, param_grid: {estimator: [CCA, PLS], pca.components: [4, 5], PCA.components__a: [2, 3]}}
+  summary: {type: report}`)
+	p.run("out", "--no-cache")
+	if components := len(p.rows("out/tuned/weights_a.csv")) - 1; components > 3 {
+		t.Errorf("view a has %d components", components)
+	}
+	for i := range 3 {
+		p.read(fmt.Sprintf("out/summary/figures/tuned_profile%d.svg", i+1))
 	}
 }
