@@ -33,9 +33,9 @@ type Compare struct {
 	Scoring     string      `key:"scoring" choices:"mean_correlation,first_correlation,sum_correlation,neg_ey_loss,balanced_accuracy,auc,q2" help:"what is compared on test rows; by default as for a search, or first_correlation if dimensions differ"`
 	RandomState uint64      `key:"random_state" help:"seed of the folds; by default the workflow's"`
 
-	// named is set if the inputs were written.
-	named  bool
-	fields []*field
+	// named is set if the inputs were written, and ownFolds if cv was.
+	named, ownFolds bool
+	fields          []*field
 }
 
 // field is the models of one data set.
@@ -51,7 +51,10 @@ type field struct {
 }
 
 // Read reads the custom keys.
-func (c *Compare) Read(r workflow.Reader) { c.named = r.Has("input") }
+func (c *Compare) Read(r workflow.Reader) {
+	c.named = r.Has("input")
+	c.ownFolds = r.Has("cv")
+}
 
 // Bind implements [step.Step].
 func (c *Compare) Bind(n *step.Node, problems *step.Problems) {
@@ -77,7 +80,7 @@ func (c *Compare) Bind(n *step.Node, problems *step.Problems) {
 	for _, f := range c.fields {
 		problems.Add("scoring", f.chooseScoring(c.Scoring))
 		if !problems.Any() {
-			problems.Add("cv", f.layOut(c.CV, c.RandomState))
+			problems.Add("cv", f.layOut(c.CV, c.ownFolds, c.RandomState))
 		}
 	}
 }
@@ -113,18 +116,36 @@ func (f *field) chooseScoring(written string) (err error) {
 	return err
 }
 
-// layOut draws the folds, which keep together whatever any model's own do.
-func (f *field) layOut(cv workflow.CV, seed uint64) (err error) {
+// inherit has the folds keep together whatever any model's own do. Unless they were written,
+// they also follow a model's column of folds, or its order of rows.
+func (f *field) inherit(cv workflow.CV, written bool) (workflow.CV, error) {
+	if cv.Groups != "" || cv.Column != "" {
+		return cv, nil
+	}
+	var columns []string
+	for _, m := range f.models {
+		cv.Groups = cmp.Or(cv.Groups, m.Model.Groups)
+		columns = lists.AppendNew(columns, m.Model.Groups)
+		if own := m.Model.CV; own != nil && !written {
+			cv.Column = cmp.Or(cv.Column, own.Column)
+			cv.Shuffle = cv.Shuffle && own.Shuffle
+			columns = lists.AppendNew(columns, own.Column)
+		}
+	}
+	if columns = slices.DeleteFunc(columns, func(name string) bool { return name == "" }); len(columns) > 1 {
+		return cv, fmt.Errorf("the models' folds follow %q and %q, so they cannot share folds; choose with cv: {groups: COLUMN}", columns[0], columns[1])
+	}
+	return cv, nil
+}
+
+// layOut draws the folds, and lays each search out inside them.
+func (f *field) layOut(cv workflow.CV, written bool, seed uint64) (err error) {
 	data := f.models[0].Source.Data
 	if f.oddOne() != nil {
 		data, _ = data.WithTarget(nil) // No outcome, no error.
 	}
-	if cv.Groups == "" && cv.Column == "" {
-		for _, m := range f.models {
-			if cv.Groups = cmp.Or(cv.Groups, m.Model.Groups); m.Model.Groups != "" && m.Model.Groups != cv.Groups {
-				return fmt.Errorf("the models keep groups of %q and of %q together, so they cannot share folds; choose with cv: {groups: COLUMN}", cv.Groups, m.Model.Groups)
-			}
-		}
+	if cv, err = f.inherit(cv, written); err != nil {
+		return err
 	}
 	if f.folds, err = split(data, cv, seed, nil); err != nil {
 		return err
