@@ -37,7 +37,7 @@ func TestIntegrationRebuildingRefitsNothing(t *testing.T) {
 	p.writeStudy()
 	p.write("flow.yaml", everyStepType)
 	for _, clone := range []string{"first", "second"} {
-		for _, dir := range []string{"cache", "plugins", "runner", "sdk"} {
+		for _, dir := range []string{"cache", "internal", "plugins", "runner", "sdk"} {
 			p.check(os.CopyFS(p.path(filepath.Join(clone, dir)), os.DirFS(filepath.Join(repositoryDir, dir))))
 		}
 		for _, file := range []string{"Makefile", "go.mod", "go.sum"} {
