@@ -133,7 +133,7 @@ func (d *Data) learn(view int, recipe prep.Recipe, split *Split, samples func() 
 	if test == nil {
 		return v, nil
 	}
-	if v.Test, err = v.Recipe.Apply(numeric.Rows(v.Raw, test), v.testSamples); err != nil {
+	if v.Test, err = shared.apply(view, v, test); err != nil {
 		return nil, locate(err, d.Views[view], d.Train.IDs, test)
 	}
 	return v, nil

@@ -7,6 +7,7 @@ import (
 
 	"github.com/ccaflow/ccaflow/runner/prep"
 	"github.com/ccaflow/ccaflow/runner/table"
+	"github.com/ccaflow/ccaflow/sdk/numeric"
 )
 
 // stems lets the recipes of one split share what they learn before each of their forks.
@@ -28,4 +29,19 @@ func (s stems) grow(view int, recipe prep.Recipe, samples *table.Frame, rows fun
 		return nil, err
 	}
 	return stem.Grow(recipe[len(start):], samples)
+}
+
+// apply preprocesses a view's test rows with what it has learnt.
+func (s stems) apply(view int, v *View, test []int) (*mat.Dense, error) {
+	if len(s.forks) == 0 {
+		return v.Recipe.Apply(numeric.Rows(v.Raw, test), v.testSamples)
+	}
+	fork := s.forks[len(s.forks)-1]
+	started, err := MemoizeErr(s.memo, fmt.Sprint("test rows ", view, v.operations[:fork]), func() (*mat.Dense, error) {
+		return v.Recipe[:fork].Apply(numeric.Rows(v.Raw, test), v.testSamples)
+	})
+	if err != nil {
+		return nil, err
+	}
+	return v.Recipe.Resume(fork, started, v.Raw, v.testSamples)
 }

@@ -28,15 +28,18 @@ func (f Fitted) Fits(features int) bool {
 }
 
 // Apply preprocesses any rows. It returns x itself if there is nothing to do.
-func (f Fitted) Apply(x *mat.Dense, samples *table.Frame) (out *mat.Dense, err error) {
-	out = x
-	for i, stage := range f {
-		out, err = stage.apply(out, samples)
-		if err != nil {
-			return nil, f[:i].trace(err, x)
+func (f Fitted) Apply(x *mat.Dense, samples *table.Frame) (*mat.Dense, error) {
+	return f.Resume(0, x, x, samples)
+}
+
+// Resume goes on with rows that so many stages have been applied to. raw has the features that entered the first.
+func (f Fitted) Resume(done int, rows, raw *mat.Dense, samples *table.Frame) (_ *mat.Dense, err error) {
+	for i := done; i < len(f); i++ {
+		if rows, err = f[i].apply(rows, samples); err != nil {
+			return nil, f[:i].trace(err, raw)
 		}
 	}
-	return out, nil
+	return rows, nil
 }
 
 // trace makes a [BadValue] among the columns that f makes of x name its feature.
