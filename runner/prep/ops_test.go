@@ -103,3 +103,20 @@ func TestPCAWarnsOfTooFewComponents(t *testing.T) {
 		}
 	}
 }
+
+func TestManyComponentsAreUncorrelatedAndInOrder(t *testing.T) {
+	const count = 2*axesPerBlock + 3
+	random := numeric.NewRand(1, "components", 0)
+	x := mat.NewDense(100, 80, nil)
+	x.Apply(func(int, int, float64) float64 { return random.NormFloat64() }, x)
+	_, scores, err := Recipe{&PCA{Components: count}}.Learn(x, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	var svd mat.SVD
+	svd.Factorize(numeric.Centered(x, numeric.Means(x)), mat.SVDNone)
+	values := svd.Values(nil)[:count]
+	if want := mat.NewDiagDense(count, floats.MulTo(values, values, values)); !mat.EqualApprox(numeric.Gram(scores, nil), want, 1e-9) {
+		t.Error("the components' products are not the squared singular values")
+	}
+}

@@ -3,6 +3,7 @@ package prep
 import (
 	"fmt"
 	"math"
+	"sync"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
@@ -43,7 +44,7 @@ func (op *PCA) Check() error {
 func (op *PCA) learn(x *mat.Dense, _ *table.Frame) (Stage, error) { return NewStem(x).learn(op, nil) }
 
 // learnFrom takes as axes the leading columns of V, where x - means = U S V'.
-func (op *PCA) learnFrom(basis *numeric.Basis) (Stage, error) {
+func (op *PCA) learnFrom(basis *principalAxes) (Stage, error) {
 	rank := basis.Rank()
 	if rank == 0 {
 		return nil, errAllConstant
@@ -56,13 +57,45 @@ func (op *PCA) learnFrom(basis *numeric.Basis) (Stage, error) {
 			count++
 		}
 	}
-	leading := mat.NewDense(rank, count, nil)
-	for d := range count {
-		leading.Set(d, d, 1)
+	return &Projection{Means: basis.Means, Axes: basis.leading(count)}, nil
+}
+
+// principalAxes works out each block of axes once. The blocks are fixed, so an axis has the same bits however many are wanted.
+type principalAxes struct {
+	*numeric.Basis
+	blocks []func() *mat.Dense
+}
+
+const axesPerBlock = 32
+
+func newPrincipalAxes(x *mat.Dense) (*principalAxes, error) {
+	basis, err := numeric.NewBasis(x, true)
+	if err != nil {
+		return nil, err
 	}
-	axes := basis.Expand(leading)
-	numeric.ScaleColumns(axes, numeric.Signs(axes))
-	return &Projection{Means: basis.Means, Axes: axes}, nil
+	p := &principalAxes{Basis: basis}
+	for first := 0; first < basis.Rank(); first += axesPerBlock {
+		p.blocks = append(p.blocks, sync.OnceValue(func() *mat.Dense {
+			count := min(axesPerBlock, basis.Rank()-first)
+			chosen := mat.NewDense(basis.Rank(), count, nil)
+			for d := range count {
+				chosen.Set(first+d, d, 1)
+			}
+			axes := basis.Expand(chosen)
+			numeric.ScaleColumns(axes, numeric.Signs(axes))
+			return axes
+		}))
+	}
+	return p, nil
+}
+
+func (p *principalAxes) leading(count int) *mat.Dense {
+	features := len(p.Means)
+	axes := mat.NewDense(features, count, nil)
+	for first := 0; first < count; first += axesPerBlock {
+		axes.Slice(0, features, first, count).(*mat.Dense).Copy(p.blocks[first/axesPerBlock]())
+	}
+	return axes
 }
 
 func (op *PCA) shortfalls(learnt Stage, view string) []string {

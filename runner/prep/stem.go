@@ -8,7 +8,6 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/ccaflow/ccaflow/runner/table"
-	"github.com/ccaflow/ccaflow/sdk/numeric"
 )
 
 // Stem is training rows after the start of a recipe. Several recipes can go on from it, at the same time.
@@ -17,19 +16,19 @@ type Stem struct {
 	Rows   *mat.Dense
 
 	raw   *mat.Dense
-	basis func() (*numeric.Basis, error)
+	basis func() (*principalAxes, error)
 }
 
 // decomposing is an operation that needs only the rows' principal directions, whatever its options.
 type decomposing interface {
-	learnFrom(*numeric.Basis) (Stage, error)
+	learnFrom(*principalAxes) (Stage, error)
 }
 
 // NewStem is rows before any operation.
 func NewStem(x *mat.Dense) *Stem { return newStem(Fitted{}, x, x) }
 
 func newStem(fitted Fitted, rows, raw *mat.Dense) *Stem {
-	return &Stem{fitted, rows, raw, sync.OnceValues(func() (*numeric.Basis, error) { return numeric.NewBasis(rows, true) })}
+	return &Stem{fitted, rows, raw, sync.OnceValues(func() (*principalAxes, error) { return newPrincipalAxes(rows) })}
 }
 
 // Grow learns further operations.
