@@ -49,7 +49,8 @@ func (o Options) lookUp(ctx context.Context, study *Study, node *step.Node) (l l
 	if l.description, err = node.Describe(); err != nil {
 		return l, err
 	}
-	if l.key = l.description.Key(); isNamed(node, o.Force) {
+	l.key = l.description.Key()
+	if isNamed(node, o.Force) {
 		l.reason = "forced"
 	} else if encoded, ok := o.Cache.Get(l.key); ok && node.Restore(encoded) == nil {
 		l.encoded, l.reason = encoded, "nothing changed"

@@ -193,7 +193,8 @@ func keepLargest(in ruleInput) func(g, t []float64) {
 		return 0
 	}
 	return func(g, _ []float64) {
-		if threshold = below(g, nearLast*threshold); threshold == 0 {
+		threshold = below(g, nearLast*threshold)
+		if threshold == 0 {
 			threshold = below(g, 0)
 		}
 		softAll(g, threshold)

@@ -86,7 +86,8 @@ func Repeat[T any](analysis Analysis[T], permuter *resample.Permuter, first, end
 					waiting[run] = make([]T, count)
 				}
 				waiting[run][unit%count] = *value.(*T)
-				if arrived[run]++; arrived[run] == count {
+				arrived[run]++
+				if arrived[run] == count {
 					take(run, waiting[run])
 					delete(waiting, run)
 					delete(arrived, run)

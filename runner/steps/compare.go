@@ -132,7 +132,8 @@ func (f *field) inherit(cv workflow.CV, written bool) (workflow.CV, error) {
 			columns = lists.AppendNew(columns, own.Column)
 		}
 	}
-	if columns = slices.DeleteFunc(columns, func(name string) bool { return name == "" }); len(columns) > 1 {
+	columns = slices.DeleteFunc(columns, func(name string) bool { return name == "" })
+	if len(columns) > 1 {
 		return cv, fmt.Errorf("the models' folds follow %q and %q, so they cannot share folds; choose with cv: {groups: COLUMN}", columns[0], columns[1])
 	}
 	return cv, nil

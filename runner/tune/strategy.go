@@ -55,12 +55,14 @@ func (s Strategy) Plan(rows, folds int, seed uint64) ([]Candidate, []Round, erro
 	}
 	h := *s.Halving
 	if h.Resource == "" {
-		if h.Max = cmp.Or(h.Max, rows); h.Max > rows {
+		h.Max = cmp.Or(h.Max, rows)
+		if h.Max > rows {
 			return nil, nil, fmt.Errorf("max_resources is %d, but there are %d rows to search on; lower it or leave it out", h.Max, rows)
 		}
 		h.Min = cmp.Or(h.Min, min(rowsPerFold*folds, h.Max))
 	}
-	if h.Min = cmp.Or(h.Min, 1); h.Min > h.Max {
+	h.Min = cmp.Or(h.Min, 1)
+	if h.Min > h.Max {
 		return nil, nil, fmt.Errorf("min_resources is %d, above the most of %d; lower it", h.Min, h.Max)
 	}
 	draws := cmp.Or(s.Draws, h.Max/h.Min)

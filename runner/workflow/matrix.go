@@ -112,7 +112,8 @@ func isWithin(path, outer string) bool { return strings.HasPrefix(path+".", oute
 
 // addSteps counts steps before they are made.
 func (x *expansion) addSteps(t *template, count int) {
-	if x.steps += count; x.steps > maxSteps {
+	x.steps += count
+	if x.steps > maxSteps {
 		t.fatalf(t.locate(matrixKey), "its variants take the workflow over the limit of %d steps", maxSteps)
 	}
 }
@@ -169,7 +170,8 @@ func (x *expansion) combine(t *template) []variant {
 				t.errorf(a.key, "%w", err)
 			}
 		}
-		if t.broken = !clean(); t.broken {
+		t.broken = !clean()
+		if t.broken {
 			return nil
 		}
 		variants = append(variants, v)
@@ -210,7 +212,8 @@ func (x *expansion) repeat(t *template, own variant) []variant {
 
 // clone copies a value, and counts it like one that an alias repeats.
 func (x *expansion) clone(t *template, n *node) *node {
-	if x.values += 1 + len(n.entries); x.values > maxValues {
+	x.values += 1 + len(n.entries)
+	if x.values > maxValues {
 		t.fatalf(t.locate(matrixKey), "its variants take the workflow over the limit of %d values", maxValues)
 	}
 	copied := *n

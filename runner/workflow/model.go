@@ -13,7 +13,8 @@ import (
 // Model reads the keys estimator and params into a model.
 func (r Reader) Model(model *Model) {
 	clean := r.origin.mark()
-	if model.Estimator = r.ownEstimator(); model.Estimator == nil {
+	model.Estimator = r.ownEstimator()
+	if model.Estimator == nil {
 		return
 	}
 	p := r.readParams(model, []*catalog.Estimator{model.Estimator})[0]

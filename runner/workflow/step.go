@@ -76,7 +76,8 @@ func (l *loader) readStep(writtenName string, e entry) *Step {
 	if !ok {
 		return step
 	}
-	if step.Kind = l.findType(written); step.Kind == nil {
+	step.Kind = l.findType(written)
+	if step.Kind == nil {
 		r.errorf(written, "unknown type %q; %s", name, suggest.Hint(name, names))
 		return step
 	}
