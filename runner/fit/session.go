@@ -85,6 +85,14 @@ func Measure[T any](design Design, statistic Statistic[T], take func(trial int, 
 	}
 }
 
+// Tabulate fits each pipeline to each split, and returns the statistic as values[pipeline][split].
+func Tabulate[T any](ctx context.Context, s Session, pipelines []Pipeline, splits []*Split, statistic Statistic[T]) ([][]T, error) {
+	values := lists.Map(pipelines, func(Pipeline) []T { return make([]T, len(splits)) })
+	return values, s.Run(ctx, Measure(Grid(pipelines, splits), statistic, func(trial int, value T) {
+		values[trial%len(pipelines)][trial/len(pipelines)] = value
+	}))
+}
+
 // batch is the most trials for one core at a time. Cores then seldom wait for the same split.
 func (d Design) batch() int {
 	const usual, most = 50, 256

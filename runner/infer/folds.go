@@ -45,11 +45,13 @@ func (a *adjusted) crossValidate(ctx context.Context, s fit.Session, pipelines [
 			return f, err
 		},
 	}
-	fits := lists.Map(pipelines, func(fit.Pipeline) foldFits { return make(foldFits, len(splits)) })
-	return fits, s.Run(ctx, fit.Measure(fit.Grid(pipelines, splits), statistic, func(trial int, f foldFit) {
-		f.split = splits[trial/len(pipelines)]
-		fits[trial%len(pipelines)][trial/len(pipelines)] = f
-	}))
+	fits, err := fit.Tabulate(ctx, s, pipelines, splits, statistic)
+	return lists.Map(fits, func(folds []foldFit) foldFits {
+		for f, split := range splits {
+			folds[f].split = split
+		}
+		return folds
+	}), err
 }
 
 func consensus(outcome *fit.Outcome) *mat.Dense {

@@ -122,10 +122,7 @@ func scoreFolds(ctx context.Context, s fit.Session, pipelines []fit.Pipeline, sp
 		Want: fit.Want{Scores: true},
 		Of:   func(outcome *fit.Outcome) (scoredFold, error) { return scoredFold{outcome.Train, outcome.Test}, nil },
 	}
-	fits := lists.Map(pipelines, func(fit.Pipeline) []scoredFold { return make([]scoredFold, len(splits)) })
-	return fits, s.Run(ctx, fit.Measure(fit.Grid(pipelines, splits), statistic, func(trial int, fold scoredFold) {
-		fits[trial%len(pipelines)][trial/len(pipelines)] = fold
-	}))
+	return fit.Tabulate(ctx, s, pipelines, splits, statistic)
 }
 
 // readOut learns each fold's readout, and returns z for their predictions.

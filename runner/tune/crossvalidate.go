@@ -37,15 +37,12 @@ func (s foldScore) failed() bool { return s.Failure != "" }
 
 // crossValidate fits each pipeline to each split, and returns scores[pipeline][split].
 func crossValidate(ctx context.Context, s fit.Session, pipelines []fit.Pipeline, splits []*fit.Split, want outputs) ([][]foldScore, error) {
-	scores := slices.Collect(slices.Chunk(make([]foldScore, len(pipelines)*len(splits)), len(splits)))
 	statistic := fit.Statistic[foldScore]{
 		Name: fmt.Sprint("fold score ", want),
 		Want: fit.Want{Scores: want.Train || want.Metrics || want.Predictions, Weights: want.Kept},
 		Of:   want.score,
 	}
-	return scores, s.Run(ctx, fit.Measure(fit.Grid(pipelines, splits), statistic, func(trial int, score foldScore) {
-		scores[trial%len(pipelines)][trial/len(pipelines)] = score
-	}))
+	return fit.Tabulate(ctx, s, pipelines, splits, statistic)
 }
 
 func (want outputs) score(outcome *fit.Outcome) (foldScore, error) {
