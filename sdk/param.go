@@ -27,8 +27,10 @@ const (
 // Param declares one parameter.
 type Param struct {
 	Name string
-	Type Type
-	Help string
+	// Title, if set, spells the name out for a report's methods, as in "learning rate".
+	Title string
+	Type  Type
+	Help  string
 	// Default may be nil: the parameter is then unset unless it is given, and
 	// Help should say what that means.
 	Default        any

@@ -89,7 +89,7 @@ func ownHash() (string, error) {
 
 func encodeSpec(s Spec) (*wire.Spec, error) {
 	spec := &wire.Spec{
-		Name: s.Name, Summary: s.Summary, Citation: s.Citation, TwoViewsOnly: s.TwoViewsOnly,
+		Name: s.Name, Title: s.Title, Summary: s.Summary, Citation: s.Citation, TwoViewsOnly: s.TwoViewsOnly,
 		Linear: s.Linear, Sparse: s.Sparse, PrepareUses: s.PrepareUses, Solves: s.Solves, AlwaysCenters: s.AlwaysCenters,
 		TakesOutcome: s.TakesOutcome,
 	}
@@ -99,7 +99,7 @@ func encodeSpec(s Spec) (*wire.Spec, error) {
 			return nil, fmt.Errorf("the default of %s's %s %w", s.Name, p.Name, err)
 		}
 		spec.Params = append(spec.Params, &wire.Param{
-			Name: p.Name, Type: string(p.Type), Help: p.Help, DefaultValue: value,
+			Name: p.Name, Title: p.Title, Type: string(p.Type), Help: p.Help, DefaultValue: value,
 			DefaultsToSeed: p.DefaultsToSeed, Required: p.Required, PerView: p.PerView, PerDimension: p.PerDimension, Choices: p.Choices,
 			Min: p.Range.Min, Max: p.Range.Max, OpenMin: p.Range.OpenMin, OpenMax: p.Range.OpenMax,
 		})

@@ -9,6 +9,8 @@ import (
 // Spec declares an estimator. It feeds validation, help and the docs.
 type Spec struct {
 	Name string
+	// Title, if set, spells the name out for a report's methods, as in "partial least squares".
+	Title string
 	// Summary is one sentence on what the estimator does.
 	Summary string
 	// Citation is the paper to cite, as it would stand in a reference list.
@@ -42,14 +44,14 @@ const (
 )
 
 var commonParams = []Param{
-	{Name: LatentDimensions, Type: Int, Default: 1, Range: AtLeast(1), Help: "number of dimensions to find"},
-	{Name: Center, Type: Bool, Default: true, Help: "subtract the training means from each view"},
+	{Name: LatentDimensions, Title: "number of dimensions", Type: Int, Default: 1, Range: AtLeast(1), Help: "number of dimensions to find"},
+	{Name: Center, Title: "centring", Type: Bool, Default: true, Help: "subtract the training means from each view"},
 }
 
 // SeedParam declares random_state for an estimator that draws random numbers.
 // Its value arrives as the request's Seed.
 var SeedParam = Param{
-	Name: RandomState, Type: Int, Range: AtLeast(0), DefaultsToSeed: true,
+	Name: RandomState, Title: "seed", Type: Int, Range: AtLeast(0), DefaultsToSeed: true,
 	Help: "seed of the random draws",
 }
 

@@ -35,17 +35,18 @@ type dccaEY struct{}
 func (dccaEY) Spec() sdk.Spec {
 	return sdk.Spec{
 		Name:    "DCCAEY",
+		Title:   "deep canonical correlation analysis",
 		Summary: "Deep CCA: a small neural network for each view, trained on the Eckart-Young loss.",
 		Citation: "Chapman, J., Wells, L. and Lawry Aguila, A. (2024). Unconstrained stochastic CCA: " +
 			"unifying multiview and self-supervised learning. International Conference on Learning Representations.",
 		Params: []sdk.Param{
 			{
-				Name: hiddenLayers, Type: sdk.IntList, Default: []int{64, 64}, Range: sdk.AtLeast(1),
+				Name: hiddenLayers, Title: "width of each hidden layer", Type: sdk.IntList, Default: []int{64, 64}, Range: sdk.AtLeast(1),
 				Help: "widths of the ReLU layers, the same for all views; empty for a linear encoder",
 			},
-			{Name: learningRate, Type: sdk.Float, Default: 0.001, Range: sdk.Above(0), Help: "Adam's step size"},
-			{Name: maxEpochs, Type: sdk.Int, Default: 100, Range: sdk.AtLeast(1), Help: "passes over the rows; all are run"},
-			{Name: batchSize, Type: sdk.Int, Default: 128, Range: sdk.AtLeast(2), Help: "rows in a batch, capped at the number of rows"},
+			{Name: learningRate, Title: "learning rate", Type: sdk.Float, Default: 0.001, Range: sdk.Above(0), Help: "Adam's step size"},
+			{Name: maxEpochs, Title: "number of epochs", Type: sdk.Int, Default: 100, Range: sdk.AtLeast(1), Help: "passes over the rows; all are run"},
+			{Name: batchSize, Title: "batch size", Type: sdk.Int, Default: 128, Range: sdk.AtLeast(2), Help: "rows in a batch, capped at the number of rows"},
 			sdk.SeedParam,
 		},
 	}

@@ -33,20 +33,21 @@ func (gamCCA) Spec() sdk.Spec {
 	const unused = "has no effect: the solution is exact"
 	return sdk.Spec{
 		Name:    "GAMCCA",
+		Title:   "additive-spline canonical correlation analysis",
 		Summary: "Nonlinear CCA whose scores are a sum of one smooth curve per feature.",
 		Citation: "Chapman, J., Wells, L. and Lawry Aguila, A. (2024). Unconstrained stochastic CCA: " +
 			"unifying multiview and self-supervised learning. International Conference on Learning Representations.",
 		Params: []sdk.Param{
 			{
-				Name: knotCount, Type: sdk.Int, Default: 5, PerView: true, Range: sdk.AtLeast(2).AtMost(10000),
+				Name: knotCount, Title: "number of knots", Type: sdk.Int, Default: 5, PerView: true, Range: sdk.AtLeast(2).AtMost(10000),
 				Help: "knots of each feature's spline, placed at its quantiles; more allow finer curves",
 			},
 			{
-				Name: penalty, Type: sdk.Float, Default: 0.01, PerView: true, Range: sdk.AtLeast(0),
+				Name: penalty, Title: "ridge penalty", Type: sdk.Float, Default: 0.01, PerView: true, Range: sdk.AtLeast(0),
 				Help: "ridge penalty on the spline coefficients; search 1e-4 to 1 on a log scale",
 			},
-			{Name: "max_iter", Type: sdk.Int, Default: 100, Range: sdk.AtLeast(1), Help: unused},
-			{Name: "tol", Type: sdk.Float, Default: 1e-6, Range: sdk.Above(0), Help: unused},
+			{Name: "max_iter", Title: "limit on iterations", Type: sdk.Int, Default: 100, Range: sdk.AtLeast(1), Help: unused},
+			{Name: "tol", Title: "tolerance", Type: sdk.Float, Default: 1e-6, Range: sdk.Above(0), Help: unused},
 			sdk.SeedParam,
 		},
 		PrepareUses: []string{knotCount},

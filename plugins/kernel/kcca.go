@@ -14,23 +14,24 @@ type kcca struct{}
 func (kcca) Spec() sdk.Spec {
 	return sdk.Spec{
 		Name:    "KCCA",
+		Title:   "kernel canonical correlation analysis",
 		Summary: "Ridge CCA on kernel features, for nonlinear relations among any number of views.",
 		Citation: "Hardoon, D. R., Szedmak, S. and Shawe-Taylor, J. (2004). Canonical correlation analysis: " +
 			"an overview with application to learning methods. Neural Computation, 16, 2639-2664.",
 		Params: []sdk.Param{{
-			Name: kernelName, Type: sdk.String, Default: rbf, PerView: true, Choices: kinds,
+			Name: kernelName, Title: "kernel", Type: sdk.String, Default: rbf, PerView: true, Choices: kinds,
 			Help: "similarity of two rows; standardize first",
 		}, {
-			Name: shrinkage, Type: sdk.Float, Default: 0.001, PerView: true, Range: sdk.AtLeast(0).AtMost(1),
+			Name: shrinkage, Title: "shrinkage", Type: sdk.Float, Default: 0.001, PerView: true, Range: sdk.AtLeast(0).AtMost(1),
 			Help: "shrinkage of the kernel features' covariance; with rbf, 0.1 is heavy and 0 memorises the training rows",
 		}, {
-			Name: gamma, Type: sdk.Float, PerView: true, Range: sdk.Above(0),
+			Name: gamma, Title: "kernel scale", Type: sdk.Float, PerView: true, Range: sdk.Above(0),
 			Help: "scale of the rbf and poly kernels; if unset, 1 over the sum of the view's column variances",
 		}, {
-			Name: degree, Type: sdk.Int, Default: 3, PerView: true, Range: sdk.AtLeast(1),
+			Name: degree, Title: "polynomial degree", Type: sdk.Int, Default: 3, PerView: true, Range: sdk.AtLeast(1),
 			Help: "power of the poly kernel",
 		}, {
-			Name: coef0, Type: sdk.Float, Default: 1.0, PerView: true, Range: sdk.AtLeast(0),
+			Name: coef0, Title: "polynomial constant", Type: sdk.Float, Default: 1.0, PerView: true, Range: sdk.AtLeast(0),
 			Help: "constant of the poly kernel",
 		}, inducingParam, sdk.SeedParam},
 		PrepareUses: []string{sdk.Center, kernelName, gamma, degree, coef0, nInducing, sdk.RandomState},

@@ -19,13 +19,14 @@ type gaussianProcess struct{}
 func (gaussianProcess) Spec() sdk.Spec {
 	return sdk.Spec{
 		Name:     "GaussianProcessCCA",
+		Title:    "Gaussian-process canonical correlation analysis",
 		Summary:  "Fits smooth functions of whole views, and says how far each row lies from the training data.",
 		Citation: "Rasmussen, C. E. and Williams, C. K. I. (2006). Gaussian Processes for Machine Learning. MIT Press.",
 		Params: []sdk.Param{{
-			Name: alpha, Type: sdk.Float, Default: 0.001, PerView: true, Range: sdk.Above(0),
+			Name: alpha, Title: "penalty", Type: sdk.Float, Default: 0.001, PerView: true, Range: sdk.Above(0),
 			Help: "penalty on a function's kernel norm; higher is smoother",
 		}, {
-			Name: lengthScale, Type: sdk.Float, PerView: true, Range: sdk.Above(0),
+			Name: lengthScale, Title: "length scale", Type: sdk.Float, PerView: true, Range: sdk.Above(0),
 			Help: "distance over which scores change; if unset, the root of half the sum of the view's column variances",
 		}, inducingParam, sdk.SeedParam},
 		PrepareUses: []string{lengthScale, nInducing, sdk.RandomState},

@@ -36,17 +36,17 @@ const eyCitation = "Chapman, J., Wells, L. and Lawry Aguila, A. (2024). Unconstr
 
 var (
 	shrinkagePerView = sdk.Param{
-		Name: shrinkage, Type: sdk.Float, Default: 0.0, PerView: true, Range: sdk.AtLeast(0).AtMost(1),
+		Name: shrinkage, Title: "shrinkage", Type: sdk.Float, Default: 0.0, PerView: true, Range: sdk.AtLeast(0).AtMost(1),
 		Help: "shrinkage of a view's covariance towards the identity; standardize first if it is above 0",
 	}
 	commonShrinkage = sdk.Param{
-		Name: shrinkage, Type: sdk.Float, Default: 0.0, Range: sdk.AtLeast(0).AtMost(1),
+		Name: shrinkage, Title: "shrinkage", Type: sdk.Float, Default: 0.0, Range: sdk.AtLeast(0).AtMost(1),
 		Help: "blend from CCA (0) to PLS (1), the same for all views; standardize first if it is above 0",
 	}
 	// iterativeParams let a workflow written for an iterative solver run unchanged.
 	iterativeParams = []sdk.Param{
-		{Name: maxIter, Type: sdk.Int, Default: 1000, Range: sdk.AtLeast(1), Help: "has no effect: the solution is exact"},
-		{Name: tol, Type: sdk.Float, Default: 1e-8, Range: sdk.Above(0), Help: "has no effect: the solution is exact"},
+		{Name: maxIter, Title: "limit on iterations", Type: sdk.Int, Default: 1000, Range: sdk.AtLeast(1), Help: "has no effect: the solution is exact"},
+		{Name: tol, Title: "tolerance", Type: sdk.Float, Default: 1e-8, Range: sdk.Above(0), Help: "has no effect: the solution is exact"},
 		sdk.SeedParam,
 	}
 )
@@ -56,6 +56,7 @@ var (
 var cca = exact{
 	spec: sdk.Spec{
 		Name:         "CCA",
+		Title:        "canonical correlation analysis",
 		Summary:      "Finds the most correlated combinations of two views' features.",
 		Citation:     "Hotelling, H. (1936). Relations between two sets of variates. Biometrika, 28, 321-377.",
 		TwoViewsOnly: "MCCA",
@@ -68,6 +69,7 @@ var cca = exact{
 var rcca = exact{
 	spec: sdk.Spec{
 		Name:    "rCCA",
+		Title:   "ridge-regularised canonical correlation analysis",
 		Summary: "CCA with ridge shrinkage, for two views with many or collinear features.",
 		Citation: "Vinod, H. D. (1976). Canonical ridge and econometrics of joint production. " +
 			"Journal of Econometrics, 4, 147-166.",
@@ -81,6 +83,7 @@ var rcca = exact{
 var pls = exact{
 	spec: sdk.Spec{
 		Name:    "PLS",
+		Title:   "partial least squares",
 		Summary: "Finds the unit-length weights that give two views' scores the largest covariance.",
 		Citation: "Wold, H. (1975). Path models with latent variables: the NIPALS approach. " +
 			"In Quantitative Sociology, 307-357. Academic Press.",
@@ -95,6 +98,7 @@ var pls = exact{
 var mcca = exact{
 	spec: sdk.Spec{
 		Name:    "MCCA",
+		Title:   "multiset canonical correlation analysis",
 		Summary: "Ridge CCA for any number of views, maximising the summed covariance of all pairs.",
 		Citation: "Kettenring, J. R. (1971). Canonical analysis of several sets of variables. " +
 			"Biometrika, 58, 433-451.",
@@ -108,11 +112,12 @@ var mcca = exact{
 var gcca = exact{
 	spec: sdk.Spec{
 		Name:    "GCCA",
+		Title:   "generalised canonical correlation analysis",
 		Summary: "Finds a shared variable that every view predicts well, for any number of views.",
 		Citation: "Carroll, J. D. (1968). Generalization of canonical correlation analysis to three or more " +
 			"sets of variables. Proceedings of the 76th Annual Convention of the American Psychological Association, 3, 227-228.",
 		Params: []sdk.Param{shrinkagePerView, {
-			Name: viewWeights, Type: sdk.Float, Default: 1.0, PerView: true, Range: sdk.Above(0),
+			Name: viewWeights, Title: "view weight", Type: sdk.Float, Default: 1.0, PerView: true, Range: sdk.Above(0),
 			Help: "a view's influence on the shared variable, relative to the others'",
 		}},
 	},
@@ -124,11 +129,12 @@ var gcca = exact{
 var partialCCA = exact{
 	spec: sdk.Spec{
 		Name:    "PartialCCA",
+		Title:   "partial canonical correlation analysis",
 		Summary: "MCCA on what is left of each view after regressing out confounds.",
 		Citation: "Rao, B. R. (1969). Partial canonical correlations. " +
 			"Trabajos de Estadística y de Investigación Operativa, 20, 211-219.",
 		Params: []sdk.Param{shrinkagePerView, {
-			Name: partials, Type: sdk.Confounds, Required: true,
+			Name: partials, Title: "confounds", Type: sdk.Confounds, Required: true,
 			Help: "columns of the samples table to regress out of every view",
 		}},
 	},
@@ -140,6 +146,7 @@ var partialCCA = exact{
 var ccaEY = exact{
 	spec: sdk.Spec{
 		Name:          "CCAEY",
+		Title:         "canonical correlation analysis by the Eckart-Young loss",
 		Summary:       "CCA for any number of views as the exact minimum of the Eckart-Young loss.",
 		Citation:      eyCitation,
 		Params:        slices.Concat([]sdk.Param{commonShrinkage}, iterativeParams),
@@ -152,6 +159,7 @@ var ccaEY = exact{
 var plsEY = exact{
 	spec: sdk.Spec{
 		Name:          "PLSEY",
+		Title:         "partial least squares by the Eckart-Young loss",
 		Summary:       "PLS for any number of views as the exact minimum of the Eckart-Young loss.",
 		Citation:      eyCitation,
 		Params:        iterativeParams,

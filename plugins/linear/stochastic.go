@@ -30,16 +30,17 @@ var errDiverged = errors.New("the loss is no longer finite; lower learning_rate,
 func (stochasticEY) Spec() sdk.Spec {
 	return sdk.Spec{
 		Name:     "StochasticCCAEY",
+		Title:    "canonical correlation analysis by stochastic descent on the Eckart-Young loss",
 		Summary:  "CCAEY by mini-batch descent, for views too large to decompose.",
 		Citation: eyCitation,
 		Linear:   true,
 		Params: []sdk.Param{
 			commonShrinkage,
-			{Name: learningRate, Type: sdk.Float, Default: 0.02, Range: sdk.Above(0), Help: "first step size, relative to each view's largest variance"},
-			{Name: momentum, Type: sdk.Float, Default: 0.9, Range: sdk.AtLeast(0).Below(1), Help: "share of each step that carries over to the next"},
-			{Name: batchSize, Type: sdk.Int, Default: 128, Range: sdk.AtLeast(2), Help: "rows in a batch, capped at the number of rows"},
-			{Name: maxIter, Type: sdk.Int, Default: 1000, Range: sdk.AtLeast(1), Help: "most passes over the rows"},
-			{Name: tol, Type: sdk.Float, Default: 1e-6, Range: sdk.Above(0), Help: "smallest relative fall in the loss that counts as progress"},
+			{Name: learningRate, Title: "learning rate", Type: sdk.Float, Default: 0.02, Range: sdk.Above(0), Help: "first step size, relative to each view's largest variance"},
+			{Name: momentum, Title: "momentum", Type: sdk.Float, Default: 0.9, Range: sdk.AtLeast(0).Below(1), Help: "share of each step that carries over to the next"},
+			{Name: batchSize, Title: "batch size", Type: sdk.Int, Default: 128, Range: sdk.AtLeast(2), Help: "rows in a batch, capped at the number of rows"},
+			{Name: maxIter, Title: "limit on iterations", Type: sdk.Int, Default: 1000, Range: sdk.AtLeast(1), Help: "most passes over the rows"},
+			{Name: tol, Title: "tolerance", Type: sdk.Float, Default: 1e-6, Range: sdk.Above(0), Help: "smallest relative fall in the loss that counts as progress"},
 			sdk.SeedParam,
 		},
 	}

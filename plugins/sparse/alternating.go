@@ -57,7 +57,7 @@ func (a alternating) Spec() sdk.Spec {
 	spec.Params = slices.Concat(spec.Params, []sdk.Param{
 		maxIterParam(500, "most sweeps over the views for each dimension"),
 		tolParam("relative change in the directions at which the sweeps stop"),
-		{Name: sdk.RandomState, Type: sdk.Int, Range: sdk.AtLeast(0), Help: "has no effect: the start is not random"},
+		{Name: sdk.RandomState, Title: "seed", Type: sdk.Int, Range: sdk.AtLeast(0), Help: "has no effect: the start is not random"},
 	})
 	for i, param := range spec.Params {
 		spec.Params[i].PerDimension = param.PerView

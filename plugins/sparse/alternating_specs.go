@@ -31,11 +31,12 @@ const unrelated = "it has no covariance with the other views, so check the data"
 var pmdCCA = alternating{
 	spec: sdk.Spec{
 		Name:    "PMDCCA",
+		Title:   "sparse canonical correlation analysis by penalised matrix decomposition",
 		Summary: "Maximises the covariance between views under a bound on each direction's L1 norm.",
 		Citation: "Witten, D. M., Tibshirani, R. and Hastie, T. (2009). A penalized matrix decomposition, with applications " +
 			"to sparse principal components and canonical correlation analysis. Biostatistics, 10, 515-534.",
 		Params: []sdk.Param{{
-			Name: tau, Type: sdk.Float, Default: 1.0, PerView: true, Range: sdk.Above(0).AtMost(1),
+			Name: tau, Title: "relative L1 bound", Type: sdk.Float, Default: 1.0, PerView: true, Range: sdk.Above(0).AtMost(1),
 			Help: "L1 bound as a share of the square root of the number of features; lower keeps fewer, and 1 keeps all",
 		}},
 	},
@@ -59,11 +60,12 @@ var pmdCCA = alternating{
 var spanCCA = alternating{
 	spec: sdk.Spec{
 		Name:    "SpanCCA",
+		Title:   "sparse diagonal canonical correlation analysis",
 		Summary: "Maximises the covariance between views with a set number of features in each direction.",
 		Citation: "Asteris, M., Kyrillidis, A., Koyejo, O. and Poldrack, R. (2016). A simple and provable algorithm " +
 			"for sparse diagonal CCA. International Conference on Machine Learning, 1148-1157.",
 		Params: []sdk.Param{{
-			Name: span, Type: sdk.Int, PerView: true, Range: sdk.AtLeast(1),
+			Name: span, Title: "number of features kept", Type: sdk.Int, PerView: true, Range: sdk.AtLeast(1),
 			Help: "number of features in each direction; all of them if unset",
 		}},
 	},
@@ -77,11 +79,12 @@ var spanCCA = alternating{
 var parkhomenkoCCA = alternating{
 	spec: sdk.Spec{
 		Name:    "ParkhomenkoCCA",
+		Title:   "sparse canonical correlation analysis by soft-thresholding",
 		Summary: "Keeps the features whose correlation with the other views' scores passes a threshold.",
 		Citation: "Parkhomenko, E., Tritchler, D. and Beyene, J. (2009). Sparse canonical correlation analysis with " +
 			"application to genomic data integration. Statistical Applications in Genetics and Molecular Biology, 8, Article 1.",
 		Params: []sdk.Param{{
-			Name: tau, Type: sdk.Float, Default: 0.1, PerView: true, Range: sdk.AtLeast(0),
+			Name: tau, Title: "threshold", Type: sdk.Float, Default: 0.1, PerView: true, Range: sdk.AtLeast(0),
 			Help: "correlation that a feature must exceed; higher keeps fewer, and 1 keeps none",
 		}},
 	},
@@ -97,16 +100,17 @@ var parkhomenkoCCA = alternating{
 var admmCCA = alternating{
 	spec: sdk.Spec{
 		Name:    "ADMMCCA",
+		Title:   "sparse canonical correlation analysis by the alternating direction method of multipliers",
 		Summary: "Maximises the correlation between views less an L1 penalty, by linearised ADMM.",
 		Citation: "Suo, X., Minden, V., Nelson, B., Tibshirani, R. and Saunders, M. (2017). " +
 			"Sparse canonical correlation analysis. arXiv:1705.10865.",
 		Params: []sdk.Param{
 			{
-				Name: tau, Type: sdk.Float, Default: 0.1, PerView: true, Range: sdk.AtLeast(0),
+				Name: tau, Title: "L1 penalty", Type: sdk.Float, Default: 0.1, PerView: true, Range: sdk.AtLeast(0),
 				Help: "L1 penalty; on standardized views tau/sqrt(rows) matches IPLSCCA's alpha, so it is weaker on more rows",
 			},
-			{Name: admmMu, Type: sdk.Float, Default: 1.0, Range: sdk.Above(0), Help: "ADMM's weight on the constraint; it changes the speed of convergence"},
-			{Name: admmIter, Type: sdk.Int, Default: 50, Range: sdk.AtLeast(1), Help: "most ADMM steps in each update of a view"},
+			{Name: admmMu, Title: "weight of the constraint", Type: sdk.Float, Default: 1.0, Range: sdk.Above(0), Help: "ADMM's weight on the constraint; it changes the speed of convergence"},
+			{Name: admmIter, Title: "limit on inner iterations", Type: sdk.Int, Default: 50, Range: sdk.AtLeast(1), Help: "most ADMM steps in each update of a view"},
 		},
 	},
 	start:   correlationStart,
@@ -119,6 +123,7 @@ var admmCCA = alternating{
 // summed score (Mai and Zhang, 2019).
 var iplsCCA = penalisedRegressions(1, sdk.Spec{
 	Name:    "IPLSCCA",
+	Title:   "sparse canonical correlation analysis by iterative penalised least squares",
 	Summary: "Alternates lasso regressions of the other views' scores on each view.",
 	Citation: "Mai, Q. and Zhang, X. (2019). An iterative penalized least squares approach to sparse " +
 		"canonical correlation analysis. Biometrics, 75, 734-744.",
@@ -127,6 +132,7 @@ var iplsCCA = penalisedRegressions(1, sdk.Spec{
 // waijenborgCCA is iplsCCA with an elastic net (Waaijenborg et al., 2008).
 var waijenborgCCA = penalisedRegressions(0.5, sdk.Spec{
 	Name:    "WaijenborgCCA",
+	Title:   "sparse canonical correlation analysis by alternating elastic-net regressions",
 	Summary: "Alternates elastic-net regressions, which keep groups of correlated features together.",
 	Citation: "Waaijenborg, S., Verselewel de Witt Hamer, P. C. and Zwinderman, A. H. (2008). Quantifying the association between " +
 		"gene expressions and DNA-markers by penalized canonical correlation analysis. " +
@@ -155,11 +161,12 @@ func regressionWarnings(names []string, views []ruleInput) []string {
 var sar = alternating{
 	spec: sdk.Spec{
 		Name:    "SAR",
+		Title:   "sparse alternating regression",
 		Summary: "Alternates lasso regressions that choose their own penalties by BIC.",
 		Citation: "Wilms, I. and Croux, C. (2015). Sparse canonical correlation analysis from a predictive point of view. " +
 			"Biometrical Journal, 57, 834-851.",
 		Params: []sdk.Param{{
-			Name: nLambda, Type: sdk.Int, Default: 100, Range: sdk.AtLeast(2), Help: "number of penalties that each regression tries",
+			Name: nLambda, Title: "number of penalties tried", Type: sdk.Int, Default: 100, Range: sdk.AtLeast(2), Help: "number of penalties that each regression tries",
 		}},
 	},
 	start:     correlationStart,

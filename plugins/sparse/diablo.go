@@ -29,17 +29,18 @@ type diablo struct{ viewPreparer }
 func (diablo) Spec() sdk.Spec {
 	return sdk.Spec{
 		Name:    "DIABLO",
+		Title:   "multiblock sparse partial least squares with an outcome",
 		Summary: "Finds a few features in each view that follow an outcome, and one another.",
 		Citation: "Singh, A., Shannon, C. P., Gautier, B., Rohart, F., Vacher, M., Tebbutt, S. J. and Lê Cao, K.-A. (2019). DIABLO: an " +
 			"integrative approach for identifying key molecular drivers from multi-omics assays. Bioinformatics, 35, 3055-3062.",
 		Linear: true, Sparse: true, TakesOutcome: true, PrepareUses: []string{sdk.Center},
 		Params: []sdk.Param{
 			{
-				Name: keep, Type: sdk.Int, PerView: true, PerDimension: true, Range: sdk.AtLeast(1),
+				Name: keep, Title: "number of features kept", Type: sdk.Int, PerView: true, PerDimension: true, Range: sdk.AtLeast(1),
 				Help: "number of features in each direction; all of them if unset. Standardize first",
 			},
 			{
-				Name: designWeight, Type: sdk.Float, Default: 0.1, Range: sdk.AtLeast(0).AtMost(1),
+				Name: designWeight, Title: "weight of the links between views", Type: sdk.Float, Default: 0.1, Range: sdk.AtLeast(0).AtMost(1),
 				Help: "weight of the links between views, where each one's link to the outcome has 1",
 			},
 			maxIterParam(500, "most sweeps over the views for each dimension"),

@@ -24,7 +24,7 @@ const eyCitation = "Chapman, J., Wells, L. and Lawry Aguila, A. (2024). Unconstr
 
 var (
 	secondStartParam = sdk.Param{
-		Name: sdk.RandomState, Type: sdk.Int, Range: sdk.AtLeast(0),
+		Name: sdk.RandomState, Title: "seed", Type: sdk.Int, Range: sdk.AtLeast(0),
 		Help: "if set, the seed of a second fit from random weights; the lower objective wins",
 	}
 	sweepLimitParam = maxIterParam(1000, "most sweeps in each of the three stages that raise the penalty to alpha")
@@ -37,10 +37,11 @@ var (
 var elasticNetCCA = eyEstimator{
 	spec: sdk.Spec{
 		Name:    "ElasticNetCCA",
+		Title:   "elastic-net canonical correlation analysis",
 		Summary: "CCA with an elastic-net penalty, which chooses features for each dimension.",
 		Params: []sdk.Param{
 			alphaParam(1), l1RatioParam(0.5),
-			{Name: positive, Type: sdk.Bool, Default: false, Help: "allow no negative weights"},
+			{Name: positive, Title: "restriction to positive weights", Type: sdk.Bool, Default: false, Help: "allow no negative weights"},
 			sweepLimitParam, sweepTolParam, secondStartParam,
 		},
 	},
@@ -54,6 +55,7 @@ var elasticNetCCA = eyEstimator{
 var multiTaskCCA = eyEstimator{
 	spec: sdk.Spec{
 		Name:    "MultiTaskElasticNetCCA",
+		Title:   "multi-task elastic-net canonical correlation analysis",
 		Summary: "CCA with a group penalty, which chooses one set of features for all dimensions.",
 		Params:  []sdk.Param{alphaParam(1), l1RatioParam(0.5), sweepLimitParam, sweepTolParam, secondStartParam},
 	},
@@ -67,10 +69,11 @@ var multiTaskCCA = eyEstimator{
 var pursuitCCA = eyEstimator{
 	spec: sdk.Spec{
 		Name:    "OrthogonalMatchingPursuitCCA",
+		Title:   "sparse canonical correlation analysis by orthogonal matching pursuit",
 		Summary: "CCA on a fixed number of greedily chosen features from each view.",
 		Params: []sdk.Param{
 			{
-				Name: nonzeroCoefs, Type: sdk.Int, PerView: true, Range: sdk.AtLeast(1),
+				Name: nonzeroCoefs, Title: "number of features kept", Type: sdk.Int, PerView: true, Range: sdk.AtLeast(1),
 				Help: "features to keep, at least latent_dimensions; if unset, a tenth of the view's",
 			},
 			maxIterParam(10, "most rounds of choosing every view's features"),

@@ -26,24 +26,24 @@ const (
 
 func alphaParam(fallback float64) sdk.Param {
 	return sdk.Param{
-		Name: alpha, Type: sdk.Float, Default: fallback, PerView: true, Range: sdk.AtLeast(0),
+		Name: alpha, Title: "penalty", Type: sdk.Float, Default: fallback, PerView: true, Range: sdk.AtLeast(0),
 		Help: "strength of the penalty; standardize first if it is above 0",
 	}
 }
 
 func l1RatioParam(fallback float64) sdk.Param {
 	return sdk.Param{
-		Name: l1Ratio, Type: sdk.Float, Default: fallback, PerView: true, Range: sdk.AtLeast(0).AtMost(1),
+		Name: l1Ratio, Title: "lasso share of the penalty", Type: sdk.Float, Default: fallback, PerView: true, Range: sdk.AtLeast(0).AtMost(1),
 		Help: "share of the penalty that removes features (1 is the lasso, 0 is ridge)",
 	}
 }
 
 func maxIterParam(fallback int, help string) sdk.Param {
-	return sdk.Param{Name: maxIter, Type: sdk.Int, Default: fallback, Range: sdk.AtLeast(1), Help: help}
+	return sdk.Param{Name: maxIter, Title: "limit on iterations", Type: sdk.Int, Default: fallback, Range: sdk.AtLeast(1), Help: help}
 }
 
 func tolParam(help string) sdk.Param {
-	return sdk.Param{Name: tol, Type: sdk.Float, Default: 1e-6, Range: sdk.Above(0), Help: help}
+	return sdk.Param{Name: tol, Title: "tolerance", Type: sdk.Float, Default: 1e-6, Range: sdk.Above(0), Help: help}
 }
 
 // penalties splits one view's alpha into its L1 and its ridge part.

@@ -33,13 +33,13 @@ func (h *Host) Describe(ctx context.Context, family *catalog.Family) (d Declarat
 
 func decodeSpec(s *wire.Spec) sdk.Spec {
 	spec := sdk.Spec{
-		Name: s.Name, Summary: s.Summary, Citation: s.Citation, TwoViewsOnly: s.TwoViewsOnly,
+		Name: s.Name, Title: s.Title, Summary: s.Summary, Citation: s.Citation, TwoViewsOnly: s.TwoViewsOnly,
 		Linear: s.Linear, Sparse: s.Sparse, PrepareUses: s.PrepareUses, Solves: s.Solves, AlwaysCenters: s.AlwaysCenters,
 		TakesOutcome: s.TakesOutcome,
 	}
 	for _, p := range s.Params {
 		spec.Params = append(spec.Params, sdk.Param{
-			Name: p.Name, Type: sdk.Type(p.Type), Help: p.Help, Default: wire.DecodeValue[sdk.PerView](p.DefaultValue),
+			Name: p.Name, Title: p.Title, Type: sdk.Type(p.Type), Help: p.Help, Default: wire.DecodeValue[sdk.PerView](p.DefaultValue),
 			DefaultsToSeed: p.DefaultsToSeed, Required: p.Required, PerView: p.PerView, PerDimension: p.PerDimension, Choices: p.Choices,
 			Range: sdk.Range{Min: p.Min, Max: p.Max, OpenMin: p.OpenMin, OpenMax: p.OpenMax},
 		})

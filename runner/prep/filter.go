@@ -3,6 +3,7 @@ package prep
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"slices"
 
 	"gonum.org/v1/gonum/mat"
@@ -55,8 +56,11 @@ func (*TopVariance) Name() string { return "top_variance" }
 func (*TopVariance) Help() string { return "keep the features that vary most" }
 
 // Traits implements [Operation].
-func (*TopVariance) Traits() Traits {
-	return Traits{Words: "filtered by variance", Missing: Passes, Linear: true, AnyValue: true, KeepsFeatures: true, SelectsByVariance: true}
+func (op *TopVariance) Traits() Traits {
+	return Traits{
+		Words: fmt.Sprintf("filtered to the %d with the largest variance", op.Count), Option: "number of most variable features",
+		Missing: Passes, Linear: true, AnyValue: true, KeepsFeatures: true, SelectsByVariance: true,
+	}
 }
 
 func (op *TopVariance) learn(x *mat.Dense, _ *table.Frame) (Stage, error) {

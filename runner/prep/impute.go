@@ -26,8 +26,15 @@ func (*Impute) Name() string { return "impute" }
 func (*Impute) Help() string { return "fill missing values from their feature's other values" }
 
 // Traits implements [Operation].
-func (*Impute) Traits() Traits {
-	return Traits{Words: "imputed", Missing: Fills, AnyValue: true, KeepsFeatures: true, AppliesToDropped: true}
+func (op *Impute) Traits() Traits {
+	fill := "the " + op.Strategy
+	if op.Strategy == "half_min" {
+		fill = "half of the smallest positive value"
+	}
+	return Traits{
+		Words: "imputed with " + fill, Option: "method of imputation",
+		Missing: Fills, AnyValue: true, KeepsFeatures: true, AppliesToDropped: true,
+	}
 }
 
 func (op *Impute) learn(x *mat.Dense, _ *table.Frame) (Stage, error) {

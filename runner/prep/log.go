@@ -79,9 +79,9 @@ func (*CLR) Name() string { return "clr" }
 func (*CLR) Help() string { return "take logarithms and subtract each row's mean, for compositions" }
 
 // Traits implements [Operation].
-func (*CLR) Traits() Traits {
+func (op *CLR) Traits() Traits {
 	return Traits{
-		Words:    "transformed to centred log-ratios",
+		Words: fmt.Sprintf("transformed to centred log-ratios with a pseudocount of %g", op.Pseudocount), Option: "pseudocount",
 		Citation: "Aitchison, J. (1982). The statistical analysis of compositional data. Journal of the Royal Statistical Society B, 44, 139-177.",
 		Missing:  Blocks, KeepsFeatures: true,
 	}

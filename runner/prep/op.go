@@ -42,7 +42,8 @@ type Operation interface {
 // refuse values and replaces the features.
 type Traits struct {
 	// Words complete "Features were" in a report's methods, which cite Citation if it is set.
-	Words, Citation string
+	// Option spells out the option that a search can tune.
+	Words, Citation, Option string
 	// Missing says what becomes of missing values.
 	Missing Missing
 	// Linear says that, once learnt, it only shifts, scales, drops and combines columns.

@@ -29,8 +29,15 @@ func (*PCA) Name() string { return "pca" }
 func (*PCA) Help() string { return "replace the features by their leading principal components" }
 
 // Traits implements [Operation].
-func (*PCA) Traits() Traits {
-	return Traits{Words: "reduced to principal components", Missing: Blocks, Linear: true, AnyValue: true}
+func (op *PCA) Traits() Traits {
+	words := fmt.Sprintf("reduced to %g principal components", op.Components)
+	if op.Components < 1 {
+		words = fmt.Sprintf("reduced to the principal components that hold %.4g%% of their variance", 100*op.Components)
+	}
+	return Traits{
+		Words: words, Option: "number of principal components",
+		Missing: Blocks, Linear: true, AnyValue: true,
+	}
 }
 
 // Check refuses what is neither a count nor a share.

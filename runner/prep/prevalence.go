@@ -29,8 +29,11 @@ func (*DropRare) Help() string { return "leave out the features that are seldom 
 
 // Traits implements [Operation]. It does not count as linear, since a test may
 // shift rows before linear operations, and no zero would be left to count.
-func (*DropRare) Traits() Traits {
-	return Traits{Words: "dropped if rare", Missing: Passes, KeepsFeatures: true}
+func (op *DropRare) Traits() Traits {
+	return Traits{
+		Words: fmt.Sprintf("dropped if non-zero in under %.4g%% of samples", 100*op.MinPrevalence), Option: "least prevalence",
+		Missing: Passes, KeepsFeatures: true,
+	}
 }
 
 func (op *DropRare) learn(x *mat.Dense, _ *table.Frame) (Stage, error) {
@@ -55,8 +58,11 @@ func (*DropMissing) Name() string { return "drop_missing" }
 func (*DropMissing) Help() string { return "leave out the features that are often missing" }
 
 // Traits implements [Operation].
-func (*DropMissing) Traits() Traits {
-	return Traits{Words: "dropped if often missing", Missing: Passes, Linear: true, KeepsFeatures: true}
+func (op *DropMissing) Traits() Traits {
+	return Traits{
+		Words: fmt.Sprintf("dropped if missing in over %.4g%% of samples", 100*op.MaxFraction), Option: "largest share of missing values",
+		Missing: Passes, Linear: true, KeepsFeatures: true,
+	}
 }
 
 func (op *DropMissing) learn(x *mat.Dense, _ *table.Frame) (Stage, error) {

@@ -6,6 +6,9 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/dustin/go-humanize/english"
+
+	"github.com/ccaflow/ccaflow/runner/lists"
 	"github.com/ccaflow/ccaflow/runner/suggest"
 	"github.com/ccaflow/ccaflow/runner/table"
 	"github.com/ccaflow/ccaflow/sdk/numeric"
@@ -33,11 +36,20 @@ func (*RegressOut) Help() string {
 }
 
 // Traits implements [Operation].
-func (*RegressOut) Traits() Traits {
+func (r *RegressOut) Traits() Traits {
 	return Traits{
-		Words:   "adjusted for confounds by linear regression",
+		Words:   r.words(),
 		Missing: Blocks, Linear: true, AnyValue: true, KeepsFeatures: true, AppliesToDropped: true,
 	}
+}
+
+func (r *RegressOut) words() string {
+	squares := lists.Map(r.Squares, func(name string) string { return name + " squared" })
+	words := "adjusted for " + english.WordSeries(slices.Concat(r.Columns, squares), "and") + " by linear regression"
+	if r.Impute {
+		words += ", with missing confounds imputed"
+	}
+	return words
 }
 
 // explained is the share of its norm under which a residual is rounding noise.

@@ -5,6 +5,8 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/dustin/go-humanize"
+
 	"github.com/ccaflow/ccaflow/runner/table"
 )
 
@@ -34,8 +36,11 @@ func (*TotalSum) Name() string { return "total_sum" }
 func (*TotalSum) Help() string { return "scale each row to the same sum, for counts" }
 
 // Traits implements [Operation].
-func (*TotalSum) Traits() Traits {
-	return Traits{Words: "scaled to the same sum in each sample", Missing: Passes, KeepsFeatures: true}
+func (op *TotalSum) Traits() Traits {
+	return Traits{
+		Words: "scaled to a sum of " + humanize.Commaf(op.Total) + " in each sample", Option: "sum of each sample",
+		Missing: Passes, KeepsFeatures: true,
+	}
 }
 
 func (op *TotalSum) learn(*mat.Dense, *table.Frame) (Stage, error) { return op, nil }

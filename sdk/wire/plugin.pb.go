@@ -152,7 +152,9 @@ type Spec struct {
 	// Its views are reduced about their means even if center is false.
 	AlwaysCenters bool `protobuf:"varint,10,opt,name=always_centers,json=alwaysCenters,proto3" json:"always_centers,omitempty"`
 	// Every task has an outcome. It cannot go with solves.
-	TakesOutcome  bool `protobuf:"varint,11,opt,name=takes_outcome,json=takesOutcome,proto3" json:"takes_outcome,omitempty"`
+	TakesOutcome bool `protobuf:"varint,11,opt,name=takes_outcome,json=takesOutcome,proto3" json:"takes_outcome,omitempty"`
+	// The name spelt out, as it would stand in a sentence.
+	Title         string `protobuf:"bytes,12,opt,name=title,proto3" json:"title,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -264,6 +266,13 @@ func (x *Spec) GetTakesOutcome() bool {
 	return false
 }
 
+func (x *Spec) GetTitle() string {
+	if x != nil {
+		return x.Title
+	}
+	return ""
+}
+
 type Param struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Name  string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
@@ -281,7 +290,9 @@ type Param struct {
 	OpenMax bool     `protobuf:"varint,11,opt,name=open_max,json=openMax,proto3" json:"open_max,omitempty"`
 	Choices []string `protobuf:"bytes,12,rep,name=choices,proto3" json:"choices,omitempty"`
 	// A view's value may be a per_dimension list. Only for a parameter that is per_view.
-	PerDimension  bool `protobuf:"varint,13,opt,name=per_dimension,json=perDimension,proto3" json:"per_dimension,omitempty"`
+	PerDimension bool `protobuf:"varint,13,opt,name=per_dimension,json=perDimension,proto3" json:"per_dimension,omitempty"`
+	// The name spelt out, as it would stand after "the".
+	Title         string `protobuf:"bytes,14,opt,name=title,proto3" json:"title,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -405,6 +416,13 @@ func (x *Param) GetPerDimension() bool {
 		return x.PerDimension
 	}
 	return false
+}
+
+func (x *Param) GetTitle() string {
+	if x != nil {
+		return x.Title
+	}
+	return ""
 }
 
 // Value is a parameter's value. One without a kind is unset.
@@ -1934,7 +1952,7 @@ const file_plugin_proto_rawDesc = "" +
 	"estimators\x18\x02 \x03(\v2\x17.ccaflow.plugin.v1.SpecR\n" +
 	"estimators\x12\x1a\n" +
 	"\bidentity\x18\x03 \x01(\tR\bidentity\x12\x16\n" +
-	"\x06serial\x18\x04 \x01(\bR\x06serial\"\xdf\x02\n" +
+	"\x06serial\x18\x04 \x01(\bR\x06serial\"\xf5\x02\n" +
 	"\x04Spec\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
 	"\asummary\x18\x02 \x01(\tR\asummary\x12\x1a\n" +
@@ -1947,7 +1965,8 @@ const file_plugin_proto_rawDesc = "" +
 	"\x06solves\x18\t \x01(\bR\x06solves\x12%\n" +
 	"\x0ealways_centers\x18\n" +
 	" \x01(\bR\ralwaysCenters\x12#\n" +
-	"\rtakes_outcome\x18\v \x01(\bR\ftakesOutcome\"\x96\x03\n" +
+	"\rtakes_outcome\x18\v \x01(\bR\ftakesOutcome\x12\x14\n" +
+	"\x05title\x18\f \x01(\tR\x05title\"\xac\x03\n" +
 	"\x05Param\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x12\n" +
 	"\x04type\x18\x02 \x01(\tR\x04type\x12\x12\n" +
@@ -1962,7 +1981,8 @@ const file_plugin_proto_rawDesc = "" +
 	" \x01(\bR\aopenMin\x12\x19\n" +
 	"\bopen_max\x18\v \x01(\bR\aopenMax\x12\x18\n" +
 	"\achoices\x18\f \x03(\tR\achoices\x12#\n" +
-	"\rper_dimension\x18\r \x01(\bR\fperDimensionB\x06\n" +
+	"\rper_dimension\x18\r \x01(\bR\fperDimension\x12\x14\n" +
+	"\x05title\x18\x0e \x01(\tR\x05titleB\x06\n" +
 	"\x04_minB\x06\n" +
 	"\x04_max\"\xde\x02\n" +
 	"\x05Value\x12\x1a\n" +
