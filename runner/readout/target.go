@@ -41,14 +41,7 @@ func NewTarget(samples *table.Frame, ids []string, name string, categorical *boo
 	if row := slices.Index(column.Text, ""); row >= 0 {
 		return nil, fmt.Errorf("%s is missing for sample %q; fill it in, or leave the sample out with `exclude_samples` or `where`", where, ids[row])
 	}
-	t := &Target{Name: column.Name, Values: column.Numbers}
-	if labelled {
-		t.Classes = slices.Compact(slices.Sorted(slices.Values(column.Text)))
-		t.Values = lists.Map(column.Text, func(label string) float64 {
-			class, _ := slices.BinarySearch(t.Classes, label)
-			return float64(class)
-		})
-	}
+	t := targetOf(column, labelled)
 	switch {
 	case t.Constant():
 		return nil, fmt.Errorf("%s is %s in every training sample, so there is nothing to predict; choose another column", where, column.Text[0])
@@ -82,6 +75,45 @@ func interpret(samples *table.Frame, name string, categorical *bool) (column *ta
 			samples.File, column.Name, len(distinct), ErrAmbiguous, column.Name)
 	}
 	return column, false, nil
+}
+
+// NewCovariate reads a column that is only related to scores, and may have gaps.
+// It takes a few whole numbers as labels, since a test of labels finds a trend too.
+func NewCovariate(samples *table.Frame, name string) (*Target, error) {
+	const mostLabels = 200
+	column, labelled, err := interpret(samples, name, nil)
+	if errors.Is(err, ErrAmbiguous) {
+		column, labelled, err = interpret(samples, name, new(true))
+	}
+	if err != nil {
+		return nil, err
+	}
+	t := targetOf(column, labelled)
+	switch known := t.Known(); {
+	case len(known) == 0 || t.Take(known).Constant():
+		return nil, fmt.Errorf("%s: column %q does not vary, so no dimension can follow it; leave it out", samples.File, t.Name)
+	case len(t.Classes) > mostLabels || len(t.Classes) == len(known):
+		return nil, fmt.Errorf("%s: column %q has %d labels for %d samples, and only numbers or up to %d groups can be tested; merge some, or leave it out",
+			samples.File, t.Name, len(t.Classes), len(known), mostLabels)
+	}
+	return t, nil
+}
+
+func targetOf(column *table.Column, labelled bool) *Target {
+	t := &Target{Name: column.Name, Values: column.Numbers}
+	if !labelled {
+		return t
+	}
+	_, t.Classes = column.Groups()
+	slices.Sort(t.Classes)
+	t.Values = lists.Map(column.Text, func(label string) float64 {
+		class, known := slices.BinarySearch(t.Classes, label)
+		if !known {
+			return math.NaN()
+		}
+		return float64(class)
+	})
+	return t
 }
 
 // In reads the same outcome of other rows, which may lack it in part or in whole.

@@ -47,6 +47,20 @@ func RunningMax(p []float64) {
 	}
 }
 
+// Holm returns the adjusted p-values of Holm (1979): for the i-th smallest of m,
+// the largest of (m-j+1)·p(j) over j ≤ i, and at most 1.
+func Holm(p []float64) []float64 {
+	order := lists.Range(len(p))
+	slices.SortFunc(order, func(a, b int) int { return cmp.Compare(p[a], p[b]) })
+	adjusted := make([]float64, len(p))
+	largest := 0.0
+	for rank, i := range order {
+		largest = max(largest, min(1, p[i]*float64(len(p)-rank)))
+		adjusted[i] = largest
+	}
+	return adjusted
+}
+
 // BenjaminiHochberg returns the adjusted p-values of Benjamini and Hochberg (1995):
 // for the i-th smallest of m, the least of 1 and m·p(j)/j over j ≥ i.
 func BenjaminiHochberg(p []float64) []float64 {

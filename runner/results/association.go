@@ -1,0 +1,25 @@
+package results
+
+// Association is how closely one dimension's test scores follow one column of samples.
+type Association struct {
+	// Dimension counts from 0, and Samples counts those whose value is known.
+	Dimension, Samples int
+	Column             string
+	// HeldOut is set if the scores are those of held-out samples, and not of test folds.
+	HeldOut bool
+	// Effect is η² for labels, of which Highest has the highest mean score, and otherwise Pearson's r.
+	Effect  float64
+	Highest string
+	// PValue and Adjusted are NaN if the blocks are too few for a test.
+	PValue, Adjusted float64
+	// Exchange is one of the constants below.
+	Exchange string
+}
+
+// The ways in which an [Association] is tested.
+const (
+	Freely        = "none"
+	WithinBlocks  = "within"
+	WholeBlocks   = "whole"
+	SignsOfBlocks = "signs"
+)
