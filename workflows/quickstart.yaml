@@ -33,3 +33,4 @@ steps:
     type: report
     input: [tuned, model, significance]
     color_by: diagnosis
+    associate: [diagnosis]

@@ -60,8 +60,8 @@ type Dataset struct {
 	Train, Holdout *Rows
 	// Blocks is the name of the column of blocks as the file spells it.
 	Blocks string
-	// Dropped counts the samples that an inner join left out.
-	Dropped int
+	// Dropped has the ids of the samples that an inner join left out.
+	Dropped []string
 	// Notes say how the files were read, for the log. Warnings belong with the results.
 	Notes, Warnings []string
 

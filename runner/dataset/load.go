@@ -56,7 +56,7 @@ func newDataset(views []ViewSpec, files []file, all *joined) *Dataset {
 
 // record keeps what a join has to tell.
 func (d *Dataset) record(j *joined) {
-	d.Dropped += len(j.dropped)
+	d.Dropped = append(d.Dropped, j.dropped...)
 	for _, note := range j.notes {
 		if !slices.Contains(d.Notes, note) {
 			d.Notes = append(d.Notes, note)

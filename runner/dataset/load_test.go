@@ -59,7 +59,7 @@ func expect(t *testing.T, name string, spec Spec, want string) {
 	d, err := Load(t.Context(), spec, 0, 2)
 	got := fmt.Sprint(err)
 	if err == nil {
-		got = fmt.Sprint(describe(d.Train), " dropped ", d.Dropped, d.Notes, d.Warnings)
+		got = fmt.Sprint(describe(d.Train), " dropped ", len(d.Dropped), d.Notes, d.Warnings)
 		if d.Holdout != nil {
 			got += " held " + describe(d.Holdout)
 		}

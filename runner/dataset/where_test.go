@@ -11,8 +11,8 @@ func TestWhereComesBeforeTheJoinsChecks(t *testing.T) {
 		"id,qc,visit a,pass,2.0 a,pass,1.0 b,fail,1.0 c,pass,1.0 d,fair,1.0 e,,1.0")
 	spec.Where = []Condition{{"qc", []string{"Pass", "fair"}}, {"visit", []string{"1"}}}
 	d := load(t, spec)
-	if got := describe(d.Train); got != "[a c d][1 2 3 7 8 0 2 2 5][1 3 4][pass pass fair][1.0 1.0 1.0]" || d.Dropped != 0 {
-		t.Errorf("got %s, and %d dropped", got, d.Dropped)
+	if got := describe(d.Train); got != "[a c d][1 2 3 7 8 0 2 2 5][1 3 4][pass pass fair][1.0 1.0 1.0]" || d.Dropped != nil {
+		t.Errorf("got %s, and %v dropped", got, d.Dropped)
 	}
 	for want, where := range map[string][]Condition{
 		`no sample has "pas" in column "qc"; did you mean`: {{"qc", []string{"pas"}}},

@@ -1,163 +1,205 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
-	"strings"
 
 	"gonum.org/v1/gonum/mat"
-	"gonum.org/v1/gonum/stat"
 
 	"github.com/ccaflow/ccaflow/runner/lists"
-	"github.com/ccaflow/ccaflow/runner/report/chart"
+	"github.com/ccaflow/ccaflow/runner/readout"
 	"github.com/ccaflow/ccaflow/runner/results"
 )
 
-const mostFeatures = 10
+// measure is one thing that the study knows about features.
+type measure struct {
+	// key names it in files, and header in the page.
+	key, header string
+	// values has a row for each of the view's features, NaN if a filter took that out, and a column per dimension.
+	// It is nil, as are the ends of the intervals, if the study has none.
+	values, lower, upper *mat.Dense
+	format               func(float64) string
+}
 
-// largest returns the indices of the values of greatest size that are not zero.
-func largest(values []float64, count int) (top []int) {
-	for i, v := range values {
-		at := len(top)
-		for at > 0 && math.Abs(v) > math.Abs(values[top[at-1]]) {
-			at--
+// viewFeatures is all that the study knows about one view's features.
+type viewFeatures struct {
+	results.FitView
+	loading, weight, importance, dependence, frequency measure
+	// kept is 1 for the features that a sparse model's dimension chose.
+	kept measure
+	// pValues are the family-wise ones of each test, and further has what only the file shows.
+	pValues, further []measure
+	q2               []results.Column
+
+	// lead is the measure that suits the model. order has each dimension's features, the leading first,
+	// and leaders counts those at its start in which the dimension has any share.
+	lead    measure
+	order   [][]int
+	leaders []int
+}
+
+// examine works out what the figures and tables need of a model's features.
+func (m *model) examine() error {
+	if m.fit == nil {
+		return nil
+	}
+	for v := range m.fit.Views {
+		x, err := m.source.Features(v)
+		if err != nil {
+			return err
 		}
-		if v != 0 && at < count {
-			top = slices.Insert(top[:min(len(top), count-1)], at, i)
-		}
+		view := m.gather(v)
+		view.rank(x)
+		m.views = append(m.views, view)
+		m.addLeaders(v, x)
 	}
-	return top
+	m.links = linksOf(m.leaders)
+	return nil
 }
 
-// ranking is the leading features by one measure, as a plot and as a table.
-type ranking struct {
-	top  []int
-	d    int
-	bars chart.Bars
-	table
-	name string
-}
-
-func (m *model) rank(measure, view string, names []string, values *mat.Dense, d int) *ranking {
-	r := &ranking{top: largest(mat.Col(nil, d, values), mostFeatures), d: d}
-	r.name = fmt.Sprintf("%s_%ss_%s_dim%d", m.name(), strings.ToLower(measure), view, d+1)
-	r.bars = chart.Bars{XLabel: measure, YLabel: "Feature", Names: lists.Map(r.top, func(i int) string { return names[i] }), Values: r.of(values)}
-	r.Caption = fmt.Sprintf("%ss of %s in dimension %d", measure, view, d+1)
-	if len(r.top) < min(len(names), mostFeatures) {
-		r.Caption += fmt.Sprintf(": the %d that are not zero, of %s", len(r.top), integer(len(names)))
-	} else if len(r.top) < len(names) {
-		r.Caption += fmt.Sprintf(": the %d largest in size, of %s", len(r.top), integer(len(names)))
+func (m *model) gather(v int) *viewFeatures {
+	f := &viewFeatures{FitView: m.fit.Views[v]}
+	f.loading = measure{key: "loading", header: "Loading", values: f.Loadings, format: decimal}
+	f.weight = measure{key: "weight", header: "Weight", values: f.align(f.FeatureWeights()), format: significant}
+	f.frequency = measure{key: "selection_frequency", header: "Selection frequency", format: percent}
+	if f.Reduction == nil {
+		f.importance = measure{key: "importance", header: "Importance", values: f.align(f.Inputs, f.Importance), format: significant}
+		f.further = []measure{{key: "direction", values: f.align(f.Inputs, f.Directions)}}
 	}
-	r.Caption += "."
-	format := decimal
-	if measure == "Weight" {
-		format = significant // They come in the features' units.
+	if f.Reduction == nil && m.fit.Sparse {
+		f.kept = measure{key: "selected", header: "Kept", values: f.align(f.Inputs, results.Chosen(f.Weights, f.Directions)), format: yesOrNo}
+		f.kept.values.Apply(func(_, _ int, chosen float64) float64 { return indicator(finite(chosen) && chosen != 0) }, f.kept.values)
 	}
-	r.Columns = []column{{Header: "Feature", Cells: r.bars.Names}, numberColumn(measure, r.bars.Values, format)}
-	return r
-}
-
-// of picks the ranked features' values from another table.
-func (r *ranking) of(values *mat.Dense) []float64 {
-	return lists.Map(r.top, func(i int) float64 { return values.At(i, r.d) })
-}
-
-func (r *ranking) addIntervals(level float64, lower, upper []float64, format func(float64) string) {
-	r.bars.Lower = lower
-	r.bars.Upper = upper
-	r.Columns = append(r.Columns, numberColumn(percent(level)+" interval", lists.Range(len(lower)), func(i int) string {
-		return format(lower[i]) + " to " + format(upper[i])
-	}))
-}
-
-func (r *ranking) block() block {
-	if len(r.top) == 0 {
-		return block{Paragraphs: []string{strings.SplitN(r.Caption, ": the 0", 2)[0] + " are all zero."}}
+	if m.bootstrap != nil {
+		resampled := m.bootstrap.Views[v]
+		f.loading.lower, f.loading.upper = resampled.Lower, resampled.Upper
+		f.weight.lower, f.weight.upper = resampled.WeightsLower, resampled.WeightsUpper
+		f.frequency.values = resampled.Frequency
 	}
-	caption := r.Caption
-	if r.bars.Lower != nil {
-		caption += " Lines are bootstrap intervals."
-	}
-	return block{Figures: []*figure{{name: r.name, chart: r.bars, Caption: caption}}, Tables: []table{r.table}}
-}
-
-func featureBlocks(m *model, v, d int) []block {
-	view := m.fit.Views[v]
-	loadings := m.rank("Loading", view.Name, view.Features, view.Loadings, d)
 	for _, t := range m.tests {
 		if t.Views == nil {
 			continue
 		}
-		p := loadings.of(t.Views[v].FeaturePValues)
-		loadings.Columns = append(loadings.Columns, numberColumn(m.header("Family-wise p", t), p, pValue))
-		if loadings.bars.Marked == nil && d < t.SignificantDimensions() {
-			loadings.bars.Marked = lists.Map(p, func(p float64) bool { return p <= level })
-			loadings.bars.MarkLabel = fmt.Sprintf("family-wise p ≤ %g", level)
+		tested, suffix := t.Views[v], ""
+		if len(m.tests) > 1 {
+			suffix = "_" + t.step
+		}
+		f.pValues = append(f.pValues, measure{key: "feature_p_value" + suffix, header: m.header("Family-wise p", t), values: tested.FeaturePValues, format: pValue})
+		f.further = append(f.further, measure{key: "cross_loading" + suffix, values: tested.CrossLoadings},
+			measure{key: "loading_p_value" + suffix, values: tested.LoadingPValues}, measure{key: "loading_q_value" + suffix, values: tested.LoadingQValues})
+	}
+	for _, e := range m.evaluations {
+		for _, predicted := range e.Predicted {
+			if predicted.Name == f.Name && predicted.Q2 != nil && f.Reduction == nil {
+				q2 := f.align(predicted.Features, mat.NewDense(len(predicted.Q2), 1, predicted.Q2))
+				f.q2 = append(f.q2, results.Column{Header: "q2_" + e.step, Numbers: q2.RawMatrix().Data})
+			}
 		}
 	}
-	if m.bootstrap != nil {
-		resampled := m.bootstrap.Views[v]
-		loadings.addIntervals(m.bootstrap.Level, loadings.of(resampled.Lower), loadings.of(resampled.Upper), decimal)
-		if resampled.Frequency != nil {
-			loadings.Columns = append(loadings.Columns, numberColumn("Selected", loadings.of(resampled.Frequency), percent))
-		}
-	}
-	blocks := []block{loadings.block()}
-	if view.Weights != nil {
-		blocks = append(blocks, rankWeights(m, v, d).block())
-	}
-	if view.Importance != nil {
-		blocks = append(blocks, m.rank("Importance", view.Name, view.Inputs, view.Importance, d).block())
-	}
-	return blocks
+	return f
 }
 
-// rankWeights ranks the user's own features or, if the weights cannot be traced back to those, the principal components.
-func rankWeights(m *model, v, d int) *ranking {
-	view := m.fit.Views[v]
-	features, weights := view.FeatureWeights()
-	if weights == nil {
-		return m.rank("Weight", view.Name, view.Inputs, view.Weights, d)
+func indicator(holds bool) float64 {
+	if holds {
+		return 1
 	}
-	r := m.rank("Weight", view.Name, features, weights, d)
-	if m.bootstrap == nil || m.bootstrap.Views[v].WeightsLower == nil {
-		return r
-	}
-	resampled := m.bootstrap.Views[v]
-	// The intervals also have rows for the features that a filter took out.
-	ends := func(table *mat.Dense) []float64 {
-		return lists.Map(r.bars.Names, func(name string) float64 { return table.At(slices.Index(resampled.Features, name), d) })
-	}
-	r.addIntervals(m.bootstrap.Level, ends(resampled.WeightsLower), ends(resampled.WeightsUpper), significant)
-	return r
+	return 0
 }
 
-// shapeBlock draws the curves that vary most.
-func shapeBlock(m *model, view results.FitView) block {
-	const mostCurves, mostLines = 6, 4
-	k, spreads := min(m.dimensions(), mostLines), make([]float64, len(view.Inputs))
-	cover := make([]float64, 2) // On a scale of its own, noise would look as strong as signal.
-	for j := range spreads {
-		for d := range k {
-			_, y := view.Shapes.Curve(j, d)
-			spreads[j] += stat.Variance(y, nil)
-			cover[0], cover[1] = min(cover[0], slices.Min(y)), max(cover[1], slices.Max(y))
+func yesOrNo(indicator float64) string { return []string{"no", "yes"}[int(indicator)] }
+
+// align copies a table of some of the features, which are in the file's order, into one of them all. Nil stays nil.
+func (f *viewFeatures) align(names []string, x *mat.Dense) *mat.Dense {
+	if x == nil {
+		return nil
+	}
+	_, k := x.Dims()
+	aligned := mat.NewDense(len(f.Features), k, slices.Repeat([]float64{math.NaN()}, len(f.Features)*k))
+	rows := make(map[string]int, len(names))
+	for row, name := range names {
+		rows[name] = row
+	}
+	for j, name := range f.Features {
+		if row, known := rows[name]; known {
+			aligned.SetRow(j, x.RawRowView(row))
 		}
 	}
-	top := largest(spreads, mostCurves)
-	b := block{Title: fmt.Sprintf("%s, curves of %s", m.name(), view.Name), Paragraphs: []string{fmt.Sprintf(
-		"A score is the sum of one curve per feature. Drawn are %d of %s, those that vary most first, in %s units and for %s. A curve is least certain near its ends, where samples are few.",
-		len(top), integer(len(spreads)), view.Shapes.Units(), counted(k, "leading dimension"))}}
-	for _, j := range top {
-		lines := chart.Lines{XLabel: view.Inputs[j], YLabel: "Contribution to the score", Cover: cover}
-		for d := range k {
-			x, y := view.Shapes.Curve(j, d)
-			lines.Curves = append(lines.Curves, chart.Curve{Name: fmt.Sprint("dimension ", d+1), X: x, Y: y})
+	return aligned
+}
+
+// rank chooses the measure that leads. A loading sees only straight lines, so under a nonlinear model it would favour noise.
+func (f *viewFeatures) rank(x *mat.Dense) {
+	switch {
+	case f.kept.values != nil:
+		f.lead = f.weight
+	case f.importance.values != nil:
+		f.lead = f.importance
+	case f.Weights == nil:
+		f.dependence = measure{key: "dependence", header: "Dependence", values: readout.Dependence(x, f.Scores), format: decimal}
+		f.lead = f.dependence
+	default:
+		f.lead = f.loading
+	}
+	for d := range f.Loadings.RawMatrix().Cols {
+		sizes, loadings := sizesOf(f.lead.values, d), sizesOf(f.Loadings, d)
+		for j := 0; j < len(sizes) && f.kept.values != nil; j++ {
+			sizes[j] *= f.kept.values.At(j, d)
 		}
-		b.Figures = append(b.Figures, &figure{
-			name: fmt.Sprintf("%s_shape_%s_%s", m.name(), view.Name, view.Inputs[j]), chart: lines, Caption: "The curve of " + view.Inputs[j] + ".",
+		order := lists.Range(len(sizes))
+		slices.SortFunc(order, func(a, b int) int {
+			return cmp.Or(cmp.Compare(sizes[b], sizes[a]), cmp.Compare(loadings[b], loadings[a]), a-b)
 		})
+		f.order = append(f.order, order)
+		f.leaders = append(f.leaders, len(slices.DeleteFunc(sizes, func(size float64) bool { return size == 0 })))
 	}
-	return b
+}
+
+// sizesOf takes what is unknown as 0.
+func sizesOf(values *mat.Dense, d int) []float64 {
+	return lists.Map(mat.Col(nil, d, values), func(v float64) float64 {
+		if !finite(v) {
+			return 0
+		}
+		return math.Abs(v)
+	})
+}
+
+// leading returns up to so many of a dimension's leading features.
+func (f *viewFeatures) leading(d, count int) []int { return f.order[d][:min(count, f.leaders[d])] }
+
+// shown are the measures of the page's table.
+func (f *viewFeatures) shown() []measure {
+	all := slices.Concat([]measure{f.kept, f.importance, f.dependence, f.weight, f.loading, f.frequency}, f.pValues)
+	return slices.DeleteFunc(all, func(m measure) bool { return m.values == nil })
+}
+
+func featuresFile(model, view string) string { return fmt.Sprintf("features_%s_%s.csv", model, view) }
+
+// file has a row per feature, in the order of dimension 1.
+func (f *viewFeatures) file(model string) results.File {
+	rows := f.order[0]
+	columns := []results.Column{{Header: "feature", Text: lists.Pick(f.Features, rows)}}
+	for d, order := range f.order {
+		add := func(key string, values *mat.Dense) {
+			if values != nil {
+				columns = append(columns, results.Column{Header: fmt.Sprintf("%s_dim%d", key, d+1), Numbers: lists.Pick(mat.Col(nil, d, values), rows)})
+			}
+		}
+		ranks := make([]float64, len(order))
+		for rank, j := range order {
+			ranks[j] = float64(rank + 1)
+		}
+		columns = append(columns, results.Column{Header: fmt.Sprint("rank_dim", d+1), Numbers: lists.Pick(ranks, rows)})
+		for _, m := range slices.Concat(f.shown(), f.further) {
+			add(m.key, m.values)
+			add(m.key+"_lower", m.lower)
+			add(m.key+"_upper", m.upper)
+		}
+	}
+	for _, q2 := range f.q2 {
+		columns = append(columns, results.Column{Header: q2.Header, Numbers: lists.Pick(q2.Numbers, rows)})
+	}
+	return results.Columns(featuresFile(model, f.Name), columns)
 }

@@ -4,13 +4,15 @@ import (
 	"encoding/base64"
 	"fmt"
 	"html/template"
+	"net/url"
 	"slices"
 	"strings"
 
+	"github.com/ccaflow/ccaflow/runner/lists"
 	"github.com/ccaflow/ccaflow/runner/report/chart"
 )
 
-// figure says what to draw. Sections make figures, and [drawFigures] renders them.
+// figure says what to draw. Sections make figures, and [drawFigures] lays them out.
 type figure struct {
 	// name need be neither safe nor unique.
 	name    string
@@ -18,34 +20,57 @@ type figure struct {
 	Caption string
 	// Wide figures take a row of their own.
 	Wide bool
+	// table, if not "", names the CSV file behind it.
+	table string
+
+	chart.Drawing
+	stem string
 	// Source is the drawing as a data URL. As an image, it can neither run scripts nor load anything.
 	Source template.URL
+	Links  []fileLink
 }
 
-// drawFigures sets each figure's Source, and returns the figures as files.
-func drawFigures(blocks []block, formats []string) (map[string][]byte, error) {
-	files := map[string][]byte{}
-	formats = slices.Compact(slices.Sorted(slices.Values(append([]string{"svg"}, formats...))))
-	for _, b := range blocks {
-		for _, f := range b.Figures {
-			stem := freeStem(files, f.name)
-			for _, format := range formats {
-				var err error
-				if files[stem+"."+format], err = chart.Render(f.chart, format); err != nil {
-					return nil, fmt.Errorf("figure %s: %w", f.name, err)
-				}
+type fileLink struct{ Text, Address string }
+
+func linkTo(text, file string) fileLink {
+	return fileLink{text, (&url.URL{Path: "./" + file}).EscapedPath()}
+}
+
+func allFormats(formats []string) []string { return lists.AppendNew([]string{"svg"}, formats...) }
+
+func drawFigures(figures []*figure, formats []string) {
+	taken := map[string]bool{}
+	for _, f := range figures {
+		f.stem = freeStem(taken, f.name)
+		taken[f.stem] = true
+		f.Drawing = chart.Draw(f.chart)
+		f.Source = template.URL("data:image/svg+xml;base64," + base64.StdEncoding.EncodeToString(f.SVG()))
+		for _, format := range allFormats(formats) {
+			f.Links = append(f.Links, linkTo(strings.ToUpper(format), f.stem+"."+format))
+		}
+		if f.table != "" {
+			f.Links = append(f.Links, linkTo("CSV", f.table))
+		}
+	}
+}
+
+func figureFiles(figures []*figure, formats []string) (files map[string][]byte, err error) {
+	files = map[string][]byte{}
+	for _, f := range figures {
+		for _, format := range allFormats(formats) {
+			if files[f.stem+"."+format], err = f.Render(format); err != nil {
+				return nil, fmt.Errorf("figure %s: %w", f.name, err)
 			}
-			f.Source = template.URL("data:image/svg+xml;base64," + base64.StdEncoding.EncodeToString(files[stem+".svg"]))
 		}
 	}
 	return files, nil
 }
 
-// FileNames covers all that [Build] may return for these steps. It has patterns, since the results decide what is drawn.
+// FileNames covers all that [Build] may return for these steps, besides [TableNames]. It has patterns, since the results decide what is drawn.
 func FileNames(steps, formats []string) []string {
-	names := []string{"report.html", "summary.md"}
-	for _, format := range append([]string{"svg"}, formats...) {
-		names = append(names, "figures/workflow."+format, "figures/comparison."+format)
+	names := []string{"report.html", "summary.md", associationsFile}
+	for _, format := range allFormats(formats) {
+		names = append(names, "figures/workflow."+format, "figures/comparison*."+format)
 		for _, step := range steps {
 			names = append(names, "figures/"+safeName(step)+"_*."+format)
 		}
@@ -64,12 +89,12 @@ func safeName(name string) string {
 }
 
 // freeStem gives a name that is safe and unique on any file system, even one that ignores case.
-func freeStem(files map[string][]byte, name string) string {
+func freeStem(taken map[string]bool, name string) string {
 	const longest = 100
 	stem := safeName(name)
 	stem = "figures/" + stem[max(len(stem)-longest, 0):]
 	free := stem
-	for n := 2; files[free+".svg"] != nil; n++ {
+	for n := 2; taken[free]; n++ {
 		free = fmt.Sprintf("%s_%d", stem, n)
 	}
 	return free

@@ -4,34 +4,55 @@ import (
 	"bytes"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/ccaflow/ccaflow/runner/lists"
 )
 
-// markdown is the top of the page: the findings and the warnings.
+// markdown is the top of the page: the findings, the warnings, and the terms that they use.
 func (p page) markdown() []byte {
 	var out bytes.Buffer
 	fmt.Fprintf(&out, "# %s\n\n", escapeMarkdown(p.Title))
-	for _, b := range p.Findings {
-		if b.Title != "" {
-			fmt.Fprintf(&out, "## %s\n\n", escapeMarkdown(b.Title))
-		}
-		for _, text := range b.Paragraphs {
-			fmt.Fprintf(&out, "%s\n\n", escapeMarkdown(text))
-		}
-		for _, t := range b.Tables {
-			t.writeMarkdown(&out)
-		}
-	}
-	if p.Warnings != nil {
-		out.WriteString("## Warnings\n\n")
-		for _, w := range p.Warnings {
-			fmt.Fprintf(&out, "- **%s**: %s\n", escapeMarkdown(w.Steps), escapeMarkdown(w.Text))
-		}
-		out.WriteString("\n")
+	blocks := slices.Concat(p.Findings.Blocks, []block{p.Warnings})
+	for _, b := range append(blocks, termsOf(lists.Map(blocks, block.withoutFigures))) {
+		b.writeMarkdown(&out)
 	}
 	fmt.Fprintln(&out, escapeMarkdown(p.Footer))
 	return out.Bytes()
+}
+
+func (b block) withoutFigures() block {
+	b.Figures = nil
+	return b
+}
+
+func (b block) writeMarkdown(out *bytes.Buffer) {
+	if b.Empty() {
+		return
+	}
+	if b.Title != "" {
+		fmt.Fprintf(out, "## %s\n\n", escapeMarkdown(b.Title))
+	}
+	for _, text := range b.Paragraphs {
+		fmt.Fprintf(out, "%s\n\n", escapeMarkdown(text))
+	}
+	for _, item := range b.Items {
+		fmt.Fprintf(out, "- **%s**: %s\n", escapeMarkdown(item.Lead), escapeMarkdown(item.Text))
+		for _, part := range item.Parts {
+			fmt.Fprintf(out, "  - *%s*: %s\n", escapeMarkdown(part.Lead), escapeMarkdown(part.Text))
+		}
+	}
+	if b.Items != nil {
+		out.WriteString("\n")
+	}
+	for _, t := range b.Tables {
+		t.writeMarkdown(out)
+	}
+	for _, inner := range b.Blocks {
+		inner.writeMarkdown(out)
+	}
 }
 
 func (t table) writeMarkdown(out *bytes.Buffer) {
@@ -40,7 +61,7 @@ func (t table) writeMarkdown(out *bytes.Buffer) {
 	}
 	fmt.Fprintf(out, "|\n%s|\n", strings.Repeat("|---:", len(t.Columns)))
 	for _, row := range t.Rows() {
-		for _, c := range row {
+		for _, c := range row.Cells {
 			fmt.Fprintf(out, "| %s ", escapeMarkdown(c.Text))
 		}
 		out.WriteString("|\n")

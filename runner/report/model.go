@@ -1,6 +1,7 @@
 package report
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/ccaflow/ccaflow/runner/lists"
@@ -15,11 +16,18 @@ type model struct {
 	estimator string
 	data      Data
 	// A model has a search, a fit or both.
-	search      *results.Search
-	fit         *results.Fit
+	search *results.Search
+	fit    *results.Fit
+	// source is the step that the fit comes from.
+	source      Step
 	tests       []test
 	bootstrap   *results.Bootstrap
 	evaluations []evaluation
+
+	// These are nil without a fit, and are set by [model.examine].
+	views   []*viewFeatures
+	leaders []leader
+	links   []link
 }
 
 type evaluation struct {
@@ -51,10 +59,14 @@ func modelsOf(study Study) []*model {
 		switch result := step.Result.(type) {
 		case *results.Search:
 			m := join(step, result.Estimator)
-			m.search, m.fit = result, result.Fit
+			m.search = result
+			m.fit = result.Fit
+			m.source = step
 		case *results.Fit:
-			if m := join(step, result.Estimator); m.fit == nil || result.CV != nil {
+			m := join(step, result.Estimator)
+			if m.fit == nil || result.CV != nil {
 				m.fit = result
+				m.source = step
 			}
 		case *results.Permtest:
 			byStep[step.Inputs[0]].tests = append(byStep[step.Inputs[0]].tests, test{step.Name, result})
@@ -101,17 +113,18 @@ const (
 	heldOut
 )
 
-var estimateNames = []string{"Training (optimistic)", "Cross-validated", "Nested cross-validation", "Held-out"}
+var estimateNames = []string{"Training", "Cross-validated", "Nested", "Held-out"}
 
 // estimates come in the order of their kinds.
 func (m *model) estimates() (all []estimate) {
-	const tuned = "The same rows chose the settings, which flatters cross-validated values too."
+	const tuned = "The same rows chose the settings, which flatters cross-validated values."
 	if m.fit != nil {
-		all = append(all, estimate{training, m.fit.Correlations, "Training values come from the rows that the model was fitted to."})
+		all = append(all, estimate{training, m.fit.Correlations, "Training values are optimistic."})
 	}
 	cv := estimate{kind: crossValidated}
 	if m.search != nil {
-		if cv.values = m.search.Rows[m.search.Best].Correlations; len(m.search.Rows) > 1 {
+		cv.values = m.search.Rows[m.search.Best].Correlations
+		if len(m.search.Rows) > 1 {
 			cv.caveat = tuned
 		}
 	}
@@ -131,3 +144,25 @@ func (m *model) estimates() (all []estimate) {
 }
 
 func (m *model) dimensions() int { return len(m.estimates()[0].values) }
+
+// fairest is the least optimistic estimate that the model has.
+func (m *model) fairest() estimate {
+	all := m.estimates()
+	return all[len(all)-1]
+}
+
+// mainTest is the first on test rows, or else the first. It is nil without any.
+func (m *model) mainTest() *test {
+	if m.tests == nil {
+		return nil
+	}
+	return &m.tests[max(0, slices.IndexFunc(m.tests, func(t test) bool { return t.Statistics != nil }))]
+}
+
+// featured counts the dimensions that the findings describe: the significant ones or, without a test, the first few.
+func (m *model) featured() int {
+	if t := m.mainTest(); t != nil {
+		return t.SignificantDimensions()
+	}
+	return min(m.dimensions(), 3)
+}

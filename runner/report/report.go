@@ -2,80 +2,118 @@ package report
 
 import (
 	"bytes"
-	_ "embed" // For the page's template and style.
 	"fmt"
-	"html/template"
 	"slices"
 
-	"github.com/ccaflow/ccaflow/runner/lists"
+	"github.com/ccaflow/ccaflow/runner/results"
 )
 
-var (
-	//go:embed page.html
-	pageTemplate string
-	//go:embed page.css
-	pageStyle string
-)
+// mostBytes is the page's limit, for mail servers and phones.
+const mostBytes = 4_800_000
 
-// page is the view-model behind report.html and summary.md. Its strings are
-// plain text, which each of the two escapes in its own way.
-type page struct {
-	Title, Footer string
-	Findings      []block
-	Warnings      []warning
-	Sections      []section
+// detail says how much the page shows.
+type detail struct {
+	// points and rows are shared among all score plots, and all tables of features.
+	points, rows int
+	// dimensions and models are the most that get figures.
+	dimensions, models int
 }
 
-// section is a chapter of the page. One without blocks is left out.
-type section struct {
-	Title  string
-	Blocks []block
+func (d detail) halved() detail {
+	return detail{d.points / 2, d.rows / 2, max(d.dimensions/2, 1), max(d.models/2, 1)}
 }
 
-// block is what a section says of one data set, model or step.
-type block struct {
-	Title      string
-	Paragraphs []string
-	Figures    []*figure
-	Tables     []table
-}
-
-// Build returns report.html, summary.md and figures/* by file name.
+// Build returns report.html, summary.md, the tables and figures/* by file name.
 func Build(study Study) (map[string][]byte, error) {
 	models := modelsOf(study)
+	for _, m := range models {
+		if err := m.examine(); err != nil {
+			return nil, fmt.Errorf("%s: %w", m.name(), err)
+		}
+	}
+	p, html, err := fittingPage(study, models)
+	if err != nil {
+		return nil, err
+	}
+	files, err := figureFiles(p.figures(), study.Formats)
+	if err != nil {
+		return nil, err
+	}
+	files["report.html"] = html
+	files["summary.md"] = p.markdown()
+	for _, file := range tableFiles(models) {
+		var content bytes.Buffer
+		if err := file.Write(&content); err != nil {
+			return nil, err
+		}
+		files[file.Name] = content.Bytes()
+	}
+	return files, nil
+}
+
+// fittingPage shows less and less until the page is small enough, or shows the least.
+func fittingPage(study Study, models []*model) (page, []byte, error) {
+	for shown := (detail{points: 20_000, rows: 10_000, dimensions: mostDimensions, models: 32}); ; shown = shown.halved() {
+		p := compose(study, models, shown)
+		drawFigures(p.figures(), study.Formats)
+		html, err := p.html()
+		if err != nil || len(html) <= mostBytes || shown.models == 1 {
+			return p, html, err
+		}
+	}
+}
+
+func compose(study Study, models []*model, shown detail) page {
+	comparisons, leading := compareModels(study.Steps, models)
+	others := slices.DeleteFunc(slices.Clone(models), func(m *model) bool { return slices.Contains(leading, m) })
 	p := page{
 		Title:    study.Title,
 		Footer:   fmt.Sprintf("Made by ccaflow %s with seed %d.", study.Version, study.Seed),
-		Findings: findings(models),
+		Findings: block{Title: "Findings", Blocks: comparisons},
 		Warnings: warningsOf(study),
 	}
-	// With several models, their comparison leads, so that the warnings stay near the top.
-	if len(models) > 1 {
-		p.Findings, p.Sections = []block{comparison(models)}, []section{{"Findings by model", p.Findings}}
+	if models == nil {
+		p.Findings.Blocks = []block{{Paragraphs: []string{"This report covers no model."}}}
 	}
-	p.Findings = append(rankings(study.Steps), p.Findings...)
-	p.Sections = append(p.Sections,
-		dataSection(study), predictionSection(models), modelSection(models), searchSection(study.Steps), permtestSection(models),
-		methodsSection(study, models), provenanceSection(study),
-	)
-	blocks := slices.Concat(lists.Map(p.Sections, func(s section) []block { return s.Blocks })...)
-	files, err := drawFigures(append(blocks, p.Findings...), study.Formats)
-	if err != nil {
-		return nil, err
+	plans := planFigures(slices.Concat(leading, others), shown)
+	for _, plan := range plans[:len(leading)] {
+		findings := findingsOf(plan.model)
+		findings.Figures = plan.keyFigures()
+		p.Findings.Blocks = append(p.Findings.Blocks, findings)
+		p.Sections = append(p.Sections, block{Title: plan.name() + " in detail", Blocks: plan.details()})
 	}
-	files["summary.md"] = p.markdown()
-	files["report.html"], err = p.html()
-	return files, err
+	rest := block{Title: "Other models"}
+	for _, plan := range plans[len(leading):] {
+		findings := findingsOf(plan.model)
+		findings.Figures = plan.keyFigures()
+		findings.Blocks = append(findings.Blocks, plan.details()...)
+		findings.Folded = true
+		rest.Blocks = append(rest.Blocks, findings)
+	}
+	p.Sections = append(p.Sections, rest, methodsSection(study, leading, others), searchSection(study.Steps), permtestSection(models), dataSection(study))
+	p.Sections = append(p.Sections, provenanceSection(study))
+	p.Sections = slices.Insert(p.Sections, len(leading)+1, termsOf(p.blocks()))
+	p.Sections = slices.DeleteFunc(p.Sections, block.Empty)
+	return p
 }
 
-// html parses the template on each call, so that a process that makes no report pays nothing.
-func (p page) html() ([]byte, error) {
-	style := func() template.CSS { return template.CSS(pageStyle) }
-	t, err := template.New("page").Funcs(template.FuncMap{"style": style}).Parse(pageTemplate)
-	if err != nil {
-		return nil, err
+// TableNames are those of the tables that a model may get.
+func TableNames(step string, views []string) []string {
+	names := []string{linksFile(step)}
+	for _, view := range views {
+		names = append(names, featuresFile(step, view))
 	}
-	var out bytes.Buffer
-	err = t.Execute(&out, p)
-	return out.Bytes(), err
+	return names
+}
+
+func tableFiles(models []*model) (files []results.File) {
+	for _, m := range models {
+		for _, view := range m.views {
+			files = append(files, view.file(m.name()))
+		}
+		if m.links != nil {
+			files = append(files, m.edgeList())
+		}
+	}
+	return append(files, associationFiles(models)...)
 }

@@ -135,7 +135,7 @@ func searchCurve(a axis, rows []results.SearchRow, winner results.SearchRow, dra
 
 func searchHeatMap(x, y axis, rows []results.SearchRow, winner results.SearchRow) chart.HeatMap {
 	heat := chart.HeatMap{
-		XLabel: x.name, YLabel: y.name, ColourLabel: scoreLabel, Columns: x.labels, Rows: y.labels, Best: [2]int{y.of(winner), x.of(winner)},
+		XLabel: x.name, YLabel: y.name, ColourLabel: scoreLabel, Columns: x.labels, Rows: y.labels, Best: &[2]int{y.of(winner), x.of(winner)},
 		Values: lists.Map(y.labels, func(string) []float64 { return slices.Repeat([]float64{math.NaN()}, len(x.labels)) }),
 	}
 	for _, row := range rows {

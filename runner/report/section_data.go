@@ -9,8 +9,8 @@ import (
 	"github.com/ccaflow/ccaflow/runner/results"
 )
 
-func dataSection(study Study) section {
-	s := section{Title: "Data"}
+func dataSection(study Study) block {
+	s := block{Title: "Data", Folded: true}
 	for _, data := range study.Data {
 		b := block{Title: data.Name, Paragraphs: []string{describeSamples(data)}, Tables: []table{viewTable(data)}}
 		for _, step := range study.Steps {
@@ -29,8 +29,8 @@ func describeSamples(data Data) string {
 		text += fmt.Sprintf(" and %s held out", integer(data.HeldOut))
 	}
 	text += "."
-	if data.Dropped > 0 {
-		text += fmt.Sprintf(" Left out for lack of a view: %s.", counted(data.Dropped, "sample"))
+	if data.Dropped != nil {
+		text += fmt.Sprintf(" Left out for lack of a view: %s.", counted(len(data.Dropped), "sample"))
 	}
 	if data.Blocks != "" {
 		text += fmt.Sprintf(" Related samples are grouped by the column “%s”.", data.Blocks)
@@ -39,15 +39,22 @@ func describeSamples(data Data) string {
 }
 
 func viewTable(data Data) table {
-	return table{"Views as read, before any preprocessing.", []column{
+	return table{Caption: "Views as read, before any preprocessing.", Columns: []column{
 		textColumn("View", data.Views, func(v View) string { return v.Name }),
 		numberColumn("Features", data.Views, func(v View) string { return integer(v.Features) }),
 		numberColumn("Missing values", data.Views, func(v View) string { return integer(v.Missing) }),
 	}}
 }
 
+func (op Operation) options() string {
+	if op.Options == nil {
+		return ""
+	}
+	return " (" + strings.Join(op.Options, "; ") + ")"
+}
+
 func recipeTable(step Step, result *results.Preprocess) table {
-	return table{fmt.Sprintf("Recipe after step %s, learnt on training rows only.", step.Name), []column{
+	return table{Caption: fmt.Sprintf("Recipe after step %s, learnt on training rows only.", step.Name), Columns: []column{
 		textColumn("View", result.Views, func(v results.PreprocessView) string { return v.Name }),
 		textColumn("Operations", step.Recipes, func(ops []Operation) string {
 			return cmp.Or(strings.Join(lists.Map(ops, func(op Operation) string { return op.Name + op.options() }), ", then "), "none")

@@ -2,42 +2,113 @@ package report
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
 	"github.com/ccaflow/ccaflow/runner/lists"
 	"github.com/ccaflow/ccaflow/runner/resample"
 	"github.com/ccaflow/ccaflow/runner/results"
+	"github.com/ccaflow/ccaflow/runner/suggest"
 )
 
 // level is the largest p-value that counts as significant.
 const level = results.Level
 
-func findings(models []*model) []block {
-	if models == nil {
-		return []block{{Paragraphs: []string{"This report covers no model."}}}
+// findingsOf says in words what a model found.
+func findingsOf(m *model) block {
+	b := block{Title: m.title(), Paragraphs: lists.Map(m.tests, verdict), Blocks: []block{{Tables: []table{correlationTable(m)}}}}
+	if m.tests == nil {
+		b.Paragraphs = []string{"This report has no permutation test of the model, so it does not say whether the association exceeds chance."}
 	}
-	var blocks []block
-	for _, m := range models {
-		b := block{Title: m.title(), Tables: []table{correlationTable(m)}}
-		for _, t := range m.tests {
-			b.Paragraphs = append(b.Paragraphs, verdict(t))
-		}
-		if m.tests == nil {
-			b.Paragraphs = append(b.Paragraphs, "This report has no permutation test of the model, so it does not say whether the association exceeds chance.")
-		}
-		b.Paragraphs = append(b.Paragraphs, strength(m))
-		if sentences := predictionFindings(m); sentences != nil {
-			b.Paragraphs = append(b.Paragraphs, strings.Join(sentences, " "))
-		}
-		blocks = append(blocks, b)
+	if m.featured() == 0 {
+		b.Paragraphs = append(b.Paragraphs, "Its "+strength(m, 0)+".")
 	}
-	return blocks
+	if sentences := predictionFindings(m); sentences != nil {
+		b.Paragraphs = append(b.Paragraphs, strings.Join(sentences, " "))
+	}
+	for d := range m.featured() {
+		b.Items = append(b.Items, describeDimension(m, d))
+	}
+	if m.fit != nil {
+		b.Items = append(b.Items, outliers(m)...)
+	}
+	return b
+}
+
+func describeDimension(m *model, d int) item {
+	first := "the " + strength(m, d)
+	t := m.mainTest()
+	if t != nil {
+		first += fmt.Sprintf(" (p = %s)", pValue(t.PValues[d]))
+	}
+	sentences := []string{first + ".", participation(m, d), follows(m.source.Associations, d)}
+	if t != nil && t.Views != nil {
+		sentences = append(sentences, fmt.Sprintf("The family-wise test finds %s.", counted(t.SignificantFeatures(d), "significant feature")))
+	}
+	found := item{Lead: fmt.Sprint("Dimension ", d+1), Text: strings.Join(slices.DeleteFunc(sentences, func(s string) bool { return s == "" }), " ")}
+	for v, f := range m.views {
+		text := fmt.Sprintf("%s of the variance explained. %s", percent(at(f.VarianceExplained, d)), f.describe(d))
+		if m.bootstrap != nil {
+			text += fmt.Sprintf(" Split-half r = %s.", decimal(at(m.bootstrap.Views[v].SplitHalf, d)))
+		}
+		found.Parts = append(found.Parts, item{Lead: f.Name, Text: text})
+	}
+	return found
+}
+
+// participation says which views take part in a dimension.
+func participation(m *model, d int) string {
+	t := m.mainTest()
+	switch {
+	case len(m.data.Views) == 2:
+		return "" // Both must.
+	case t == nil || t.ByView == nil:
+		return "No test here says which views take part."
+	case len(t.ByView) == 2:
+		return fmt.Sprintf("It links %s and %s, the only views tested.", t.ByView[0].Name, t.ByView[1].Name)
+	}
+	return fmt.Sprintf("In it, %s.", t.Participation(d))
+}
+
+// describe names a dimension's first few features.
+func (f *viewFeatures) describe(d int) string {
+	const named = 4
+	format := "%s (%.2f)"
+	if f.lead.key == f.weight.key {
+		format = "%s (%#.2g)" // Weights come in the features' units.
+	}
+	top := lists.Map(f.leading(d, named), func(j int) string { return fmt.Sprintf(format, f.Features[j], f.lead.values.At(j, d)) })
+	switch {
+	case f.kept.values != nil && len(top) == 0:
+		return "No feature is kept."
+	case len(top) == 0:
+		return "No single feature stands out."
+	case f.kept.values != nil:
+		return fmt.Sprintf("%s kept; leading by weight: %s.", counted(f.leaders[d], "feature"), strings.Join(top, ", "))
+	}
+	return fmt.Sprintf("Leading by %s: %s.", f.lead.key, strings.Join(top, ", "))
+}
+
+// outliers names the furthest sample, if a normal distribution would all but never give it.
+func outliers(m *model) []item {
+	const far = 6
+	all := slices.DeleteFunc(m.extremes(), func(e extreme) bool { return math.Abs(e.z) < far })
+	if len(all) == 0 {
+		return nil
+	}
+	e := all[0]
+	text := fmt.Sprintf("%s lies %.1f standard deviations from the mean of %s in dimension %d, and may sway the model.",
+		m.data.nameOf(e.row), math.Abs(e.z), m.fit.Views[e.view].Name, e.d+1)
+	if len(all) > 1 {
+		text += fmt.Sprintf(" Also beyond %d: %s.", far, suggest.List(lists.Map(all[1:], func(e extreme) string { return m.data.nameOf(e.row) }), len(all)))
+	}
+	return []item{{Lead: "Outlier", Text: text}}
 }
 
 func (t test) kind() string {
 	if t.Method == "cv" {
-		return "cross-validated (cv) test"
+		return "cross-validated test"
 	}
 	return t.Method + " test"
 }
@@ -58,15 +129,7 @@ func claim(t test) string {
 }
 
 func verdict(t test) string {
-	text := claim(t) + " That test was used because " + t.Reason + "."
-	for d := range t.SignificantDimensions() {
-		if views := t.Participation(d); views != "" {
-			text += fmt.Sprintf(" In dimension %d, %s.", d+1, views)
-		}
-	}
-	if t.Views != nil && t.SignificantDimensions() > 0 {
-		text += fmt.Sprintf(" In dimension 1, the family-wise test finds %s.", counted(t.SignificantFeatures(0), "significant feature"))
-	}
+	text := claim(t)
 	if t.WithinBlocks {
 		text += " The test concerns differences within blocks."
 	}
@@ -88,16 +151,13 @@ func verdict(t test) string {
 	return text
 }
 
-// strength quotes the least optimistic estimate that the model has.
-func strength(m *model) string {
-	all := m.estimates()
-	best := all[len(all)-1]
-	where := []string{"On the training samples", "In cross-validation", "In nested cross-validation", "On " + counted(m.data.HeldOut, "held-out sample")}
-	text := fmt.Sprintf("%s, the correlation in dimension 1 is %s.", where[best.kind], decimal(best.values[0]))
-	if best.kind == nested {
-		text += " That scores the search as a whole, whose folds may choose other settings."
-	} else if best.caveat != "" {
-		text += " Expect less in new samples."
+// strength quotes the least optimistic estimate that the model has, after "the" or "its".
+func strength(m *model, d int) string {
+	best := m.fairest()
+	where := []string{"in the training samples", "in cross-validation", "in nested cross-validation", "in " + counted(m.data.HeldOut, "held-out sample")}
+	text := fmt.Sprintf("correlation is %s %s", decimal(at(best.values, d)), where[best.kind])
+	if best.kind == training {
+		text += ", which is optimistic"
 	}
 	return text
 }
@@ -107,7 +167,7 @@ func correlationTable(m *model) table {
 	if len(m.data.Views) > 2 {
 		notes = append(notes, "All are means over pairs of views.")
 	}
-	columns := []column{numberColumn("Dimension", dimensions, func(d int) string { return integer(d + 1) })}
+	columns := []column{numberColumn("Dim.", dimensions, func(d int) string { return integer(d + 1) })}
 	for _, e := range m.estimates() {
 		columns = append(columns, numberColumn(estimateNames[e.kind], dimensions, func(d int) string { return decimal(at(e.values, d)) }))
 		if e.caveat != "" {
@@ -123,27 +183,5 @@ func correlationTable(m *model) table {
 		}
 		columns = append(columns, c)
 	}
-	return table{strings.Join(slices.Compact(notes), " "), columns}
-}
-
-// warning is listed once, with all the steps that gave it.
-type warning struct{ Steps, Text string }
-
-func warningsOf(study Study) (all []warning) {
-	add := func(name string, texts []string) {
-		for _, text := range texts {
-			if i := slices.IndexFunc(all, func(w warning) bool { return w.Text == text }); i >= 0 {
-				all[i].Steps += ", " + name
-			} else {
-				all = append(all, warning{name, text})
-			}
-		}
-	}
-	for _, data := range study.Data {
-		add(data.Name, data.Warnings)
-	}
-	for _, step := range study.Steps {
-		add(step.Name, step.Result.Warned())
-	}
-	return all
+	return table{Caption: strings.Join(slices.Compact(notes), " "), Columns: columns}
 }

@@ -5,10 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/dustin/go-humanize/english"
-
 	"github.com/ccaflow/ccaflow/runner/lists"
-	"github.com/ccaflow/ccaflow/runner/prep"
 	"github.com/ccaflow/ccaflow/runner/results"
 )
 
@@ -17,6 +14,7 @@ const (
 	freedman    = "Freedman, D. and Lane, D. (1983). A nonstochastic interpretation of reported significance levels. Journal of Business and Economic Statistics, 1, 292-298."
 	efron       = "Efron, B. (1979). Bootstrap methods: another look at the jackknife. Annals of Statistics, 7, 1-26."
 	hastie      = "Hastie, T., Buja, A. and Tibshirani, R. (1995). Penalized discriminant analysis. Annals of Statistics, 23, 73-102."
+	holm        = "Holm, S. (1979). A simple sequentially rejective multiple test procedure. Scandinavian Journal of Statistics, 6, 65-70."
 	jamieson    = "Jamieson, K. and Talwalkar, A. (2016). Non-stochastic best arm identification and hyperparameter optimization. AISTATS, 240-248."
 	meinshausen = "Meinshausen, N. and Bühlmann, P. (2010). Stability selection. Journal of the Royal Statistical Society B, 72, 417-473."
 	monteiro    = "Monteiro, J. M., Rao, A., Shawe-Taylor, J. and Mourão-Miranda, J. (2016). A multiple hold-out framework for sparse partial least squares. Journal of Neuroscience Methods, 271, 182-194."
@@ -48,9 +46,9 @@ func (w *writer) cite(reference string) string {
 	return fmt.Sprintf(" [%d]", 1+slices.Index(w.references, reference))
 }
 
-func methodsSection(study Study, models []*model) section {
-	s, w := section{Title: "Methods"}, &writer{}
-	for _, m := range models {
+func methodsSection(study Study, leading, others []*model) block {
+	s, w := block{Title: "Methods"}, &writer{}
+	for _, m := range slices.Concat(leading, others) {
 		w.sentences = nil
 		w.data(m)
 		w.model(m)
@@ -67,9 +65,11 @@ func methodsSection(study Study, models []*model) section {
 			if slices.ContainsFunc(b.Views, func(v results.BootstrapView) bool { return v.Frequency != nil }) {
 				w.say("Selection frequencies come from as many half-samples%s.", w.cite(meinshausen))
 			}
+			w.say("Split-half reliability is the median correlation between the loadings of two disjoint halves of the samples.")
 		}
+		w.associations(m.source.Associations)
 		w.say("The analysis used ccaflow %s with seed %d.", study.Version, study.Seed)
-		s.Blocks = append(s.Blocks, block{Title: m.title(), Paragraphs: []string{strings.Join(w.sentences, " ")}})
+		s.Blocks = append(s.Blocks, block{Title: m.title(), Folded: slices.Contains(others, m), Paragraphs: []string{strings.Join(w.sentences, " ")}})
 	}
 	for _, step := range study.Steps {
 		if c, ok := step.Result.(*results.Comparison); ok {
@@ -89,8 +89,6 @@ func methodsSection(study Study, models []*model) section {
 	return s
 }
 
-func series(words []string) string { return english.WordSeries(words, "and") }
-
 func (w *writer) data(m *model) {
 	views := lists.Map(m.data.Views, func(v View) string { return fmt.Sprintf("%s (%s)", v.Name, counted(v.Features, "feature")) })
 	w.say("We related %s in %s.", series(views), counted(m.data.Samples, "sample"))
@@ -98,10 +96,7 @@ func (w *writer) data(m *model) {
 		w.say("A further %s were held out from all preprocessing, tuning and fitting.", integer(m.data.HeldOut))
 	}
 	recipes := lists.Map(m.steps[0].Recipes, func(ops []Operation) string {
-		return strings.Join(lists.Map(ops, func(op Operation) string {
-			traits := op.traits()
-			return traits.Words + op.options() + w.cite(traits.Citation)
-		}), ", then ")
+		return strings.Join(lists.Map(ops, func(op Operation) string { return op.Words + w.cite(op.Citation) }), ", then ")
 	})
 	distinct := slices.Compact(slices.Clone(recipes))
 	for v, recipe := range recipes {
@@ -115,22 +110,22 @@ func (w *writer) data(m *model) {
 
 func (w *writer) model(m *model) {
 	first := m.steps[0]
-	if m.fit != nil {
-		w.say("We fitted %s%s with %s.", m.estimator, w.cite(first.Citation), settingsOf(m.fit))
-	} else {
-		w.say("The estimator was %s%s.", m.estimator, w.cite(first.Citation))
+	w.say("We fitted %s%s with %s.", first.Estimator, w.cite(first.Citation), counted(m.dimensions(), "dimension"))
+	if settings := paramsInWords(first.Params, m.data.Views); settings != nil {
+		w.say("The %s; other settings were at their defaults.", strings.Join(settings, ", the "))
 	}
 	if s := m.search; s != nil {
 		method := strings.TrimPrefix(s.Method, "halving-") + " search"
 		if s.Rounds != nil {
 			method += " with successive halving" + w.cite(jamieson)
 		}
-		searched := "The settings"
-		if names := slices.DeleteFunc(s.Searched(), func(name string) bool { return name == s.Resource }); len(names) > 0 {
-			searched = "Values of " + series(names)
+		w.say("The settings were chosen among %s by %s, maximising the %s under %s; each fold learnt any preprocessing from its own training samples.",
+			counted(s.Candidates(), "candidate"), method, scoringName(s.Scoring), first.Folds)
+		opening := "The search covered"
+		for _, space := range slices.DeleteFunc(slices.Clone(first.Searched), func(space []Range) bool { return space == nil }) {
+			w.say("%s %s.", opening, series(lists.Map(space, Range.inWords)))
+			opening = "It also covered"
 		}
-		w.say("%s were chosen among %s by %s, maximising the %s under %s; each fold learnt any preprocessing from its own training samples.",
-			searched, counted(s.Candidates(), "candidate"), method, scoringName(s.Scoring), first.Folds)
 		if s.Sequential {
 			w.say("Dimensions were tuned one after another.")
 		}
@@ -159,6 +154,23 @@ func (w *writer) prediction(m *model) {
 	for _, e := range m.evaluations {
 		w.say("The model was applied, as fitted, to %s of %s, and tested there with %s of their scores or outcomes.",
 			counted(len(e.IDs), "sample"), e.Data, counted(e.Test.Permutations, "permutation"))
+	}
+}
+
+func (w *writer) associations(all []results.Association) {
+	if all == nil {
+		return
+	}
+	var columns []string
+	for _, a := range all {
+		columns = lists.AppendNew(columns, a.Column)
+	}
+	w.say("Each dimension's %s scores, standardised and averaged over views, were related to %s by permutation tests of studentised products%s, "+
+		"with Holm's adjustment over all dimensions and variables%s.", associatedScores(all), series(columns), w.cite(diCiccio), w.cite(holm))
+	for _, a := range all {
+		if how := exchangeWords[a.Exchange]; how != "" {
+			w.say("For %s, %s.", a.Column, how)
+		}
 	}
 }
 
@@ -225,20 +237,4 @@ func (w *writer) test(t test, tuned bool) {
 	} else if t.Views != nil {
 		w.say("Features were tested by their correlation with the other views' scores, against each permutation's largest over all features and dimensions%s, with the settings held fixed.", w.cite(westfall))
 	}
-}
-
-func (op Operation) traits() prep.Traits {
-	for _, known := range prep.Operations() {
-		if known.Name() == op.Name {
-			return known.Traits()
-		}
-	}
-	return prep.Traits{}
-}
-
-func (op Operation) options() string {
-	if op.Options == nil {
-		return ""
-	}
-	return " (" + strings.Join(op.Options, "; ") + ")"
 }

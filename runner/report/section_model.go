@@ -1,80 +1,133 @@
 package report
 
 import (
-	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 
 	"github.com/ccaflow/ccaflow/runner/lists"
-	"github.com/ccaflow/ccaflow/runner/results"
-	"github.com/ccaflow/ccaflow/runner/suggest"
 )
 
 const mostDimensions = 10
 
-func modelSection(models []*model) section {
-	s := section{Title: "Models"}
-	models = slices.DeleteFunc(slices.Clone(models), func(m *model) bool { return m.fit == nil })
-	points := pointsPerScatter(models)
-	for _, m := range models {
-		s.Blocks = append(s.Blocks, block{Title: m.title(), Paragraphs: describeModel(m), Tables: append(keptTables(m.fit), varianceTable(m.fit))})
-		scatter := newScatters(m, points)
-		for d := range min(m.dimensions(), mostDimensions) {
-			s.Blocks = append(s.Blocks, block{Title: fmt.Sprintf("%s, dimension %d", m.name(), d+1), Figures: scatter.figures(d)})
-			for v := range m.fit.Views {
-				s.Blocks = append(s.Blocks, featureBlocks(m, v, d)...)
-			}
-		}
-		for _, view := range m.fit.Views {
-			if view.Shapes != nil {
-				s.Blocks = append(s.Blocks, shapeBlock(m, view))
-			}
-		}
-	}
-	return s
+// plan is a model with its share of the page.
+type plan struct {
+	*model
+	// drawn counts the dimensions that get figures, which may be none.
+	drawn int
+	// points is the most in a score plot, and rows the most features listed for a view and dimension.
+	points, rows int
+	palette      palette
 }
 
-func describeModel(m *model) []string {
-	text := []string{"Settings: " + settingsOf(m.fit) + "."}
-	loadings := "A loading is the correlation of a feature with its own view's score."
-	if slices.ContainsFunc(m.tests, func(t test) bool { return t.Views != nil }) {
-		loadings += " A family-wise p-value tests whether the feature follows the other views' scores, allowing for the number of features and dimensions. Interpret features only in significant dimensions."
-		if m.search != nil {
-			loadings += " These p-values are conditional on the tuned settings."
+func planFigures(models []*model, shown detail) []plan {
+	const fewest, mostPoints = 50, 2000
+	plans := lists.Map(models, func(m *model) plan { return plan{model: m} })
+	scatters, rankings := 1, 1
+	for i, m := range models[:min(len(models), shown.models)] {
+		if m.fit == nil {
+			continue
+		}
+		plans[i].drawn = min(m.dimensions(), shown.dimensions)
+		scatters += len(pairsOf(len(m.views)))*plans[i].drawn + len(m.views) + 1
+		rankings += len(m.views) * plans[i].drawn
+		if m.data.Columns != nil {
+			plans[i].palette = newPalette(m.data.Columns[0])
 		}
 	}
-	if text = append(text, loadings); m.fit.Views[0].Weights == nil {
-		text = append(text, results.NoWeights)
+	for i := range plans {
+		plans[i].points = min(mostPoints, max(fewest, shown.points/scatters))
+		plans[i].rows = max(fewest, shown.rows/rankings)
 	}
-	if m.dimensions() > mostDimensions {
-		text = append(text, fmt.Sprintf("Only the first %d of %d dimensions are drawn.", mostDimensions, m.dimensions()))
+	return plans
+}
+
+// keyFigures go with the findings.
+func (p plan) keyFigures() []*figure {
+	if p.drawn == 0 {
+		return nil
 	}
-	if views := len(m.fit.Views); len(pairsOf(views)) < views*(views-1)/2 {
+	figures := []*figure{p.pairFigure([2]int{0, 1}, 0)}
+	if p.dimensions() > 1 {
+		figures = append(figures, p.samplesFigure(p.fit.Views...))
+	}
+	return append(figures, p.varianceFigure(min(p.dimensions(), mostDimensions)))
+}
+
+// details are all that is shown of a model besides its findings and key figures.
+func (p plan) details() []block {
+	if p.fit == nil {
+		return []block{{Paragraphs: []string{"The search did not refit its winner, so there are no scores or features to show."}}}
+	}
+	if p.drawn == 0 {
+		return []block{{Paragraphs: []string{"To keep the page small, this model's figures are left out. Its tables are in the report's folder, and a report of it alone would draw them."}}}
+	}
+	blocks := []block{{Paragraphs: p.omissions()}}
+	for _, view := range p.fit.Views {
+		if view.Shapes != nil {
+			blocks = append(blocks, shapeBlock(p.model, view))
+		}
+	}
+	blocks = append(blocks, block{Title: "The leading features together", Figures: p.overview()}, associationBlock(p.model))
+	blocks = append(blocks, predictionBlocks(p.model, p.points)...)
+	for d := range p.drawn {
+		blocks = append(blocks, p.dimensionBlock(d))
+	}
+	for _, f := range p.views {
+		blocks = append(blocks, block{Title: "All features of " + f.Name, Folded: true, Tables: []table{f.table(p.name(), p.drawn, p.rows)}})
+	}
+	samples := block{Title: "Samples in each view, and the most extreme", Folded: true, Tables: []table{p.extremesTable()}}
+	for v := 0; v < min(len(p.views), mostPairs) && p.dimensions() > 1; v++ {
+		samples.Figures = append(samples.Figures, p.samplesFigure(p.fit.Views[v]))
+	}
+	return slices.DeleteFunc(append(blocks, samples), block.Empty)
+}
+
+func (p plan) omissions() (text []string) {
+	if p.dimensions() > p.drawn {
+		text = append(text, fmt.Sprintf("To keep the page small, all but the first %d of %d dimensions are left out.", p.drawn, p.dimensions()))
+	}
+	if views := len(p.views); len(pairsOf(views)) < views*(views-1)/2 {
 		text = append(text, fmt.Sprintf("Scores are drawn for the first %d pairs of views only.", mostPairs))
 	}
 	return text
 }
 
-// settingsOf leaves out the parameters that are unset.
-func settingsOf(fit *results.Fit) string {
-	params := maps.Clone(fit.Params)
-	maps.DeleteFunc(params, func(_ string, value any) bool {
-		list, perView := value.([]any)
-		return value == nil || perView && len(list) > 0 && !slices.ContainsFunc(list, func(v any) bool { return v != nil })
-	})
-	return readable(params)
-}
-
-func keptTables(fit *results.Fit) []table {
-	if !fit.Sparse {
+// overview has no circle for a nonlinear model, whose loadings would mislead.
+func (p plan) overview() (figures []*figure) {
+	if p.leaders == nil {
 		return nil
 	}
-	names := func(v results.FitView) []string { names, _ := v.Selected(); return names }
-	return []table{{"Features that any dimension chose. The selected_<view>.csv files list them all.", []column{
-		textColumn("View", fit.Views, func(v results.FitView) string { return v.Name }),
-		numberColumn("Kept", fit.Views, func(v results.FitView) string { return integer(len(names(v))) + " of " + integer(len(v.Inputs)) }),
-		textColumn("By dimension", fit.Views, func(v results.FitView) string { return suggest.List(lists.Map(v.Kept(), integer), mostDimensions) }),
-		textColumn("Features", fit.Views, func(v results.FitView) string { return cmp.Or(suggest.List(names(v), 30), "none") }),
-	}}}
+	if p.dimensions() > 1 && p.fit.Views[0].Weights != nil {
+		figures = append(figures, p.circleFigure())
+	}
+	figures = append(figures, p.heatMapFigure())
+	if p.links != nil {
+		figures = append(figures, p.linksFigure())
+	}
+	return figures
+}
+
+func (p plan) dimensionBlock(d int) block {
+	b := block{Title: fmt.Sprint("Dimension ", d+1), Folded: d >= min(p.featured(), mostLeadingDimensions)}
+	if t := p.mainTest(); t != nil && d >= t.SignificantDimensions() {
+		b.Title += " (not shown to be significant)"
+	}
+	others := block{Title: fmt.Sprint("Other measures of dimension ", d+1), Folded: true}
+	var frequencies []*figure
+	for _, f := range p.views {
+		lead, own, further := p.featureFigures(f, d)
+		frequencies = append(frequencies, own...)
+		b.Figures = append(b.Figures, lead...)
+		others.Figures = append(others.Figures, further...)
+	}
+	b.Figures = append(b.Figures, frequencies...)
+	for i, pair := range pairsOf(len(p.views)) {
+		if i > 0 || d > 0 { // The first is a key figure.
+			b.Figures = append(b.Figures, p.pairFigure(pair, d))
+		}
+	}
+	if !others.Empty() {
+		b.Blocks = []block{others}
+	}
+	return b
 }

@@ -19,8 +19,8 @@ var statistics = map[string]string{
 	"holdout":  "the studentised product of the views' scores in the held-out samples",
 }
 
-func permtestSection(models []*model) section {
-	s := section{Title: "Permutation tests"}
+func permtestSection(models []*model) block {
+	s := block{Title: "Permutation tests", Folded: true}
 	for _, m := range models {
 		for _, t := range m.tests {
 			text := fmt.Sprintf("The %s test of %s, used because %s. Its statistic is %s. With %s, the smallest possible p-value is %s.",
@@ -46,10 +46,10 @@ func viewTables(t test) []table {
 	if len(t.ByView) <= 2 {
 		return nil
 	}
-	views := table{"Each view's p-value. A small one shows that the view takes part in the dimension.", []column{
+	views := table{Caption: "Each view's p-value. A small one shows that the view takes part in the dimension.", Columns: []column{
 		textColumn("View", t.ByView, func(v results.TestedView) string { return v.Name }),
 	}}
-	pairs := table{"Correlations in the test rows, for each pair of views.", []column{
+	pairs := table{Caption: "Correlations in the test rows, for each pair of views.", Columns: []column{
 		textColumn("Views", t.Pairs, func(p results.Pair) string { return p.Views[0] + " and " + p.Views[1] }),
 	}}
 	for d := range min(len(t.PValues), mostDimensions) {

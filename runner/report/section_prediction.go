@@ -5,31 +5,38 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/integrate"
+	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/stat"
+
 	"github.com/ccaflow/ccaflow/runner/lists"
 	"github.com/ccaflow/ccaflow/runner/readout"
+	"github.com/ccaflow/ccaflow/runner/report/chart"
 	"github.com/ccaflow/ccaflow/runner/results"
 )
 
 // accuracy is one fair measure of how well a model predicts its outcome.
 type accuracy struct {
-	// where starts a sentence.
-	where string
+	// name ends a file's, and where starts a sentence.
+	name, where string
+	nameOf      func(row int) string
 	*results.Predictions
 }
 
 // accuracies leave out any from rows that chose the settings.
 func (m *model) accuracies() (all []accuracy) {
 	if m.fit != nil && m.fit.CV != nil {
-		all = append(all, accuracy{"In cross-validation", m.fit.CV.Predictions})
+		all = append(all, accuracy{"cv", "In cross-validation", m.data.nameOf, m.fit.CV.Predictions})
 	}
 	if m.search != nil && m.search.Nested != nil {
-		all = append(all, accuracy{"In nested cross-validation", m.search.Nested.Predictions})
+		all = append(all, accuracy{"nested", "In nested cross-validation", m.data.nameOf, m.search.Nested.Predictions})
 	}
 	if m.fit != nil {
-		all = append(all, accuracy{"On " + counted(m.data.HeldOut, "held-out sample"), m.fit.HoldoutPredictions})
+		nameOf := func(row int) string { return m.data.nameOf(m.data.Samples + row) }
+		all = append(all, accuracy{"holdout", "On " + counted(m.data.HeldOut, "held-out sample"), nameOf, m.fit.HoldoutPredictions})
 	}
 	for _, e := range m.evaluations {
-		all = append(all, accuracy{e.where(), e.Predictions})
+		all = append(all, accuracy{e.step, e.where(), Data{Samples: len(e.IDs)}.nameOf, e.Predictions})
 	}
 	all = slices.DeleteFunc(all, func(a accuracy) bool { return a.Predictions == nil || a.Accuracy == nil })
 	for i, a := range all {
@@ -82,54 +89,85 @@ func predictionFindings(m *model) (sentences []string) {
 	return sentences
 }
 
-func predictionSection(models []*model) section {
-	s := section{Title: "Predictions"}
-	for _, m := range models {
-		for _, a := range m.accuracies() {
-			b := block{Title: fmt.Sprintf("%s: %s", m.name(), a.where), Tables: []table{metricsTable(a)}}
-			if a.Truth.Labelled() {
-				b.Tables = append(b.Tables, confusionTable(a))
-			}
-			s.Blocks = append(s.Blocks, b)
+func predictionBlocks(m *model, points int) (blocks []block) {
+	for _, a := range m.accuracies() {
+		b := block{Title: fmt.Sprintf("%s: the prediction of %s", a.where, m.outcome()), Tables: []table{metricsTable(a)}}
+		if a.Truth.Labelled() {
+			b.Tables = append(b.Tables, confusionTable(a))
+			b.Figures = []*figure{rocFigure(m.name()+"_roc_"+a.name, a)}
+		} else {
+			b.Figures = []*figure{predictedFigure(m.name()+"_predicted_"+a.name, a, points)}
 		}
+		blocks = append(blocks, b)
 	}
-	return s
+	return blocks
+}
+
+// rocFigure has a curve for each class against the rest. Of two classes, one says it all.
+func rocFigure(name string, a accuracy) *figure {
+	const mostPoints = 300
+	known := a.Truth.Known()
+	classes := slices.DeleteFunc(inNaturalOrder(a.Learnt()), func(class int) bool {
+		return a.Truth.Counts()[class] == 0 || a.Truth.Counts()[class] == len(known)
+	})
+	caption := "ROC curves of each class against the rest."
+	switch {
+	case len(a.Learnt()) == 2 && len(classes) == 2:
+		classes = classes[1:]
+	case len(classes) > chart.MostLabels:
+		classes = classes[:chart.MostLabels]
+		caption += fmt.Sprintf(" Only the first %d classes are drawn.", chart.MostLabels)
+	}
+	lines := chart.Lines{XLabel: "1 − specificity", YLabel: "Sensitivity", Curves: []chart.Curve{{X: []float64{0, 1}, Y: []float64{0, 1}}}, Fractions: true}
+	for _, class := range classes {
+		probabilities := lists.Map(known, func(row int) float64 { return a.Values.At(row, class) })
+		members := lists.Map(known, func(row int) bool { return int(a.Truth.Values[row]) == class })
+		stat.SortWeightedLabeled(probabilities, members, nil)
+		sensitivity, falsePositives, _ := stat.ROC(nil, probabilities, members, nil)
+		drawn := evenlySpaced(len(sensitivity), mostPoints)
+		lines.Curves = append(lines.Curves, chart.Curve{
+			Name: fmt.Sprintf("%s, AUC %s", a.Truth.Classes[class], decimal(integrate.Trapezoidal(falsePositives, sensitivity))),
+			X:    lists.Pick(falsePositives, drawn), Y: lists.Pick(sensitivity, drawn),
+		})
+	}
+	return &figure{name: name, chart: lines, Caption: caption}
+}
+
+// evenlySpaced picks at most so many of two or more indices, with both ends.
+func evenlySpaced(n, most int) []int {
+	count := min(n, most)
+	return lists.Map(lists.Range(count), func(i int) int { return i * (n - 1) / (count - 1) })
+}
+
+func predictedFigure(name string, a accuracy, points int) *figure {
+	x, y := a.Truth.Values, mat.Col(nil, 0, a.Values)
+	rows := thin(a.Truth.Known(), x, y, points)
+	plot := chart.Scatter{XLabel: a.Truth.Name, YLabel: "Prediction", X: lists.Pick(x, rows), Y: lists.Pick(y, rows), Hints: lists.Map(rows, a.nameOf)}
+	return &figure{name: name, chart: plot, Caption: "Predicted against true values." + thinningNote(len(rows), len(a.Truth.Known()))}
 }
 
 func metricsTable(a accuracy) table {
 	rows := append([]results.ViewAccuracy{{View: "all views", Accuracy: a.Accuracy}}, a.ByView...)
-	t := table{
-		"Q² is the share of the outcome's variance that is predicted: 0 for the training mean, and 1 at best.",
-		[]column{textColumn("Predicted from", rows, func(v results.ViewAccuracy) string { return v.View })},
-	}
+	t := table{Columns: []column{textColumn("Predicted from", rows, func(v results.ViewAccuracy) string { return v.View })}}
 	if a.Truth.Labelled() {
-		t.Caption = fmt.Sprintf("Balanced accuracy is the mean share of each class that is predicted correctly; chance gives %s. "+
-			"AUC is the chance that a member of a class gets a higher probability of it than a non-member.", decimal(1/float64(len(a.Learnt()))))
+		t.Caption = fmt.Sprintf("Chance gives a balanced accuracy of %s.", decimal(1/float64(len(a.Learnt()))))
 	}
 	for _, metric := range readout.MetricsOf(a.Truth) {
-		t.Columns = append(t.Columns, numberColumn(results.MetricNames[metric], rows, func(v results.ViewAccuracy) string { return decimal(v.Accuracy[metric]) }))
+		t.Columns = append(t.Columns, numberColumn(capitalised(results.MetricNames[metric]), rows, func(v results.ViewAccuracy) string { return decimal(v.Accuracy[metric]) }))
 	}
 	return t
 }
 
 func confusionTable(a accuracy) table {
-	counts := a.Confusion()
-	t := table{"Samples by their true class (rows) and their predicted one.", []column{{Header: a.Truth.Name, Cells: a.Truth.Classes}}}
-	for predicted, label := range a.Learnt() {
-		t.Columns = append(t.Columns, numberColumn(label, lists.Range(len(a.Truth.Classes)), func(truth int) string {
+	counts, rows := a.Confusion(), inNaturalOrder(a.Truth.Classes)
+	t := table{
+		Caption: "Samples by their true class (rows) and their predicted one.",
+		Columns: []column{{Header: a.Truth.Name, Cells: lists.Pick(a.Truth.Classes, rows)}},
+	}
+	for _, predicted := range inNaturalOrder(a.Learnt()) {
+		t.Columns = append(t.Columns, numberColumn(a.Learnt()[predicted], rows, func(truth int) string {
 			return integer(int(math.Round(counts.At(truth, predicted))))
 		}))
-	}
-	return t
-}
-
-// varianceTable has each view's share for each dimension.
-func varianceTable(fit *results.Fit) table {
-	t := table{"Share of each preprocessed view's variance that a dimension explains, beyond the earlier ones.", []column{
-		textColumn("View", fit.Views, func(v results.FitView) string { return v.Name }),
-	}}
-	for d := range min(len(fit.Correlations), mostDimensions) {
-		t.Columns = append(t.Columns, numberColumn(fmt.Sprint("Dimension ", d+1), fit.Views, func(v results.FitView) string { return decimal(at(v.VarianceExplained, d)) }))
 	}
 	return t
 }

@@ -8,7 +8,7 @@ import (
 	"github.com/ccaflow/ccaflow/runner/report/chart"
 )
 
-func provenanceSection(study Study) section {
+func provenanceSection(study Study) block {
 	var (
 		graph  chart.Graph
 		hashes [][2]string
@@ -32,16 +32,16 @@ func provenanceSection(study Study) section {
 		}
 		graph.Nodes = append(graph.Nodes, node)
 	}
-	return section{Title: "Provenance", Blocks: []block{
+	return block{Title: "Provenance", Folded: true, Blocks: []block{
 		{
 			Paragraphs: []string{fmt.Sprintf("ccaflow %s, build %s, made with %s. The workflow's seed is %d.", study.Version, study.Build, study.Platform, study.Seed)},
 			Figures:    []*figure{{name: "workflow", chart: graph, Wide: true, Caption: "The steps behind this report."}},
 		},
-		{Tables: []table{{"Settings, with defaults filled in.", []column{
+		{Tables: []table{{Caption: "Settings, with defaults filled in.", Columns: []column{
 			textColumn("Step", study.Steps, func(s Step) string { return s.Name }),
 			textColumn("Settings", study.Steps, func(s Step) string { return cmp.Or(strings.Join(s.Settings, "; "), "none") }),
 		}}}},
-		{Tables: []table{{"Data are hashed as parsed, so saving a file another way changes nothing.", []column{
+		{Tables: []table{{Caption: "Data are hashed as parsed, so saving a file another way changes nothing.", Columns: []column{
 			textColumn("Input", hashes, func(h [2]string) string { return h[0] }),
 			textColumn("SHA-256", hashes, func(h [2]string) string { return h[1] }),
 		}}}},

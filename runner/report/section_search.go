@@ -14,8 +14,8 @@ import (
 
 const mostCandidates = 10
 
-func searchSection(steps []Step) section {
-	s := section{Title: "Searches"}
+func searchSection(steps []Step) block {
+	s := block{Title: "Searches", Folded: true}
 	for _, step := range steps {
 		search, ok := step.Result.(*results.Search)
 		if !ok {
@@ -35,11 +35,8 @@ func searchSection(steps []Step) section {
 		if search.Outcome != "" {
 			b.Paragraphs = append(b.Paragraphs, "These scores chose the settings, so they overstate the model's accuracy.")
 		}
-		for _, edge := range search.Edges {
-			b.Paragraphs = append(b.Paragraphs, fmt.Sprintf("The winner has the %s %s that was tried, so a better one may lie beyond. Widen the range.", edge.Side, edge.Name))
-		}
 		if search.Rounds != nil {
-			b.Tables = append(b.Tables, table{"Rounds of halving, numbered from 0 as in cv_results.csv.", []column{
+			b.Tables = append(b.Tables, table{Caption: "Rounds of halving, numbered from 0 as in cv_results.csv.", Columns: []column{
 				numberColumn("Round", lists.Range(len(search.Rounds)), integer),
 				numberColumn("Candidates", search.Rounds, func(r results.Round) string { return integer(r.Candidates) }),
 				numberColumn(resourceName(search), search.Rounds, func(r results.Round) string { return integer(r.Resource) }),
@@ -73,7 +70,7 @@ func rankingTable(search *results.Search) table {
 		caption += fmt.Sprintf(" These are %d of the %s rows of cv_results.csv.", mostCandidates, integer(len(rows)))
 		rows, first.Cells = rows[:mostCandidates], first.Cells[:mostCandidates]
 	}
-	return table{caption, []column{
+	return table{Caption: caption, Columns: []column{
 		first,
 		textColumn("Settings", rows, func(r results.SearchRow) string { return readable(r.Params) }),
 		numberColumn("Mean test score", rows, func(r results.SearchRow) string { return score(r.Mean()) }),
@@ -84,7 +81,7 @@ func rankingTable(search *results.Search) table {
 func nestedTable(nested *results.Nested) table {
 	const mostFolds = 25
 	winners := nested.Winners[:min(len(nested.Winners), mostFolds)]
-	return table{fmt.Sprintf("Nested cross-validation: the winners of %d of %d outer folds, numbered from 0 as in outer_folds.csv. Their spread is no standard error.", len(winners), len(nested.Winners)), []column{
+	return table{Caption: fmt.Sprintf("Nested cross-validation: the winners of %d of %d outer folds, numbered from 0 as in outer_folds.csv. Their spread is no standard error.", len(winners), len(nested.Winners)), Columns: []column{
 		numberColumn("Fold", lists.Range(len(winners)), integer),
 		textColumn("Winner", winners, func(f results.OuterFold) string { return readable(f.Params) }),
 		numberColumn("Outer score", winners, func(f results.OuterFold) string { return score(f.Score) }),

@@ -2,6 +2,8 @@
 package report
 
 import (
+	"gonum.org/v1/gonum/mat"
+
 	"github.com/ccaflow/ccaflow/runner/results"
 )
 
@@ -23,15 +25,23 @@ type Data struct {
 	Name string
 	// Samples counts the training rows, and HeldOut the others.
 	Samples, HeldOut int
-	// Dropped counts the samples left out because a view lacks them.
-	Dropped int
+	// IDs are those of the training and then the held-out rows, and Dropped those of the
+	// samples that a view lacks. They serve only to keep ids out of the report.
+	IDs, Dropped []string
+	// Names, if not nil, are what to call the same rows.
+	Names []string
 	// Blocks names the column of related samples, if there is one.
 	Blocks string
 	Views  []View
-	// ColourBy names a column, and Colours has its text for the training and then the held-out rows.
-	ColourBy string
-	Colours  []string
+	// Columns mark samples in figures. The first colours the score plots.
+	Columns  []Column
 	Warnings []string
+}
+
+// Column is one of the samples table, with its text for the training and then the held-out rows.
+type Column struct {
+	Name  string
+	Cells []string
 }
 
 // View describes one view of a data set.
@@ -54,15 +64,38 @@ type Step struct {
 	Settings []string
 	// Recipes has, for each view, the operations applied so far.
 	Recipes [][]Operation
-	// Citation is the estimator's; empty for a preprocess step.
-	Citation string
+	// Estimator spells out a model's name, Citation is its paper, and Params are the settings that a paper should give.
+	Estimator, Citation string
+	Params              []Param
+	// Searched has what each space of a search tries.
+	Searched [][]Range
 	// Folds and OuterFolds say in words how rows were split, if they were.
 	Folds, OuterFolds string
-	Result            results.Result
+
+	Result results.Result
+	// Features gives a model's training rows of one view, on the scale of their loadings.
+	Features     func(view int) (*mat.Dense, error) `json:"-"`
+	Associations []results.Association
+	// Warnings are those that arose in the report itself.
+	Warnings []string
 }
 
 // Operation is one entry of a recipe.
 type Operation struct {
 	Name    string
 	Options []string
+	// Words complete "Features were".
+	Words, Citation string
+}
+
+// Param is a setting of an estimator, with one value or one for each view.
+type Param struct {
+	Words  string
+	ByView []any
+}
+
+// Range is the values that a search tries. If they are drawn, Drawn says how, and Values has the two ends.
+type Range struct {
+	Words, Drawn string
+	Values       []any
 }

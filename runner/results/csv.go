@@ -87,6 +87,36 @@ func Table(name, labelHeader string, labels, columns []string, x *mat.Dense) Fil
 	})
 }
 
+// Column is one column of [Columns]. It has either Text or Numbers, of which NaN leaves its cell empty.
+type Column struct {
+	Header  string
+	Text    []string
+	Numbers []float64
+}
+
+// Columns is a CSV file of equally long columns.
+func Columns(name string, columns []Column) File {
+	return csvFile(name, func(w *csvWriter) {
+		for _, c := range columns {
+			w.text(c.Header)
+		}
+		w.endRow()
+		for i := range max(len(columns[0].Text), len(columns[0].Numbers)) {
+			for _, c := range columns {
+				switch {
+				case c.Text != nil:
+					w.text(c.Text[i])
+				case math.IsNaN(c.Numbers[i]):
+					w.text("")
+				default:
+					w.numbers(c.Numbers[i])
+				}
+			}
+			w.endRow()
+		}
+	})
+}
+
 // ViewTable is the file kind_view.csv with a column per dimension, or nothing if x is nil.
 func ViewTable(kind, view, labelHeader string, labels []string, x *mat.Dense) []File {
 	if x == nil {

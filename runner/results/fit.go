@@ -57,6 +57,11 @@ type FitView struct {
 	VarianceExplained []float64
 }
 
+// ScoresHoldout reports whether every view has held-out scores.
+func (f *Fit) ScoresHoldout() bool {
+	return !slices.ContainsFunc(f.Views, func(v FitView) bool { return v.HoldoutScores == nil })
+}
+
 // NoWeights answers whoever looks for a nonlinear model's weights.
 const NoWeights = "A nonlinear model has no weights. Read shape_<view>.csv (additive models), importance_<view>.csv (trees) or loadings_<view>.csv."
 
@@ -174,7 +179,7 @@ func (f *Fit) Summary() []string {
 	lines = append(lines, f.HoldoutPredictions.summary("held-out")...)
 	if f.Sparse {
 		for _, v := range f.Views {
-			lines = append(lines, v.selectionSummary())
+			lines = append(lines, v.selectionSummary()...)
 		}
 	}
 	return lines

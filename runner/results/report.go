@@ -7,7 +7,7 @@ import (
 
 // Report is a finished report.
 type Report struct {
-	// Contents holds report.html, summary.md and the figures by file name.
+	// Contents holds report.html, summary.md, the tables and the figures by file name.
 	Contents map[string][]byte
 	Warnings
 }

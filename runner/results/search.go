@@ -7,6 +7,8 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/stat"
+
+	"github.com/ccaflow/ccaflow/runner/lists"
 )
 
 // Search is a comparison of candidates by cross-validation.
@@ -41,6 +43,10 @@ type Search struct {
 
 // Edge is a parameter whose winning value was the "lowest" or "highest" tried.
 type Edge struct{ Name, Side string }
+
+func (e Edge) String() string {
+	return fmt.Sprintf("the winner has the %s %s that was tried, so a better one may lie beyond; widen the range", e.Side, e.Name)
+}
 
 // Round is one round of halving.
 type Round struct{ Candidates, Resource int }
@@ -194,6 +200,7 @@ func (s *Search) Summary() []string {
 		fmt.Sprintf("%s, best of %d: %s (score %.4f)", s.Estimator, s.Candidates(), FormatParams(s.BestParams), best.Mean()),
 		line("test-fold correlations", "%.4f", best.Correlations),
 	}
+	lines = append(lines, lists.Map(s.Edges, Edge.String)...)
 	if s.Nested != nil {
 		lines = append(lines, line("nested correlations", "%.4f", s.Nested.Correlations()))
 		lines = append(lines, s.Nested.Predictions.summary("nested")...)

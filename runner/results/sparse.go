@@ -3,10 +3,12 @@ package results
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/ccaflow/ccaflow/runner/lists"
 	"github.com/ccaflow/ccaflow/runner/suggest"
 	"github.com/ccaflow/ccaflow/sdk/numeric"
 )
@@ -55,10 +57,21 @@ func (f *Fit) keptByView() object {
 	return kept
 }
 
-func (v FitView) selectionSummary() string {
+// Leading lists the inputs that a dimension chose, from the largest weight in size down.
+func (v FitView) Leading(d int) []int {
+	inputs := slices.DeleteFunc(lists.Range(len(v.Inputs)), func(j int) bool { return v.chosen().At(j, d) == 0 })
+	slices.SortStableFunc(inputs, func(a, b int) int { return cmp.Compare(math.Abs(v.Weights.At(b, d)), math.Abs(v.Weights.At(a, d))) })
+	return inputs
+}
+
+func (v FitView) selectionSummary() (lines []string) {
 	names, _ := v.Selected()
 	if names == nil {
-		return v.Name + " keeps no features"
+		return []string{v.Name + " keeps no features"}
 	}
-	return fmt.Sprintf("%s keeps %d of %d: %s", v.Name, len(names), len(v.Inputs), suggest.List(names, 12))
+	lines = append(lines, fmt.Sprintf("%s keeps %d of %d, largest weights first", v.Name, len(names), len(v.Inputs)))
+	for d := range v.Kept() {
+		lines = append(lines, fmt.Sprintf("  dimension %d: %s", d+1, cmp.Or(suggest.List(lists.Pick(v.Inputs, v.Leading(d)), 8), "none")))
+	}
+	return lines
 }

@@ -6,7 +6,6 @@ import (
 	"github.com/ccaflow/ccaflow/runner/fit"
 	"github.com/ccaflow/ccaflow/runner/infer"
 	"github.com/ccaflow/ccaflow/runner/prep"
-	"github.com/ccaflow/ccaflow/runner/results"
 	"github.com/ccaflow/ccaflow/runner/step"
 	"github.com/ccaflow/ccaflow/runner/workflow"
 	"github.com/ccaflow/ccaflow/sdk"
@@ -45,12 +44,7 @@ func fittedModel(ctx context.Context, n *step.Node, env step.Env) (m infer.Model
 	if m.Pipeline, err = n.Model.Pipeline(); err != nil {
 		return m, err
 	}
-	switch result := n.Result.(type) {
-	case *results.Fit:
-		m.Fit = result
-	case *results.Search:
-		m.Fit = result.Fit
-	}
+	m.Fit = fitOf(n.Result)
 	if m.Fit == nil {
 		m.Fit, err = m.Session.Final(ctx, m.Pipeline)
 	}

@@ -64,7 +64,13 @@ func (*Evaluate) Names(views []string) []string {
 // Names lists the ranking and the overlaps.
 func (*Compare) Names([]string) []string { return []string{"comparison.csv", "overlap.csv"} }
 
-// Names lists the page and its figures.
+// Names lists the page, its tables and its figures.
 func (r *Report) Names([]string) []string {
-	return report.FileNames(lists.Map(r.shown, func(n *step.Node) string { return n.Name }), r.Formats)
+	names := report.FileNames(lists.Map(r.shown, func(n *step.Node) string { return n.Name }), r.Formats)
+	for _, n := range r.shown {
+		if isModel(n) {
+			names = append(names, report.TableNames(n.Name, n.Source.Data.ViewNames())...)
+		}
+	}
+	return names
 }

@@ -188,5 +188,6 @@ func (s *Search) show(shown *report.Step) {
 	}
 	for _, space := range s.Strategy.Spaces {
 		shown.Settings = append(shown.Settings, "searched: "+space.String())
+		shown.Searched = append(shown.Searched, showSpace(space, s.node))
 	}
 }

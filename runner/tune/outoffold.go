@@ -17,6 +17,9 @@ import (
 	"github.com/ccaflow/ccaflow/sdk/numeric"
 )
 
+// FoldError says that a pipeline does not suit some fold's rows.
+type FoldError struct{ error }
+
 // CrossValidate adds to a pipeline's final fit how it fares on the folds' test rows. It returns the folds' warnings.
 func CrossValidate(ctx context.Context, s fit.Session, p fit.Pipeline, folds []resample.Fold, final *results.Fit) ([]string, error) {
 	all, err := crossValidate(ctx, s, []fit.Pipeline{p}, fit.NewSplits(folds), outputs{Scores: true, Predictions: s.Data.Target != nil})
@@ -27,7 +30,7 @@ func CrossValidate(ctx context.Context, s fit.Session, p fit.Pipeline, folds []r
 	var tally fit.Tally
 	for i, score := range scores {
 		if score.Failure != "" {
-			return nil, fmt.Errorf("fold %d: %s", i, score.Failure)
+			return nil, FoldError{fmt.Errorf("fold %d: %s", i, score.Failure)}
 		}
 		tally.Add(func() string { return fmt.Sprint("fold ", i) }, "", score.Warnings)
 	}

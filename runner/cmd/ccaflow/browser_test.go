@@ -20,12 +20,13 @@ import (
 	"github.com/chromedp/cdproto/network"
 	"github.com/chromedp/cdproto/runtime"
 	"github.com/chromedp/chromedp"
+	"github.com/stretchr/testify/assert"
 )
 
 // screenshotsDir, if set, is the folder that receives pictures and a printout of each report.
 var screenshotsDir = os.Getenv("CCAFLOW_SCREENSHOTS")
 
-const desktopWidth, phoneWidth, screenHeight = 1120, 375, 800
+const desktopWidth, phoneWidth, screenHeight = 1120, 360, 800
 
 // layoutFaults lists what a reader would find broken, with every table unfolded.
 const layoutFaults = `(() => {
@@ -40,12 +41,17 @@ const layoutFaults = `(() => {
 			box.width < 100 || box.height < 20 || box.left < 0 || box.left > clientWidth - 100)
 			faults.push("figure not visible: " + img.alt);
 	}
+	for (const table of document.querySelectorAll("table")) {
+		const edge = Math.min(clientWidth, table.parentElement.getBoundingClientRect().right) + 1;
+		const clipped = cell => cell.getBoundingClientRect().right > edge || cell.scrollWidth > cell.clientWidth + 1;
+		if ([...table.querySelectorAll("th, td")].some(clipped)) faults.push("table clipped: " + table.rows[0].textContent);
+	}
 	folded.forEach(details => details.open = false);
 	return faults;
 })()`
 
 // firstFiguresEnd is the height of the page down to the end of its first row of figures.
-const firstFiguresEnd = `Math.ceil(document.querySelector("figure").getBoundingClientRect().bottom) + 12`
+const firstFiguresEnd = `Math.ceil(document.querySelector("figure").parentElement.getBoundingClientRect().bottom) + 6`
 
 func TestIntegrationReports(t *testing.T) {
 	browser := startBrowser(t)
@@ -76,13 +82,63 @@ func TestIntegrationReports(t *testing.T) {
 	}
 }
 
+// readWeight searches the genes' table as a reader would, and returns the rank and the weight of what is left.
+const readWeight = `(name => {
+	const fold = [...document.querySelectorAll("details")].find(d => d.textContent === "All features of genes");
+	fold.firstElementChild.click();
+	const holder = fold.nextElementSibling, input = holder.querySelector("input");
+	const headers = [...holder.querySelectorAll("th")], column = text => headers.findIndex(th => th.textContent === text);
+	const shown = () => [...holder.querySelectorAll("tbody tr")].filter(row => row.checkVisibility());
+	headers[column("Rank")].click();
+	headers[column("Rank")].click();
+	const last = shown()[0].cells[column("Rank")].textContent;
+	input.value = name;
+	input.dispatchEvent(new Event("input"));
+	return [last, ...shown().flatMap(row => [row.cells[column("Rank")].textContent, row.cells[column("Weight")].textContent])];
+})(%q)`
+
+// hoverTopRight returns what a pointer shows over the score plot's furthest point.
+const hoverTopRight = `(() => {
+	const circles = [...document.querySelector("figure").querySelectorAll("circle")];
+	const furthest = circles.reduce((a, b) => b.cx.baseVal.value > a.cx.baseVal.value ? b : a);
+	furthest.scrollIntoView({block: "center"});
+	const box = furthest.getBoundingClientRect();
+	return document.elementFromPoint(box.x + box.width / 2, box.y + box.height / 2).textContent;
+})()`
+
+const hiddenTables = `[...document.querySelectorAll("table")].filter(table => !table.checkVisibility()).length`
+
+func TestIntegrationReaderFindsAFeatureAndAnOutlier(t *testing.T) {
+	p := newProject(t)
+	writePlantedStudy(p, 6000, "color_by: dose")
+	p.ccaflow("run", "planted.yaml", "--out", "out", "--cache", "cache")
+	browser := startBrowser(t)
+	page := openPage(browser, p, "out/summary/report.html")
+
+	twelfth := p.records("out/summary/features_model_genes.csv")[11]["feature"]
+	weight := p.numbersIn("out/summary/features_model_genes.csv", "weight_dim1")[11]
+	assert.Equal(t, []string{"60", "12", fmt.Sprintf("%.3g", weight)}, act(page, chromedp.Evaluate[[]string](fmt.Sprintf(readWeight, strings.ToUpper(twelfth)))))
+	outlier := fmt.Sprint("row ", outlierRow)
+	assert.Equal(t, outlier, act(page, chromedp.Evaluate[string](hoverTopRight)))
+	assert.Contains(t, act(page, chromedp.Evaluate[string](`document.querySelector(".findings").innerText`)), "Outlier: "+outlier)
+	assert.Empty(t, page.faultsAt(phoneWidth))
+
+	// Printing needs neither the script nor a rule that only Chromium knows.
+	plain, _, _ := strings.Cut(p.read("out/summary/report.html"), "<script>")
+	assert.NotContains(t, plain, "details-content")
+	assert.NotContains(t, plain, "content-visibility")
+	p.write("plain.html", strings.NewReplacer("@media screen", "@media speech", "@media print", "@media screen").Replace(plain))
+	assert.Positive(t, act(page, chromedp.Evaluate[int](hiddenTables)))
+	assert.Zero(t, act(openPage(browser, p, "plain.html"), chromedp.Evaluate[int](hiddenTables)))
+}
+
 func TestIntegrationBrowserSeesFaults(t *testing.T) {
 	p := newProject(t)
 	p.write("bad.html", `<!DOCTYPE html><p style="width: 900px">wide</p><script>console.error("oops")</script>
-		<img src="missing.svg" alt="lost">
+		<img src="missing.svg" alt="lost"><div style="overflow: auto"><table width="900"><td>cut</table></div>
 		<img hidden alt="unseen" src="data:image/svg+xml,<svg xmlns='http://www.w3.org/2000/svg' width='200' height='200'/>">`)
 	faults := strings.Join(openPage(startBrowser(t), p, "bad.html").faultsAt(phoneWidth), "\n")
-	for _, want := range []string{"sideways", "console call", "console entry", "request", "not drawn: lost", "not visible: unseen"} {
+	for _, want := range []string{"sideways", "console call", "console entry", "request", "not drawn: lost", "table clipped: cut", "not visible: unseen"} {
 		if !strings.Contains(faults, want) {
 			t.Errorf("no %q in:\n%s", want, faults)
 		}
@@ -188,7 +244,8 @@ steps:
   summary:
     type: report
     title: "Étude <script>console.error(1)</script> & 研究"
-    color_by: site <i>
+    associate: [site <i>]
+    label_by: site <i>
 `
 
 // writeAwkwardStudy returns the path of a workflow whose names and sizes strain the layout.

@@ -27,12 +27,19 @@ func (c Bars) draw(s *sheet) {
 		s.legend("", []key{s.swatch(c.MarkLabel, marked)})
 	}
 	y, height := rows(c.YLabel, c.Names, namesRoom(c.YLabel), 13)
-	f := s.axes(axis{label: c.XLabel, span: spanOf(c.Values, c.Lower, c.Upper, []float64{0}).padded()}, y, height)
+	cover := slices.Clone(c.Cover)
+	if !c.Dots {
+		cover = append(cover, 0)
+	}
+	f := s.axes(axis{label: c.XLabel, span: spanOf(c.Values, c.Lower, c.Upper, cover).padded()}, y, height)
 	var plainBars, markedBars, intervals vg.Path
 	for i := range c.Names {
 		y := f.y(float64(i))
 		if v := valueAt(c.Values, i); finite(v) {
 			bar := box(f.x(0), y-4.5, f.x(v), y+4.5)
+			if c.Dots {
+				bar = circle(pt(f.x(v), y), 3.5)
+			}
 			if i < len(c.Marked) && c.Marked[i] {
 				markedBars = append(markedBars, bar...)
 			} else {
@@ -48,31 +55,10 @@ func (c Bars) draw(s *sheet) {
 	}
 	s.fill(plainBars, plain)
 	s.fill(markedBars, marked)
-	s.stroke(line(pt(f.x(0), f.Min.Y), pt(f.x(0), f.Max.Y)), ink, 0.5)
+	if f.xs.low < 0 && f.xs.high > 0 {
+		s.stroke(line(pt(f.x(0), f.Min.Y), pt(f.x(0), f.Max.Y)), ink, 0.5)
+	}
 	s.stroke(intervals, ink, 0.8)
-}
-
-func (c Dots) draw(s *sheet) {
-	var keys []key
-	var values [][]float64
-	for k, series := range c.Series {
-		keys = append(keys, key{series.Name, func(at vg.Point) { s.fill(marker(k, at), seriesColour(k)) }})
-		values = append(values, series.Y)
-	}
-	s.legend("", keys)
-	// Each series has a lane of its own, so that equal values all show.
-	const lane = 4
-	y, height := rows(c.YLabel, c.Rows, namesRoom(c.YLabel), vg.Length(lane*len(c.Series)+10))
-	f := s.axes(axis{label: c.XLabel, span: spanOf(values...).padded()}, y, height)
-	for i := range c.Rows {
-		y := f.y(float64(i))
-		s.stroke(line(pt(f.Min.X+1, y), pt(f.Max.X, y)), faint, 0.75)
-		for k, series := range c.Series {
-			if v := valueAt(series.Y, i); finite(v) {
-				s.fill(marker(k, pt(f.x(v), y+lane*vg.Length(len(c.Series)-1-2*k)/2)), seriesColour(k))
-			}
-		}
-	}
 }
 
 func (c Histogram) draw(s *sheet) {

@@ -3,18 +3,58 @@
 // finite are left out.
 package chart
 
+// Colouring tells samples apart by their Groups, which index Labels, or else by their
+// Shades. A group of -1 or a shade of NaN is grey. The zero value leaves them all alike.
+type Colouring struct {
+	Name   string
+	Groups []int
+	Labels []string
+	Shades []float64
+	// OfViews takes other colours than those of samples.
+	OfViews bool
+}
+
 // Scatter has a point per sample.
 type Scatter struct {
+	Title, XLabel, YLabel string
+	X, Y                  []float64
+	// HeldOut, if not nil, marks the points that get a shape of their own, and Others names the rest.
+	HeldOut []bool
+	Others  string
+	Colours Colouring
+	// Hints, if not nil, name the points in the drawing's [Spot]s.
+	Hints []string
+}
+
+// Circle places features by their correlations with two dimensions. The first are named, as far as there is room.
+type Circle struct {
 	XLabel, YLabel string
 	X, Y           []float64
-	// HeldOut, if not nil, marks the points that get a shape of their own.
-	HeldOut []bool
-	// Points are coloured by their Groups, which index Labels, or else by their
-	// Shades. A group of -1 or a shade of NaN is grey. ColourLabel names either.
-	ColourLabel string
-	Groups      []int
-	Labels      []string
-	Shades      []float64
+	Names          []string
+	Colours        Colouring
+}
+
+// Clustered is a heat map of standardised features (rows) by samples (columns), each ordered by clustering.
+type Clustered struct {
+	Rows   []string
+	Values [][]float64
+	// RowColours mark the rows, Annotations the columns, and Hints name the columns.
+	RowColours  Colouring
+	Annotations []Colouring
+	Hints       []string
+}
+
+// Links joins features, which are listed group by group, by their correlations.
+type Links struct {
+	Names   []string
+	Colours Colouring
+	Edges   []Edge
+}
+
+// Edge joins two of [Links.Names].
+type Edge struct {
+	From, To    int
+	Correlation float64
 }
 
 // MostLabels is the number of groups that can be told apart.
@@ -30,12 +70,18 @@ type Bars struct {
 	// Marked, if not nil, sets some bars apart, and MarkLabel says why.
 	Marked    []bool
 	MarkLabel string
+	// Cover lists further values for the axis to span.
+	Cover []float64
+	// Dots draws a dot for each value, on an axis that need not reach 0.
+	Dots bool
 }
 
 // Lines has curves over one numeric or named axis.
 type Lines struct {
 	XLabel, YLabel string
 	LogX           bool
+	// Fractions has ticks between whole numbers, even if all x values are whole.
+	Fractions bool
 	// Ticks, if not nil, name the x values 0, 1, 2, ...
 	Ticks  []string
 	Curves []Curve
@@ -61,8 +107,10 @@ type HeatMap struct {
 	Columns, Rows               []string
 	// Values holds the rows.
 	Values [][]float64
-	// Best is the row and column of a cell to outline.
-	Best [2]int
+	// Cover lists further values for the colours to span.
+	Cover []float64
+	// Best, if not nil, is the row and column of a cell to outline.
+	Best *[2]int
 }
 
 // Histogram sets an observed value against its null values.
@@ -70,14 +118,6 @@ type Histogram struct {
 	XLabel, YLabel string
 	Values         []float64
 	Observed       float64
-}
-
-// Dots compares a few named series on each named row, the first at the top.
-type Dots struct {
-	XLabel, YLabel string
-	Rows           []string
-	// Series have a Name, and a Y per row.
-	Series []Curve
 }
 
 // Graph is a directed graph without cycles. Each node comes after its inputs.

@@ -167,16 +167,25 @@ func (s *sheet) legend(title string, keys []key) {
 	s.height += row + 4
 }
 
-// colourBar takes lines of its own, like a legend.
-func (s *sheet) colourBar(title string, r span) {
-	const length, thickness = 192, 7
-	left := (s.width - length) / 2
+// heading takes lines of its own, if there is any text.
+func (s *sheet) heading(title string) {
+	if title == "" {
+		return
+	}
 	title = wrap(title, small, s.width-2*margin, 2)
 	s.write(title, pt(s.width/2, -s.height-textHeight(title, small)/2), text.XCenter, ink)
-	top := -s.height - textHeight(title, small) - 2
+	s.height += textHeight(title, small) + 2
+}
+
+// colourBar takes lines of its own, like a legend.
+func (s *sheet) colourBar(title string, r span, colours ramp) {
+	const length, thickness = 192, 7
+	left := (s.width - length) / 2
+	s.heading(title)
+	top := -s.height
 	for level := range levels {
 		// Each level runs to the end, so that no seams show.
-		s.fill(box(left+vg.Length(level)*length/levels, top, left+length, top-thickness), shade(level))
+		s.fill(box(left+vg.Length(level)*length/levels, top, left+length, top-thickness), colours.shade(level))
 	}
 	for _, t := range r.ticks(length, 0) {
 		x := left + length*vg.Length(r.share(t.Value))

@@ -9,8 +9,8 @@ import (
 )
 
 func (c HeatMap) draw(s *sheet) {
-	r := spanOf(c.Values...)
-	s.colourBar(c.ColourLabel, r)
+	r := spanOf(append([][]float64{c.Cover}, c.Values...)...)
+	s.colourBar(c.ColourLabel, r, viridis)
 	y, height := rows(c.YLabel, c.Rows, 110, min(plotHeight/vg.Length(max(len(c.Rows), 1)), 36))
 	f := s.axes(named(c.XLabel, c.Columns), y, height)
 	cell := func(row, column int) vg.Path {
@@ -37,7 +37,7 @@ func (c HeatMap) draw(s *sheet) {
 		}
 	}
 	for level, path := range cells {
-		s.fill(path, shade(level))
+		s.fill(path, viridis.shade(level))
 	}
 	// The cells show their values if all of them fit.
 	if widest, _ := largest(numbers); widest+4 <= f.x(1)-f.x(0) {
@@ -45,8 +45,8 @@ func (c HeatMap) draw(s *sheet) {
 			write()
 		}
 	}
-	if i, j := c.Best[0], c.Best[1]; i >= 0 && i < len(c.Rows) && j >= 0 && j < len(c.Columns) {
-		s.stroke(cell(i, j), white, 3)
-		s.stroke(cell(i, j), vermillion, 1.5)
+	if c.Best != nil {
+		s.stroke(cell(c.Best[0], c.Best[1]), white, 3)
+		s.stroke(cell(c.Best[0], c.Best[1]), vermillion, 1.5)
 	}
 }

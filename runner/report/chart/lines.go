@@ -9,7 +9,7 @@ import (
 )
 
 func (c Lines) draw(s *sheet) {
-	x := axis{label: c.XLabel, log: c.LogX && c.Ticks == nil, whole: true}
+	x := axis{label: c.XLabel, log: c.LogX && c.Ticks == nil, whole: !c.Fractions}
 	place := func(v float64) float64 {
 		if x.log {
 			return math.Log10(v)

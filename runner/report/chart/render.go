@@ -12,26 +12,40 @@ import (
 // Chart is any of this package's figures.
 type Chart interface{ draw(*sheet) }
 
-// Render draws a chart as "svg", "pdf" or "png". The same chart gives the same bytes.
-// PDF and PNG have Latin, Greek and Cyrillic letters, and show a box for any that the font lacks.
-func Render(c Chart, format string) ([]byte, error) {
-	s := drawn(c)
+// Drawing is a chart that has been laid out. The same chart gives the same bytes.
+type Drawing struct{ sheet *sheet }
+
+// Draw lays a chart out.
+func Draw(c Chart) Drawing {
+	s := &sheet{width: figureWidth, height: margin}
+	c.draw(s)
+	s.height = vg.Length(math.Ceil(float64(s.height + margin)))
+	return Drawing{s}
+}
+
+// SVG has any script that the reader's fonts have.
+func (d Drawing) SVG() []byte { return d.sheet.svg() }
+
+// Render gives "svg", "pdf" or "png". The last two have Latin, Greek and Cyrillic
+// letters, and show a box for any that the font lacks.
+func (d Drawing) Render(format string) ([]byte, error) {
 	switch format {
 	case "svg":
-		return s.svg(), nil
+		return d.SVG(), nil
 	case "pdf":
-		return s.pdf()
+		return d.sheet.pdf()
 	case "png":
-		return s.png()
+		return d.sheet.png()
 	}
 	return nil, fmt.Errorf("unknown figure format %q: use svg, pdf or png", format)
 }
 
-func drawn(c Chart) *sheet {
-	s := &sheet{width: figureWidth, height: margin}
-	c.draw(s)
-	s.height = vg.Length(math.Ceil(float64(s.height + margin)))
-	return s
+// Spots are no part of any file.
+func (d Drawing) Spots() []Spot { return d.sheet.spots }
+
+// ViewBox is that of the SVG.
+func (d Drawing) ViewBox() string {
+	return fmt.Sprintf("0 0 %d %d", tenths(d.sheet.width), tenths(d.sheet.height))
 }
 
 func (s *sheet) png() ([]byte, error) {

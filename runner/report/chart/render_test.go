@@ -5,6 +5,7 @@ import (
 	"encoding/xml"
 	"errors"
 	"flag"
+	"fmt"
 	"io"
 	"math"
 	"math/rand/v2"
@@ -26,9 +27,9 @@ func TestSameBytes(t *testing.T) {
 			if format == "png" && *galleryDir == "" && name != "bars" && name != "empty-graph" {
 				continue // Pixels are slow.
 			}
-			first, err := Render(c, format)
+			first, err := Draw(c).Render(format)
 			require.NoError(t, err, name)
-			second, err := Render(c, format)
+			second, err := Draw(c).Render(format)
 			require.NoError(t, err, name)
 			assert.True(t, bytes.Equal(first, second), "%s.%s", name, format)
 			if format == "pdf" {
@@ -39,12 +40,12 @@ func TestSameBytes(t *testing.T) {
 			}
 		}
 	}
-	_, err := Render(Bars{}, "gif")
+	_, err := Draw(Bars{}).Render("gif")
 	assert.ErrorContains(t, err, "svg, pdf or png")
 }
 
 func TestTextStaysText(t *testing.T) {
-	decoder := xml.NewDecoder(bytes.NewReader(drawn(gallery()["bars"]).svg()))
+	decoder := xml.NewDecoder(bytes.NewReader(Draw(gallery()["bars"]).SVG()))
 	var shown []byte
 	for {
 		token, err := decoder.Token()
@@ -73,13 +74,13 @@ func (l label) bounds() vg.Rectangle {
 
 func checkLayout(t *testing.T, name string, c Chart) {
 	t.Helper()
-	s := drawn(c)
+	s := Draw(c).sheet
 	inside := func(p vg.Point) bool { return p.X >= 0 && p.X <= s.width && p.Y <= 0 && p.Y >= -s.height }
 	for i, l := range s.labels {
 		a := l.bounds()
 		require.True(t, inside(a.Min) && inside(a.Max), "%s clips %q at %v", name, l.text, a)
 		for _, other := range s.labels[:i] {
-			if b := other.bounds(); a.Min.X < b.Max.X && b.Min.X < a.Max.X && a.Min.Y < b.Max.Y && b.Min.Y < a.Max.Y {
+			if overlap(a, other.bounds()) {
 				t.Fatalf("%s: %q overlaps %q", name, l.text, other.text)
 			}
 		}
@@ -104,9 +105,11 @@ func TestNothingIsClippedOrOverlaps(t *testing.T) {
 		v := normals(seed, n, size, size*math.Pow10(2-rng.IntN(20)))
 		names := series(n, func(int) string { return awkward[0][:1+rng.IntN(1+int(seed)%60)] })
 		label := names[0]
-		checkLayout(t, "scatter", Scatter{XLabel: label, YLabel: label, X: v, Y: v, Shades: v})
+		checkLayout(t, "scatter", Scatter{XLabel: label, YLabel: label, X: v, Y: v, Colours: Colouring{Shades: v}})
 		checkLayout(t, "bars", Bars{XLabel: label, YLabel: label, Names: names, Values: v})
 		checkLayout(t, "lines", Lines{XLabel: label, LogX: true, Curves: []Curve{{Name: label, X: v, Y: v}}})
+		checkLayout(t, "circle", Circle{XLabel: label, YLabel: label, Names: names, X: normals(seed, n, 0, 0.3), Y: normals(seed+1, n, 0, 0.3)})
+		checkLayout(t, "clustered", Clustered{Rows: names, Values: series(n, func(int) []float64 { return v })})
 		checkLayout(t, "null", Histogram{Values: v, Observed: size})
 		checkLayout(t, "heat", HeatMap{XLabel: label, YLabel: label, Rows: names, Columns: names, Values: [][]float64{v}})
 	}
@@ -133,7 +136,7 @@ func TestRoundingErrorsShareABin(t *testing.T) {
 }
 
 func TestScatterIsCompact(t *testing.T) {
-	size := len(drawn(cloud(2000)).svg())
+	size := len(Draw(cloud(2000)).SVG())
 	t.Log(size, "bytes")
 	assert.Less(t, size, 30*2000)
 }
@@ -141,6 +144,33 @@ func TestScatterIsCompact(t *testing.T) {
 func BenchmarkScatterSVG(b *testing.B) {
 	c := cloud(2000)
 	for b.Loop() {
-		drawn(c).svg()
+		Draw(c).SVG()
 	}
+}
+
+func TestSpotsLieOnTheirPoints(t *testing.T) {
+	drawing := Draw(Scatter{X: []float64{0, math.NaN(), 1}, Y: []float64{0, 0, 5}, Hints: []string{"low", "lost", "high"}})
+	spots := drawing.Spots()
+	require.Len(t, spots, 2)
+	assert.Equal(t, "high", spots[1].Hint)
+	assert.Less(t, spots[1].Y, spots[0].Y)
+	assert.Contains(t, string(drawing.SVG()), fmt.Sprintf("M%d %dh1", spots[1].X, spots[1].Y))
+	assert.NotContains(t, string(drawing.SVG()), "high")
+}
+
+// The heights and the groups are those of R's hclust(dist(c(0, 10, 1, 14, 3)), "average").
+func TestAverageLinkage(t *testing.T) {
+	var heights []float64
+	root := cluster([][]float64{{0}, {10}, {1}, {14}, {3}})
+	var walk func(*branch)
+	walk = func(b *branch) {
+		if b.left != nil {
+			walk(b.left)
+			walk(b.right)
+			heights = append(heights, b.height)
+		}
+	}
+	walk(root)
+	assert.Equal(t, []int{0, 2, 4, 1, 3}, root.leaves)
+	assert.InDeltaSlice(t, []float64{1, 2.5, 4, 32.0 / 3}, heights, 1e-12)
 }

@@ -18,6 +18,17 @@ type sheet struct {
 	width, height vg.Length
 	// labels lie on top of the shapes.
 	labels []label
+	spots  []Spot
+}
+
+// Spot is a place, in the units of the drawing's SVG, about which a page can say more on hover.
+type Spot struct {
+	X, Y int
+	Hint string
+}
+
+func (s *sheet) spot(at vg.Point, hint string) {
+	s.spots = append(s.spots, Spot{tenths(at.X), tenths(-at.Y), oneLine(hint)})
 }
 
 // label is one line of text. A share anchor of its baseline comes before the point at.
@@ -114,18 +125,4 @@ func (h shape) circles() (centres []vg.Point, radius vg.Length) {
 
 func triangle(at vg.Point, r vg.Length) vg.Path {
 	return polygon(pt(at.X, at.Y+1.3*r), pt(at.X+1.2*r, at.Y-0.8*r), pt(at.X-1.2*r, at.Y-0.8*r))
-}
-
-// marker gives a series a shape, for print without colour.
-func marker(series int, at vg.Point) vg.Path {
-	const r = 2.6
-	switch series % 4 {
-	case 1:
-		return box(at.X-0.9*r, at.Y-0.9*r, at.X+0.9*r, at.Y+0.9*r)
-	case 2:
-		return triangle(at, r)
-	case 3:
-		return polygon(pt(at.X-1.3*r, at.Y), pt(at.X, at.Y+1.3*r), pt(at.X+1.3*r, at.Y), pt(at.X, at.Y-1.3*r))
-	}
-	return circle(at, r)
 }

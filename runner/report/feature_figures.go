@@ -1,0 +1,146 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/dustin/go-humanize/english"
+
+	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/ccaflow/ccaflow/runner/lists"
+	"github.com/ccaflow/ccaflow/runner/report/chart"
+	"github.com/ccaflow/ccaflow/runner/results"
+)
+
+const mostFeatures = 10
+
+// largest returns the indices of the values of greatest size that are not zero.
+func largest(sizes []float64, count int) []int {
+	top := slices.DeleteFunc(lists.Range(len(sizes)), func(i int) bool { return sizes[i] == 0 })
+	slices.SortFunc(top, func(a, b int) int { return cmp.Or(cmp.Compare(sizes[b], sizes[a]), a-b) })
+	return top[:min(len(top), count)]
+}
+
+// featureFigures are a view's bars in one dimension: those that lead, any of selection frequencies, and the others.
+func (m *model) featureFigures(f *viewFeatures, d int) (lead, frequencies, others []*figure) {
+	for _, of := range []measure{f.importance, f.dependence, f.weight, f.frequency, f.loading} {
+		if of.values == nil {
+			continue
+		}
+		top := f.leading(d, mostFeatures)
+		if of.key != f.lead.key && f.Weights != nil {
+			top = largest(sizesOf(of.values, d), mostFeatures)
+		}
+		if len(top) == 0 {
+			continue
+		}
+		bars := m.bars(f, of, d, top)
+		bars.Caption = fmt.Sprintf("%s in dimension %d: the top %d of %s in %s.%s", of.header, d+1, len(top), counted(len(f.Features), "feature"), f.Name, bars.Caption)
+		switch of.key {
+		case f.lead.key:
+			lead = append(lead, bars)
+		case f.frequency.key:
+			frequencies = append(frequencies, bars)
+		default:
+			others = append(others, bars)
+		}
+	}
+	return lead, frequencies, others
+}
+
+func (m *model) bars(f *viewFeatures, of measure, d int, top []int) *figure {
+	pick := func(values *mat.Dense) []float64 {
+		return lists.Map(top, func(j int) float64 { return values.At(j, d) })
+	}
+	bars := chart.Bars{XLabel: fmt.Sprintf("%s in %s, dimension %d", of.header, f.Name, d+1), Names: lists.Pick(f.Features, top), Values: pick(of.values)}
+	switch of.key {
+	case f.loading.key:
+		bars.Cover = []float64{-1, 1}
+	case f.dependence.key, f.frequency.key:
+		bars.Cover = []float64{1}
+	}
+	caption := ""
+	if of.lower != nil {
+		bars.Lower, bars.Upper = pick(of.lower), pick(of.upper)
+		caption = fmt.Sprintf(" Lines are %s bootstrap intervals.", percent(m.bootstrap.Level))
+	}
+	if t := m.mainTest(); t != nil && t.Views != nil && d < t.SignificantDimensions() {
+		bars.Marked = lists.Map(pick(t.Views[slices.Index(m.views, f)].FeaturePValues), func(p float64) bool { return p <= level })
+		bars.MarkLabel = fmt.Sprintf("family-wise p ≤ %g", level)
+	}
+	name := fmt.Sprintf("%s_%s_%s_dim%d", m.name(), english.PluralWord(2, of.key, ""), f.Name, d+1)
+	return &figure{name: name, chart: bars, Caption: caption, table: featuresFile(m.name(), f.Name)}
+}
+
+func (m *model) viewColours(views []int) chart.Colouring {
+	return chart.Colouring{OfViews: true, Groups: views, Labels: lists.Map(m.views, func(f *viewFeatures) string { return f.Name })}
+}
+
+// circleFigure needs two dimensions. The views take turns, so that each gets some of the names.
+func (m *model) circleFigure() *figure {
+	const perDimension = 25
+	circle := chart.Circle{XLabel: "Loading in dimension 1", YLabel: "Loading in dimension 2"}
+	var drawn [][2]int
+	for rank := range perDimension {
+		for v, f := range m.views {
+			for d := range 2 {
+				if rank < f.leaders[d] {
+					drawn = lists.AppendNew(drawn, [2]int{v, f.order[d][rank]})
+				}
+			}
+		}
+	}
+	for _, feature := range drawn {
+		f, j := m.views[feature[0]], feature[1]
+		circle.Names = append(circle.Names, f.Features[j])
+		circle.X = append(circle.X, f.Loadings.At(j, 0))
+		circle.Y = append(circle.Y, f.Loadings.At(j, 1))
+	}
+	circle.Colours = m.viewColours(lists.Map(drawn, func(feature [2]int) int { return feature[0] }))
+	return &figure{name: m.name() + "_circle", chart: circle, Caption: fmt.Sprintf(
+		"The correlation circle, with up to %d leading features for each view and dimension. Those near the rim that lie together rise together.", perDimension)}
+}
+
+func (m *model) varianceFigure(dimensions int) *figure {
+	heat := chart.HeatMap{
+		XLabel: "Dimension", ColourLabel: "Variance explained (%)", Cover: []float64{0},
+		Columns: lists.Map(lists.Range(dimensions), func(d int) string { return integer(d + 1) }),
+	}
+	for _, f := range m.views {
+		heat.Rows = append(heat.Rows, f.Name)
+		heat.Values = append(heat.Values, lists.Map(lists.Range(dimensions), func(d int) float64 { return 100 * at(f.VarianceExplained, d) }))
+	}
+	return &figure{name: m.name() + "_variance", chart: heat, Caption: "Variance explained in the training samples, by view and dimension."}
+}
+
+// shapeBlock draws the curves that vary most.
+func shapeBlock(m *model, view results.FitView) block {
+	const mostCurves, mostLines = 6, 4
+	k, spreads := min(m.dimensions(), mostLines), make([]float64, len(view.Inputs))
+	cover := make([]float64, 2) // On a scale of its own, noise would look as strong as signal.
+	for j := range spreads {
+		for d := range k {
+			_, y := view.Shapes.Curve(j, d)
+			spreads[j] += stat.Variance(y, nil)
+			cover[0], cover[1] = min(cover[0], slices.Min(y)), max(cover[1], slices.Max(y))
+		}
+	}
+	top := slices.DeleteFunc(largest(spreads, mostCurves), func(j int) bool { return spreads[j] < slices.Max(spreads)/100 })
+	b := block{Title: "Curves of " + view.Name, Paragraphs: []string{fmt.Sprintf(
+		"A score is the sum of one curve per feature. Drawn are %d of %s, those that vary most and are not all but flat, in %s units and for %s. A curve is least certain near its ends, where samples are few.",
+		len(top), integer(len(spreads)), view.Shapes.Units(), counted(k, "leading dimension"))}}
+	for _, j := range top {
+		lines := chart.Lines{XLabel: view.Inputs[j], YLabel: "Contribution to the score", Cover: cover}
+		for d := range k {
+			x, y := view.Shapes.Curve(j, d)
+			lines.Curves = append(lines.Curves, chart.Curve{Name: fmt.Sprint("dimension ", d+1), X: x, Y: y})
+		}
+		b.Figures = append(b.Figures, &figure{
+			name: fmt.Sprintf("%s_shape_%s_%s", m.name(), view.Name, view.Inputs[j]), chart: lines, Caption: "The curve of " + view.Inputs[j] + ".",
+		})
+	}
+	return b
+}

@@ -1,0 +1,158 @@
+package steps
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/ccaflow/ccaflow/runner/infer"
+	"github.com/ccaflow/ccaflow/runner/lists"
+	"github.com/ccaflow/ccaflow/runner/readout"
+	"github.com/ccaflow/ccaflow/runner/report"
+	"github.com/ccaflow/ccaflow/runner/resample"
+	"github.com/ccaflow/ccaflow/runner/results"
+	"github.com/ccaflow/ccaflow/runner/step"
+	"github.com/ccaflow/ccaflow/runner/tune"
+	"github.com/ccaflow/ccaflow/runner/work"
+	"github.com/ccaflow/ccaflow/sdk/numeric"
+)
+
+// fitOf is nil for a search without refit.
+func fitOf(result results.Result) *results.Fit {
+	if search, ok := result.(*results.Search); ok {
+		return search.Fit
+	}
+	return result.(*results.Fit)
+}
+
+// scoringFolds are those in which the report itself finds test scores for a fit that has none: the folds of its cv test, of a
+// comparison that it won or, if associate needs scores, the usual ones. They are nil otherwise, since they cost several fits.
+func (r *Report) scoringFolds(n *step.Node) (folds []resample.Fold, words string) {
+	fit, ok := n.Result.(*results.Fit)
+	search := n.Model.Search
+	if !ok || fit.CV != nil || search != nil && fitOf(search.Result) != nil {
+		return nil, ""
+	}
+	for _, other := range r.shown {
+		if test, ok := other.Settings.(*Permtest); ok && other.Parents[0] == n && test.test.Method == infer.CrossValidated {
+			return test.test.Search.Folds, test.folds
+		}
+	}
+	for _, other := range r.shown {
+		comparison, ok := other.Result.(*results.Comparison)
+		for i := 0; ok && i < len(comparison.Rankings); i++ {
+			if field := other.Settings.(*Compare).fields[i]; comparison.Rankings[i].Models[0].Model == n.Name {
+				return field.folds, field.words
+			}
+		}
+	}
+	if r.columns[n.Data.Name] == nil || r.associatesHoldout(n, fit) {
+		return nil, ""
+	}
+	cv := usualFolds(n.Source.Data, len(fit.Correlations), n.Flow.Seed)
+	if cv == nil {
+		return nil, ""
+	}
+	cv.Repeats = 1
+	cv.Groups = n.Model.Groups
+	folds, _ = split(n.Source.Data, *cv, n.Flow.Seed, nil) // Without folds, there is a warning.
+	return folds, foldWords(n.Source.Data, *cv)
+}
+
+// associatesHoldout reports whether the held-out rows have all that associate needs.
+func (r *Report) associatesHoldout(n *step.Node, fit *results.Fit) bool {
+	lacking := func(c sampleColumn) bool {
+		known := c.heldOut.Known()
+		return len(known) <= resample.MinTestRows || c.heldOut.Take(known).Constant()
+	}
+	// Groups that are not the data set's blocks may have relatives on both sides of the holdout.
+	ungrouped := n.Model.Groups != "" && n.Source.Data.Blocks == ""
+	return fit.ScoresHoldout() && !ungrouped && !slices.ContainsFunc(r.columns[n.Data.Name], lacking)
+}
+
+// describeScores is all that [Report.addScores] depends on, besides the step's result and the columns.
+func (r *Report) describeScores(n *step.Node) string {
+	if !isModel(n) {
+		return ""
+	}
+	folds, words := r.scoringFolds(n)
+	data := n.Source.Data
+	var heldOutBlocks []int
+	if data.Holdout != nil {
+		heldOutBlocks = blocksOf(data, data.Holdout)
+	}
+	return work.Digest(folds, words, relatedRows(n), heldOutBlocks, n.Data.Exchange, n.Source.DescribeHoldout(nil).Key().String())
+}
+
+// addScores gives a model the test scores that it lacks, and its associations.
+func (r *Report) addScores(ctx context.Context, env step.Env, n *step.Node, shown *report.Step) error {
+	fit := fitOf(n.Result)
+	if fit == nil {
+		return nil
+	}
+	if folds, words := r.scoringFolds(n); folds != nil {
+		scored, err := crossValidated(ctx, env, n, folds)
+		_, unsuited := errors.AsType[tune.FoldError](err)
+		switch {
+		case unsuited:
+			shown.Warnings = append(shown.Warnings, fmt.Sprint("the model has no cross-validated scores: ", err))
+		case err != nil:
+			return err
+		default:
+			fit = scored
+			shown.Result = scored
+			shown.Folds = words
+		}
+	}
+	search := n.Model.Search
+	repeatsSearch := search != nil && search != n && fit.CV == nil && fitOf(search.Result) != nil
+	if r.columns[n.Data.Name] == nil || repeatsSearch {
+		return nil
+	}
+	return env.Runner.Do(ctx, func() error { return r.associate(ctx, n, fit, shown) })
+}
+
+// crossValidated returns a copy of a fit step's result, as if the step had these folds.
+func crossValidated(ctx context.Context, env step.Env, n *step.Node, folds []resample.Fold) (*results.Fit, error) {
+	scored := new(*fitOf(n.Result))
+	scored.Views = slices.Clone(scored.Views)
+	_, err := tune.CrossValidate(ctx, n.Session(env), chosen(n), folds, scored)
+	if err == nil && n.Model.Search != nil {
+		scored.CV.Predictions = nil // They would flatter the model.
+	}
+	return scored, err
+}
+
+// associate prefers the held-out rows, which no fit has seen.
+func (r *Report) associate(ctx context.Context, n *step.Node, fit *results.Fit, shown *report.Step) (err error) {
+	data, columns := n.Source.Data, r.columns[n.Data.Name]
+	shuffles := shuffler{exchange: n.Data.Exchange, seed: n.Flow.Seed}
+	test := infer.Associations{
+		Columns:  lists.Map(columns, func(c sampleColumn) *readout.Target { return c.train }),
+		Exchange: shuffles.exchangeOf(data.Train, relatedRows(n)), Guided: data.Target != nil,
+	}
+	scores := lists.Map(fit.Views, func(v results.FitView) *mat.Dense { return v.CVScores })
+	heldOut := r.associatesHoldout(n, fit)
+	if heldOut {
+		test = infer.Associations{
+			Columns:  lists.Map(columns, func(c sampleColumn) *readout.Target { return c.heldOut }),
+			Exchange: shuffles.exchangeOf(data.Holdout, blocksOf(data, data.Holdout)),
+		}
+		scores = lists.Map(fit.Views, func(v results.FitView) *mat.Dense { return v.HoldoutScores })
+	}
+	if scores[0] == nil {
+		shown.Warnings = append(shown.Warnings, "associate needs test scores, and the model has none; give it cv or a holdout")
+		return nil
+	}
+	// An outer fold's winner may lack the last dimensions.
+	whole := slices.DeleteFunc(lists.Range(len(fit.Correlations)), func(d int) bool { return slices.ContainsFunc(mat.Col(nil, d, scores[0]), math.IsNaN) })
+	shown.Associations, err = test.Test(ctx, lists.Map(scores, func(z *mat.Dense) *mat.Dense { return numeric.Columns(z, whole) }))
+	for i := range shown.Associations {
+		shown.Associations[i].HeldOut = heldOut
+	}
+	return err
+}
