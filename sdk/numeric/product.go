@@ -23,6 +23,19 @@ func Axpy(dst []float64, alpha float64, x []float64) {
 	kernel.Axpy(dst, alpha, x)
 }
 
+// DotRows sets dst[i] to the inner product of t with the first len(t) entries of row rows[i] of x.
+// It is about twice as fast as a [Dot] for each, and a row gives the same bits whatever the others.
+func DotRows(dst []float64, x *mat.Dense, rows []int, t []float64) {
+	requireShape(len(dst) == len(rows))
+	kernel.DotRows(dst, x.RawMatrix(), rows, t)
+}
+
+// AddRows adds weights[i] times row rows[i] of x to dst, for each i in turn.
+func AddRows(dst []float64, x *mat.Dense, rows []int, weights []float64) {
+	requireShape(len(weights) == len(rows) && len(dst) == x.RawMatrix().Cols)
+	kernel.AddRows(dst, x.RawMatrix(), rows, weights)
+}
+
 // Mul returns the product ab.
 func Mul(a, b mat.Matrix) *mat.Dense {
 	var product mat.Dense

@@ -43,10 +43,32 @@ func dot(x, y []float64) float64 {
 }
 
 func axpy(dst []float64, alpha float64, x []float64) {
-	if useAVX2 {
+	switch {
+	case useAVX512 && len(x) >= 64:
+		axpyAVX512(dst, alpha, x)
+	case useAVX2:
 		axpyAVX2(dst, alpha, x)
-	} else {
+	default:
 		axpyGo(dst, alpha, x)
+	}
+}
+
+func dotRows(dst, x []float64, stride int, rows []int, t []float64) {
+	if useAVX2 {
+		dotRowsAVX2(dst, x, stride, rows, t)
+	} else {
+		dotRowsGo(dst, x, stride, rows, t)
+	}
+}
+
+func addRows(dst, x []float64, stride int, rows []int, weights []float64) {
+	switch {
+	case useAVX512:
+		addRowsAVX512(dst, x, stride, rows, weights)
+	case useAVX2:
+		addRowsAVX2(dst, x, stride, rows, weights)
+	default:
+		addRowsGo(dst, x, stride, rows, weights)
 	}
 }
 
@@ -119,3 +141,15 @@ func stripSumsAVX2(sums *[tileCols]float64, rows int, x []float64, stride int, o
 
 //go:noescape
 func stripProductsAVX2(sums *[tileCols]float64, rows int, a []float64, strideA int, meansA, b []float64, strideB int, meansB []float64)
+
+//go:noescape
+func dotRowsAVX2(dst, x []float64, stride int, rows []int, t []float64)
+
+//go:noescape
+func addRowsAVX2(dst, x []float64, stride int, rows []int, weights []float64)
+
+//go:noescape
+func addRowsAVX512(dst, x []float64, stride int, rows []int, weights []float64)
+
+//go:noescape
+func axpyAVX512(dst []float64, alpha float64, x []float64)

@@ -20,6 +20,10 @@ func TestProductWithoutAVX512KeepsTheOrder(t *testing.T) {
 	without(&useAVX512, func() { checkOrder(t) })
 }
 
+func TestRowKernelsWithoutAVX512(t *testing.T) {
+	without(&useAVX512, func() { TestRowKernelsMatchPlainLoops(t) })
+}
+
 func TestPortableProductKeepsTheOrder(t *testing.T) { portably(func() { checkOrder(t) }) }
 
 func TestAssemblyMatchesPortableBits(t *testing.T) {

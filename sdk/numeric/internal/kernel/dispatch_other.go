@@ -41,3 +41,11 @@ func sweep(a []float64, first int, v, w, next, out []float64) {
 func countBelow(diagonal, couplings []float64, shifts *Shifts, below *[8]int64) {
 	countBelowGo(diagonal, couplings, shifts, below)
 }
+
+func dotRows(dst, x []float64, stride int, rows []int, t []float64) {
+	dotRowsGo(dst, x, stride, rows, t)
+}
+
+func addRows(dst, x []float64, stride int, rows []int, weights []float64) {
+	addRowsGo(dst, x, stride, rows, weights)
+}

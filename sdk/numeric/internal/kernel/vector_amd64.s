@@ -144,3 +144,46 @@ one:
 done:
 	VZEROUPPER
 	RET
+
+#define WIDE_AXPY(at) \
+	VMOVUPD     at(DI), Z1;     \
+	VFMADD231PD at(SI), Z0, Z1; \
+	VMOVUPD     Z1, at(DI)
+
+// func axpyAVX512(dst []float64, alpha float64, x []float64)
+TEXT ·axpyAVX512(SB), NOSPLIT, $0-56
+	MOVQ         dst_base+0(FP), DI
+	VBROADCASTSD alpha+24(FP), Z0
+	MOVQ         x_base+32(FP), SI
+	MOVQ         x_len+40(FP), CX
+	CMPQ         CX, $32
+	JLT          eight
+
+thirtyTwo:
+	WIDE_AXPY(0)
+	WIDE_AXPY(64)
+	WIDE_AXPY(128)
+	WIDE_AXPY(192)
+	ADVANCE(32)
+	CMPQ CX, $32
+	JGE  thirtyTwo
+
+eight:
+	CMPQ CX, $8
+	JLT  one
+	WIDE_AXPY(0)
+	ADVANCE(8)
+	JMP  eight
+
+one:
+	TESTQ       CX, CX
+	JZ          done
+	VMOVSD      (DI), X1
+	VFMADD231SD (SI), X0, X1
+	VMOVSD      X1, (DI)
+	ADVANCE(1)
+	JMP         one
+
+done:
+	VZEROUPPER
+	RET
