@@ -136,6 +136,8 @@ type PreparedRequest struct {
 	Seed   uint64
 	// Outcome follows the samples of the fit, whatever the views' orders.
 	Outcome *mat.Dense
+	// AnySign is set if only scores are wanted, whose signs the runner settles. It may save a pass over wide views.
+	AnySign bool
 }
 
 // PreparedView is a view with the order in which its rows enter a fit.

@@ -139,7 +139,8 @@ func (b *batchRun) fit(ctx context.Context, task *wire.Task) (Model, error) {
 			return nil, fmt.Errorf("view %s: %w", b.ViewNames[i], err)
 		}
 	}
-	return preparer.FitPrepared(ctx, PreparedRequest{Views: prepared, Names: b.ViewNames, Params: params, Seed: task.Seed, Outcome: outcome})
+	anySign := !b.Want.GetWeights() && !b.Want.GetDetails()
+	return preparer.FitPrepared(ctx, PreparedRequest{Views: prepared, Names: b.ViewNames, Params: params, Seed: task.Seed, Outcome: outcome, AnySign: anySign})
 }
 
 // solve returns a model of the principal directions, which has only weights to give.

@@ -43,7 +43,7 @@ type ruleInput struct {
 	params sdk.Params
 }
 
-// rule updates one view's direction w within one dimension. Both methods leave Xw in z.
+// rule updates one view's direction w within one dimension. Both methods take and leave Xw in z.
 type rule interface {
 	// scale sizes w, at the start and at the end.
 	scale(w, z []float64)
@@ -97,6 +97,8 @@ type alternation struct {
 	// removed holds each view's P_d, a row per deflation.
 	removed []*mat.Dense
 	scores  [][]float64
+	// roots are those of the views as deflated so far, from the second dimension on.
+	roots []root
 }
 
 func newAlternation(a alternating, pr *problem, params sdk.Params) *alternation {
@@ -136,21 +138,20 @@ func (f *alternation) enter(d int) {
 
 func (f *alternation) findDimension(ctx context.Context, d int) error {
 	f.enter(d)
-	starts, err := f.startAt(ctx, d)
+	begin, err := f.startAt(ctx, d)
 	if err != nil {
 		return err
 	}
-	rules := make([]rule, len(starts))
-	views := make([]design, len(starts))
-	for i, start := range starts {
-		views[i] = f.inputs[i].x
+	rules := make([]rule, len(f.inputs))
+	for i := range rules {
 		if rules[i], err = f.newRule(ctx, f.inputs[i]); err != nil {
 			return err
 		}
-		f.directions[i].SetRow(d, start.RawRowView(0))
+		f.directions[i].SetRow(d, begin.weights[i].RawRowView(0))
+		copy(f.scores[i], begin.scores[i][0])
 		rules[i].scale(f.directions[i].RawRowView(d), f.scores[i])
 	}
-	if err := f.converge(ctx, rules, turnsOf(f.pr.names, views, starts), d); err != nil {
+	if err := f.converge(ctx, rules, begin.turns(f.pr.names), d); err != nil {
 		return err
 	}
 	for i, r := range rules {
@@ -164,15 +165,19 @@ func (f *alternation) findDimension(ctx context.Context, d int) error {
 }
 
 // startAt returns the leading start of the views as deflated so far.
-func (f *alternation) startAt(ctx context.Context, d int) ([]*mat.Dense, error) {
+func (f *alternation) startAt(ctx context.Context, d int) (*start, error) {
 	if d == 0 {
 		return f.pr.start(ctx, f.start, 1)
+	}
+	if d == 1 {
+		f.roots = f.pr.roots(f.start)
 	}
 	views := make([]design, len(f.inputs))
 	for i, in := range f.inputs {
 		views[i] = in.x
+		f.roots[i] = f.roots[i].deflated(f.scores[i], f.start)
 	}
-	return startOf(ctx, views, f.start, 1)
+	return startFromRoots(ctx, views, f.roots, f.start, 1)
 }
 
 func (f *alternation) converge(ctx context.Context, rules []rule, turns []int, d int) error {
@@ -203,7 +208,7 @@ func (f *alternation) converge(ctx context.Context, rules []rule, turns []int, d
 // unmoved compares w with its old value, which it overwrites.
 func unmoved(old, w []float64, tolerance float64) bool {
 	size := max(norm(old), norm(w))
-	floats.Sub(old, w)
+	numeric.Axpy(old, -1, w)
 	return size == 0 || norm(old) < tolerance*size
 }
 
@@ -272,8 +277,5 @@ func resize(v []float64, length float64) float64 {
 	return length / size
 }
 
-// resizeScore scales w so that z = Xw has the given length.
-func (x design) resizeScore(w, z []float64, length float64) {
-	x.score(z, w)
-	floats.Scale(resize(z, length), w)
-}
+// resizeScore scales z = Xw to the given length, and w with it.
+func resizeScore(w, z []float64, length float64) { floats.Scale(resize(z, length), w) }

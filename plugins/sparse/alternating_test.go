@@ -222,7 +222,7 @@ func TestStartsSolveTheirEigenproblem(t *testing.T) {
 				for j, i := range owner {
 					want[i] = append(want[i], real(vectors.At(j, ranking[d])))
 				}
-				for i, start := range starts {
+				for i, start := range starts.weights {
 					cosines += floats.Dot(want[i], start.RawRowView(d)) / norm(want[i]) / norm(start.RawRowView(d))
 				}
 				if !(math.Abs(cosines) > float64(len(views))-1e-9) {

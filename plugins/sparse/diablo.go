@@ -84,9 +84,9 @@ func (f *guided) findDimension(ctx context.Context, d int) error {
 		f.deflateOutcome()
 	}
 	f.enter(d)
-	rules := make([]thresholdRule, len(f.inputs))
+	rules := make([]*thresholdRule, len(f.inputs))
 	for i, in := range f.inputs {
-		rules[i] = thresholdRule{in.x, keepLargest(in)}
+		rules[i] = newThresholdRule(in.x, keepLargest(in))
 	}
 	turns, err := f.start(ctx, rules, d)
 	if err != nil {
@@ -106,7 +106,7 @@ func (f *guided) findDimension(ctx context.Context, d int) error {
 
 // start takes for v the leading eigenvector of Σ_i Y'X_i X_i'Y, and returns the views by decreasing |X_i'u|.
 // So, unlike a start from each view's first principal component, it does not depend on how the views are listed.
-func (f *guided) start(ctx context.Context, rules []thresholdRule, d int) (turns []int, err error) {
+func (f *guided) start(ctx context.Context, rules []*thresholdRule, d int) (turns []int, err error) {
 	sum := mat.NewSymDense(f.outcome.features(), nil)
 	products := make([]*mat.Dense, len(rules))
 	for i, r := range rules {
@@ -124,7 +124,8 @@ func (f *guided) start(ctx context.Context, rules []thresholdRule, d int) (turns
 		w := f.directions[i].RawRowView(d)
 		copy(w, numeric.Mul(products[i], leading).RawMatrix().Data)
 		strengths[i] = norm(w)
-		r.thin(w, nil)
+		r.thin(w, 0, 0)
+		r.x.score(f.scores[i], w)
 		r.scale(w, f.scores[i])
 		turns = append(turns, i)
 	}
@@ -135,9 +136,10 @@ func (f *guided) start(ctx context.Context, rules []thresholdRule, d int) (turns
 }
 
 // converge updates each w_i from u + a Σ_{l≠i} z_l, and then v from Σ_i z_i, until none moves.
-func (f *guided) converge(ctx context.Context, rules []thresholdRule, turns []int, d int) error {
+func (f *guided) converge(ctx context.Context, rules []*thresholdRule, turns []int, d int) error {
 	limit, tolerance, link := f.params.Int(maxIter), f.params.Float(tol), f.params.Float(designWeight)
 	target := make([]float64, len(f.u))
+	outcome := newThresholdRule(f.outcome, keepAll)
 	var old []float64
 	for range limit {
 		f.Iterations++
@@ -152,7 +154,7 @@ func (f *guided) converge(ctx context.Context, rules []thresholdRule, turns []in
 		}
 		old = append(old[:0], f.v...)
 		sumOthers(target, f.scores, -1)
-		thresholdRule{f.outcome, keepAll}.update(ctx, f.v, f.u, target)
+		outcome.update(ctx, f.v, f.u, target)
 		if err := ctx.Err(); err != nil || settled && unmoved(old, f.v, tolerance) {
 			return err
 		}
@@ -175,29 +177,21 @@ func (f *guided) deflateOutcome() {
 }
 
 // keepLargest soft-thresholds at the largest magnitude below the keep-th, so that all entries that tie with that one stay.
-func keepLargest(in ruleInput) func(g, t []float64) {
+func keepLargest(in ruleInput) thinner {
 	if !in.params.Has(keep) || in.params.Int(keep) >= in.x.features() {
 		return keepAll
 	}
 	count := in.params.Int(keep)
-	var threshold float64
 	var top []float64
-	below := func(g []float64, floor float64) float64 {
+	return func(g []float64, _, floor float64) (threshold float64, found bool) {
 		top = magnitudesAbove(top, g, floor)
-		if len(top) <= count {
-			return 0
-		}
-		slices.Sort(top)
-		if first, _ := slices.BinarySearch(top, top[len(top)-count]); first > 0 {
-			return top[first-1]
-		}
-		return 0
-	}
-	return func(g, _ []float64) {
-		threshold = below(g, nearLast*threshold)
-		if threshold == 0 {
-			threshold = below(g, 0)
+		if len(top) > count {
+			slices.Sort(top)
+			if first, _ := slices.BinarySearch(top, top[len(top)-count]); first > 0 {
+				threshold = top[first-1]
+			}
 		}
 		softAll(g, threshold)
+		return threshold, threshold >= floor
 	}
 }

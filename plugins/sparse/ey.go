@@ -107,11 +107,15 @@ func (e eyEstimator) FitPrepared(ctx context.Context, req sdk.PreparedRequest) (
 	if err != nil {
 		return nil, err
 	}
-	start, err := pr.start(ctx, correlationStart, pr.k)
+	shared, err := pr.start(ctx, correlationStart, pr.k)
 	if err != nil {
 		return nil, err
 	}
-	pr.turns = turnsOf(pr.names, pr.views, start)
+	pr.turns = shared.turns(pr.names)
+	start := make([]*mat.Dense, len(pr.views))
+	for i, weights := range shared.weights {
+		start[i] = mat.DenseCopyOf(weights)
+	}
 	if len(start) == 2 && wantsPositive(req.Params) {
 		balancePair(pr, start)
 	}

@@ -51,6 +51,8 @@ type eyView struct {
 	// varying lists the features that are not constant, and active those that
 	// the last full sweep left with a weight.
 	varying, active []int
+	// eyProducts is nil if the features are many.
+	*eyProducts
 }
 
 func descend(ctx context.Context, pr *problem, params sdk.Params, start []*mat.Dense, penalty eyPenalty) (*solution, error) {
@@ -98,6 +100,10 @@ func newEYDescent(pr *problem, params sdk.Params, start []*mat.Dense, penalty ey
 				view.varying = append(view.varying, j)
 			}
 		}
+		if products := pr.products(); products != nil {
+			p := x.features()
+			view.eyProducts = &eyProducts{with: products[i], own: newVectors(k, p), others: newVectors(k, p), moves: make([]moves, k)}
+		}
 		d.views = append(d.views, view)
 	}
 	d.refresh()
@@ -117,6 +123,9 @@ func (d *eyDescent) refresh() {
 				d.row.v[e][c] = d.row.v[c][e]
 			}
 		}
+	}
+	for i := 0; i < len(d.views) && d.views[i].eyProducts != nil; i++ {
+		d.views[i].refreshProducts(d.total)
 	}
 }
 
@@ -161,6 +170,10 @@ func (d *eyDescent) settle(ctx context.Context, limit int, tolerance float64) (s
 func (d *eyDescent) fullSweep() (fall float64) {
 	for _, i := range d.turns {
 		view := &d.views[i]
+		if view.eyProducts != nil {
+			fall += d.sweepByProducts(i)
+			continue
+		}
 		view.active = view.active[:0]
 		for _, j := range view.varying {
 			if fall -= d.visit(view, j); !isZero(d.row.w) {

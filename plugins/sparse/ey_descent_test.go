@@ -131,3 +131,24 @@ func TestEYMultiTaskIsElasticNetInOneDimension(t *testing.T) {
 		requireWithin(t, "the objective", *fit(t, multiTaskCCA, views, params).Diagnostics().Objective, want, 1e-7)
 	})
 }
+
+func TestEYSweepsAreTheSameByProductsAndByScores(t *testing.T) {
+	eachShape(t, func(t *testing.T, views []*mat.Dense) {
+		for k := 1; k <= 2; k++ {
+			req := eyPrepared(t, elasticNetCCA, views, given{"latent_dimensions": k, alpha: 0.5})
+			pr := eyProblem(t, req)
+			for _, penalty := range []eyPenalty{entryPenalty{}, entryPenalty{positive: true}, newRowPenalty(k)} {
+				start := randomWeights(pr, 1)
+				clipToPositive(start)
+				quick, plain := newEYDescent(pr, req.Params, start, penalty), newEYDescent(pr, req.Params, start, penalty)
+				for i := range plain.views {
+					plain.views[i].eyProducts = nil
+				}
+				for range 15 {
+					want := plain.fullSweep()
+					requireWithin(t, "the fall", quick.fullSweep(), want, 1e-8*(1+want))
+				}
+			}
+		}
+	})
+}

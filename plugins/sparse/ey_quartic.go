@@ -6,15 +6,18 @@ import "math"
 // weight w does to the objective, in units that make the first coefficient 1.
 type quartic struct{ u, q2, q1, l1, w float64 }
 
-func (q quartic) at(t float64) float64 {
+func (q *quartic) at(t float64) float64 {
 	return t*(q.q1+t*(q.q2+t*(4*q.u+t))) + q.l1*(math.Abs(q.w+t)-math.Abs(q.w))
 }
 
 // slope is the derivative without the L1 part.
-func (q quartic) slope(t float64) float64 { return q.q1 + t*(2*q.q2+t*(12*q.u+4*t)) }
+func (q *quartic) slope(t float64) float64 { return q.q1 + t*(2*q.q2+t*(12*q.u+4*t)) }
 
 // minimiser returns the best t, which is exactly -w if the weight should be 0.
-func (q quartic) minimiser(onlyPositive bool) float64 {
+func (q *quartic) minimiser(onlyPositive bool) float64 {
+	if t, found := nearby(q.u, q.q2, q.q1, q.l1, q.w); found && (q.w > 0 || !onlyPositive) {
+		return t
+	}
 	best, lowest := -q.w, q.at(-q.w)
 	// In y = t + u, a quarter of the derivative is y³ + py + r.
 	p, slopeAtZero := q.q2/2-3*q.u*q.u, q.slope(-q.w)
@@ -35,6 +38,26 @@ func (q quartic) minimiser(onlyPositive bool) float64 {
 		}
 	}
 	return best
+}
+
+// nearby is a quick [quartic.minimiser] for the usual small step of a weight that keeps its sign. In a convex quartic,
+// any stationary point is the minimum. It solves t = c + at² + bt³, from the first terms of the series in c.
+func nearby(u, q2, q1, l1, w float64) (t float64, found bool) {
+	const rounds, settled = 6, 1e-12
+	if w == 0 || q2 <= 6*u*u {
+		return 0, false
+	}
+	factor := -0.5 / q2
+	a, b, c := 12*u*factor, 4*factor, (q1+math.Copysign(l1, w))*factor
+	t = c + c*c*(a+c*(2*a*a+b))
+	for range rounds {
+		next := c + t*t*(a+b*t)
+		if change := next - t; change*change < settled*settled {
+			return next, (w+next)*w > 0
+		}
+		t = next
+	}
+	return 0, false
 }
 
 // outerRoots returns the real roots of y³ + py + r, except the middle one of

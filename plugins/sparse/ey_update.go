@@ -56,8 +56,11 @@ func (p entryPenalty) update(r *eyRow) (change float64) {
 		if w == 0 && q1 >= -r.l1 && (p.positive || q1 <= r.l1) && q2 >= 4*u*u {
 			continue
 		}
-		unit := 1 / math.Sqrt(r.h)
-		q := quartic{u: u * unit, q2: q2 / r.h, q1: q1 * unit, l1: r.l1 * unit, w: w / unit}
+		root := math.Sqrt(r.h)
+		unit := 1 / root
+		var q quartic // A literal would be copied, which stalls the processor.
+		q.u, q.w, q.l1 = u*unit, w*root, r.l1*unit
+		q.q2, q.q1 = q2*(unit*unit), q1*unit
 		step := q.minimiser(p.positive)
 		change += q.at(step)
 		r.w[c] = (q.w + step) * unit

@@ -39,7 +39,7 @@ func (pr *problem) finish(s *solution) sdk.Model {
 	signs := slices.Repeat([]float64{1}, pr.k)
 	z := make([]float64, pr.views[0].length())
 	for d := range pr.k {
-		signed := s.keepSigns
+		signed := s.keepSigns || pr.anySign
 		for i, x := range pr.views {
 			w := s.weights[i].RawRowView(d)
 			x.score(z, w)
@@ -55,7 +55,9 @@ func (pr *problem) finish(s *solution) sdk.Model {
 	}
 	model := sdk.LinearModel{Views: make([]sdk.LinearView, len(pr.views)), Outcome: s.Diagnostics}
 	for i, state := range pr.states {
-		model.Views[i] = sdk.LinearView{Means: state.means, Weights: numeric.ScaleRows(byFeature(s.weights[i], signs), state.factors)}
+		weights := mat.DenseCopyOf(s.weights[i])
+		numeric.ScaleColumns(weights, state.factors)
+		model.Views[i] = sdk.LinearView{Means: state.means, Weights: byFeature(weights, signs)}
 		if s.directions != nil {
 			model.Views[i].Directions = byFeature(s.directions[i], signs)
 		}
@@ -92,13 +94,11 @@ func (pr *problem) sign(i int, w, z []float64) float64 {
 // byFeature transposes and signs the weights, without making negative zeros.
 func byFeature(weights *mat.Dense, signs []float64) *mat.Dense {
 	k, p := weights.Dims()
-	out := mat.NewDense(p, k, nil)
+	out := make([]float64, p*k)
 	for d, sign := range signs {
 		for j, weight := range weights.RawRowView(d) {
-			if weight != 0 {
-				out.Set(j, d, sign*weight)
-			}
+			out[j*k+d] += sign * weight // -0 + 0 is 0.
 		}
 	}
-	return out
+	return mat.NewDense(p, k, out)
 }

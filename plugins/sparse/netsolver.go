@@ -6,8 +6,6 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/floats"
-
 	"github.com/ccaflow/ccaflow/sdk/numeric"
 )
 
@@ -27,6 +25,8 @@ type netSolver struct {
 	active []int
 	system activeSystem
 
+	screen *screen
+
 	excess, step []float64
 	waiting      []int
 }
@@ -36,7 +36,7 @@ func newNetSolver(in ruleInput, l2 float64) *netSolver {
 	return &netSolver{
 		x: in.x, n: n, norms: in.x.currentNorms(), l2: n * l2,
 		v: make([]float64, p), residual: make([]float64, in.x.length()), excess: make([]float64, p),
-		system: activeSystem{x: in.x, ridge: n * l2},
+		screen: newScreen(in.x), system: activeSystem{x: in.x, ridge: n * l2},
 	}
 }
 
@@ -53,9 +53,11 @@ func (s *netSolver) solve(ctx context.Context, t []float64, l1 float64) bool {
 		s.reset()
 	}
 	copy(s.residual, t)
+	s.step = s.step[:0]
 	for _, j := range s.active {
-		numeric.Axpy(s.residual, -s.v[j], s.x.column(j))
+		s.step = append(s.step, -s.v[j])
 	}
+	numeric.AddRows(s.residual, s.x.columns, s.active, s.step)
 	slack := 1e-11 * norm(t)
 	for range rounds {
 		s.settle(ctx)
@@ -70,31 +72,36 @@ func (s *netSolver) solve(ctx context.Context, t []float64, l1 float64) bool {
 	return false
 }
 
-// violation is how far feature j is from its condition, per unit of its length.
-func (s *netSolver) violation(j int) float64 {
+// violation is how far feature j is from its condition, per unit of its length, given its product with the residual.
+func (s *netSolver) violation(j int, product float64) float64 {
 	switch {
 	case s.norms[j] == 0:
 		return 0
 	case s.v[j] != 0:
-		return math.Abs(s.downhill(j)) / s.norms[j]
+		return math.Abs(s.downhill(j, product)) / s.norms[j]
 	}
-	return (math.Abs(numeric.Dot(s.x.column(j), s.residual)) - s.l1) / s.norms[j]
+	return (math.Abs(product) - s.l1) / s.norms[j]
 }
 
 // downhill is minus the gradient in an active feature.
-func (s *netSolver) downhill(j int) float64 {
-	return numeric.Dot(s.x.column(j), s.residual) - s.l2*s.v[j] - math.Copysign(s.l1, s.v[j])
+func (s *netSolver) downhill(j int, product float64) float64 {
+	return product - s.l2*s.v[j] - math.Copysign(s.l1, s.v[j])
 }
 
-// optimal checks every feature, and lists those waiting to enter.
+// optimal checks every feature that is active or could enter, and lists those waiting to.
 func (s *netSolver) optimal(slack float64) bool {
 	s.waiting = s.waiting[:0]
-	for j := range s.v {
-		if s.excess[j] = s.violation(j); s.excess[j] > slack && s.v[j] == 0 {
+	s.screen.watch(s.active)
+	worst := 0.0
+	features, products := s.screen.project(s.residual, s.l1)
+	for at, j := range features {
+		s.excess[j] = s.violation(j, products[at])
+		worst = max(worst, s.excess[j])
+		if s.excess[j] > slack && s.v[j] == 0 {
 			s.waiting = append(s.waiting, j)
 		}
 	}
-	return floats.Max(s.excess) <= slack
+	return worst <= slack
 }
 
 // admit lets in the waiting features, the most wanted first. A pure lasso
@@ -102,7 +109,7 @@ func (s *netSolver) optimal(slack float64) bool {
 func (s *netSolver) admit(ctx context.Context, slack float64) {
 	slices.SortFunc(s.waiting, func(a, b int) int { return cmp.Or(cmp.Compare(s.excess[b], s.excess[a]), a-b) })
 	for _, j := range s.waiting {
-		if s.violation(j) <= slack {
+		if s.violation(j, numeric.Dot(s.x.column(j), s.residual)) <= slack {
 			continue
 		}
 		s.descend(j)
@@ -151,9 +158,10 @@ func (s *netSolver) settle(ctx context.Context) {
 // stepExactly moves to the minimum for the present signs. It stops short, and
 // returns false, where a weight reaches zero.
 func (s *netSolver) stepExactly() bool {
-	s.step = s.step[:0]
-	for _, j := range s.active {
-		s.step = append(s.step, s.downhill(j))
+	s.step = slices.Grow(s.step[:0], len(s.active))[:len(s.active)]
+	numeric.DotRows(s.step, s.x.columns, s.active, s.residual)
+	for at, j := range s.active {
+		s.step[at] = s.downhill(j, s.step[at])
 	}
 	s.system.solve(s.active, s.step)
 	share, blocker := 1.0, -1
@@ -163,12 +171,14 @@ func (s *netSolver) stepExactly() bool {
 		}
 	}
 	for at, j := range s.active {
+		next := s.v[j] + share*s.step[at]
 		if j == blocker {
-			s.set(j, 0)
-		} else {
-			s.set(j, s.v[j]+share*s.step[at])
+			next = 0
 		}
+		s.step[at] = s.v[j] - next
+		s.v[j] = next
 	}
+	numeric.AddRows(s.residual, s.x.columns, s.active, s.step)
 	s.dropZeros()
 	return blocker < 0
 }

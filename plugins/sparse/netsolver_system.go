@@ -28,15 +28,20 @@ func (a *activeSystem) solve(features []int, g []float64) {
 		a.solveWide(features, g)
 		return
 	}
-	kept := 0
-	for kept < min(len(features), len(a.narrowOf)) && features[kept] == a.narrowOf[kept] {
-		kept++
+	// Features leave from anywhere, and join at the end.
+	for at := 0; at < len(a.narrowOf); {
+		if at < len(features) && features[at] == a.narrowOf[at] {
+			at++
+			continue
+		}
+		a.narrow.remove(at)
+		a.narrowOf = slices.Delete(a.narrowOf, at, at+1)
 	}
-	a.narrow, a.narrowOf = a.narrow[:kept], append(a.narrowOf[:kept], features[kept:]...)
-	for at := kept; at < len(features); at++ {
-		a.narrow.extend(a.ridge, func(other int) float64 {
-			return numeric.Dot(a.x.column(features[at]), a.x.column(features[other]))
-		})
+	for at := len(a.narrowOf); at < len(features); at++ {
+		a.narrowOf = append(a.narrowOf, features[at])
+		row := a.narrow.grow()
+		numeric.DotRows(row, a.x.columns, a.narrowOf, a.x.column(features[at]))
+		a.narrow.factorLast(a.ridge)
 	}
 	a.narrow.solve(g)
 }
@@ -44,16 +49,15 @@ func (a *activeSystem) solve(features []int, g []float64) {
 // solveWide uses Woodbury's identity.
 func (a *activeSystem) solveWide(features []int, g []float64) {
 	if !slices.Equal(features, a.wideOf) {
-		kernel := numeric.Gram(numeric.Rows(a.x.columns, features), nil)
+		kernel := numeric.Scatter(a.x.columns, nil, a.x.columns, nil, features)
 		a.wide, a.wideOf, a.score = a.wide[:0], slices.Clone(features), make([]float64, a.x.length())
 		for s := range a.score {
-			a.wide.extend(a.ridge, func(other int) float64 { return kernel.At(s, other) })
+			copy(a.wide.grow(), kernel.RawRowView(s))
+			a.wide.factorLast(a.ridge)
 		}
 	}
 	clear(a.score)
-	for at, j := range features {
-		numeric.Axpy(a.score, g[at], a.x.column(j))
-	}
+	numeric.AddRows(a.score, a.x.columns, features, g)
 	a.wide.solve(a.score)
 	for at, j := range features {
 		g[at] = (g[at] - numeric.Dot(a.x.column(j), a.score)) / a.ridge
@@ -63,19 +67,41 @@ func (a *activeSystem) solveWide(features []int, g []float64) {
 // growingCholesky holds the rows of a lower triangular factor.
 type growingCholesky [][]float64
 
-// extend adds a row and column to the factored matrix. A dependent one gets a
-// tiny pivot: the step then runs along the dependence until a weight reaches
-// zero, which is how a lasso at full rank swaps one feature for another.
-func (c *growingCholesky) extend(ridge float64, entry func(column int) float64) {
+// grow adds a row, for the caller to fill with the matrix's entries.
+func (c *growingCholesky) grow() []float64 {
 	at := len(*c)
 	*c = slices.Grow(*c, 1)[:at+1]
-	row := slices.Grow((*c)[at][:0], at+1)[:at+1]
+	(*c)[at] = slices.Grow((*c)[at][:0], at+1)[:at+1]
+	return (*c)[at]
+}
+
+// factorLast turns that row into the factor's. A dependent one gets a tiny pivot: the step then runs along
+// the dependence until a weight reaches zero, which is how a lasso at full rank swaps one feature for another.
+func (c *growingCholesky) factorLast(ridge float64) {
+	at := len(*c) - 1
+	row := (*c)[at]
 	for other, earlier := range (*c)[:at] {
-		row[other] = (entry(other) - numeric.Dot(row[:other], earlier[:other])) / earlier[other]
+		row[other] = (row[other] - numeric.Dot(row[:other], earlier[:other])) / earlier[other]
 	}
-	diagonal := entry(at) + ridge
+	diagonal := row[at] + ridge
 	row[at] = math.Sqrt(max(diagonal-numeric.Dot(row[:at], row[:at]), 1e-13*diagonal))
-	(*c)[at] = row
+}
+
+// remove takes a row and column out of the factored matrix. Each later row is then one entry too
+// long, which Givens rotations of neighbouring columns mend (Golub and Van Loan, 2013, 6.5.4).
+func (c *growingCholesky) remove(at int) {
+	rows := slices.Delete(*c, at, at+1)
+	for i := at; i < len(rows); i++ {
+		x, y := rows[i][i], rows[i][i+1]
+		length := math.Sqrt(x*x + y*y)
+		cos, sin := x/length, y/length
+		for _, row := range rows[i:] {
+			pair := (*[2]float64)(row[i:])
+			pair[0], pair[1] = cos*pair[0]+sin*pair[1], cos*pair[1]-sin*pair[0]
+		}
+		rows[i] = rows[i][:i+1]
+	}
+	*c = rows
 }
 
 // solve works in place.

@@ -45,7 +45,7 @@ func newADMMRule(ctx context.Context, in ruleInput) (rule, error) {
 }
 
 func (r *admmRule) scale(w, z []float64) {
-	r.x.resizeScore(w, z, 1)
+	resizeScore(w, z, 1)
 	copy(r.split, z)
 }
 

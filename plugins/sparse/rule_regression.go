@@ -20,11 +20,12 @@ type regressionRule struct {
 	regress func(ctx context.Context, v, t []float64) bool
 }
 
-func (r regressionRule) scale(w, z []float64) { r.x.resizeScore(w, z, math.Sqrt(float64(r.n))) }
+func (r regressionRule) scale(w, z []float64) { resizeScore(w, z, math.Sqrt(float64(r.n))) }
 
 func (r regressionRule) update(ctx context.Context, w, z, t []float64) bool {
 	resize(t, math.Sqrt(float64(r.n)))
 	settled := r.regress(ctx, w, t)
+	r.x.score(z, w)
 	r.scale(w, z)
 	return settled
 }

@@ -1,6 +1,7 @@
 package sparse
 
 import (
+	"context"
 	"math"
 	"slices"
 	"testing"
@@ -102,13 +103,51 @@ func TestPMDMeetsItsBoundAsBisectionDoes(t *testing.T) {
 	})
 }
 
+func thin(r rule) thinner {
+	if pmd, ok := r.(*pmdRule); ok {
+		return pmd.thin
+	}
+	return r.(*thresholdRule).thin
+}
+
+func TestACoreChangesNoSweep(t *testing.T) {
+	plain, cores := pmdCCA, 0
+	plain.newRule = func(ctx context.Context, in ruleInput) (rule, error) {
+		r, err := newPMDRule(ctx, in)
+		return r.(*pmdRule).thresholdRule, err
+	}
+	for seed := range 12 {
+		var rules []*pmdRule
+		watched := pmdCCA
+		watched.newRule = func(ctx context.Context, in ruleInput) (rule, error) {
+			r, err := newPMDRule(ctx, in)
+			rules = append(rules, r.(*pmdRule))
+			return r, err
+		}
+		rng := numeric.NewRand(1, "core", seed)
+		views := []*mat.Dense{mat.NewDense(30, 3000, nil), mat.NewDense(30, 40, nil)}
+		for _, x := range views {
+			x.Apply(func(_, _ int, _ float64) float64 { return rng.NormFloat64() }, x)
+		}
+		params := given{tau: 0.4, sdk.LatentDimensions: 2, maxIter: []int{500, 9}[seed%2]}
+		got, want := fit(t, watched, views, params), fit(t, plain, views, params)
+		if extra := got.Diagnostics().Iterations - want.Diagnostics().Iterations; extra != 0 || !mat.EqualApprox(got.Weights(0), want.Weights(0), 1e-10) {
+			t.Errorf("seed %d: the weights differ, after %d more sweeps", seed, extra)
+		}
+		cores += oneIf(rules[0].core != nil)
+	}
+	if cores < 6 {
+		t.Errorf("only %d fits had a core", cores)
+	}
+}
+
 func TestThresholdTiesGoToTheFirstFeatures(t *testing.T) {
-	in := ruleInput{x: design{norms: make([]float64, 5)}, params: sdk.Params{tau: 0.7, span: 2}}
+	in := ruleInput{x: design{mat.NewDense(5, 1, nil), make([]float64, 5)}, params: sdk.Params{tol: 1e-6, tau: 0.7, span: 2}}
 	for _, e := range []alternating{pmdCCA, spanCCA} {
 		r, err := e.newRule(t.Context(), in)
 		must(t, err)
 		g := []float64{0.5, -1, 1, 0, 1}
-		if r.(thresholdRule).thin(g, nil); !slices.Equal(g, []float64{0, -1, 1, 0, 0}) {
+		if thin(r)(g, 0, 0); !slices.Equal(g, []float64{0, -1, 1, 0, 0}) {
 			t.Errorf("%s gives %v", e.spec.Name, g)
 		}
 	}

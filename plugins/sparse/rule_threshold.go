@@ -4,28 +4,68 @@ import (
 	"context"
 	"math"
 	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/ccaflow/ccaflow/sdk/numeric"
 )
+
+// thinner works in place on some entries of X't, for a t of the given length. They include all that reach
+// the floor in size. It returns the size at which it cut, or false if that would lie below the floor.
+type thinner func(g []float64, length, floor float64) (threshold float64, found bool)
 
 // thresholdRule thins out X't and scales it to length 1.
 type thresholdRule struct {
-	x design
-	// thin works in place on g = X't.
-	thin func(g, t []float64)
+	x      design
+	thin   thinner
+	screen *screen
+	// last is the last threshold over the length of its t.
+	last float64
+	// kept counts the features with a weight.
+	kept int
 }
 
-func (r thresholdRule) scale(w, z []float64) {
-	resize(w, 1)
-	r.x.score(z, w)
+func newThresholdRule(x design, thin thinner) *thresholdRule {
+	return &thresholdRule{x: x, thin: thin, screen: newScreen(x)}
 }
 
-func (r thresholdRule) update(_ context.Context, w, z, t []float64) bool {
-	r.x.project(w, t)
-	r.thin(w, t)
-	r.scale(w, z)
+func (r *thresholdRule) scale(w, z []float64) { floats.Scale(resize(w, 1), z) }
+
+// update seeks the threshold near the last one first, where few features matter.
+func (r *thresholdRule) update(_ context.Context, w, z, t []float64) bool {
+	length := norm(t)
+	for _, share := range []float64{0.97, 0.7, 0} {
+		floor := share * r.last * length
+		features, g := r.screen.project(t, floor)
+		threshold, found := r.thin(g, length, floor)
+		if found {
+			r.last = threshold / max(length, math.SmallestNonzeroFloat64)
+			r.set(w, z, features, g)
+			break
+		}
+	}
 	return true
 }
 
-func keepAll(_, _ []float64) {}
+// set makes w the unit vector along some features' weights.
+func (r *thresholdRule) set(w, z []float64, features []int, weights []float64) {
+	kept := 0
+	for at, weight := range weights {
+		features[kept], weights[kept] = features[at], weight
+		kept += oneIf(weight != 0)
+	}
+	r.kept = kept
+	features, weights = features[:kept], weights[:kept]
+	resize(weights, 1)
+	clear(w)
+	for at, j := range features {
+		w[j] = weights[at]
+	}
+	clear(z)
+	numeric.AddRows(z, r.x.columns, features, weights)
+}
+
+func keepAll(_ []float64, _, _ float64) (threshold float64, found bool) { return 0, true }
 
 func softAll(g []float64, threshold float64) {
 	for j, value := range g {
@@ -33,27 +73,41 @@ func softAll(g []float64, threshold float64) {
 	}
 }
 
+// magnitudesAbove may overwrite g with the sizes, if it is the buffer.
+func magnitudesAbove(buffer, g []float64, floor float64) []float64 {
+	buffer = slices.Grow(buffer[:0], len(g))[:len(g)]
+	count := 0
+	for _, value := range g {
+		size := math.Abs(value)
+		buffer[count] = size
+		count += oneIf(size > floor)
+	}
+	return buffer[:count]
+}
+
 func newParkhomenkoRule(_ context.Context, in ruleInput) (rule, error) {
 	// The margin stops rounding from lifting a correlation of 1 over a tau of 1.
-	threshold := in.params.Float(tau) * math.Sqrt(float64(in.n)) * (1 + 1e-14)
-	return thresholdRule{in.x, func(g, t []float64) { softAll(g, threshold*norm(t)) }}, nil
+	relative := in.params.Float(tau) * math.Sqrt(float64(in.n)) * (1 + 1e-14)
+	return newThresholdRule(in.x, func(g []float64, length, _ float64) (float64, bool) {
+		softAll(g, relative*length)
+		return relative * length, true
+	}), nil
 }
 
 func newSpanRule(_ context.Context, in ruleInput) (rule, error) {
 	if !in.params.Has(span) || in.params.Int(span) >= in.x.features() {
-		return thresholdRule{in.x, keepAll}, nil
+		return newThresholdRule(in.x, keepAll), nil
 	}
 	count := in.params.Int(span)
-	var cut float64
 	var top []float64
-	return thresholdRule{in.x, func(g, _ []float64) {
-		if top = magnitudesAbove(top, g, nearLast*cut); len(top) < count {
-			top = magnitudesAbove(top, g, -1)
+	return newThresholdRule(in.x, func(g []float64, _, floor float64) (float64, bool) {
+		top = magnitudesAbove(top, g, floor)
+		if len(top) < count {
+			return 0, floor == 0
 		}
 		slices.Sort(top)
 		kept := top[len(top)-count:]
-		cut = kept[0]
-		ties := 1
+		cut, ties := kept[0], 1
 		for ties < count && kept[ties] == cut {
 			ties++
 		}
@@ -64,91 +118,6 @@ func newSpanRule(_ context.Context, in ruleInput) (rule, error) {
 				g[j] = 0
 			}
 		}
-	}}, nil
-}
-
-// nearLast is the share of the last sweep's threshold above which the next is
-// first sought, so that few entries need sorting.
-const nearLast = 0.95
-
-func magnitudesAbove(buffer, g []float64, floor float64) []float64 {
-	buffer = buffer[:0]
-	for _, value := range g {
-		if size := math.Abs(value); size > floor {
-			buffer = append(buffer, size)
-		}
-	}
-	return buffer
-}
-
-// squaredBound is tau² p, as a whole number if only rounding says otherwise.
-func squaredBound(in ruleInput) float64 {
-	squared := in.params.Float(tau) * in.params.Float(tau) * float64(in.x.features())
-	if whole := math.Round(squared); math.Abs(squared-whole) < 1e-12*whole {
-		return whole
-	}
-	return squared
-}
-
-func newPMDRule(_ context.Context, in ruleInput) (rule, error) {
-	bound := &l1Bound{squared: max(1, squaredBound(in))}
-	return thresholdRule{in.x, bound.thin}, nil
-}
-
-// l1Bound soft-thresholds just enough that the result, scaled to length 1, has
-// a squared L1 norm within the bound.
-type l1Bound struct {
-	squared   float64
-	threshold float64
-	top       []float64
-}
-
-func (b *l1Bound) thin(g, _ []float64) {
-	if !b.exceededAt(g, nearLast*b.threshold) && (b.threshold == 0 || !b.exceededAt(g, 0)) {
-		b.threshold = 0
-		return
-	}
-	slices.Sort(b.top)
-	slices.Reverse(b.top)
-	// No threshold can separate entries that tie for the largest.
-	if tied := b.top[0] * (1 - 1e-12); b.top[min(len(b.top), int(math.Ceil(b.squared)))-1] >= tied {
-		keepFirst(g, tied, int(b.squared))
-		return
-	}
-	var mean, spread float64
-	for at, size := range b.top {
-		m, step := float64(at+1), size-mean
-		mean += step / m
-		spread += step * (size - mean)
-		if m <= b.squared {
-			continue
-		}
-		b.threshold = max(0, mean-math.Sqrt(b.squared*spread/m/(m-b.squared)))
-		if at+1 < len(b.top) && b.threshold >= b.top[at+1] {
-			break
-		}
-	}
-	softAll(g, b.threshold)
-}
-
-// exceededAt reports whether a threshold is too low, and keeps the magnitudes above it.
-func (b *l1Bound) exceededAt(g []float64, threshold float64) bool {
-	b.top = magnitudesAbove(b.top, g, threshold)
-	var sum, squares float64
-	for _, size := range b.top {
-		sum += size - threshold
-		squares += (size - threshold) * (size - threshold)
-	}
-	return float64(len(b.top)) > b.squared && sum*sum > b.squared*squares
-}
-
-// keepFirst leaves the signs of the first count entries that reach a magnitude.
-func keepFirst(g []float64, size float64, count int) {
-	for j, value := range g {
-		g[j] = 0
-		if count > 0 && math.Abs(value) >= size {
-			g[j] = math.Copysign(1, value)
-			count--
-		}
-	}
+		return cut, true
+	}), nil
 }

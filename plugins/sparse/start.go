@@ -24,55 +24,95 @@ const (
 	startKinds
 )
 
-// start returns the k leading vectors on the undeflated views: for each view, a
-// row per vector and a column per feature. The scale of each row is arbitrary
-// but positive, and a row is zero if the views have nothing left in common.
-func (pr *problem) start(ctx context.Context, kind startKind, k int) ([]*mat.Dense, error) {
-	if pr.compressed {
-		return startOf(ctx, pr.views, kind, k)
-	}
-	roots := make([]*mat.Dense, len(pr.views))
-	for i, state := range pr.states {
-		roots[i] = reorder(state.roots[kind](), pr.orders[i])
-	}
-	return startFromRoots(ctx, pr.views, roots, kind, k)
+// start is k leading vectors. Candidates share it, so they must not change it.
+type start struct {
+	// weights has, for each view, a row per vector and a column per feature. The scale of each
+	// row is arbitrary but positive, and a row is zero if the views have nothing left in common.
+	weights []*mat.Dense
+	// scores are the weights', by view and vector.
+	scores [][][]float64
+	// shares are those of [design.explainedShare].
+	shares []float64
 }
 
-// startOf is [problem.start] on any views, such as deflated ones.
-func startOf(ctx context.Context, views []design, kind startKind, k int) ([]*mat.Dense, error) {
-	roots := make([]*mat.Dense, len(views))
-	for i, x := range views {
-		roots[i] = x.root(kind)
+// start returns that of the undeflated views.
+func (j *joined) start(ctx context.Context, kind startKind, k int) (*start, error) {
+	j.mutex.Lock()
+	defer j.mutex.Unlock()
+	key := [2]int{int(kind), k}
+	if known := j.starts[key]; known != nil {
+		return known, nil
 	}
-	return startFromRoots(ctx, views, roots, kind, k)
+	found, err := startFromRoots(ctx, j.views, j.roots(kind), kind, k)
+	if err == nil {
+		j.starts[key] = found
+	}
+	return found, err
 }
 
-// root returns R with R'R = X B^-1 X', up to a factor common to all views. It
-// has no more rows than X has rows or features, however wide X is.
-func (x design) root(kind startKind) *mat.Dense {
-	root := x.columns
+func (j *joined) roots(kind startKind) []root {
+	roots := make([]root, len(j.views))
+	for i, x := range j.views {
+		if j.compressed {
+			roots[i] = x.root(kind)
+		} else {
+			roots[i] = j.states[i].roots[kind]().reordered(j.orders[i])
+		}
+	}
+	return roots
+}
+
+// root stands in for a view X in a start. It has no more rows than X has rows or features, however wide X is.
+type root struct {
+	// plain is R with R'R = XX', where a correlation start takes columns of length 1.
+	plain *mat.Dense
+	// white is R with R'R = X B^-1 X', up to a factor common to all views.
+	white *mat.Dense
+}
+
+func (x design) root(kind startKind) root {
+	plain := x.columns
 	if kind == correlationStart {
-		root = numeric.ScaleRows(mat.DenseCopyOf(root), numeric.Reciprocals(1, x.norms))
+		plain = numeric.ScaleRows(mat.DenseCopyOf(plain), numeric.Reciprocals(1, x.norms))
 	}
 	if x.features() > x.length() {
-		root = mat.DenseCopyOf(squareRoot(numeric.Gram(root, nil)).T())
+		plain = mat.DenseCopyOf(squareRoot(numeric.Scatter(plain, nil, plain, nil, nil)).T())
 	}
-	if kind == correlationStart {
-		b := numeric.RowGram(root, nil)
-		for j := range b.SymmetricDim() {
-			b.SetSym(j, j, b.At(j, j)+1)
-		}
-		factor, _ := lapack64.Potrf(b.RawSymmetric()) // no eigenvalue is below 1
-		blas64.Trsm(blas.Left, blas.Trans, 1, factor, root.RawMatrix())
-	}
-	return root
+	return whiten(plain, kind)
 }
 
-func startFromRoots(ctx context.Context, views []design, roots []*mat.Dense, kind startKind, k int) ([]*mat.Dense, error) {
+func whiten(plain *mat.Dense, kind startKind) root {
+	if kind == covarianceStart {
+		return root{plain, plain}
+	}
+	b := numeric.RowGram(plain, nil)
+	for j := range b.SymmetricDim() {
+		b.SetSym(j, j, b.At(j, j)+1)
+	}
+	white := mat.DenseCopyOf(plain)
+	factor, _ := lapack64.Potrf(b.RawSymmetric()) // no eigenvalue is below 1
+	blas64.Trsm(blas.Left, blas.Trans, 1, factor, white.RawMatrix())
+	return root{plain, white}
+}
+
+func (r root) reordered(order []int) root {
+	return root{reorder(r.plain, order), reorder(r.white, order)}
+}
+
+// deflated is the root of the view with z regressed out, which needs no pass over the view.
+func (r root) deflated(z []float64, kind startKind) root {
+	x := design{columns: mat.DenseCopyOf(r.plain)}
+	x.norms = make([]float64, x.columns.RawMatrix().Rows)
+	x.norms = x.currentNorms()
+	x.deflate(make([]float64, x.features()), z)
+	return whiten(x.columns, kind)
+}
+
+func startFromRoots(ctx context.Context, views []design, roots []root, kind startKind, k int) (*start, error) {
 	whitened := make([]design, len(roots))
 	vectors := make([]*mat.Dense, len(views))
 	for i, root := range roots {
-		whitened[i] = design{root, make([]float64, root.RawMatrix().Rows)}
+		whitened[i] = design{root.white, make([]float64, root.white.RawMatrix().Rows)}
 		vectors[i] = mat.NewDense(k, views[i].features(), nil)
 	}
 	leading := leadingScores
@@ -102,7 +142,16 @@ func startFromRoots(ctx context.Context, views []design, roots []*mat.Dense, kin
 			}
 		}
 	}
-	return vectors, nil
+	found := &start{weights: vectors}
+	for i, x := range views {
+		own := newVectors(k, x.length())
+		for d, z := range own {
+			x.score(z, vectors[i].RawRowView(d))
+		}
+		found.scores = append(found.scores, own)
+		found.shares = append(found.shares, x.explainedShare(own))
+	}
+	return found, nil
 }
 
 // smooth sets dst to XX't, using a scratch value per feature.
