@@ -147,7 +147,11 @@ func TestARepeatedAnalysis(t *testing.T) {
 		}
 		for run := range got {
 			var shuffled []*mat.Dense
-			for i, shuffle := range permuter.Draw(resample.Observed + run) {
+			shuffles := permuter.Draw(resample.Observed + run)
+			widths := lists.Map(data.Train.X, func(x *mat.Dense) int { return x.RawMatrix().Cols })
+			widest := slices.Index(widths, slices.Max(widths))
+			shuffles[0], shuffles[widest] = shuffles[widest], shuffles[0] // That view stays put.
+			for i, shuffle := range shuffles {
 				shuffled = append(shuffled, shuffle.Apply(data.Train.X[i]))
 			}
 			agree(t, got[run], outcomes(t.Context(), oracle(data.With(shuffled)), design, fit.Want{}), fit.Want{})

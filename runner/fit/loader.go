@@ -7,6 +7,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/ccaflow/ccaflow/runner/lists"
 	"github.com/ccaflow/ccaflow/runner/prep"
 	"github.com/ccaflow/ccaflow/runner/resample"
 	"github.com/ccaflow/ccaflow/runner/table"
@@ -16,9 +17,9 @@ import (
 type loader struct {
 	data    *Data
 	engines Engines
-	// parent, if not nil, has the same rows before they were shuffled, and lends the first few views, which never move.
+	// parent, if not nil, has the same rows before they were shuffled, and lends the views that never move.
 	parent  *loader
-	unmoved int
+	unmoved []int
 
 	mutex      sync.Mutex
 	views      map[*Split]map[viewKey]*slot
@@ -71,8 +72,8 @@ func newLoader(data *Data, engines Engines) *loader {
 	}
 }
 
-// shuffled returns a loader of the same views with their rows moved.
-func (l *loader) shuffled(shuffles []resample.Shuffle, move func(view int, shuffle resample.Shuffle) *mat.Dense) *loader {
+// shuffled returns a loader of the same views with their rows moved, in all but the still one.
+func (l *loader) shuffled(shuffles []resample.Shuffle, still int, move func(view int, shuffle resample.Shuffle) *mat.Dense) *loader {
 	views := slices.Clone(l.data.Train.X)
 	for i, shuffle := range shuffles {
 		if shuffle.Moves() {
@@ -81,7 +82,7 @@ func (l *loader) shuffled(shuffles []resample.Shuffle, move func(view int, shuff
 	}
 	child := newLoader(l.data.With(views), l.engines)
 	child.parent = l
-	child.unmoved = 1
+	child.unmoved = []int{still}
 	return child
 }
 
@@ -91,7 +92,7 @@ func (l *loader) relabelled(order []int) *loader {
 	data.Target = data.Target.Take(order)
 	child := newLoader(&data, l.engines)
 	child.parent = l
-	child.unmoved = len(data.Views)
+	child.unmoved = lists.Range(len(data.Views))
 	return child
 }
 
@@ -107,7 +108,7 @@ func (l *loader) sample(trial Trial) (_ *sample, err error) {
 }
 
 func (l *loader) view(index int, recipe prep.Recipe, forks []int, split *Split, engine Engine) (*loadedView, error) {
-	if index < l.unmoved && l.parent.lends(split, l.unmoved) {
+	if slices.Contains(l.unmoved, index) && l.parent.lends(split, l.unmoved) {
 		return l.parent.view(index, recipe, forks, split, engine)
 	}
 	s := l.slot(split, viewKey{index, recipe.String(), engine})
@@ -120,12 +121,12 @@ func (l *loader) view(index int, recipe prep.Recipe, forks []int, split *Split, 
 	return s.view, s.err
 }
 
-// lends reports whether a split is among those whose first views the loader keeps. The limit bounds
+// lends reports whether a split is among those of which the loader keeps some views. The limit bounds
 // the memory of many repeats, whose later folds each permutation sets up anew.
-func (l *loader) lends(split *Split, views int) bool {
+func (l *loader) lends(split *Split, views []int) bool {
 	const usualFolds, values = 10, 32 << 20
 	size := 0
-	for _, x := range l.data.Train.X[:views] {
+	for _, x := range lists.Pick(l.data.Train.X, views) {
 		size += len(x.RawMatrix().Data)
 	}
 	l.mutex.Lock()

@@ -21,15 +21,27 @@ type Study struct {
 	MovesOutcome bool
 }
 
-func (s Study) shuffle(l *loader, shuffles []resample.Shuffle) *loader {
-	switch {
-	case s.MovesOutcome:
+func (s Study) shuffle(l *loader, shuffles []resample.Shuffle, still int) *loader {
+	if s.MovesOutcome {
 		order, _ := shuffles[1].Order()
 		return l.relabelled(order)
-	case s.Shuffled != nil:
-		return l.shuffled(shuffles, s.Shuffled)
 	}
-	return l.shuffled(shuffles, func(view int, shuffle resample.Shuffle) *mat.Dense { return shuffle.Apply(l.data.Train.X[view]) })
+	move := s.Shuffled
+	if move == nil {
+		move = func(view int, shuffle resample.Shuffle) *mat.Dense { return shuffle.Apply(l.data.Train.X[view]) }
+	}
+	shuffles = slices.Clone(shuffles)
+	shuffles[0], shuffles[still] = shuffles[still], shuffles[0]
+	return l.shuffled(shuffles, still, move)
+}
+
+// stillView is the widest, whose folds cost most to set up again. Any would do, except under the user's own permutations.
+func stillView(data *Data, permuter *resample.Permuter) int {
+	if permuter.Given() {
+		return 0
+	}
+	widths := lists.Map(data.Train.X, func(x *mat.Dense) int { return x.RawMatrix().Cols })
+	return slices.Index(widths, slices.Max(widths))
 }
 
 // Analysis is a procedure, such as a search, that can be repeated on shuffled rows. Its parts are kept one by one.
@@ -49,10 +61,11 @@ type Analysis[T any] struct {
 func Repeat[T any](analysis Analysis[T], permuter *resample.Permuter, first, end int, take func(run int, parts []T)) Experiment {
 	return func(s Session) work.Series {
 		unshuffled := lists.Map(analysis.Studies, func(study Study) *loader { return newLoader(study.Session.Data, s.Engines) })
+		still := stillView(s.Data, permuter)
 		under := func(shuffles []resample.Shuffle) func(int) Session {
 			sessions := lists.Map(lists.Range(len(unshuffled)), func(i int) func() Session {
 				return sync.OnceValue(func() Session {
-					shuffled := analysis.Studies[i].shuffle(unshuffled[i], shuffles)
+					shuffled := analysis.Studies[i].shuffle(unshuffled[i], shuffles, still)
 					return Session{Data: shuffled.data, Engines: s.Engines, Runner: work.Inline{}, permuted: shuffled}
 				})
 			})

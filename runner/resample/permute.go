@@ -146,6 +146,9 @@ func (e Exchange) Permuter(confounds []Confounds) (*Permuter, error) {
 	return p, nil
 }
 
+// Given reports whether the permutations are the user's own.
+func (p *Permuter) Given() bool { return p.exchange.Table != nil }
+
 // Identity returns all that decides the draws apart from the confounds' values,
 // as a value that marshals to JSON.
 func (p *Permuter) Identity() any {
