@@ -132,7 +132,7 @@ func shufflesFor(column *readout.Target, exchange resample.Exchange) (s columnSh
 	switch {
 	case blocks == nil || !varies && column.Labelled() && len(column.Present()) == len(blocks):
 		s.kind = results.Freely
-		exchange.Blocks = nil
+		exchange = resample.Exchange{Rows: exchange.Rows, Seed: exchange.Seed}
 	case !varies:
 		s.kind = results.WholeBlocks
 		exchange.Whole = true

@@ -82,11 +82,13 @@ func TestAssociationsOfFewBlocks(t *testing.T) {
 	of := func(divisor int) []float64 {
 		return lists.Map(blocks, func(block int) float64 { return float64(block / divisor) })
 	}
-	found, err := Associations{Exchange: resample.Exchange{Blocks: blocks}, Columns: []*readout.Target{
-		{Name: "site", Classes: []string{"a", "b", "c"}, Values: of(1)},
-		{Name: "country", Classes: []string{"x", "y"}, Values: of(2)},
-	}}.Test(t.Context(), []*mat.Dense{mat.NewDense(30, 1, of(1))})
-	require.NoError(t, err)
-	assert.Less(t, found[0].Adjusted, 0.01, "the blocks themselves can be tested")
-	assert.True(t, math.IsNaN(found[1].Adjusted), "three blocks cannot test what belongs to them")
+	for _, whole := range []bool{false, true} {
+		found, err := Associations{Exchange: resample.Exchange{Blocks: blocks, Whole: whole}, Columns: []*readout.Target{
+			{Name: "site", Classes: []string{"a", "b", "c"}, Values: of(1)},
+			{Name: "country", Classes: []string{"x", "y"}, Values: of(2)},
+		}}.Test(t.Context(), []*mat.Dense{mat.NewDense(30, 1, of(1))})
+		require.NoError(t, err)
+		assert.Less(t, found[0].Adjusted, 0.01, "the blocks themselves can be tested")
+		assert.True(t, math.IsNaN(found[1].Adjusted), "three blocks cannot test what belongs to them")
+	}
 }

@@ -72,7 +72,8 @@ func FileNames(steps, formats []string) []string {
 	for _, format := range allFormats(formats) {
 		names = append(names, "figures/workflow."+format, "figures/comparison*."+format)
 		for _, step := range steps {
-			names = append(names, "figures/"+safeName(step)+"_*."+format)
+			start := safeName(step) + "_"
+			names = append(names, "figures/"+start[:min(len(start), stemStart)]+"*."+format)
 		}
 	}
 	slices.Sort(names)
@@ -88,11 +89,16 @@ func safeName(name string) string {
 	}, strings.ToLower(name))
 }
 
+// A long name loses its middle: [FileNames] knows a file by its start, and its end tells figures apart.
+const stemStart, stemEnd = 30, 70
+
 // freeStem gives a name that is safe and unique on any file system, even one that ignores case.
 func freeStem(taken map[string]bool, name string) string {
-	const longest = 100
 	stem := safeName(name)
-	stem = "figures/" + stem[max(len(stem)-longest, 0):]
+	if len(stem) > stemStart+stemEnd {
+		stem = stem[:stemStart] + stem[len(stem)-stemEnd:]
+	}
+	stem = "figures/" + stem
 	free := stem
 	for n := 2; taken[free]; n++ {
 		free = fmt.Sprintf("%s_%d", stem, n)

@@ -31,7 +31,8 @@ type model struct {
 }
 
 type evaluation struct {
-	step string
+	step   string
+	cohort Data
 	*results.Evaluation
 }
 
@@ -42,14 +43,11 @@ type test struct {
 
 func modelsOf(study Study) []*model {
 	var models []*model
-	byStep, data := map[string]*model{}, map[string]Data{}
-	for _, d := range study.Data {
-		data[d.Name] = d
-	}
+	byStep := map[string]*model{}
 	join := func(step Step, estimator string) *model {
 		m := byStep[step.Inputs[0]]
 		if m == nil {
-			m = &model{estimator: estimator, data: data[step.Data]}
+			m = &model{estimator: estimator, data: study.data(step.Data)}
 			models = append(models, m)
 		}
 		m.steps, byStep[step.Name] = append(m.steps, step), m
@@ -71,7 +69,7 @@ func modelsOf(study Study) []*model {
 		case *results.Permtest:
 			byStep[step.Inputs[0]].tests = append(byStep[step.Inputs[0]].tests, test{step.Name, result})
 		case *results.Evaluation:
-			byStep[step.Inputs[0]].evaluations = append(byStep[step.Inputs[0]].evaluations, evaluation{step.Name, result})
+			byStep[step.Inputs[0]].evaluations = append(byStep[step.Inputs[0]].evaluations, evaluation{step.Name, study.data(result.Data), result})
 		case *results.Bootstrap:
 			if m := byStep[step.Inputs[0]]; m.bootstrap == nil || result.Resamples > m.bootstrap.Resamples {
 				m.bootstrap = result

@@ -8,6 +8,7 @@ import (
 	"maps"
 	"math"
 	"math/rand/v2"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -221,8 +222,8 @@ func TestNonlinearModelsLeadWithWhatTheScoreDependsOn(t *testing.T) {
 
 func TestWarningsNameNoSample(t *testing.T) {
 	data := Data{Samples: 2, IDs: []string{"1", "p(7)", "h"}, Dropped: []string{"gone", "lost"}}
-	got := data.withoutIDs(`1 of 5 fits failed (fold 1): sample "p(7)"; levels (1, h and 2 more); dropped 2 (gone, lost)`)
-	if want := `1 of 5 fits failed (fold 1): sample "row 2"; levels (row 1, held-out row 1 and 2 more); dropped 2 (…, …)`; got != want {
+	got := data.withoutIDs(`1 of 5 fits failed (fold 1): sample "p(7)"; levels (gone, h and 2 more); sample "1" has dose "1" (1, 2); kept 3, and dropped 2 (gone, lost)`)
+	if want := `1 of 5 fits failed (fold 1): sample "row 2"; levels (…, held-out row 1 and 2 more); sample "row 1" has dose "1" (1, 2); kept 3, and dropped 2`; got != want {
 		t.Error(got)
 	}
 }
@@ -304,4 +305,42 @@ func TestFailedAndSaturatedNullsAreDrawn(t *testing.T) {
 	tested.Null = mat.NewDense(99, 2, slices.Repeat([]float64{1, math.NaN()}, 99))
 	tested.Correlations, tested.PValues = []float64{1, 0.5}, []float64{1, 1}
 	wantText(t, build(t, study), "Dimension 1 is not significant", "99 failed permutations")
+}
+
+func TestWarningsCountRowsInTheirOwnDataSet(t *testing.T) {
+	found := warningsOf(Study{Data: []Data{
+		{Name: "all", Samples: 2, IDs: []string{"p", "q"}},
+		{Name: "some", Samples: 1, IDs: []string{"q"}, Warnings: []string{`sample "q"`}},
+	}})
+	if got := found.Items[0].Text; got != `sample "row 1"` {
+		t.Error(got)
+	}
+}
+
+func TestFiguresOfLongNamesAreForeseen(t *testing.T) {
+	for _, step := range []string{"m", strings.Repeat("m", 120)} {
+		file := freeStem(nil, step+"_scores_"+strings.Repeat("v", 120)+"_dim1") + ".svg"
+		foreseen := slices.ContainsFunc(FileNames([]string{step}, nil), func(pattern string) bool {
+			matches, _ := path.Match(pattern, file)
+			return matches
+		})
+		if !foreseen || !strings.HasSuffix(file, "_dim1.svg") {
+			t.Error(file)
+		}
+	}
+}
+
+func TestFindingsNameTheViewsThatTheHoldoutHas(t *testing.T) {
+	study := example("x", 20)
+	third := fitIn(study).Views[1]
+	third.Name = "third"
+	third.HoldoutScores = nil
+	fitIn(study).Views = append(fitIn(study).Views, third)
+	study.Data[0].Views = append(study.Data[0].Views, View{Name: "third"})
+	study.Steps = study.Steps[:3]
+	files := build(t, study)
+	wantText(t, files, "in 3 held-out samples, which have only x and other.", "Held-out values concern only x and other;")
+	if summary := string(files["summary.md"]); !strings.Contains(summary, "**Dimension**") {
+		t.Errorf("the term should be explained:\n%s", summary)
+	}
 }

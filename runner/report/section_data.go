@@ -25,6 +25,9 @@ func dataSection(study Study) block {
 
 func describeSamples(data Data) string {
 	text := counted(data.Samples, "training sample")
+	if data.Cohort {
+		text = counted(data.Samples, "sample") + ", used only to evaluate"
+	}
 	if data.HeldOut > 0 {
 		text += fmt.Sprintf(" and %s held out", integer(data.HeldOut))
 	}

@@ -74,11 +74,14 @@ func participation(m *model, d int) string {
 // describe names a dimension's first few features.
 func (f *viewFeatures) describe(d int) string {
 	const named = 4
-	format := "%s (%.2f)"
+	format := "%.2f"
 	if f.lead.key == f.weight.key {
-		format = "%s (%#.2g)" // Weights come in the features' units.
+		format = "%#.2g" // Weights come in the features' units.
 	}
-	top := lists.Map(f.leading(d, named), func(j int) string { return fmt.Sprintf(format, f.Features[j], f.lead.values.At(j, d)) })
+	top := lists.Map(f.leading(d, named), func(j int) string {
+		value := fmt.Sprintf(format, f.lead.values.At(j, d))
+		return fmt.Sprintf("%s (%s)", f.Features[j], strings.TrimSuffix(value, "."))
+	})
 	switch {
 	case f.kept.values != nil && len(top) == 0:
 		return "No feature is kept."
@@ -159,12 +162,29 @@ func strength(m *model, d int) string {
 	if best.kind == training {
 		text += ", which is optimistic"
 	}
+	if views := m.partialHoldout(); views != "" {
+		text += ", which have only " + views
+	}
 	return text
+}
+
+// partialHoldout names the views behind the held-out correlations, if those are not all of the model's.
+func (m *model) partialHoldout() string {
+	if m.fairest().kind != heldOut {
+		return ""
+	}
+	present := slices.DeleteFunc(slices.Clone(m.fit.Views), func(v results.FitView) bool { return v.HoldoutScores == nil })
+	if len(present) == len(m.fit.Views) {
+		return ""
+	}
+	return series(lists.Map(present, func(v results.FitView) string { return v.Name }))
 }
 
 func correlationTable(m *model) table {
 	dimensions, notes := lists.Range(m.dimensions()), []string{"Correlations between the views' scores."}
-	if len(m.data.Views) > 2 {
+	if views := m.partialHoldout(); views != "" {
+		notes = append(notes, fmt.Sprintf("Held-out values concern only %s; the others are means over all pairs of views.", views))
+	} else if len(m.data.Views) > 2 {
 		notes = append(notes, "All are means over pairs of views.")
 	}
 	columns := []column{numberColumn("Dim.", dimensions, func(d int) string { return integer(d + 1) })}

@@ -36,7 +36,7 @@ func (m *model) accuracies() (all []accuracy) {
 		all = append(all, accuracy{"holdout", "On " + counted(m.data.HeldOut, "held-out sample"), nameOf, m.fit.HoldoutPredictions})
 	}
 	for _, e := range m.evaluations {
-		all = append(all, accuracy{e.step, e.where(), Data{Samples: len(e.IDs)}.nameOf, e.Predictions})
+		all = append(all, accuracy{e.step, e.where(), e.cohort.nameOf, e.Predictions})
 	}
 	all = slices.DeleteFunc(all, func(a accuracy) bool { return a.Predictions == nil || a.Accuracy == nil })
 	for i, a := range all {

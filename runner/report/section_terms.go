@@ -30,7 +30,7 @@ func termsOf(blocks []block) block {
 	for _, b := range flatten(blocks) {
 		words = append(words, b.Paragraphs...)
 		for _, item := range b.Items {
-			words = append(words, item.Text)
+			words = append(words, item.Lead, item.Text)
 			for _, part := range item.Parts {
 				words = append(words, part.Text)
 			}

@@ -20,9 +20,21 @@ type Study struct {
 	Steps []Step
 }
 
+// data is the zero value for a name that the study lacks.
+func (s Study) data(name string) Data {
+	for _, d := range s.Data {
+		if d.Name == name {
+			return d
+		}
+	}
+	return Data{}
+}
+
 // Data describes a data set.
 type Data struct {
 	Name string
+	// Cohort is set if models were only applied to it. All its rows then count among Samples.
+	Cohort bool
 	// Samples counts the training rows, and HeldOut the others.
 	Samples, HeldOut int
 	// IDs are those of the training and then the held-out rows, and Dropped those of the

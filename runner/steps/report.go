@@ -53,6 +53,27 @@ func (r *Report) Bind(n *step.Node, problems *step.Problems) {
 		}
 	}
 	r.bindColumns(sets, problems)
+	r.bindCohorts()
+}
+
+// bindCohorts adds the data sets that only evaluate steps use.
+func (r *Report) bindCohorts() {
+	for _, n := range r.shown {
+		if n.Type != evaluateType.Name {
+			continue
+		}
+		name := n.Ports["data"][0]
+		if slices.ContainsFunc(r.study.Data, func(d report.Data) bool { return d.Name == name }) {
+			continue
+		}
+		data := n.Sources[name].Data
+		cohort := describeData(name, data)
+		cohort.Cohort = true
+		if r.LabelBy != "" {
+			cohort.Names, _ = sampleNames(data.Dataset, r.LabelBy, cohort.IDs) // Without the column, rows go by number.
+		}
+		r.study.Data = append(r.study.Data, cohort)
+	}
 }
 
 func (r *Report) dataIndex(n *step.Node) int {
