@@ -43,6 +43,9 @@ func TestEYRowOrdersAndSavedModelsAgreeWithFit(t *testing.T) {
 	eachEY(t, func(t *testing.T, e eyEstimator) {
 		eachShape(t, func(t *testing.T, views []*mat.Dense) {
 			params := given{"latent_dimensions": 2}
+			if _, penalised := e.spec.Param(alpha); penalised {
+				params[alpha] = 0.3 // Once a view is emptied, the others' features tie, and rounding chooses.
+			}
 			req := eyPrepared(t, e, views, params)
 			req.Views[1].Order = numeric.NewRand(1, "order", 0).Perm(views[1].RawMatrix().Rows)
 			model, err := e.FitPrepared(t.Context(), req)
