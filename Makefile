@@ -18,7 +18,7 @@ LINT_BUILT := bin/tools/$(LINT_VERSION)/golangci-lint
 
 PYTHON_FILES = $(shell git ls-files '*.py')
 
-.PHONY: dist bench-go test-cross lint-python build install demo picture test test-integration stress lint lint-version bench calibrate generate
+.PHONY: dist bench-go test-cross lint-python build install demo picture test test-integration stress lint lint-version bench bench-tests calibrate generate
 
 build:
 	CGO_ENABLED=0 $(GO) build $(BUILD_FLAGS) -o bin/ccaflow ./runner/cmd/ccaflow
@@ -66,8 +66,18 @@ $(LINT_BUILT):
 
 # For example, RACE_FLAGS='--only grid --repeats 5'; -h lists the flags.
 PEERS ?= bin/tools/conda-peers
-bench: build $(PEERS)
+bench: build $(PEERS) bench-tests
 	PATH="$(abspath $(PEERS))/bin:$$PATH" python bench/race.py $(RACE_FLAGS)
+
+# The default test after a search, against the first release. For example, TEST_FLAGS='--only wide --views a.csv b.csv'.
+RELEASE := bin/tools/release/bin/ccaflow
+bench-tests: build $(PEERS) $(RELEASE)
+	PATH="$(abspath $(PEERS))/bin:$$PATH" python bench/tuned.py $(RELEASE) $(TEST_FLAGS)
+
+$(RELEASE):
+	mkdir -p bin/tools/release
+	git archive 5e5f180 | tar -x -C bin/tools/release
+	$(MAKE) -C bin/tools/release build
 
 $(PEERS):
 	micromamba create -q -y -p $@ --override-channels -c conda-forge \

@@ -33,6 +33,8 @@ class Workload:
     peer: list[str] = field(default_factory=list)
     # Of the correlations. Only sampling or an early stop excuses more than rounding.
     tolerance: float = 1e-8
+    # Further keys of the data set, which then gets a table of samples.
+    keys: dict[str, Any] | None = None
 
 
 def fit(estimator: str, k: int, **params: Any) -> Steps:
@@ -72,12 +74,21 @@ def copies(count: int) -> Steps:
     return {"model" + "s" * i: fit("rCCA", 5, c=(i + 1) / 100)["model"] for i in range(count)}
 
 
+ROWS = (20_000, 200_000)
+CONFOUNDED = {
+    "clean": {"type": "preprocess", "ops": [{"regress_out": {"columns": ["age", "site"]}}]},
+    "model": RIDGE["model"] | {"input": "clean"},
+} | test(20, "cv")
+PREDICTING = {"model": RIDGE["model"] | {"outcome": "site"}}
 TENFOLD = {
     "rows": [Workload((n, 240, 76), RIDGE) for n in (20_000, 200_000)],
     "features": [Workload((200, p, 50), RIDGE) for p in (10_000, 100_000)],
     "candidates": [Workload(MEDIUM, search(10, n)) for n in (10, 100)],
     "permutations": [Workload(MEDIUM, RIDGE | test(n)) for n in (100, 1000)],
     "steps": [Workload(MEDIUM, copies(n)) for n in (5, 50)],
+    "rows, with confounds": [Workload((n, 24, 8), CONFOUNDED, keys={}) for n in ROWS],
+    "rows, in blocks of four": [Workload((n, 24, 8), RIDGE | test(20, "cv"), keys={"blocks": "family"}) for n in ROWS],
+    "rows, with an outcome": [Workload((n, 24, 8), PREDICTING | test(20, "cv"), keys={}) for n in ROWS],
 }
 
 
@@ -90,7 +101,11 @@ def simulate(folder: Path, work: Workload) -> None:
         np.save(folder / f"{name}.npy", x)
         if work.peer == PMA:
             np.savetxt(folder / f"{name}.csv", x, delimiter=",")
-    data = {"study": {"views": {"a": "a.npy", "b": "b.npy"}}}
+    data: dict[str, dict[str, Any]] = {"study": {"views": {"a": "a.npy", "b": "b.npy"}}}
+    if work.keys is not None:
+        rows = (f"{age:.3f},{'nesw'[i % 7 % 4]},f{i // 4}\n" for i, age in enumerate(rng.normal(50, 10, n)))
+        (folder / "samples.csv").write_text("age,site,family\n" + "".join(rows))
+        data["study"] |= {"samples": "samples.csv", **work.keys}
     (folder / "flow.yaml").write_text(json.dumps({"version": 1, "data": data, "steps": work.steps}))
 
 
