@@ -4,13 +4,13 @@ package dataset
 
 import (
 	"bufio"
-	"crypto/sha256"
 	"encoding/binary"
 	"fmt"
 	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/mat"
+	"lukechampine.com/blake3"
 
 	"github.com/ccaflow/ccaflow/runner/lists"
 	"github.com/ccaflow/ccaflow/runner/table"
@@ -139,7 +139,7 @@ func (d *Dataset) ViewNames() []string {
 // Hash identifies a view's name, features, ids and values as parsed, so a
 // file that is saved another way hashes the same.
 func (d *Dataset) Hash(rows *Rows, view int) [32]byte {
-	hash := sha256.New()
+	hash := blake3.New(32, nil)           // Four times as fast as SHA-256, which took a sixth of a tall fit.
 	w := bufio.NewWriterSize(hash, 1<<16) // Writing to a hash cannot fail.
 	_, _ = fmt.Fprintf(w, "%q %q", d.Views[view].Name, d.Views[view].Features)
 	var record []byte

@@ -20,6 +20,8 @@ type loader struct {
 	// parent, if not nil, has the same rows before they were shuffled, and lends the views that never move.
 	parent  *loader
 	unmoved []int
+	// kept are splits that outlast their release.
+	kept []*Split
 
 	mutex      sync.Mutex
 	views      map[*Split]map[viewKey]*slot
@@ -199,6 +201,9 @@ func (l *loader) samplesOf(split *Split) func() (train, test *table.Frame) {
 
 // release frees the views of a split that no trial is using, and with the last of a partition what they shared.
 func (l *loader) release(split *Split) {
+	if slices.Contains(l.kept, split) {
+		return
+	}
 	l.mutex.Lock()
 	slots := l.views[split]
 	delete(l.views, split)

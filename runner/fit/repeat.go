@@ -66,7 +66,7 @@ func Repeat[T any](analysis Analysis[T], permuter *resample.Permuter, first, end
 			sessions := lists.Map(lists.Range(len(unshuffled)), func(i int) func() Session {
 				return sync.OnceValue(func() Session {
 					shuffled := analysis.Studies[i].shuffle(unshuffled[i], shuffles, still)
-					return Session{Data: shuffled.data, Engines: s.Engines, Runner: work.Inline{}, permuted: shuffled}
+					return Session{Data: shuffled.data, Engines: s.Engines, Runner: work.Inline{}, shared: shuffled}
 				})
 			})
 			return func(study int) Session { return sessions[study]() }

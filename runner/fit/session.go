@@ -19,8 +19,23 @@ type Session struct {
 	// Alone is set if no other model is fitted at the same time, so that a lone fit may take every core.
 	Alone bool
 
-	// permuted is set inside one permutation of [Repeat].
-	permuted *loader
+	// shared, if not nil, serves all experiments: inside one permutation of [Repeat], or after [Session.Keeping].
+	shared *loader
+}
+
+// Keeping returns a session whose experiments share the views of some splits, if those are small, until release is called.
+func (s Session) Keeping(splits []*Split) (_ Session, release func()) {
+	const values = 8 << 20
+	if s.Data.Values()*len(splits) > values {
+		return s, func() {}
+	}
+	l := newLoader(s.Data, s.Engines)
+	l.kept = splits
+	s.shared = l
+	return s, func() {
+		l.kept = nil
+		l.close()
+	}
 }
 
 // On returns the session for rows that were derived from its own. origin says how.
@@ -107,8 +122,8 @@ func (s Session) loader(design Design) (*loader, error) {
 	case design.views != nil:
 		views, err := design.views()
 		return newLoader(s.Data.With(views), s.Engines), err
-	case s.permuted != nil:
-		return s.permuted, nil
+	case s.shared != nil:
+		return s.shared, nil
 	}
 	return newLoader(s.Data, s.Engines), nil
 }

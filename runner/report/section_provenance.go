@@ -43,7 +43,7 @@ func provenanceSection(study Study) block {
 		}}}},
 		{Tables: []table{{Caption: "Data are hashed as parsed, so saving a file another way changes nothing.", Columns: []column{
 			textColumn("Input", hashes, func(h [2]string) string { return h[0] }),
-			textColumn("SHA-256", hashes, func(h [2]string) string { return h[1] }),
+			textColumn("BLAKE3", hashes, func(h [2]string) string { return h[1] }),
 		}}}},
 	}}
 }

@@ -61,7 +61,7 @@ type View struct {
 	Name     string
 	Features int
 	Missing  int
-	// Hash and HoldoutHash are the SHA-256 of the rows as parsed, in hexadecimal.
+	// Hash and HoldoutHash are the BLAKE3 hashes of the rows as parsed, in hexadecimal.
 	Hash, HoldoutHash string
 }
 

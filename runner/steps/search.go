@@ -155,7 +155,8 @@ func (s *Search) foldWarnings() []string {
 
 // Run implements [step.Step].
 func (s *Search) Run(ctx context.Context, env step.Env) (results.Result, error) {
-	session := s.node.Session(env)
+	session, release := s.plan.KeepFolds(s.node.Session(env))
+	defer release()
 	found, err := s.plan.Run(ctx, session, s.ReturnTrainScore)
 	if err != nil {
 		return nil, err

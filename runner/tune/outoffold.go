@@ -42,9 +42,19 @@ func CrossValidate(ctx context.Context, s fit.Session, p fit.Pipeline, folds []r
 	return tally.Warnings("fits in folds", ""), nil
 }
 
+func (p *Plan) firstRepeat() []*fit.Split { return p.Splits()[:len(p.Folds)/p.repeats] }
+
+// KeepFolds spares [Plan.AddTestScores] the work on the folds that the search has done. Searched recipes would be too many to keep.
+func (p *Plan) KeepFolds(s fit.Session) (_ fit.Session, release func()) {
+	if len(p.Strategy.ranges) > 0 {
+		return s, func() {}
+	}
+	return s.Keeping(p.firstRepeat())
+}
+
 // AddTestScores gives the winner's final fit the scores of the first repeat's test rows, unless a fold fails.
 func (p *Plan) AddTestScores(ctx context.Context, s fit.Session, winner fit.Pipeline, final *results.Fit) error {
-	all, err := crossValidate(ctx, s, []fit.Pipeline{winner}, p.Splits()[:len(p.Folds)/p.repeats], outputs{Scores: true})
+	all, err := crossValidate(ctx, s, []fit.Pipeline{winner}, p.firstRepeat(), outputs{Scores: true})
 	if err == nil && !slices.ContainsFunc(all[0], foldScore.failed) {
 		gatherScores(final, p.Folds, all[0])
 	}
