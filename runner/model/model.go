@@ -10,6 +10,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/fxamacker/cbor/v2"
+
 	"github.com/ccaflow/ccaflow/runner/lists"
 	"github.com/ccaflow/ccaflow/runner/prep"
 	"github.com/ccaflow/ccaflow/runner/readout"
@@ -61,13 +63,26 @@ const (
 // Encode returns the file: the magic line, the version, the model as CBOR and
 // the SHA-256 of all that.
 func (m *Model) Encode() ([]byte, error) {
-	body, err := results.Encode(m)
-	if err != nil {
+	file := bytes.NewBuffer(make([]byte, 0, m.storedSize()))
+	file.Write(binary.BigEndian.AppendUint16([]byte(magic), version))
+	if err := encoder.MarshalToBuffer(m, file); err != nil {
 		return nil, err
 	}
-	file := append(binary.BigEndian.AppendUint16([]byte(magic), version), body...)
-	sum := sha256.Sum256(file)
-	return append(file, sum[:]...), nil
+	sum := sha256.Sum256(file.Bytes())
+	return append(file.Bytes(), sum[:]...), nil
+}
+
+// The options are constant and valid, so the error is always nil.
+var encoder, _ = cbor.EncOptions{Sort: cbor.SortBytewiseLexical}.UserBufferEncMode()
+
+// storedSize estimates the file's bytes. A model can be as large as its data, so its buffer should not have to grow.
+func (m *Model) storedSize() int {
+	const fixed, perFeature = 4096, 128
+	size := fixed + len(m.State)
+	for _, view := range m.Views {
+		size += view.Recipe.StoredSize() + perFeature*len(view.Features)
+	}
+	return size
 }
 
 var errDamaged = errors.New("the model file is damaged; copy it again, or run its workflow to write it anew")

@@ -12,7 +12,7 @@ import (
 
 func init() {
 	registerOperation(70, &RankNormal{})
-	registerStage("curves", &Curves{})
+	registerStage("ranks", &Ranks{})
 }
 
 // RankNormal is the operation rank_normal.
@@ -33,54 +33,123 @@ func (*RankNormal) Traits() Traits {
 	}
 }
 
-// learn uses the scores of Blom (1958), Φ⁻¹((rank - 3/8) / (n + 1/4)), with ties at their mean rank.
 func (*RankNormal) learn(x *mat.Dense, _ *table.Frame) (Stage, error) {
+	n, p := x.Dims()
 	_, deviations := moments(x)
-	curves := &Curves{From: make([][]float64, len(deviations)), To: make([][]float64, len(deviations))}
+	r := &Ranks{Sizes: make([]uint32, p), Counts: make([][]uint32, p), Values: make(packed, 0, n*p)}
+	column := make([]float64, n)
 	for j, deviation := range deviations {
-		if deviation == 0 {
-			curves.From[j] = []float64{0}
-			curves.To[j] = []float64{0}
-			continue
+		values := []float64{0} // One value has the score 0.
+		if deviation != 0 {
+			values = slices.DeleteFunc(mat.Col(column, j, x), math.IsNaN)
+			slices.Sort(values)
+			values, r.Counts[j] = distinct(values)
 		}
-		sorted := sortedColumn(x, j)
-		for end := 0; end < len(sorted); {
-			first := end // sorted[first:end] will be one run of ties.
-			for end < len(sorted) && sorted[end] == sorted[first] {
-				end++
-			}
-			rank := float64(first+1+end) / 2
-			curves.From[j] = append(curves.From[j], sorted[first])
-			curves.To[j] = append(curves.To[j], distuv.UnitNormal.Quantile((rank-0.375)/(float64(len(sorted))+0.25)))
+		r.Sizes[j] = uint32(len(values))
+		r.Values = append(r.Values, values...)
+	}
+	if len(r.Values) < n*p/2 {
+		r.Values = slices.Clone(r.Values)
+	}
+	return r, nil
+}
+
+// distinct compacts sorted values in place. Their counts are nil if there are no ties.
+func distinct(sorted []float64) (values []float64, counts []uint32) {
+	size := 1
+	for i, v := range sorted[1:] {
+		if v != sorted[i] {
+			size++
 		}
 	}
-	return curves, nil
-}
-
-// Curves map feature j's increasing values From[j] to To[j]: linearly between
-// them, and flat beyond.
-type Curves struct {
-	From [][]float64 `cbor:"from"`
-	To   [][]float64 `cbor:"to"`
-}
-
-func (*Curves) effect() effect { return effect{sameColumns: true, elementwise: true} }
-
-func (c *Curves) width(in int) (int, bool) {
-	return in, len(c.From) == in && slices.EqualFunc(c.From, c.To, func(from, to []float64) bool { return len(from) > 0 && len(from) == len(to) })
-}
-
-func (c *Curves) apply(x *mat.Dense, _ *table.Frame) (*mat.Dense, error) {
-	return eachValue(x, func(j int, v float64) float64 {
-		from, to := c.From[j], c.To[j]
-		at, found := slices.BinarySearch(from, v)
-		switch {
-		case math.IsNaN(v):
-			return v
-		case found || at == 0 || at == len(from):
-			return to[min(at, len(to)-1)]
-		default:
-			return to[at-1] + (to[at]-to[at-1])*(v-from[at-1])/(from[at]-from[at-1])
+	if size == len(sorted) {
+		return sorted, nil
+	}
+	counts = make([]uint32, size)
+	last := 0
+	for _, v := range sorted {
+		if v != sorted[last] {
+			last++
+			sorted[last] = v
 		}
-	}), nil
+		counts[last]++
+	}
+	return sorted[:size], counts
+}
+
+// Ranks map each feature's training values to their normal scores: linearly
+// between them, and flat beyond. The scores follow from the counts, so they are not stored.
+type Ranks struct {
+	// Sizes has each feature's number of distinct values.
+	Sizes []uint32 `cbor:"sizes"`
+	// Counts says how often each of a feature's values occurs, and is nil for a feature without ties.
+	Counts [][]uint32 `cbor:"counts"`
+	// Values has the first feature's in increasing order, then the second's, and so on.
+	Values packed `cbor:"values"`
+}
+
+func (*Ranks) effect() effect { return effect{sameColumns: true, elementwise: true} }
+
+func (r *Ranks) width(in int) (int, bool) {
+	if len(r.Sizes) != in || len(r.Counts) != in {
+		return in, false
+	}
+	total := 0
+	for j, size := range r.Sizes {
+		counts := r.Counts[j]
+		if size == 0 || counts != nil && len(counts) != int(size) || slices.Contains(counts, 0) {
+			return in, false
+		}
+		total += int(size)
+	}
+	return in, total == len(r.Values)
+}
+
+func (r *Ranks) storedSize() int {
+	size := 8*len(r.Values) + 16*len(r.Sizes)
+	for _, counts := range r.Counts {
+		size += 2 * len(counts)
+	}
+	return size
+}
+
+// apply goes column by column, so that the values it searches stay in the cache.
+func (r *Ranks) apply(x *mat.Dense, _ *table.Frame) (*mat.Dense, error) {
+	n, p := x.Dims()
+	out := mat.NewDense(n, p, nil)
+	column := make([]float64, n)
+	var scores []float64
+	rest := r.Values
+	for j, size := range r.Sizes {
+		// Features without ties share their scores.
+		if r.Counts[j] != nil || len(scores) != int(size) || r.Counts[j-1] != nil {
+			scores = normalScores(scores[:0], int(size), r.Counts[j])
+		}
+		for i, v := range mat.Col(column, j, x) {
+			column[i] = interpolate(rest[:size], scores, v)
+		}
+		out.SetCol(j, column)
+		rest = rest[size:]
+	}
+	return out, nil
+}
+
+// normalScores appends the scores of Blom (1958), Φ⁻¹((rank - 3/8) / (n + 1/4)), for
+// so many distinct values, with ties at their mean rank. Nil counts are all ones.
+func normalScores(scores []float64, size int, counts []uint32) []float64 {
+	n := float64(size)
+	for _, count := range counts {
+		n += float64(count - 1)
+	}
+	below := 0.0
+	for i := range size {
+		count := 1.0
+		if counts != nil {
+			count = float64(counts[i])
+		}
+		rank := below + (count+1)/2
+		scores = append(scores, distuv.UnitNormal.Quantile((rank-0.375)/(n+0.25)))
+		below += count
+	}
+	return scores
 }

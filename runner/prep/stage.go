@@ -1,6 +1,7 @@
 package prep
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"math"
@@ -62,7 +63,7 @@ func registerStage(key string, kind Stage) {
 
 // The options are constant and valid, so the errors are always nil.
 var (
-	encoder, _ = cbor.EncOptions{Sort: cbor.SortBytewiseLexical}.EncMode()
+	encoder, _ = cbor.EncOptions{Sort: cbor.SortBytewiseLexical}.UserBufferEncMode()
 	decoder, _ = cbor.DecOptions{MaxArrayElements: math.MaxInt32}.DecMode()
 )
 
@@ -79,7 +80,26 @@ func (f Fitted) MarshalCBOR() ([]byte, error) {
 		}
 		stored[i] = map[string]Stage{key: stage}
 	}
-	return encoder.Marshal(stored)
+	buffer := bytes.NewBuffer(make([]byte, 0, f.StoredSize()))
+	err := encoder.MarshalToBuffer(stored, buffer)
+	return buffer.Bytes(), err
+}
+
+// bulky is a stage that is about as large as the training rows.
+type bulky interface {
+	// storedSize estimates the bytes of its encoding, from above.
+	storedSize() int
+}
+
+// StoredSize estimates the bytes that the large stages take when encoded, so that a buffer need not grow.
+func (f Fitted) StoredSize() (size int) {
+	for _, stage := range f {
+		large, ok := stage.(bulky)
+		if ok {
+			size += large.storedSize() * 9 / 8 // The margin is for the small stages.
+		}
+	}
+	return size
 }
 
 // UnmarshalCBOR reverses MarshalCBOR. Check the result with [Fitted.Fits].
