@@ -37,17 +37,25 @@ func (e encoder) sum(splines []spline, x *mat.Dense) *mat.Dense {
 	n, _ := x.Dims()
 	scores := mat.NewDense(n, e.weights.RawMatrix().Cols, nil)
 	offset := e.offset(splines[0].start, splines[len(splines)-1].end)
-	numeric.SpreadRange(n, blockRows, func(from, to int) { e.sumRows(scores, offset, splines, x, from, to) })
+	numeric.SpreadRange(n, blockRows, func(from, to int) {
+		for i := from; i < to; i++ {
+			copy(scores.RawRowView(i), offset)
+		}
+		for first := 0; first < len(splines); first += blockFeatures {
+			e.addCurves(scores, splines, first, x, from, to)
+		}
+	})
 	return scores
 }
 
-func (e encoder) sumRows(scores *mat.Dense, offset []float64, splines []spline, x *mat.Dense, from, to int) {
+// addCurves adds the curves of one block of features, from first on, to some rows' scores.
+func (e encoder) addCurves(scores *mat.Dense, splines []spline, first int, x *mat.Dense, from, to int) {
+	splines = splines[first:min(len(splines), first+blockFeatures)]
 	weights := e.weights.RawMatrix()
 	var values [support]float64
 	for i := from; i < to; i++ {
 		score := scores.RawRowView(i)
-		copy(score, offset)
-		for j, feature := range x.RawRowView(i) {
+		for j, feature := range x.RawRowView(i)[first:][:len(splines)] {
 			column, count := splines[j].at(feature, &values)
 			if count == 0 {
 				continue

@@ -3,7 +3,6 @@ package gam
 import (
 	"context"
 	"fmt"
-	"math"
 	"slices"
 	"sync"
 
@@ -63,7 +62,7 @@ func prepare(ctx context.Context, x *mat.Dense, knotsPerFeature int) (*prepared,
 	p := &prepared{x: x, basis: splines}
 	switch {
 	case columns > n:
-		err = p.decomposeWide()
+		err = p.decomposeWide(ctx)
 	case columns > 0:
 		err = p.decomposeTall(ctx)
 	}
@@ -80,7 +79,7 @@ func (p *prepared) decomposeTall(ctx context.Context) error {
 	d := p.basis.columns
 	p.means = make([]float64, d)
 	for s := range n {
-		p.basis.addRow(p.means, p.x.RawRowView(s))
+		addSplines(p.means, p.basis.splines, p.x.RawRowView(s))
 	}
 	floats.Scale(1/float64(n), p.means)
 	products, err := gram(ctx, p)
@@ -93,32 +92,11 @@ func (p *prepared) decomposeTall(ctx context.Context) error {
 	}
 	squares = significant(squares[:min(d, n-1)])
 	directions := vectors.Slice(0, d, 0, len(squares)).(*mat.Dense)
-	factors := make([]float64, len(squares))
-	for c, square := range squares {
-		p.variances = append(p.variances, square/float64(n-1))
-		factors[c] = 1 / math.Sqrt(square)
-	}
+	factors := p.setVariances(squares)
 	p.whitening = mat.DenseCopyOf(directions)
 	numeric.ScaleColumns(p.whitening, factors)
 	p.u = sync.OnceValue(func() *mat.Dense { return numeric.CenteredMul(p.wholeBasis(), p.means, p.whitening) })
 	p.weights = func(coordinates *mat.Dense) *mat.Dense { return numeric.Mul(directions, coordinates) }
-	return nil
-}
-
-func (p *prepared) decomposeWide() error {
-	svd, err := numeric.NewBasis(p.wholeBasis(), true)
-	if err != nil {
-		return err
-	}
-	n, _ := p.x.Dims()
-	p.means, p.variances = svd.Means, significant(svd.Variances())
-	p.u = func() *mat.Dense { return svd.U().Slice(0, n, 0, len(p.variances)).(*mat.Dense) }
-	p.weights = func(coordinates *mat.Dense) *mat.Dense {
-		_, k := coordinates.Dims()
-		padded := mat.NewDense(svd.Rank(), k, nil)
-		padded.Copy(coordinates)
-		return svd.Expand(padded)
-	}
 	return nil
 }
 

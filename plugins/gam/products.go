@@ -36,7 +36,7 @@ func (v ordered) expand(buffer *mat.Dense, from, to int) *mat.Dense {
 	for s := from; s < to; s++ {
 		row := buffer.RawRowView(s - from)
 		clear(row)
-		v.basis.addRow(row, v.sample(s))
+		addSplines(row, v.basis.splines, v.sample(s))
 	}
 	return buffer.Slice(0, to-from, 0, v.basis.columns).(*mat.Dense)
 }

@@ -130,11 +130,13 @@ func checkKnots(knots []float64) error {
 	return nil
 }
 
-// addRow adds the basis at one row of features to dst.
-func (b basis) addRow(dst, row []float64) {
+// addSplines adds adjacent splines at one row of their features to dst, which starts at their first column.
+func addSplines(dst []float64, splines []spline, row []float64) {
 	var values [support]float64
+	start := splines[0].start
 	for j, x := range row {
-		column, count := b.splines[j].at(x, &values)
+		column, count := splines[j].at(x, &values)
+		column -= start
 		if count == 0 {
 			continue
 		}

@@ -18,7 +18,7 @@ func TestBasisOnFiveEvenValues(t *testing.T) {
 		-3: atStart, 0: atStart, 0.5: {1. / 48, 23. / 48, 23. / 48, 1. / 48, 0, 0}, 4: atEnd, math.Inf(1): atEnd,
 	} {
 		got := make([]float64, b.columns)
-		if b.addRow(got, []float64{x}); !floats.EqualApprox(got, want, 1e-15) {
+		if addSplines(got, b.splines, []float64{x}); !floats.EqualApprox(got, want, 1e-15) {
 			t.Errorf("basis at %v = %v, want %v", x, got, want)
 		}
 	}
