@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/ccaflow/ccaflow/sdk"
@@ -54,7 +55,11 @@ func newFeatures(ctx context.Context, req sdk.PrepareRequest, kernel function, c
 	if err != nil {
 		return nil, err
 	}
-	f := &features{expansion: expansion{kernel, origin, numeric.Centered(numeric.Rows(x, rows), origin)}}
+	landmarks := mat.NewDense(len(rows), p, nil)
+	for i, row := range rows {
+		floats.SubTo(landmarks.RawRowView(i), x.RawRowView(row), origin)
+	}
+	f := &features{expansion: expansion{kernel, origin, landmarks}}
 	if kernel.Kind == linear {
 		return f, f.findLinearDirections(x)
 	}

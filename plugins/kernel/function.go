@@ -5,6 +5,9 @@ import (
 	"errors"
 	"math"
 
+	"gonum.org/v1/gonum/blas"
+	"gonum.org/v1/gonum/blas/blas64"
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/ccaflow/ccaflow/sdk/numeric"
@@ -19,8 +22,11 @@ const (
 
 var kinds = []string{linear, poly, rbf}
 
-// blockRows is how many rows meet the landmarks at a time.
-const blockRows = 512
+// So many rows, and so many of their columns, meet the landmarks at a time.
+const (
+	blockRows    = 512
+	blockColumns = 1024
+)
 
 var errOverflow = errors.New("the kernel's values are too large to hold; standardize the views, or lower gamma or degree")
 
@@ -39,9 +45,29 @@ type expansion struct {
 	Landmarks *mat.Dense
 }
 
-// at returns K(x,U) for rows from which Origin has been subtracted.
-func (e *expansion) at(x *mat.Dense) *mat.Dense {
-	values := numeric.CenteredMul(x, nil, mat.DenseCopyOf(e.Landmarks.T()))
+// products returns (x-origin)U', centring only some of x's columns at a time.
+func (e *expansion) products(x *mat.Dense, origin []float64) *mat.Dense {
+	n, p := x.Dims()
+	count, _ := e.Landmarks.Dims()
+	sum := mat.NewDense(n, count, nil)
+	var centered mat.Dense
+	for from := 0; from < p; from += blockColumns {
+		to := min(p, from+blockColumns)
+		centered.Reset()
+		centered.ReuseAs(n, to-from)
+		for i := range n {
+			floats.SubTo(centered.RawRowView(i), x.RawRowView(i)[from:to], origin[from:to])
+		}
+		landmarks := e.Landmarks.Slice(0, count, from, to).(*mat.Dense)
+		// The first block overwrites the sum, since reading new pages before writing them is slow.
+		blas64.Gemm(blas.NoTrans, blas.Trans, 1, centered.RawMatrix(), landmarks.RawMatrix(), float64(min(from, 1)), sum.RawMatrix())
+	}
+	return sum
+}
+
+// at returns K(x-origin,U).
+func (e *expansion) at(x *mat.Dense, origin []float64) *mat.Dense {
+	values := e.products(x, origin)
 	switch f := e.Kernel; f.Kind {
 	case poly:
 		values.Apply(func(_, _ int, product float64) float64 {
@@ -49,13 +75,16 @@ func (e *expansion) at(x *mat.Dense) *mat.Dense {
 		}, values)
 	case rbf:
 		landmarkSquares := rowSquares(e.Landmarks)
-		for i, square := range rowSquares(x) {
+		centered := make([]float64, len(origin))
+		for i := range x.RawMatrix().Rows {
+			floats.SubTo(centered, x.RawRowView(i), origin)
+			square := numeric.Dot(centered, centered)
 			row := values.RawRowView(i)
 			for j, product := range row {
 				squares := square + landmarkSquares[j]
 				distance := squares - 2*product
 				if distance < 1e-6*squares { // Cancellation has taken its digits.
-					distance = squaredDistance(x.RawRowView(i), e.Landmarks.RawRowView(j))
+					distance = squaredDistance(centered, e.Landmarks.RawRowView(j))
 				}
 				row[j] = math.Exp(-f.Gamma * distance)
 			}
@@ -66,7 +95,7 @@ func (e *expansion) at(x *mat.Dense) *mat.Dense {
 
 // gram returns K(U,U).
 func (e *expansion) gram() (*mat.SymDense, error) {
-	values := e.at(e.Landmarks)
+	values := e.at(e.Landmarks, make([]float64, len(e.Origin)))
 	if !numeric.Finite(values) {
 		return nil, errOverflow
 	}
@@ -77,7 +106,7 @@ func (e *expansion) gram() (*mat.SymDense, error) {
 // project hands each row of K(x,U)w to use. A row's bits do not depend on the other rows.
 func (e *expansion) project(ctx context.Context, x, w *mat.Dense, use func(i int, row []float64)) error {
 	return eachBlock(ctx, x, func(from int, block *mat.Dense) error {
-		product := numeric.CenteredMul(e.at(numeric.Centered(block, e.Origin)), nil, w)
+		product := numeric.CenteredMul(e.at(block, e.Origin), nil, w)
 		if !numeric.Finite(product) {
 			return errOverflow
 		}

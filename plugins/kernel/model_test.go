@@ -109,3 +109,25 @@ func TestRefusals(t *testing.T) {
 		}
 	}
 }
+
+func TestKernelValuesAcrossBlocksOfColumns(t *testing.T) {
+	const p = 2*blockColumns + 3
+	rng := numeric.NewRand(1, "wide", 0)
+	all := mat.NewDense(7, p, nil)
+	all.Apply(func(int, int, float64) float64 { return rng.NormFloat64() }, all)
+	x := all.Slice(0, 4, 0, p).(*mat.Dense)
+	e := expansion{function{Kind: rbf, Gamma: 1. / p}, all.RawRowView(4), all.Slice(5, 7, 0, p).(*mat.Dense)}
+	got := e.at(x, e.Origin)
+	for i := range 4 {
+		for l := range 2 {
+			var distance float64
+			for j, origin := range e.Origin {
+				difference := x.At(i, j) - origin - e.Landmarks.At(l, j)
+				distance += difference * difference
+			}
+			if want := math.Exp(-distance / p); math.Abs(got.At(i, l)-want) > 1e-14 {
+				t.Errorf("row %d at landmark %d: %v, want %v", i, l, got.At(i, l), want)
+			}
+		}
+	}
+}
