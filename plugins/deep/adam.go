@@ -13,28 +13,38 @@ const (
 
 // adam holds the moving averages of the gradient and its square (Kingma and Ba, 2015).
 type adam struct {
-	mean, square []float64
-	steps        float64
+	parameters, mean, square []float64
+	steps                    float64
+	// These correct the averages' bias at the current step.
+	stepSize, squareScale float64
 }
 
-func newAdam(size int) adam {
-	return adam{mean: make([]float64, size), square: make([]float64, size)}
+func newAdam(parameters []float64) adam {
+	return adam{parameters: parameters, mean: make([]float64, len(parameters)), square: make([]float64, len(parameters))}
 }
 
-func (a *adam) step(parameters, gradient []float64, rate float64) {
+// advance starts a step, in which each parameter is to be updated once.
+func (a *adam) advance(rate float64) {
 	a.steps++
-	stepSize := rate / (1 - math.Pow(meanDecay, a.steps))
-	squareScale := 1 / (1 - math.Pow(squareDecay, a.steps))
+	a.stepSize = rate / (1 - math.Pow(meanDecay, a.steps))
+	a.squareScale = 1 / (1 - math.Pow(squareDecay, a.steps))
+}
+
+// update moves the parameters from at on, as far as the gradient goes.
+func (a *adam) update(at int, gradient []float64) {
+	end := at + len(gradient)
+	parameters, means, squares := a.parameters[at:end], a.mean[at:end], a.square[at:end]
+	stepSize, squareScale := a.stepSize, a.squareScale
 	for j, g := range gradient {
-		mean := meanDecay*a.mean[j] + (1-meanDecay)*g
-		square := squareDecay*a.square[j] + (1-squareDecay)*g*g
+		mean := meanDecay*means[j] + (1-meanDecay)*g
+		square := squareDecay*squares[j] + (1-squareDecay)*g*g
 		if math.Abs(mean) < negligible {
 			mean = 0
 		}
 		if square < negligible {
 			square = 0
 		}
-		a.mean[j], a.square[j] = mean, square
+		means[j], squares[j] = mean, square
 		parameters[j] -= stepSize * mean / (math.Sqrt(square*squareScale) + epsilon)
 	}
 }

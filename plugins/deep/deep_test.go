@@ -55,12 +55,18 @@ func scoresOf(m sdk.Model, views []*mat.Dense) (scores []*mat.Dense) {
 
 func TestGradientMatchesCentralDifferences(t *testing.T) {
 	for _, hidden := range [][]int{{}, {5}, {6, 4}} {
+		// A linear encoder has few enough parameters to check on several blocks of features.
+		features := 4
+		if len(hidden) == 0 {
+			features = blockFeatures + 3
+		}
 		given := must(dccaEY{}.Spec().Resolve(params{hiddenLayers: hidden, sdk.LatentDimensions: 2}, 3, 0))
-		tr := newTrainer(sdk.FitRequest{Views: linkedViews(20, 3, 4, 2), Params: given})
+		tr := newTrainer(sdk.FitRequest{Views: linkedViews(20, 3, features, 2), Params: given})
 		batch := []int{3, 17, 0, 8, 11, 5, 19, 2, 14}
 		for i, n := range tr.networks {
 			tr.evaluate(batch)
-			n.backward(&tr.loss)
+			gradient := make([]float64, len(n.parameters))
+			n.backward(&tr.loss, func(at int, part []float64) { copy(gradient[at:], part) })
 			for j, value := range n.parameters {
 				const h = 1e-6
 				n.parameters[j] = value + h
@@ -68,8 +74,8 @@ func TestGradientMatchesCentralDifferences(t *testing.T) {
 				n.parameters[j] = value - h
 				want := (above - tr.evaluate(batch)) / (2 * h)
 				n.parameters[j] = value
-				if math.Abs(n.gradient[j]-want) > 1e-5*math.Abs(want)+1e-9 {
-					t.Errorf("layers %v, view %d, parameter %d: gradient %g, want %g", hidden, i, j, n.gradient[j], want)
+				if math.Abs(gradient[j]-want) > 1e-5*math.Abs(want)+1e-9 {
+					t.Errorf("layers %v, view %d, parameter %d: gradient %g, want %g", hidden, i, j, gradient[j], want)
 				}
 			}
 		}
@@ -77,9 +83,12 @@ func TestGradientMatchesCentralDifferences(t *testing.T) {
 }
 
 func TestAdamCorrectsItsBias(t *testing.T) {
-	a, x := newAdam(1), []float64{0}
-	a.step(x, []float64{2}, 0.1)
-	a.step(x, []float64{-1}, 0.1)
+	x := []float64{0}
+	a := newAdam(x)
+	for _, gradient := range []float64{2, -1} {
+		a.advance(0.1)
+		a.update(0, []float64{gradient})
+	}
 	if want := -0.1 - 0.1*(0.08/0.19)/math.Sqrt(0.004996/0.001999); math.Abs(x[0]-want) > 1e-8 {
 		t.Errorf("two steps reach %g, want %g", x[0], want)
 	}

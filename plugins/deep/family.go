@@ -81,7 +81,7 @@ func checkSize(req sdk.FitRequest) error {
 			return fmt.Errorf("view %q has %d features, fewer than latent_dimensions (%d); lower it or add hidden_layers", req.Names[i], in, k)
 		}
 		for _, out := range layerWidths(req.Params) {
-			// A weight has a gradient and two moments; an output has a gradient.
+			// A weight has two moments and at most a gradient; an output has a gradient.
 			numbers += float64(out) * (4*(float64(in)+1) + 2*batch)
 			in = out
 		}

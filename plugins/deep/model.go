@@ -6,14 +6,20 @@ import (
 	"fmt"
 	"slices"
 
+	"gonum.org/v1/gonum/blas"
+	"gonum.org/v1/gonum/blas/blas64"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/ccaflow/ccaflow/sdk"
 	"github.com/ccaflow/ccaflow/sdk/numeric"
 )
 
-// chunkRows bounds the hidden outputs that scoring holds at once.
-const chunkRows = 128
+const (
+	// chunkRows bounds the hidden outputs that scoring holds at once.
+	chunkRows = 128
+	// blockFeatures is how many features are standardized at a time, so that a wide view is never copied.
+	blockFeatures = 1024
+)
 
 // layer maps x to x Weights + Bias.
 type layer struct {
@@ -31,9 +37,39 @@ type encoder struct {
 
 func (e *encoder) last() *layer { return &e.Layers[len(e.Layers)-1] }
 
-func (e *encoder) standardize(dst, row []float64) {
-	for j, x := range row {
-		dst[j] = (x - e.Means[j]) * e.Scales[j]
+// standardize sets dst to some rows of x, in the block of features that starts at from.
+func (e *encoder) standardize(dst, x *mat.Dense, rows []int, from int) {
+	to := min(len(e.Means), from+blockFeatures)
+	means, scales := e.Means[from:to], e.Scales[from:to]
+	dst.Reset()
+	dst.ReuseAs(len(rows), to-from)
+	for i, row := range rows {
+		out := dst.RawRowView(i)
+		for j, v := range x.RawRowView(row)[from:to] {
+			out[j] = (v - means[j]) * scales[j]
+		}
+	}
+}
+
+// feed sets outputs[l] to what enters layer l for some rows of x, and the last to their
+// scores. Of the input, only the last block is left. A row has the same bits in any batch.
+func (e *encoder) feed(outputs []mat.Dense, x *mat.Dense, rows []int) {
+	input, first, weights := &outputs[0], &outputs[1], e.Layers[0].Weights
+	_, width := weights.Dims()
+	first.Reset()
+	first.ReuseAs(len(rows), width)
+	for from := 0; from < len(e.Means); from += blockFeatures {
+		e.standardize(input, x, rows, from)
+		_, count := input.Dims()
+		block := weights.Slice(from, from+count, 0, width).(*mat.Dense)
+		blas64.Gemm(blas.NoTrans, blas.NoTrans, 1, input.RawMatrix(), block.RawMatrix(), 1, first.RawMatrix())
+	}
+	e.activate(0, first)
+	for l := 1; l < len(e.Layers); l++ {
+		output := &outputs[l+1]
+		output.Reset()
+		output.Mul(&outputs[l], e.Layers[l].Weights)
+		e.activate(l, output)
 	}
 }
 
@@ -52,26 +88,21 @@ func (e *encoder) activate(l int, product *mat.Dense) {
 }
 
 func (e *encoder) encode(ctx context.Context, x *mat.Dense) (*mat.Dense, error) {
-	rows, features := x.Dims()
-	scores := mat.NewDense(rows, len(e.last().Bias), nil)
-	var input mat.Dense
+	rows, _ := x.Dims()
+	k := len(e.last().Bias)
+	scores := mat.NewDense(rows, k, nil)
+	outputs := make([]mat.Dense, len(e.Layers)+1)
+	chunk := make([]int, chunkRows)
 	for from := 0; from < rows; from += chunkRows {
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
-		count := min(chunkRows, rows-from)
-		input.Reset()
-		input.ReuseAs(count, features)
-		for i := range count {
-			e.standardize(input.RawRowView(i), x.RawRowView(from+i))
+		chunk = chunk[:min(chunkRows, rows-from)]
+		for i := range chunk {
+			chunk[i] = from + i
 		}
-		output := &input
-		for l, layer := range e.Layers {
-			// CenteredMul gives a row the same bits in any batch.
-			output = numeric.CenteredMul(output, nil, layer.Weights)
-			e.activate(l, output)
-		}
-		copy(scores.RawMatrix().Data[from*len(e.last().Bias):], output.RawMatrix().Data)
+		e.feed(outputs, x, chunk)
+		copy(scores.RawMatrix().Data[from*k:], outputs[len(e.Layers)].RawMatrix().Data)
 	}
 	return scores, nil
 }

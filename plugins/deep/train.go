@@ -52,8 +52,8 @@ func (t *trainer) run(ctx context.Context) error {
 				return errDiverged
 			}
 			for _, n := range t.networks {
-				n.backward(&t.loss)
-				n.optimizer.step(n.parameters, n.gradient, rate)
+				n.optimizer.advance(rate)
+				n.backward(&t.loss, n.optimizer.update)
 			}
 		}
 	}
