@@ -4,6 +4,7 @@ import (
 	"encoding"
 	"fmt"
 	"os"
+	"runtime/debug"
 
 	"gonum.org/v1/gonum/mat"
 
@@ -32,11 +33,24 @@ func (b *batchRun) result(model Model, task *wire.Task) (*wire.Result, error) {
 	}
 	_, loads := b.estimator.(Loader)
 	if m, ok := model.(encoding.BinaryMarshaler); ok && loads && b.Want.GetDetails() {
+		b.encoder.bulky = b.isLarge(task)
+		b.encoder.releaseGarbage()
 		if result.State, err = m.MarshalBinary(); err != nil {
 			return nil, fmt.Errorf("it could not save its model: %w", err)
 		}
+		b.encoder.releaseGarbage()
 	}
 	return result, nil
+}
+
+func (b *batchRun) isLarge(task *wire.Task) bool {
+	const large = 4 << 20
+	values := 0
+	for _, view := range task.Views {
+		rows, columns := b.matrices[view.Train].X.Dims()
+		values += rows * columns
+	}
+	return values > large
 }
 
 func (b *batchRun) viewResult(model Model, i int, view *wire.View) (r *wire.ViewResult, err error) {
@@ -88,6 +102,8 @@ const spoolBytes = 8 << 10
 type encoder struct {
 	spool     *os.File
 	next, end uint64
+	// bulky is set once a model of large views has been saved.
+	bulky bool
 }
 
 // openSpool gives an encoder that uses the spool if it can.
@@ -102,6 +118,15 @@ func openSpool(spool *wire.Spool) encoder {
 func (e *encoder) close() {
 	if e.spool != nil {
 		_ = e.spool.Close() // the runner has read, or will read, from the page cache
+	}
+	e.releaseGarbage()
+}
+
+// releaseGarbage hands a large final fit's working memory back to the system. Otherwise
+// this process would sit on it while the runner needs as much for the results.
+func (e *encoder) releaseGarbage() {
+	if e.bulky {
+		debug.FreeOSMemory()
 	}
 }
 
@@ -170,7 +195,11 @@ func (e *encoder) shapes(model Model, view int, grid *mat.Dense) (*wire.Matrix, 
 		if curve == nil || curve.RawMatrix().Rows != points {
 			return nil, fmt.Errorf("the shape of feature %d in view %d lacks a row for each of %d points", j, view, points)
 		}
-		shapes.Columns, shapes.Data = uint32(curve.RawMatrix().Cols), appendRows(shapes.Data, curve)
+		if j == 0 {
+			shapes.Columns = uint32(curve.RawMatrix().Cols)
+			shapes.Data = make([]byte, 0, 8*points*features*curve.RawMatrix().Cols)
+		}
+		shapes.Data = appendRows(shapes.Data, curve)
 	}
 	return shapes, nil
 }

@@ -1,12 +1,15 @@
 package sdk
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"hash/crc32"
 	"math"
+	"reflect"
 
 	"github.com/fxamacker/cbor/v2"
+	"gonum.org/v1/gonum/mat"
 )
 
 const stateVersion = 1
@@ -24,15 +27,67 @@ type stateEnvelope struct {
 // may hold *mat.Dense matrices, but v itself must not have a MarshalBinary
 // that calls this function.
 func MarshalState(v any) ([]byte, error) {
-	mode, err := cbor.CoreDetEncOptions().EncMode()
+	mode, err := cbor.CoreDetEncOptions().UserBufferEncMode()
 	if err != nil {
 		return nil, err
 	}
-	body, err := mode.Marshal(v)
-	if err != nil {
+	// A state can be as large as the data, so it is encoded once, in place, after room for the envelope.
+	const room = 32
+	buffer := bytes.NewBuffer(make([]byte, room, room+encodedSize(reflect.ValueOf(v), map[uintptr]bool{})))
+	if err := mode.MarshalToBuffer(v, buffer); err != nil {
 		return nil, fmt.Errorf("saving the model: %w", err)
 	}
-	return mode.Marshal(stateEnvelope{Version: stateVersion, Checksum: crc32.ChecksumIEEE(body), Body: body})
+	head := envelopeHead(buffer.Bytes()[room:])
+	state := buffer.Bytes()[room-len(head):]
+	copy(state, head)
+	return state, nil
+}
+
+// envelopeHead returns what precedes the body in an encoded stateEnvelope.
+func envelopeHead(body []byte) []byte {
+	// A byte string's head is its length as an integer, under another major type.
+	const byteString = 2 << 5
+	fields := []int64{stateVersion, int64(crc32.ChecksumIEEE(body)), int64(len(body))}
+	head, _ := cbor.Marshal(fields) // Integers cannot fail.
+	length, _ := cbor.Marshal(len(body))
+	head[len(head)-len(length)] |= byteString
+	return head
+}
+
+// encodedSize estimates the bytes of v as CBOR, from above for the usual fields.
+// It follows each pointer once, since a type with its own encoding may hold cycles.
+func encodedSize(v reflect.Value, seen map[uintptr]bool) int {
+	const head = 9
+	size := head
+	switch v.Kind() {
+	case reflect.Pointer:
+		if !seen[v.Pointer()] {
+			seen[v.Pointer()] = true
+			size += encodedSize(v.Elem(), seen)
+		}
+	case reflect.Struct:
+		if v.Type() == reflect.TypeFor[mat.Dense]() && v.CanAddr() && v.CanInterface() {
+			rows, columns := v.Addr().Interface().(*mat.Dense).Dims()
+			return 64 + 8*rows*columns
+		}
+		for i := range v.NumField() {
+			field := v.Type().Field(i)
+			if field.IsExported() || field.Anonymous {
+				size += head + len(field.Name) + encodedSize(v.Field(i), seen)
+			}
+		}
+	case reflect.Slice:
+		if v.Type().Elem().Kind() <= reflect.Float64 {
+			return head + v.Len()*(1+int(v.Type().Elem().Size()))
+		}
+		for i := range v.Len() {
+			size += encodedSize(v.Index(i), seen)
+		}
+	case reflect.String:
+		size += v.Len()
+	default:
+	}
+	return size
 }
 
 // UnmarshalState decodes what [MarshalState] returned into the pointer v.

@@ -3,6 +3,7 @@ package sdk
 import (
 	"bytes"
 	"encoding/binary"
+	"hash/crc32"
 	"slices"
 	"strings"
 	"testing"
@@ -89,6 +90,18 @@ func TestStateChecksAMatrixHeaderAgainstItsData(t *testing.T) {
 		data := mustMarshalState(t, map[string][]byte{"Matrix": matrixClaiming(t, rows, 1)})
 		if err := UnmarshalState(data, new(savedThing)); (err == nil) != valid {
 			t.Errorf("%d rows: got %v", rows, err)
+		}
+	}
+}
+
+func TestStateIsThePlainEncodingOfItsEnvelope(t *testing.T) {
+	// The lengths straddle each width of a CBOR head.
+	for _, length := range []int{0, 22, 23, 253, 254, 65532, 65533} {
+		v := strings.Repeat("x", length)
+		body, _ := cbor.Marshal(v)
+		want, _ := cbor.Marshal(stateEnvelope{Version: stateVersion, Checksum: crc32.ChecksumIEEE(body), Body: body})
+		if !bytes.Equal(mustMarshalState(t, v), want) {
+			t.Errorf("a body of %d bytes is wrapped differently", len(body))
 		}
 	}
 }

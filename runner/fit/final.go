@@ -3,6 +3,8 @@ package fit
 import (
 	"context"
 	"fmt"
+	"runtime"
+	"runtime/debug"
 	"slices"
 
 	"gonum.org/v1/gonum/mat"
@@ -16,12 +18,18 @@ import (
 	"github.com/ccaflow/ccaflow/sdk/numeric"
 )
 
+const (
+	// large is the number of values above which a data set counts as large.
+	large = 4 << 20
+	// bulky is the number of bytes of model and curves above which their stale copies are worth a collection.
+	bulky = 16 << 20
+)
+
 // Final fits a pipeline to all training rows, and scores any held-out ones. It is
 // a unit of its own, so that a search's refit serves a later fit step.
 func (s Session) Final(ctx context.Context, p Pipeline) (result *results.Fit, err error) {
-	// Only a large fit may keep other models waiting for the cores.
-	const large = 4 << 20
 	err = s.Runner.Run(ctx, work.Series{
+		// Only a large fit may keep other models waiting for the cores.
 		Units: 1, Fits: 1, Batch: 1, Spreads: s.Alone || s.Data.Values() > large,
 		ID:  func(int) string { return work.Digest("final fit", s.TrainID, s.HoldoutID, p) },
 		New: func() any { return &results.Fit{} },
@@ -30,11 +38,34 @@ func (s Session) Final(ctx context.Context, p Pipeline) (result *results.Fit, er
 			if err != nil {
 				return err
 			}
+			releaseCopies(resultBytes(final))
 			return emit(0, final)
 		},
 		Take: func(_ int, value any) { result = value.(*results.Fit) },
 	})
+	if err == nil && resultBytes(result) > bulky {
+		debug.FreeOSMemory() // One collection spares the encoder's buffer, which the step will need again.
+	}
 	return result, err
+}
+
+// releaseCopies frees what handing on a result of so many bytes has left behind. The
+// collector would wait for the heap to double, and a model can be as large as its data.
+func releaseCopies(size int) {
+	if size > bulky {
+		runtime.GC() // A pooled buffer outlasts one collection.
+		debug.FreeOSMemory()
+	}
+}
+
+func resultBytes(result *results.Fit) int {
+	size := len(result.Model)
+	for _, view := range result.Views {
+		if view.Shapes != nil {
+			size += 8 * len(view.Shapes.Values.RawMatrix().Data)
+		}
+	}
+	return size
 }
 
 func (s Session) final(ctx context.Context, p Pipeline) (*results.Fit, error) {
@@ -60,6 +91,9 @@ func (s Session) final(ctx context.Context, p Pipeline) (*results.Fit, error) {
 			view.Test = numeric.Rows(view.Train, make([]int, holdout.Len()))
 		}
 	}
+	if !p.Estimator.Linear && s.Data.Values() > large {
+		debug.FreeOSMemory() // The plugin is about to need the room.
+	}
 	want := Want{Scores: true, Correlations: true, Loadings: true, Weights: true, Details: true}
 	outcome, err := Once(ctx, s.Engines(p.Estimator), Trial{Pipeline: p}, s.Data.ViewNames(), views, s.Data.Target, want)
 	if err != nil {
@@ -69,6 +103,7 @@ func (s Session) final(ctx context.Context, p Pipeline) (*results.Fit, error) {
 		return nil, fmt.Errorf("%s: %s", p.Estimator.Name, outcome.Failure)
 	}
 	result := s.Data.summarise(p, outcome, shapes)
+	releaseCopies(len(outcome.State) + resultBytes(result))
 	var learnt *readout.Readout
 	if s.Data.Target != nil {
 		learnt = readout.Learn(outcome.Train, s.Data.Target)
