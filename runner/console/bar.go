@@ -25,6 +25,7 @@ type Bar struct {
 	started time.Time
 
 	total, computed, reused atomic.Int64
+	pace                    Pace
 
 	// The console's lock guards these.
 	timer *time.Timer
@@ -45,11 +46,17 @@ func (c *Console) Start(step string) *Bar {
 	return b
 }
 
-// Expect adds to the total.
-func (b *Bar) Expect(fits int) { b.total.Add(int64(fits)) }
+// Expect adds a series of fits to the total.
+func (b *Bar) Expect(fits int) {
+	b.total.Add(int64(fits))
+	b.pace.Restart()
+}
 
 // Done counts fits that were computed.
-func (b *Bar) Done(fits int) { b.computed.Add(int64(fits)) }
+func (b *Bar) Done(fits int) {
+	b.computed.Add(int64(fits))
+	b.pace.Add(fits, time.Now())
+}
 
 // Reused counts fits that came from the cache, and so say nothing about the rate.
 func (b *Bar) Reused(fits int) { b.reused.Add(int64(fits)) }
@@ -68,14 +75,13 @@ func (b *Bar) counts() (finished, total int64) {
 
 // status is the count and, once there is a rate, the time left.
 func (b *Bar) status() string {
-	elapsed := time.Since(b.started)
 	finished, total := b.counts()
 	if total == 0 {
-		return "running for " + elapsed.Round(time.Second).String()
+		return "running for " + time.Since(b.started).Round(time.Second).String()
 	}
 	text := fmt.Sprintf("%d/%d fits", finished, total)
-	if computed := b.computed.Load(); computed > 0 && finished < total {
-		left := time.Duration(float64(elapsed) * float64(total-finished) / float64(computed))
+	left, known := b.pace.TimeFor(int(total - finished))
+	if known && finished < total {
 		text += fmt.Sprintf(", %s left", max(time.Second, left.Round(time.Second)))
 	}
 	return text

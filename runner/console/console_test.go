@@ -125,13 +125,16 @@ func TestProgressLinesLeaveReusedFitsOutOfTheRate(t *testing.T) {
 		bar.Expect(600)
 		bar.Expect(400)
 		bar.Reused(500)
-		bar.Done(100)
-		time.Sleep(11 * time.Second)
+		time.Sleep(7 * time.Second) // Set-up says nothing about the rate.
+		bar.Done(80)
+		time.Sleep(2 * time.Second)
+		bar.Done(20)
+		time.Sleep(6 * time.Second)
 		bar.Done(300)
-		time.Sleep(10 * time.Second)
+		time.Sleep(6 * time.Second)
 		bar.Finish()
 		time.Sleep(time.Minute)
-		if want := "test: 600/1000 fits, 40s left\ntest: 900/1000 fits, 5s left\n"; out.String() != want {
+		if want := "test: 600/1000 fits, 40s left\ntest: 900/1000 fits, 3s left\n"; out.String() != want {
 			t.Errorf("got %q, want %q", &out, want)
 		}
 	})
@@ -150,13 +153,14 @@ func TestBarsShowBelowTheLogAndVanish(t *testing.T) {
 		}
 		first := c.Start("first")
 		first.Expect(10)
-		first.Done(5)
+		first.Done(1)
 		time.Sleep(10 * time.Millisecond)
 		c.Start("second")
 		time.Sleep(time.Second)
+		first.Done(4)
 		c.Log.Info().Msg("one")
 		time.Sleep(time.Second)
-		expect(`one\nfirst +\[=+>-+\] 5/10 fits, 2s left\nsecond .* running for 2s`)
+		expect(`one\nfirst +\[=+>-+\] 5/10 fits, 1s left\nsecond .* running for 2s`)
 
 		first.Finish()
 		first.Finish()

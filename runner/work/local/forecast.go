@@ -1,51 +1,55 @@
 package local
 
 import (
-	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/rs/zerolog"
+
+	"github.com/ccaflow/ccaflow/runner/console"
 )
 
 // forecast times a step's first fits, and says so if the rest will take long.
 type forecast struct {
 	Progress
-	log     zerolog.Logger
-	advice  string
-	started time.Time
+	log    zerolog.Logger
+	advice string
+	now    func() time.Time
 
-	mutex      sync.Mutex
-	left, done int
-	said       bool
+	pace console.Pace
+	left atomic.Int64
+	said atomic.Bool
 }
 
 // Forecast announces all the fits to come. The advice is logged if they will take long.
 func (r *Runner) Forecast(fits int, advice string) {
 	r.Progress.Expect(fits)
-	r.Progress = &forecast{Progress: r.Progress, log: r.Log, advice: advice, started: time.Now(), left: fits}
+	f := &forecast{Progress: r.Progress, log: r.Log, advice: advice, now: time.Now}
+	f.left.Store(int64(fits))
+	r.Progress = f
 }
 
-// Expect does nothing, since the total is known already.
-func (f *forecast) Expect(int) {}
+// Expect only marks the start of another series, since the total is known already.
+func (f *forecast) Expect(int) {
+	f.Progress.Expect(0)
+	f.pace.Restart()
+}
 
 func (f *forecast) Reused(fits int) {
 	f.Progress.Reused(fits)
-	f.mutex.Lock()
-	defer f.mutex.Unlock()
-	f.left -= fits
+	f.left.Add(-int64(fits))
 }
 
 func (f *forecast) Done(fits int) {
-	const sample, long = time.Second, 10 * time.Second
+	const long = 10 * time.Second
 	f.Progress.Done(fits)
-	f.mutex.Lock()
-	defer f.mutex.Unlock()
-	f.left -= fits
-	f.done += fits
-	elapsed := time.Since(f.started)
-	expected := time.Duration(float64(elapsed) * float64(f.left) / float64(f.done))
-	if !f.said && elapsed > sample && expected > long {
-		f.said = true
-		f.log.Info().Msgf("the remaining %d fits should take about %s; %s", f.left, expected.Round(time.Second), f.advice)
+	if f.said.Load() {
+		return
+	}
+	left := f.left.Add(-int64(fits))
+	f.pace.Add(fits, f.now())
+	expected, known := f.pace.TimeFor(int(left))
+	if known && expected > long && !f.said.Swap(true) {
+		f.log.Info().Msgf("the remaining %d fits should take about %s; %s", left, expected.Round(time.Second), f.advice)
 	}
 }

@@ -1,0 +1,56 @@
+package local
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/rs/zerolog"
+	"github.com/stretchr/testify/require"
+)
+
+// stopwatch reports fits to a forecast whose clock it owns.
+type stopwatch struct {
+	*forecast
+	clock time.Time
+	said  strings.Builder
+}
+
+func newStopwatch(fits int) *stopwatch {
+	s := &stopwatch{clock: time.Unix(1, 0)}
+	r := &Runner{Progress: silent{}, Log: zerolog.New(&s.said)}
+	r.Forecast(fits, "advice")
+	s.forecast = r.Progress.(*forecast)
+	s.now = func() time.Time { return s.clock }
+	return s
+}
+
+func (s *stopwatch) series(setUp time.Duration, fits int, each time.Duration) {
+	s.Expect(fits)
+	s.clock = s.clock.Add(setUp)
+	for range fits {
+		s.clock = s.clock.Add(each)
+		s.Done(1)
+	}
+}
+
+func TestTheForecastLeavesOutSetUp(t *testing.T) {
+	s := newStopwatch(5 + 1001 + 600_000)
+	s.series(3*time.Second, 5, time.Millisecond)
+	s.series(time.Minute, 5000, time.Millisecond)
+	require.Contains(t, s.said.String(), "the remaining 600000 fits should take about 10m0s; advice")
+	require.Equal(t, 1, strings.Count(s.said.String(), "\n"))
+}
+
+func TestTheForecastLeavesOutReusedFits(t *testing.T) {
+	s := newStopwatch(1000)
+	s.Reused(968)
+	s.series(0, 2, 2*time.Second)
+	require.Contains(t, s.said.String(), "the remaining 30 fits should take about 1m0s")
+}
+
+func TestQuickFitsAfterASlowStartGetNoForecast(t *testing.T) {
+	s := newStopwatch(5000)
+	s.series(time.Minute, 5000, time.Millisecond)
+	require.Empty(t, s.said.String())
+}
