@@ -65,6 +65,16 @@ func (c *child) Kill(context.Context) error {
 	return nil
 }
 
+// wasKilled reports whether the program has ended by SIGKILL.
+func (c *child) wasKilled() bool {
+	select {
+	case <-c.exited:
+		return c.cmd.ProcessState.String() == "signal: killed"
+	case <-time.After(pipeGrace):
+		return false
+	}
+}
+
 func (c *child) ID() string {
 	if c.cmd.Process == nil {
 		return ""

@@ -3,6 +3,8 @@ package host
 import (
 	"context"
 	"fmt"
+	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -16,14 +18,22 @@ import (
 // exitGrace is how long a broken call waits to learn whether the process died.
 const exitGrace = 500 * time.Millisecond
 
+// lackOfMemory matches how Go, Python, C++ and R say so.
+var lackOfMemory = regexp.MustCompile(`(?i)out of memory|cannot allocate (memory|vector)|MemoryError|bad_alloc`)
+
 // faultError blames a plugin.
 type faultError struct {
 	plugin, problem string
 	output          []string
 	crashed         bool
+	// starved, if set, says how the plugin died for lack of memory, which is no fault of its own.
+	starved string
 }
 
 func (e *faultError) Error() string {
+	if e.starved != "" {
+		return fmt.Sprintf("plugin %q %s; try fewer --jobs, a lower --memory so that less runs at once, or a machine with more", e.plugin, e.starved)
+	}
 	message := fmt.Sprintf("plugin %q is at fault: %s", e.plugin, e.problem)
 	if len(e.output) > 0 {
 		message += "\nits last output:\n  " + strings.Join(e.output, "\n  ")
@@ -47,7 +57,11 @@ func (p *process) reportedFault(estimator string, fault *wire.Fault) error {
 	if fault.Trace != "" {
 		p.log.Debug().Msg(fault.Trace)
 	}
-	return p.fault("%s: %s", estimator, fault.Message)
+	reported := p.fault("%s: %s", estimator, fault.Message)
+	if lackOfMemory.MatchString(fault.Message) {
+		reported.starved = "ran out of memory in " + reported.problem
+	}
+	return reported
 }
 
 // broken explains an error from gRPC.
@@ -67,6 +81,7 @@ func (p *process) broken(ctx context.Context, err error) error {
 		return p.fault("%s", status.Convert(err).Message())
 	}
 	p.log.Debug().Err(err).Msg("lost the connection")
+	killed := p.alive.Err() != nil && p.child.wasKilled() // Before our own kill, which looks the same.
 	p.stop()
 	how := "its connection broke"
 	select {
@@ -74,10 +89,14 @@ func (p *process) broken(ctx context.Context, err error) error {
 		how = p.child.cmd.ProcessState.String()
 	default:
 	}
-	if how == "signal: killed" {
-		how += "; if memory ran out, try fewer --jobs"
+	fault := p.crash("it crashed (%s)", how)
+	switch {
+	case slices.ContainsFunc(fault.output, lackOfMemory.MatchString):
+		fault.starved = "ran out of memory"
+	case killed:
+		fault.starved = "was killed, as the system does when memory runs out"
 	}
-	return p.crash("it crashed (%s)", how)
+	return fault
 }
 
 func interrupted(family *catalog.Family, cause error) error {

@@ -47,6 +47,17 @@ func TestFaultsEndTheBatch(t *testing.T) {
 	}
 }
 
+func TestALackOfMemoryIsNamedInOneLine(t *testing.T) {
+	h := newHost(t)
+	for act, text := range map[string]string{"starve": `"toys" ran out of memory`, "be killed": "when memory runs out"} {
+		_, err := collect(t, h, acts(act))
+		wantError(t, err, text, "--jobs")
+		if err != nil && strings.Contains(err.Error(), "\n") {
+			t.Errorf("%s: %v", act, err)
+		}
+	}
+}
+
 func TestACrashRetriesTheRemainingTasks(t *testing.T) {
 	b := acts("", "dawdle", "crash once", "")
 	b.Tasks[2].Params["marker"] = filepath.Join(t.TempDir(), "crashed")

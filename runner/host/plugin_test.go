@@ -86,6 +86,13 @@ func (toy) Fit(ctx context.Context, req sdk.FitRequest) (sdk.Model, error) {
 	case "crash":
 		go func() { panic("in a goroutine") }()
 		<-ctx.Done()
+	case "starve":
+		fmt.Fprint(os.Stderr, "fatal error: runtime: out of memory\n\nruntime stack:\n", strings.Repeat("runtime.throw()\n", 600))
+		os.Exit(2)
+	case "be killed":
+		self, _ := os.FindProcess(os.Getpid())
+		_ = self.Kill()
+		<-ctx.Done()
 	case "hang":
 		time.Sleep(time.Minute)
 	case "dawdle":
