@@ -16,7 +16,8 @@ import (
 const (
 	flushDelay    = 2 * time.Second // the most work that a killed run loses
 	bufferLimit   = 64 << 20        // bytes; a Put that passes it waits for the disk
-	entryOverhead = 128             // roughly what a buffered entry costs beyond its value
+	entryOverhead = 128             // roughly what a stored entry costs beyond its value
+	entryMemory   = 2 << 10         // and a buffered one, in the maps and tables of its flush
 )
 
 // ErrClosed is the result of a Put after Close.
@@ -50,7 +51,7 @@ type Cache struct {
 // entry is the value of one Put. Its address tells it from a later Put of the same key.
 type entry struct{ value []byte }
 
-func (e *entry) cost() int { return len(e.value) + entryOverhead }
+func (e *entry) cost() int { return len(e.value) + entryMemory }
 
 // Open returns the cache in dir. Nothing is created until a value is saved.
 func Open(dir string, opts Options) (*Cache, error) {

@@ -22,19 +22,23 @@ func (t Test) heldOut(ctx context.Context, m Model, r *results.Permtest) (scores
 		return studentised([]testScores{{rows, scores}}, d+1, scheme.units)
 	})
 
-	null := make([]nullStatistic, t.Permutations)
+	r.Null = allNaN(t.Permutations, m.dimensions())
+	r.NullLargest = make([]float64, t.Permutations)
+	largestOfViews := make([]float64, t.Permutations)
 	shuffled := make([]*mat.Dense, len(scores))
-	for b := 0; b < len(null) && ctx.Err() == nil; b++ {
+	for b := 0; b < t.Permutations && ctx.Err() == nil; b++ {
 		for i, shuffle := range scheme.plain.Draw(b) {
 			shuffled[i] = adjust(shuffle.Apply(scores[i]))
 		}
-		null[b] = largestOf(studentised([]testScores{{rows, shuffled}}, 1, scheme.units), numeric.Correlations(shuffled))
+		null := largestOf(studentised([]testScores{{rows, shuffled}}, 1, scheme.units), numeric.Correlations(shuffled))
+		copy(r.Null.RawRowView(b), null.Correlations)
+		r.NullLargest[b] = null.Largest
+		largestOfViews[b] = null.LargestOfViews
 	}
 
 	views := lists.Pick(m.Session.Data.ViewNames(), m.Session.Data.Holdout.Present())
 	r.Correlations = numeric.Correlations(scores)
 	r.Pairs = results.NamePairs(views, fit.PairwiseCorrelations(scores))
-	r.Null = rowsOrNaN(lists.Map(null, func(n nullStatistic) []float64 { return n.Correlations }), 0, m.dimensions())
-	judge(r, views, observed, null, float64(scheme.Rows), noFloor)
+	judgeByLargest(r, views, observed, largestOfViews, float64(scheme.Rows), noFloor)
 	return scores, ctx.Err()
 }

@@ -43,6 +43,11 @@ func largestOf(z statistic, correlations []float64) nullStatistic {
 func judge(r *results.Permtest, views []string, observed []statistic, null []nullStatistic, m float64, floor func(z float64) float64) {
 	r.NullLargest = lists.Map(null, func(n nullStatistic) float64 { return n.orNaN(n.Largest) })
 	largestOfViews := lists.Map(null, func(n nullStatistic) float64 { return n.orNaN(n.LargestOfViews) })
+	judgeByLargest(r, views, observed, largestOfViews, m, floor)
+}
+
+// judgeByLargest is [judge] for a result that has its NullLargest.
+func judgeByLargest(r *results.Permtest, views []string, observed []statistic, largestOfViews []float64, m float64, floor func(z float64) float64) {
 	testable := max(0, int(m)-spareRows)
 	for d, z := range observed {
 		p := resample.PValueAmong(r.NullLargest, z.All)

@@ -17,29 +17,28 @@ import (
 )
 
 // refit fits the model's own settings to the shuffled views, and tests the loadings if features are wanted.
-func (t Test) refit(ctx context.Context, m Model) ([]permuted, []results.PermtestView, error) {
-	refits := make([]permuted, t.Permutations)
+func (t Test) refit(ctx context.Context, m Model) (*refits, []results.PermtestView, error) {
+	all := newRefits(t.Permutations, m.dimensions())
 	design := fit.Permutations(m.Pipeline, t.Training.theil, 0, t.Permutations)
 	if !t.Features {
-		return refits, nil, m.Session.Run(ctx, fit.Measure(design, trainingCorrelations, func(b int, p permuted) { refits[b] = p }))
+		return all, nil, m.Session.Run(ctx, fit.Measure(design, trainingCorrelations, all.take))
 	}
 	var loadings *loadingTest
 	err := m.Session.Runner.Do(ctx, func() (err error) {
-		loadings, err = newLoadingTest(m, t.KeepNullLoadings, !onTestRows(t.Method))
+		loadings, err = newLoadingTest(m, t.Permutations, t.KeepNullLoadings, !onTestRows(t.Method))
 		return err
 	})
 	if err != nil {
 		return nil, nil, err
 	}
 	err = m.Session.Run(ctx, fit.Measure(design, loadings.statistic(), func(b int, p permuted) {
-		loadings.count(p.Loadings)
-		p.Loadings.Reached = nil
-		refits[b] = p
+		loadings.count(b, p.Loadings)
+		all.take(b, p)
 	}))
 	if err != nil {
 		return nil, nil, err
 	}
-	return refits, loadings.summarise(m.Fit, refits), nil
+	return all, loadings.summarise(m.Fit, t.Permutations), nil
 }
 
 // loadingTest compares the features' loadings with those of permuted refits. Its matrices stack all views' features.
@@ -48,8 +47,9 @@ type loadingTest struct {
 	loadings, cross *mat.Dense
 	// reached counts, for each loading, the permutations that reached it.
 	reached []int
-	// keep is set if the null loadings are to be saved.
-	keep bool
+	// largest has each permutation's largest cross-loading, if those are tested, and aligned its loadings, if they are to be saved.
+	largest []float64
+	aligned [][]float64
 }
 
 // nullLoadings is what one permutation says about the features.
@@ -62,7 +62,7 @@ type nullLoadings struct {
 	Aligned []float64
 }
 
-func newLoadingTest(m Model, keep, withCross bool) (*loadingTest, error) {
+func newLoadingTest(m Model, permutations int, keep, withCross bool) (*loadingTest, error) {
 	views, err := m.Session.Data.Preprocess(m.Pipeline.Recipes)
 	if err != nil {
 		return nil, err
@@ -71,9 +71,13 @@ func newLoadingTest(m Model, keep, withCross bool) (*loadingTest, error) {
 	if err != nil {
 		return nil, err
 	}
-	t := &loadingTest{loadings: stack(loadings), keep: keep}
+	t := &loadingTest{loadings: stack(loadings)}
+	if keep {
+		t.aligned = make([][]float64, permutations)
+	}
 	if withCross {
 		t.cross = stack(cross)
+		t.largest = make([]float64, permutations)
 	}
 	t.reached = make([]int, len(t.loadings.RawMatrix().Data))
 	return t, nil
@@ -81,7 +85,7 @@ func newLoadingTest(m Model, keep, withCross bool) (*loadingTest, error) {
 
 func (t *loadingTest) statistic() fit.Statistic[permuted] {
 	return fit.Statistic[permuted]{
-		Name: fmt.Sprint("null loadings, kept: ", t.keep),
+		Name: fmt.Sprint("null loadings, kept: ", t.aligned != nil),
 		Want: fit.Want{Correlations: true, Loadings: true, CrossLoadings: t.cross != nil},
 		Of:   t.null,
 	}
@@ -107,14 +111,20 @@ func (t *loadingTest) null(outcome *fit.Outcome) (permuted, error) {
 			null.Reached[i/8] |= 1 << (i % 8)
 		}
 	}
-	if t.keep {
+	if t.aligned != nil {
 		null.Aligned = aligned
 	}
 	return permuted{Correlations: outcome.Correlations, Loadings: null}, nil
 }
 
 // count adds a permutation. A failed one, which has no bits, reaches every loading.
-func (t *loadingTest) count(null nullLoadings) {
+func (t *loadingTest) count(b int, null nullLoadings) {
+	if t.largest != nil {
+		t.largest[b] = null.LargestCross
+	}
+	if t.aligned != nil {
+		t.aligned[b] = null.Aligned
+	}
 	for i := range t.reached {
 		if null.Reached == nil || null.Reached[i/8]&(1<<(i%8)) != 0 {
 			t.reached[i]++
@@ -124,11 +134,10 @@ func (t *loadingTest) count(null nullLoadings) {
 
 // summarise gives each loading's own p-value, those adjusted within each dimension after Benjamini and Hochberg
 // (1995), and the cross-loadings' p-values against each permutation's largest (Westfall and Young, 1993).
-func (t *loadingTest) summarise(observed *results.Fit, refits []permuted) (views []results.PermtestView) {
+func (t *loadingTest) summarise(observed *results.Fit, permutations int) (views []results.PermtestView) {
 	p, k := t.loadings.Dims()
-	largest := lists.Map(refits, func(refit permuted) float64 { return refit.Loadings.LargestCross })
-	slices.Sort(largest)
-	unadjusted := mat.NewDense(p, k, lists.Map(t.reached, func(reached int) float64 { return resample.PValue(reached, len(refits)) }))
+	slices.Sort(t.largest)
+	unadjusted := mat.NewDense(p, k, lists.Map(t.reached, func(reached int) float64 { return resample.PValue(reached, permutations) }))
 	adjusted := mat.NewDense(p, k, nil)
 	for d := range k {
 		adjusted.SetCol(d, resample.BenjaminiHochberg(mat.Col(nil, d, unadjusted)))
@@ -142,12 +151,12 @@ func (t *loadingTest) summarise(observed *results.Fit, refits []permuted) (views
 		if t.cross != nil {
 			tested.CrossLoadings = unstack(t.cross, observed, i)
 			tested.FeaturePValues = mat.NewDense(len(view.Features), k, lists.Map(tested.CrossLoadings.RawMatrix().Data, func(cross float64) float64 {
-				return resample.PValueAmongSorted(largest, math.Abs(cross))
+				return resample.PValueAmongSorted(t.largest, math.Abs(cross))
 			}))
 		}
 		to := from + len(view.Features)*k
-		if t.keep {
-			tested.NullLoadings = rowsOrNaN(lists.Map(refits, func(refit permuted) []float64 { return refit.Loadings.Aligned }), from, to)
+		if t.aligned != nil {
+			tested.NullLoadings = rowsOrNaN(t.aligned, from, to)
 		}
 		views = append(views, tested)
 		from = to

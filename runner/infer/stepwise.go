@@ -14,12 +14,12 @@ import (
 	"github.com/ccaflow/ccaflow/runner/results"
 )
 
-// stepwise tests dimension 1 by the refits, and each later dimension as the first of what the earlier
+// stepwise tests dimension 1 by the refits' correlations in null, and each later dimension as the first of what the earlier
 // scores leave, after Winkler et al. (2020).
-func (t Test) stepwise(ctx context.Context, m Model, refits []permuted, r *results.Permtest, failures *fit.Tally) error {
+func (t Test) stepwise(ctx context.Context, m Model, null *mat.Dense, r *results.Permtest, failures *fit.Tally) error {
 	k := m.dimensions()
 	if t.FirstOnly {
-		compare(r, m.Fit.Correlations, correlationsOf(refits, k))
+		compare(r, m.Fit.Correlations, null)
 		copy(r.PValues[1:], slices.Repeat([]float64{1}, k))
 		return nil
 	}
@@ -28,17 +28,17 @@ func (t Test) stepwise(ctx context.Context, m Model, refits []permuted, r *resul
 	if err != nil {
 		return err
 	}
-	later := make([][]permuted, k) // Each starts with the observed data.
+	later := make([]*refits, k) // Each starts with the observed data.
 	var experiments []fit.Experiment
 	for d := 1; d < k; d++ {
-		later[d] = make([]permuted, 1+t.Permutations)
+		later[d] = newRefits(1+t.Permutations, 1)
 		if earlier[d-1].Failure != "" {
-			later[d][0].Failure = earlier[d-1].Failure
+			later[d].failures[0] = earlier[d-1].Failure
 			continue
 		}
 		residuals, permuter, err := flips.residuals(m, earlier[d-1].Scores)
 		if errors.Is(err, resample.ErrTooFewRows) {
-			later[d][0].Failure = err.Error()
+			later[d].failures[0] = err.Error()
 			continue
 		} else if err != nil {
 			return fmt.Errorf("dimension %d: %w", d+1, err)
@@ -48,22 +48,21 @@ func (t Test) stepwise(ctx context.Context, m Model, refits []permuted, r *resul
 				"that needs more blocks or rows", d+1, distinct))
 		}
 		design := fit.Permutations(m.Pipeline.OfDimension(d), permuter, resample.Observed, t.Permutations).On(residuals, "residuals", m.Pipeline, d)
-		experiments = append(experiments, fit.Measure(design, trainingCorrelations, func(i int, p permuted) { later[d][i] = p }))
+		experiments = append(experiments, fit.Measure(design, trainingCorrelations, later[d].take))
 	}
 	if err := m.Session.Run(ctx, experiments...); err != nil {
 		return err
 	}
 
 	observed := slices.Clone(m.Fit.Correlations)
-	null := correlationsOf(refits, k)
 	for d := 1; d < k; d++ {
-		values := correlationsOf(later[d], 1).RawMatrix().Data
+		values := later[d].correlations.RawMatrix().Data
 		observed[d] = values[0] // A NaN gets a p-value of 1.
 		null.SetCol(d, values[1:])
-		if failure := later[d][0].Failure; failure != "" {
+		if failure := later[d].failures[0]; failure != "" {
 			r.Warnings = append(r.Warnings, fmt.Sprintf("dimension %d could not be tested: %s", d+1, failure))
 		} else {
-			noteFailures(failures, fmt.Sprintf("dimension %d, permutation", d+1), later[d][1:])
+			later[d].noteFailures(failures, fmt.Sprintf("dimension %d, permutation", d+1), 1)
 		}
 	}
 	compare(r, observed, null)

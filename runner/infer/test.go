@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/mat"
@@ -68,21 +67,21 @@ func (t Test) Run(ctx context.Context, m Model) (*results.Permtest, error) {
 		WithinBlocks: onTestRows(t.Method) && scheme.within(), FirstOnly: t.FirstOnly,
 	}
 	var (
-		refits   []permuted
+		refitted *refits
 		scores   []*mat.Dense
 		failures fit.Tally
 		err      error
 	)
 	if t.refitsModel() {
-		if refits, r.Views, err = t.refit(ctx, m); err != nil {
+		if refitted, r.Views, err = t.refit(ctx, m); err != nil {
 			return nil, err
 		}
 	}
 	switch t.Method {
 	case Simple:
-		compare(r, m.Fit.Correlations, correlationsOf(refits, m.dimensions()))
+		compare(r, m.Fit.Correlations, refitted.correlations)
 	case Stepwise:
-		err = t.stepwise(ctx, m, refits, r, &failures)
+		err = t.stepwise(ctx, m, refitted.correlations, r, &failures)
 	case CrossValidated:
 		scores, err = t.crossValidated(ctx, m, r, &failures)
 	case HeldOut:
@@ -101,7 +100,9 @@ func (t Test) Run(ctx context.Context, m Model) (*results.Permtest, error) {
 		return nil, err
 	}
 	r.MayHaveMore = t.Method != Simple && r.SignificantDimensions() == m.dimensions() && m.couldHaveMore()
-	noteFailures(&failures, "refit of permutation", refits)
+	if refitted != nil {
+		refitted.noteFailures(&failures, "refit of permutation", 0)
+	}
 	r.Warnings = slices.Concat(t.warnings(m), r.Warnings, failures.Warnings("permutations", "and count against the observed values"))
 	return r, nil
 }
@@ -174,40 +175,4 @@ func compare(r *results.Permtest, observed []float64, null *mat.Dense) {
 	for d, value := range observed {
 		r.PValues = append(r.PValues, resample.PValueAmong(mat.Col(nil, d, null), value))
 	}
-}
-
-// permuted is the result of one permutation.
-type permuted struct {
-	Correlations []float64
-	Loadings     nullLoadings
-	Failure      string
-}
-
-// trainingCorrelations is the statistic of the simple and the stepwise test.
-var trainingCorrelations = fit.Statistic[permuted]{
-	Name: "training correlations",
-	Want: fit.Want{Correlations: true},
-	Of: func(outcome *fit.Outcome) (permuted, error) {
-		return permuted{Correlations: outcome.Correlations, Failure: outcome.Failure}, nil
-	},
-}
-
-func noteFailures(tally *fit.Tally, what string, all []permuted) {
-	for b, p := range all {
-		tally.Add(func() string { return fmt.Sprint(what, " ", b+1) }, p.Failure, nil)
-	}
-}
-
-// correlationsOf has a row per permutation and k columns, with NaN where the fit failed.
-func correlationsOf(all []permuted, k int) *mat.Dense {
-	return rowsOrNaN(lists.Map(all, func(p permuted) []float64 { return p.Correlations }), 0, k)
-}
-
-// rowsOrNaN stacks columns from..to of the rows, with NaN where a row is too short.
-func rowsOrNaN(rows [][]float64, from, to int) *mat.Dense {
-	stacked := mat.NewDense(len(rows), to-from, slices.Repeat([]float64{math.NaN()}, len(rows)*(to-from)))
-	for i, row := range rows {
-		copy(stacked.RawRowView(i), row[min(from, len(row)):])
-	}
-	return stacked
 }

@@ -72,9 +72,9 @@ type PermtestView struct {
 // Files implements [Result].
 func (p *Permtest) Files() []File {
 	k := len(p.Correlations)
-	files := []File{Table("null_correlations.csv", "permutation", numbered("", 1, p.Permutations), numbered("dim", 1, p.Null.RawMatrix().Cols), p.Null)}
+	files := []File{nullTable("null_correlations.csv", numbered("dim", 1, p.Null.RawMatrix().Cols), p.Null)}
 	if p.NullLargest != nil {
-		files = append(files, Table("null_largest.csv", "permutation", numbered("", 1, p.Permutations), []string{"largest"}, mat.NewDense(p.Permutations, 1, p.NullLargest)))
+		files = append(files, nullTable("null_largest.csv", []string{"largest"}, mat.NewDense(p.Permutations, 1, p.NullLargest)))
 	}
 	for _, v := range p.Views {
 		files = slices.Concat(files,
@@ -100,6 +100,20 @@ func (p *Permtest) Files() []File {
 	}
 	p.addFindings(content)
 	return append(files, resultFile(content, p.Warnings))
+}
+
+// nullTable numbers its rows as it writes them, since there may be millions.
+func nullTable(name string, columns []string, x *mat.Dense) File {
+	return csvFile(name, func(w *csvWriter) {
+		w.text("permutation")
+		w.text(columns...)
+		w.endRow()
+		for b := range x.RawMatrix().Rows {
+			w.numbers(float64(b + 1))
+			w.numbers(x.RawRowView(b)...)
+			w.endRow()
+		}
+	})
 }
 
 func (p *Permtest) addFindings(content object) {

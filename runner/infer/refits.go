@@ -1,0 +1,65 @@
+package infer
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/ccaflow/ccaflow/runner/fit"
+)
+
+// permuted is the result of one permutation.
+type permuted struct {
+	Correlations []float64
+	Loadings     nullLoadings
+	Failure      string
+}
+
+// trainingCorrelations is the statistic of the simple and the stepwise test.
+var trainingCorrelations = fit.Statistic[permuted]{
+	Name: "training correlations",
+	Want: fit.Want{Correlations: true},
+	Of: func(outcome *fit.Outcome) (permuted, error) {
+		return permuted{Correlations: outcome.Correlations, Failure: outcome.Failure}, nil
+	},
+}
+
+// refits keep no more of each permutation than its correlations, since there may be millions.
+type refits struct {
+	// correlations has a row per permutation, with NaN where the fit failed.
+	correlations *mat.Dense
+	failures     map[int]string
+}
+
+func newRefits(permutations, k int) *refits {
+	return &refits{allNaN(permutations, k), map[int]string{}}
+}
+
+func (r *refits) take(b int, p permuted) {
+	copy(r.correlations.RawRowView(b), p.Correlations)
+	if p.Failure != "" {
+		r.failures[b] = p.Failure
+	}
+}
+
+// noteFailures numbers the permutations from the row first on.
+func (r *refits) noteFailures(tally *fit.Tally, what string, first int) {
+	for b := first; b < r.correlations.RawMatrix().Rows; b++ {
+		tally.Add(func() string { return fmt.Sprint(what, " ", b-first+1) }, r.failures[b], nil)
+	}
+}
+
+func allNaN(rows, columns int) *mat.Dense {
+	return mat.NewDense(rows, columns, slices.Repeat([]float64{math.NaN()}, rows*columns))
+}
+
+// rowsOrNaN stacks columns from..to of the rows, with NaN where a row is too short.
+func rowsOrNaN(rows [][]float64, from, to int) *mat.Dense {
+	stacked := allNaN(len(rows), to-from)
+	for i, row := range rows {
+		copy(stacked.RawRowView(i), row[min(from, len(row)):])
+	}
+	return stacked
+}
