@@ -34,7 +34,7 @@ func badgerOptions(dir string) badger.Options {
 		WithBlockCacheSize(0).
 		WithChecksumVerificationMode(options.OnBlockRead).
 		WithMaxLevels(2).
-		WithBaseTableSize(16 << 20).
+		WithBaseTableSize(4 << 20). // a merge builds many tables at once, each in a buffer of twice this
 		WithNumCompactors(0).
 		WithNumLevelZeroTablesStall(math.MaxInt32) // with no compactor, a stall would never end
 }
