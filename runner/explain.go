@@ -8,6 +8,7 @@ import (
 	"github.com/ccaflow/ccaflow/cache"
 	"github.com/ccaflow/ccaflow/runner/step"
 	"github.com/ccaflow/ccaflow/runner/suggest"
+	"github.com/ccaflow/ccaflow/runner/work/local"
 )
 
 // history keeps each step's last description, to explain the next miss, and its
@@ -63,23 +64,49 @@ func (h history) holds(text string) bool {
 	return held
 }
 
-func unitsKey(step cache.Key) cache.Key { return cache.Description{}.With("units of", step).Key() }
+// unitsPerPage keeps the list of a long test from having to be in memory whole. A full page has a next one.
+const unitsPerPage = 1 << 15
 
-// rememberUnits records the work behind a result, so that an export can take it along.
-func (h history) rememberUnits(step cache.Key, units []cache.Key) error {
-	var list []byte
-	for _, key := range units {
-		list = append(list, key[:]...)
+func unitsKey(step cache.Key, page int) cache.Key {
+	description := cache.Description{}.With("units of", step)
+	if page > 0 {
+		description = description.With("page", page)
 	}
-	return h.cache.Put(unitsKey(step), list)
+	return description.Key()
 }
 
-func (h history) units(step cache.Key) (units []cache.Key) {
-	list, _ := h.cache.Get(unitsKey(step))
-	for size := len(step); len(list) >= size; list = list[size:] {
-		units = append(units, cache.Key(list))
+// rememberUnits records the work behind a result, so that an export can take it along.
+func (h history) rememberUnits(step cache.Key, units *local.Runner) error {
+	if h.cache == nil {
+		return nil
 	}
-	return units
+	page := 0
+	for keys := range units.Keys(unitsPerPage) {
+		list := make([]byte, 0, len(keys)*len(step))
+		for _, key := range keys {
+			list = append(list, key[:]...)
+		}
+		err := h.cache.Put(unitsKey(step, page), list)
+		if err != nil {
+			return err
+		}
+		page++
+	}
+	return nil
+}
+
+// units returns the keys of the work behind a result, and of the pages that list it.
+func (h history) units(step cache.Key) (keys []cache.Key) {
+	size := len(step)
+	for page, full := 0, true; full; page++ {
+		list, _ := h.cache.Get(unitsKey(step, page))
+		full = len(list) == unitsPerPage*size
+		keys = append(keys, unitsKey(step, page))
+		for ; len(list) >= size; list = list[size:] {
+			keys = append(keys, cache.Key(list))
+		}
+	}
+	return keys
 }
 
 // explain says why the cache has no result for this description.

@@ -148,7 +148,7 @@ func NeededKeys(study *Study, store *cache.Cache) (keys []cache.Key) {
 				key = l.key
 			}
 		}
-		keys = append(append(keys, key, h.key(node.Name), unitsKey(key)), h.units(key)...)
+		keys = append(append(keys, key, h.key(node.Name)), h.units(key)...)
 	}
 	return keys
 }

@@ -35,7 +35,9 @@ type Options struct {
 	// Force names steps to compute afresh. Only, if not nil, names the steps to take, with their ancestors.
 	Force, Only []string
 	Jobs        int
-	Console     *console.Console
+	// Memory is the limit in bytes, as for [NewBudget].
+	Memory  int64
+	Console *console.Console
 	// Profile is as in [host.Options].
 	Profile string
 }
@@ -52,6 +54,7 @@ type run struct {
 	Options
 	study    *Study
 	cores    *local.Cores
+	budget   *Budget
 	host     *host.Host
 	folder   *folder
 	history  history
@@ -79,12 +82,17 @@ func Run(ctx context.Context, study *Study, opts Options) (Record, error) {
 	if err != nil {
 		return Record{}, err
 	}
+	budget := NewBudget(study, opts.Memory)
+	err = opts.refuseTooLarge(ctx, study, selected, budget)
+	if err != nil {
+		return Record{}, err
+	}
 	folder, err := openFolder(ctx, study, opts, selected)
 	if err != nil {
 		return Record{}, err
 	}
 	r := &run{
-		Options: opts, study: study, folder: folder, selected: selected,
+		Options: opts, study: study, folder: folder, selected: selected, budget: budget,
 		cores:   local.NewCores(opts.Jobs),
 		host:    host.New(host.Options{Jobs: opts.Jobs, Profile: opts.Profile, Log: opts.Console.Log}),
 		history: history{opts.Cache, study.Flow.Name},
@@ -172,11 +180,18 @@ func (r *run) update(ctx context.Context, node *step.Node, units *local.Runner, 
 
 	if l.encoded == nil {
 		record.Status = Ran
+		need := r.need(node)
+		units.Memory, err = r.budget.Reserve(ctx, need)
+		if err != nil {
+			return err
+		}
+		defer units.Memory.Release()
 		units.Log.Info().Msg("running: " + l.reason)
+		units.Log.Debug().Msg(r.budget.describe(need))
 		if l.encoded, err = r.compute(ctx, node, l.key, units); err != nil {
 			return err
 		}
-		if err = errors.Join(node.Restore(l.encoded), r.history.rememberUnits(l.key, units.Units())); err != nil {
+		if err = errors.Join(node.Restore(l.encoded), r.history.rememberUnits(l.key, units)); err != nil {
 			return err
 		}
 	}
@@ -194,7 +209,7 @@ func (r *run) update(ctx context.Context, node *step.Node, units *local.Runner, 
 	return r.folder.publish(node.Name, record.Key, node.Digest, node.Files(), r.dependants(node))
 }
 
-func (r *run) onCluster(node *step.Node) bool { return r.Cluster != nil && node.Kind.Distributed }
+func (o Options) onCluster(node *step.Node) bool { return o.Cluster != nil && node.Kind.Distributed }
 
 func (r *run) compute(ctx context.Context, node *step.Node, key cache.Key, units *local.Runner) (encoded []byte, err error) {
 	if r.onCluster(node) {

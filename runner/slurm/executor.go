@@ -8,7 +8,6 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"slices"
 
 	"github.com/ccaflow/ccaflow/runner"
 	"github.com/ccaflow/ccaflow/runner/results"
@@ -69,7 +68,7 @@ func (s *executor) cancel() error {
 func (s *executor) draft(w *local.Runner) (order submission, err error) {
 	order = submission{
 		Build: s.study.Build.Identity, Architecture: work.Architecture(), Flow: s.study.Flow.Snapshot, Step: s.node.Name,
-		Known: filepath.Join(s.dir, "known-"+rand.Text()), Asked: len(w.Units()), CPUs: s.CPUs,
+		Known: filepath.Join(s.dir, "known-"+rand.Text()), Asked: w.Units(), CPUs: s.CPUs,
 	}
 	if order.Folder, err = os.Getwd(); err != nil {
 		return order, err
@@ -94,7 +93,7 @@ func (s *executor) known(w *local.Runner) (k known, err error) {
 			return k, err
 		}
 	}
-	for keys := range slices.Chunk(w.Units(), 256) {
+	for keys := range w.Keys(256) {
 		for i, value := range w.Cache.GetMany(keys) {
 			if value != nil {
 				k.Units[keys[i]] = value

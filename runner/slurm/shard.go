@@ -53,7 +53,7 @@ func (t *task) compute(w *local.Runner, earlier, done units, runStep func() erro
 
 // Execute computes earlier work that the submitter could not supply, and stops the step where the submitter stood.
 func (s *shard) Execute(ctx context.Context, w *local.Runner, jobs []local.Job) error {
-	if len(w.Units()) < s.asked {
+	if w.Units() < s.asked {
 		return w.Cores.Execute(ctx, w, jobs)
 	}
 	unmet := maps.Clone(s.wanted)

@@ -3,6 +3,7 @@ package slurm
 import (
 	"context"
 	"io"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -57,7 +58,7 @@ func TestAShard(t *testing.T) {
 	}
 	submitter := newRunner()
 	require.NoError(t, new(toyStep).run(t.Context(), submitter))
-	keys := submitter.Units()
+	keys := slices.Concat(slices.Collect(submitter.Keys(4))...)
 	own := &task{submission: &submission{Asked: 10, Shards: [][]cache.Key{keys[6:9]}}}
 	compute := func(step *toyStep, earlier, done units) error {
 		w := newRunner()

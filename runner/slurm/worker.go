@@ -63,7 +63,11 @@ func (t *task) work(ctx context.Context, done units, version string, registry wo
 		return err
 	}
 	_ = os.Chdir(t.Folder) // Only third-party plugins need it, and they say so.
-	node, err := t.restore(ctx, earlier, version, registry, out)
+	study, node, err := t.restore(ctx, earlier, version, registry, out)
+	if err != nil {
+		return err
+	}
+	memory, err := reserve(ctx, runner.NewBudget(study, 0), node.Memory())
 	if err != nil {
 		return err
 	}
@@ -72,11 +76,20 @@ func (t *task) work(ctx context.Context, done units, version string, registry wo
 	defer plugins.Close()
 	bar := out.Start(t.Step)
 	defer bar.Finish()
-	w := &local.Runner{Build: t.Build, Cores: local.NewCores(t.CPUs), Progress: bar, Log: out.Log}
+	w := &local.Runner{Build: t.Build, Cores: local.NewCores(t.CPUs), Memory: memory, Progress: bar, Log: out.Log}
 	return t.compute(w, earlier.Units, done, func() error {
 		_, err := node.Run(ctx, step.Env{Runner: w, Engines: engine.On(plugins)})
 		return err
 	})
+}
+
+// reserve refuses a step that cannot fit, since every other job has as little memory.
+func reserve(ctx context.Context, budget *runner.Budget, need local.Need) (*local.Reservation, error) {
+	err := budget.Check(need)
+	if err != nil {
+		return nil, refusal(err.Error() + " (--slurm-memory)")
+	}
+	return budget.Reserve(ctx, need)
 }
 
 // checkNode compares the parts of every key that a node brings with it.
@@ -96,14 +109,14 @@ func (s *submission) checkNode() error {
 }
 
 // restore loads the study, and checks that the step is the submitter's in every respect.
-func (s *submission) restore(ctx context.Context, earlier known, version string, registry workflow.Registry, out *console.Console) (*step.Node, error) {
+func (s *submission) restore(ctx context.Context, earlier known, version string, registry workflow.Registry, out *console.Console) (*runner.Study, *step.Node, error) {
 	flow, err := s.Flow.Load(registry)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	study, err := runner.Load(ctx, flow, version, s.CPUs, out.Log)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	for _, node := range study.Nodes {
 		if encoded, ok := earlier.Steps[node.Name]; ok {
@@ -111,12 +124,12 @@ func (s *submission) restore(ctx context.Context, earlier known, version string,
 		}
 	}
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	node := study.Nodes[slices.IndexFunc(study.Nodes, func(n *step.Node) bool { return n.Name == s.Step })]
 	description, err := node.Describe()
 	if changes := description.Changes(s.Description); err == nil && len(changes) > 0 {
 		err = refusal("this node differs from the submitter in: " + strings.Join(changes, ", "))
 	}
-	return node, err
+	return study, node, err
 }

@@ -45,6 +45,19 @@ func hashViews(set *dataset.Dataset, rows *dataset.Rows, jobs int) []cache.Diges
 	return hashes
 }
 
+// Bytes is roughly the memory of the views, with the names of their rows and columns.
+func (d *Data) Bytes() (total int64) {
+	const number, name = 8, 32
+	rows := d.Train.Len()
+	if d.Holdout != nil {
+		rows += d.Holdout.Len()
+	}
+	for _, view := range d.Views {
+		total += int64(len(view.Features)) * (number*int64(rows) + name)
+	}
+	return total + int64(rows)*name
+}
+
 // WithTarget returns the data set with an outcome.
 func (d *Data) WithTarget(target *readout.Target) (*Data, error) {
 	data, err := d.Data.WithTarget(target, d.Dataset)

@@ -19,8 +19,8 @@ import (
 )
 
 // Step is what the settings of a [workflow.StepType] must be. They may also have a
-// method Files() []results.File, for files that are no part of the result, and
-// Names(views []string) []string, for [Node.Names].
+// method Files() []results.File, for files that are no part of the result,
+// Names(views []string) []string, for [Node.Names], and Memory() local.Need.
 type Step interface {
 	// Bind checks the step against its data and inputs, and may change what its node hands on.
 	Bind(n *Node, problems *Problems)
@@ -141,6 +141,15 @@ func (n *Node) Names() []string {
 		names = append(names, further.Names(n.Source.Data.ViewNames())...)
 	}
 	return names
+}
+
+// Memory estimates what running the step takes besides the data. It is zero if that is little.
+func (n *Node) Memory() local.Need {
+	large, ok := n.step.(interface{ Memory() local.Need })
+	if !ok {
+		return local.Need{}
+	}
+	return large.Memory()
 }
 
 // Ancestors are the steps that this one descends from, each after its own.

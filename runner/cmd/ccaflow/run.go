@@ -72,6 +72,7 @@ func (a *app) runCommand() *cobra.Command {
 	var (
 		opts      runOptions
 		profile   string
+		memory    string
 		cluster   clusterFlags
 		overwrite *bool
 	)
@@ -80,6 +81,10 @@ func (a *app) runCommand() *cobra.Command {
 		Short: "Run the steps of a workflow that are out of date",
 		Args:  exactly(1, "one workflow file"),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
+			limit, err := parseMemory(memory)
+			if err != nil {
+				return err
+			}
 			profile, err := startProfile(profile)
 			if err != nil {
 				return err
@@ -94,6 +99,7 @@ func (a *app) runCommand() *cobra.Command {
 				return err
 			}
 			options.Profile, options.Cluster = profile.path, executor
+			options.Memory = limit
 			options.Guard = output.Guard{Inputs: append(study.Inputs(), cluster.profile), Overwrite: *overwrite}
 			if err := profile.check(study, options.Guard); err != nil {
 				done()
@@ -109,8 +115,21 @@ func (a *app) runCommand() *cobra.Command {
 	opts.addFlags(cmd)
 	cluster.addFlags(cmd)
 	overwrite = overwriteFlag(cmd)
+	cmd.Flags().StringVar(&memory, "memory", "", "memory for all steps and plugins together, a `SIZE` such as 8GiB (default the machine's or the cgroup's)")
 	cmd.Flags().StringVar(&profile, "cpuprofile", "", "write a CPU profile to `FILE`, and one for each Go plugin to FILE.FAMILY")
 	return a.againIfCodeChanges(cmd)
+}
+
+// parseMemory returns 0 if no limit is stated.
+func parseMemory(text string) (int64, error) {
+	if text == "" {
+		return 0, nil
+	}
+	limit, err := parseSize("--memory", text)
+	if err == nil && limit == 0 {
+		err = errors.New("--memory must be above 0; leave it out to use all there is")
+	}
+	return limit, err
 }
 
 func setFlag(cmd *cobra.Command, overrides *[]string) {

@@ -2,7 +2,6 @@ package local
 
 import (
 	"context"
-	"slices"
 	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
@@ -22,40 +21,42 @@ func NewCores(count int) *Cores {
 	return &Cores{count, semaphore.NewWeighted(int64(count))}
 }
 
-// batch is some units of one job.
-type batch struct {
-	job   int
-	units []int
-}
-
 // Execute implements [Executor].
-func (c *Cores) Execute(ctx context.Context, _ *Runner, jobs []Job) error {
-	var batches []batch
-	for i, job := range jobs {
-		for _, units := range c.divide(job.Units, job.Batch) {
-			batches = append(batches, batch{i, units})
-		}
-	}
-	batches = rejoin(c.taper(batches), jobs)
+func (c *Cores) Execute(ctx context.Context, r *Runner, jobs []Job) error {
 	pending := make([]atomic.Int64, len(jobs))
-	for _, b := range batches {
-		pending[b.job].Add(1)
+	for i, job := range jobs {
+		pending[i].Store(int64(len(job.Units)))
 	}
 	group, ctx := errgroup.WithContext(ctx)
-	for _, b := range batches {
-		if err := c.free.Acquire(ctx, 1); err != nil {
+	for b := range c.batches(jobs) {
+		err := c.acquire(ctx, r.Memory)
+		if err != nil {
 			group.Go(func() error { return err })
 			break
 		}
 		group.Go(func() error {
+			defer r.Memory.endBatch()
 			err := c.compute(ctx, jobs[b.job], b.units)
-			if pending[b.job].Add(-1) == 0 {
+			if pending[b.job].Add(-int64(len(b.units))) == 0 {
 				jobs[b.job].Release()
 			}
 			return err
 		})
 	}
 	return group.Wait()
+}
+
+// acquire waits for memory first, so that no core stands idle meanwhile.
+func (c *Cores) acquire(ctx context.Context, memory *Reservation) error {
+	err := memory.startBatch(ctx)
+	if err != nil {
+		return err
+	}
+	err = c.free.Acquire(ctx, 1)
+	if err != nil {
+		memory.endBatch()
+	}
+	return err
 }
 
 // compute gives back the core that the caller has acquired.
@@ -66,47 +67,4 @@ func (c *Cores) compute(ctx context.Context, job Job, units []int) error {
 	}
 	defer c.free.Release(int64(1 + spare))
 	return work.Guarded(func() error { return job.Compute(work.WithSpareCores(ctx, spare), units, job.Deliver) })
-}
-
-// divide cuts units into batches of at most size, equally many for each core.
-func (c *Cores) divide(units []int, size int) [][]int {
-	rounds := (len(units) + size*c.count - 1) / (size * c.count)
-	parts := make([][]int, min(len(units), rounds*c.count))
-	for i := range parts {
-		parts[i] = units[i*len(units)/len(parts) : (i+1)*len(units)/len(parts)]
-	}
-	return parts
-}
-
-// taper cuts the last batch of each core in four, so that all end at about the same time.
-func (c *Cores) taper(batches []batch) []batch {
-	if c.count == 1 || len(batches) <= c.count {
-		return batches
-	}
-	last := len(batches) - c.count
-	tapered := slices.Clone(batches[:last])
-	for _, whole := range batches[last:] {
-		for units := range slices.Chunk(whole.units, (len(whole.units)+3)/4) {
-			tapered = append(tapered, batch{whole.job, units})
-		}
-	}
-	return tapered
-}
-
-// rejoin moves units that were cut off from their run back into its batch.
-func rejoin(batches []batch, jobs []Job) (joined []batch) {
-	for _, b := range batches {
-		if last := len(joined) - 1; last >= 0 && joined[last].job == b.job {
-			together := max(1, jobs[b.job].Together)
-			earlier := joined[last].units
-			end := (earlier[len(earlier)-1]/together + 1) * together
-			stray, _ := slices.BinarySearch(b.units, end)
-			joined[last].units = append(slices.Clip(earlier), b.units[:stray]...)
-			b.units = b.units[stray:]
-		}
-		if len(b.units) > 0 {
-			joined = append(joined, b)
-		}
-	}
-	return joined
 }

@@ -3,6 +3,7 @@ package local
 
 import (
 	"context"
+	"iter"
 	"sync"
 	"sync/atomic"
 
@@ -52,7 +53,9 @@ type Runner struct {
 	// Build identifies the program, on which every unit depends.
 	Build string
 	Cores *Cores
-	Cache Store
+	// Memory bounds the batches at once. It may be nil.
+	Memory *Reservation
+	Cache  Store
 	// Executor is Cores, unless the work goes to a cluster.
 	Executor Executor
 	// Fresh is set if cached units are not to be read.
@@ -61,11 +64,42 @@ type Runner struct {
 	Log      zerolog.Logger
 
 	FitsRun, FitsReused atomic.Int64
-	units               []cache.Key
+	asked               []asked
 }
 
-// Units returns the keys of the units of work so far.
-func (r *Runner) Units() []cache.Key { return r.units }
+// asked is what it takes to name a series' units again. Their keys would outweigh a test's results.
+type asked struct {
+	units int
+	id    func(unit int) string
+}
+
+// Units counts the units of work so far.
+func (r *Runner) Units() (count int) {
+	for _, series := range r.asked {
+		count += series.units
+	}
+	return count
+}
+
+// Keys yields those of the units of work so far, in pages of some size. Only the last is shorter, and it may be empty.
+func (r *Runner) Keys(size int) iter.Seq[[]cache.Key] {
+	return func(yield func([]cache.Key) bool) {
+		var page []cache.Key
+		for _, series := range r.asked {
+			for unit := range series.units {
+				page = append(page, r.key(series.id(unit)))
+				if len(page) < size {
+					continue
+				}
+				if !yield(page) {
+					return
+				}
+				page = nil
+			}
+		}
+		yield(page)
+	}
+}
 
 // Do implements [work.Runner].
 func (r *Runner) Do(ctx context.Context, compute func() error) error {
@@ -84,6 +118,7 @@ func (r *Runner) Run(ctx context.Context, all ...work.Series) error {
 	)
 	for _, series := range all {
 		r.Progress.Expect(series.Units * series.Fits)
+		r.asked = append(r.asked, asked{series.Units, series.ID})
 		missing := r.takeCached(ctx, series)
 		if missing != nil {
 			jobs = append(jobs, r.job(series, missing, &taking))
@@ -99,11 +134,11 @@ func (r *Runner) Run(ctx context.Context, all ...work.Series) error {
 	return err
 }
 
-func (r *Runner) key(series work.Series, unit int) cache.Key {
+func (r *Runner) key(id string) cache.Key {
 	return cache.Description{
 		{Label: "ccaflow", Value: r.Build},
 		{Label: "architecture", Value: work.Architecture()},
-		{Label: "unit", Value: series.ID(unit)},
+		{Label: "unit", Value: id},
 	}.Key()
 }
 
@@ -117,12 +152,14 @@ func (r *Runner) takeCached(ctx context.Context, series work.Series) (missing []
 	for from := 0; from < series.Units && ctx.Err() == nil; from += lookup {
 		keys := make([]cache.Key, min(lookup, series.Units-from))
 		for i := range keys {
-			keys[i] = r.key(series, from+i)
+			keys[i] = r.key(series.ID(from + i))
 		}
-		r.units = append(r.units, keys...)
 		for i, encoded := range store.GetMany(keys) {
 			value := series.New()
 			if encoded == nil || results.Decode(encoded, value) != nil {
+				if missing == nil {
+					missing = make([]int, 0, series.Units-from-i) // Growing it would take several times as much.
+				}
 				missing = append(missing, from+i)
 				continue
 			}
@@ -138,7 +175,7 @@ func (r *Runner) takeCached(ctx context.Context, series work.Series) (missing []
 func (r *Runner) job(series work.Series, units []int, taking *sync.Mutex) Job {
 	return Job{
 		Units: units, Batch: series.Batch, Together: series.Together, Spreads: series.Spreads,
-		Key: func(unit int) cache.Key { return r.key(series, unit) },
+		Key: func(unit int) cache.Key { return r.key(series.ID(unit)) },
 		Compute: func(ctx context.Context, units []int, emit func(int, []byte) error) error {
 			return series.Compute(ctx, units, func(unit int, value any) error {
 				encoded, err := results.Encode(value)
@@ -158,7 +195,7 @@ func (r *Runner) job(series work.Series, units []int, taking *sync.Mutex) Job {
 			taking.Lock()
 			series.Take(unit, value)
 			taking.Unlock()
-			return r.Cache.Put(r.key(series, unit), encoded)
+			return r.Cache.Put(r.key(series.ID(unit)), encoded)
 		},
 		Release: sync.OnceFunc(func() {
 			if series.Release != nil {

@@ -113,7 +113,7 @@ func TestAnUnreadableUnitIsComputedAgain(t *testing.T) {
 	store := openCache(t)
 	first := newRunner(store, 2)
 	newSquares(5).run(t, first, 0)
-	if err := store.Put(first.Units()[4], []byte("no number")); err != nil {
+	if err := store.Put(first.key(work.Digest(4)), []byte("no number")); err != nil {
 		t.Fatal(err)
 	}
 	newSquares(5).run(t, newRunner(store, 2), 4)

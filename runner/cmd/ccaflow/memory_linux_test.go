@@ -1,0 +1,29 @@
+package main
+
+import (
+	"fmt"
+	"syscall"
+	"testing"
+)
+
+// BenchmarkLongTestMemory reports the runner's peak memory in a short and a long test of 40 rows, with an empty cache.
+func BenchmarkLongTestMemory(b *testing.B) {
+	for _, method := range []string{"simple", "holdout", "cv"} {
+		for _, permutations := range []int{10_000, 100_000} {
+			b.Run(fmt.Sprint(method, "/", permutations), func(b *testing.B) {
+				p := newProject(b)
+				p.simulate(40, 3, 3)
+				p.write("flow.yaml", fmt.Sprintf(`version: 1
+data: {study: {views: {a: a.csv, b: b.csv}, holdout: {fraction: 0.4}}}
+steps:
+  model: {type: fit, estimator: rCCA, cv: 2}
+  test: {type: permtest, input: model, method: %s, n_permutations: %d, features: false}`, method, permutations))
+				for b.Loop() {
+					cmd := p.command("run", "flow.yaml", "--jobs", "1", "--cache", b.TempDir())
+					p.check(cmd.Run())
+					b.ReportMetric(float64(cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss)/1024, "peak-MiB")
+				}
+			})
+		}
+	}
+}
