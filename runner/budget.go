@@ -4,15 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"os"
 	"runtime/debug"
 	"slices"
 
-	"github.com/KimMachineGun/automemlimit/memlimit"
 	"github.com/dustin/go-humanize"
 
 	"github.com/ccaflow/ccaflow/runner/step"
+	"github.com/ccaflow/ccaflow/runner/table"
 	"github.com/ccaflow/ccaflow/runner/work/local"
 )
 
@@ -33,7 +32,7 @@ type Budget struct {
 func NewBudget(study *Study, limit int64) *Budget {
 	b := &Budget{limit: limit, origin: "--memory allows", resident: programBytes}
 	if limit == 0 {
-		b.limit = machineMemory()
+		b.limit = int64(table.MemoryLimit())
 		b.origin = "this machine or job has"
 	}
 	for _, data := range study.Data {
@@ -45,17 +44,6 @@ func NewBudget(study *Study, limit int64) *Budget {
 		debug.SetMemoryLimit(max(b.limit/4*3, b.resident))
 	}
 	return b
-}
-
-func machineMemory() int64 {
-	limit := uint64(math.MaxInt64)
-	for _, provider := range []memlimit.Provider{memlimit.FromSystem, memlimit.FromCgroup} {
-		size, err := provider()
-		if err == nil {
-			limit = min(limit, size)
-		}
-	}
-	return int64(limit)
 }
 
 // Check says why a step cannot fit even alone, with one batch at a time.

@@ -62,6 +62,25 @@ func (f *Fit) ScoresHoldout() bool {
 	return !slices.ContainsFunc(f.Views, func(v FitView) bool { return v.HoldoutScores == nil })
 }
 
+// storedSize estimates the bytes of the fit's encoding, from above.
+func (f *Fit) storedSize() int {
+	const fixed, perLabel = 4096, 64
+	size := fixed + len(f.Model) + perLabel*(len(f.IDs)+len(f.HoldoutIDs))
+	for _, v := range f.Views {
+		size += perLabel * (len(v.Features) + len(v.Inputs))
+		matrices := []*mat.Dense{v.Scores, v.HoldoutScores, v.CVScores, v.Loadings, v.Weights, v.Directions, v.Importance}
+		if v.Shapes != nil {
+			matrices = append(matrices, v.Shapes.X, v.Shapes.Values)
+		}
+		for _, x := range matrices {
+			if x != nil {
+				size += 8 * len(x.RawMatrix().Data)
+			}
+		}
+	}
+	return size
+}
+
 // NoWeights answers whoever looks for a nonlinear model's weights.
 const NoWeights = "A nonlinear model has no weights. Read shape_<view>.csv (additive models), importance_<view>.csv (trees) or loadings_<view>.csv."
 

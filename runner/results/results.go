@@ -3,6 +3,7 @@
 package results
 
 import (
+	"bytes"
 	"io"
 	"math"
 
@@ -41,7 +42,7 @@ func bytesFile(name string, content []byte) File {
 
 // The options are constant and valid, so the errors are always nil.
 var (
-	encoder, _ = cbor.EncOptions{Sort: cbor.SortBytewiseLexical}.EncMode()
+	encoder, _ = cbor.EncOptions{Sort: cbor.SortBytewiseLexical}.UserBufferEncMode()
 	decoder, _ = cbor.DecOptions{
 		MaxArrayElements: math.MaxInt32,
 		MaxMapPairs:      math.MaxInt32,
@@ -50,7 +51,16 @@ var (
 )
 
 // Encode turns a value into bytes that depend on the value alone.
-func Encode(v any) ([]byte, error) { return encoder.Marshal(v) }
+func Encode(v any) ([]byte, error) {
+	fit, ok := v.(*Fit)
+	if !ok {
+		return encoder.Marshal(v)
+	}
+	// A model can be as large as its data, so its buffer should neither grow nor be copied.
+	buffer := bytes.NewBuffer(make([]byte, 0, fit.storedSize()))
+	err := encoder.MarshalToBuffer(v, buffer)
+	return buffer.Bytes(), err
+}
 
 // Decode reverses [Encode]. An integer in an interface comes back as an int64.
 func Decode(data []byte, v any) error { return decoder.Unmarshal(data, v) }

@@ -192,9 +192,9 @@ func TestDamageIsReported(t *testing.T) {
 }
 
 func TestTablesBeyondMemoryAreRefused(t *testing.T) {
-	limit := memoryLimit
-	t.Cleanup(func() { memoryLimit = limit })
-	memoryLimit = func() uint64 { return 7000 }
+	limit := MemoryLimit
+	t.Cleanup(func() { MemoryLimit = limit })
+	MemoryLimit = func() uint64 { return 7000 }
 	for name, data := range map[string][]byte{
 		"x.csv":     []byte("a\n" + strings.Repeat("1.5\n", 1000)),
 		"x.npy":     npyFile("|i1", "False", "1000,", make([]int8, 1000)),

@@ -34,8 +34,8 @@ func checkDeflated(size, packed float64) error {
 	return checkUnpacked(size)
 }
 
-// memoryLimit is the lesser of the machine's memory and the cgroup's.
-var memoryLimit = sync.OnceValue(func() uint64 {
+// MemoryLimit is the lesser of the machine's memory and the cgroup's.
+var MemoryLimit = sync.OnceValue(func() uint64 {
 	limit := uint64(math.MaxInt)
 	for _, provider := range []memlimit.Provider{memlimit.FromSystem, memlimit.FromCgroup} {
 		if size, err := provider(); err == nil {
@@ -53,9 +53,9 @@ const (
 
 func checkMemory(file string, rows, columns, cellSize int) error {
 	size := float64(rows) * float64(columns) * float64(cellSize)
-	if size <= float64(memoryLimit()) {
+	if size <= float64(MemoryLimit()) {
 		return nil
 	}
 	return fmt.Errorf("%s: about %d rows of %d columns need %s of memory, but this machine or job has %s; choose fewer with `columns`, or run with more memory",
-		file, rows, columns, humanize.IBytes(uint64(min(size, 1<<63))), humanize.IBytes(memoryLimit()))
+		file, rows, columns, humanize.IBytes(uint64(min(size, 1<<63))), humanize.IBytes(MemoryLimit()))
 }
