@@ -19,6 +19,7 @@ class Workload(NamedTuple):
     grid: dict[str, list[float]]
     # The other build's. Ours makes five times as many, so that both run about as long.
     permutations: int
+    method: str = "auto"
 
 
 OMICS = (150, 200, 184)
@@ -28,6 +29,7 @@ WORKLOADS = {
     "pmd": Workload(OMICS, "PMDCCA", 3, {"tau": [i / 10 for i in range(1, 9)]}, 60),
     "ipls": Workload(OMICS, "IPLSCCA", 2, {"alpha": [0.05, 0.1, 0.2, 0.3]}, 60),
     "ridge": Workload((2000, 240, 76), "rCCA", 5, {}, 200),
+    "ridge-cv": Workload((2000, 240, 76), "rCCA", 5, {}, 200, "cv"),
 }
 
 
@@ -55,7 +57,7 @@ def write(folder: Path, work: Workload, views: list[Any]) -> None:
     steps = {
         "clean": {"type": "preprocess", "ops": ["standardize"]},
         "model": model,
-        "test": {"type": "permtest", "input": "model"},
+        "test": {"type": "permtest", "input": "model", "method": work.method},
     }
     data = {"study": {"views": {"a": "a.npy", "b": "b.npy"}}}
     (folder / "flow.yaml").write_text(json.dumps({"version": 1, "data": data, "steps": steps}))

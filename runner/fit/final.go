@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"runtime"
 	"runtime/debug"
-	"slices"
 
 	"gonum.org/v1/gonum/mat"
 
@@ -104,6 +103,10 @@ func (s Session) final(ctx context.Context, p Pipeline) (*results.Fit, error) {
 	}
 	result := s.Data.summarise(p, outcome, shapes)
 	releaseCopies(len(outcome.State) + resultBytes(result))
+	fromOthers := make([]*readout.Readout, len(views))
+	for i, view := range views {
+		result.Views[i].VarianceExplained, fromOthers[i] = readout.Explain(view.Train, outcome.Train, i)
+	}
 	var learnt *readout.Readout
 	if s.Data.Target != nil {
 		learnt = readout.Learn(outcome.Train, s.Data.Target)
@@ -115,7 +118,7 @@ func (s Session) final(ctx context.Context, p Pipeline) (*results.Fit, error) {
 	if s.Data.Holdout != nil {
 		s.Data.addHoldout(result, outcome, learnt)
 	}
-	result.Model, err = s.Data.save(p, outcome, learnt)
+	result.Model, err = s.Data.save(p, outcome, fromOthers, learnt)
 	return result, err
 }
 
@@ -183,7 +186,7 @@ func (d *Data) summarise(p Pipeline, outcome *Outcome, shapes []*results.Shapes)
 			Name: view.Name, Features: view.Features, Inputs: outcome.Views[i].Recipe.Names(view.Features),
 			Scores: outcome.Train[i], Loadings: outcome.Loadings[i], Weights: outcome.Weights[i],
 			Directions: details.Directions, Importance: details.Importance,
-			Deviation: details.TrainDeviation, VarianceExplained: readout.VarianceExplained(outcome.Views[i].Train, outcome.Train[i]),
+			Deviation: details.TrainDeviation,
 		}
 		part.Reduction = reduction(outcome.Views[i].Recipe, view.Features, part.Weights)
 		if details.Shapes != nil {
@@ -206,17 +209,15 @@ func reduction(recipe prep.Fitted, features []string, weights *mat.Dense) *resul
 }
 
 // save returns the model file, or nil if the estimator cannot save.
-func (d *Data) save(p Pipeline, outcome *Outcome, learnt *readout.Readout) ([]byte, error) {
+func (d *Data) save(p Pipeline, outcome *Outcome, fromOthers []*readout.Readout, learnt *readout.Readout) ([]byte, error) {
 	if outcome.State == nil {
 		return nil, nil
 	}
 	saved := model.Model{Family: p.Estimator.Family.Name, Estimator: p.Estimator.Name, Params: p.Params, State: outcome.State}
 	saved.Plugin = p.Estimator.Family.ThirdPartyIdentity()
 	for i, view := range d.Views {
-		others := slices.Clone(outcome.Train)
-		others[i] = nil
 		saved.Views = append(saved.Views, model.View{
-			Name: view.Name, Features: view.Features, Recipe: outcome.Views[i].Recipe, Readout: readout.Regress(others, outcome.Views[i].Train),
+			Name: view.Name, Features: view.Features, Recipe: outcome.Views[i].Recipe, Readout: fromOthers[i],
 		})
 	}
 	if learnt != nil {

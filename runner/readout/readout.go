@@ -49,14 +49,20 @@ func Learn(scores []*mat.Dense, t *Target) *Readout {
 //
 //	prediction = f + t'(Z'Z/(n-1) + eI)⁻¹ Z'(F-f)/(n-1),  e = 5/n
 func Regress(scores []*mat.Dense, columns *mat.Dense) *Readout {
-	r := &Readout{Inputs: inputsOf(scores), Means: numeric.Means(columns)}
+	means := numeric.Means(columns)
+	return regress(scores, means, func(z *mat.Dense) *mat.Dense { return numeric.CenteredCross(columns, means, z) })
+}
+
+// regress takes the columns' means, and a function that gives (F-f)'Z.
+func regress(scores []*mat.Dense, means []float64, cross func(z *mat.Dense) *mat.Dense) *Readout {
+	r := &Readout{Inputs: inputsOf(scores), Means: means}
 	if r.Inputs == nil {
 		return r
 	}
 	z := join(r.Inputs, scores)
 	n, _ := z.Dims()
 	r.Covariance = covariance(z, n-1)
-	r.Cross = mat.DenseCopyOf(numeric.CenteredCross(columns, r.Means, z).T())
+	r.Cross = mat.DenseCopyOf(cross(z).T())
 	floats.Scale(1/float64(n-1), r.Cross.RawMatrix().Data)
 	return r
 }

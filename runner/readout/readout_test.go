@@ -136,7 +136,9 @@ func TestSharesAddUpToWhatRegressionExplains(t *testing.T) {
 	x, _ := draw(0, 30, 6)
 	scores, _ := draw(1, 30, 3)
 	scores.SetCol(2, mat.Col(nil, 0, scores))
-	shares := VarianceExplained(x, scores)
+	others, _ := draw(2, 30, 2)
+	shares, fromOthers := Explain(x, []*mat.Dense{scores, others}, 0)
+	expectClose(t, fromOthers.Cross.RawMatrix().Data, Regress([]*mat.Dense{nil, others}, x).Cross.RawMatrix().Data)
 	centred := numeric.Centered(x, numeric.Means(x))
 	for d := range 2 {
 		z := numeric.UnitColumns(numeric.Columns(scores, lists.Range(d+1)))

@@ -2,6 +2,7 @@ package readout
 
 import (
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
@@ -9,10 +10,38 @@ import (
 	"github.com/ccaflow/ccaflow/sdk/numeric"
 )
 
-// VarianceExplained returns |X'q_d|² / |X|² for a centred view X, where the q_d are its centred scores made
-// orthonormal in order. So no variance counts twice, and the first d shares add up to what a regression
-// on d scores explains. This is the corrected average variance explained of RGCCA.
-func VarianceExplained(x, scores *mat.Dense) []float64 {
+// Explain returns the share of a view's variance that each of its own scores explains, and its [Regress]ion on the other views' scores.
+//
+// The share is |X'q_d|² / |X|² for the centred view X, where the q_d are its centred scores made orthonormal in order.
+// So no variance counts twice, and the first d shares add up to what a regression on d scores explains.
+// This is the corrected average variance explained of RGCCA.
+func Explain(x *mat.Dense, scores []*mat.Dense, view int) (shares []float64, fromOthers *Readout) {
+	means := numeric.Means(x)
+	q := orthonormal(scores[view])
+	_, k := q.Dims()
+	others := slices.Clone(scores)
+	others[view] = nil
+	var products *mat.Dense
+	fromOthers = regress(others, means, func(z *mat.Dense) *mat.Dense {
+		// Both go side by side into one product, which reads the view once.
+		var both mat.Dense
+		both.Augment(q, z)
+		products = numeric.CenteredCross(x, means, &both)
+		return products.Slice(0, len(means), k, both.RawMatrix().Cols).(*mat.Dense)
+	})
+	if products == nil {
+		products = numeric.CenteredCross(x, means, q)
+	}
+	total := floats.Norm(numeric.Norms(x, means), 2)
+	shares = make([]float64, k)
+	for d := 0; d < k && total > 0; d++ {
+		shares[d] = square(floats.Norm(mat.Col(nil, d, products), 2) / total)
+	}
+	return shares, fromOthers
+}
+
+// orthonormal centres the columns and applies Gram-Schmidt. One that the earlier ones span becomes 0.
+func orthonormal(scores *mat.Dense) *mat.Dense {
 	const remnant = 1e-8
 	q := numeric.UnitColumns(scores)
 	_, k := q.Dims()
@@ -30,12 +59,5 @@ func VarianceExplained(x, scores *mat.Dense) []float64 {
 		q.SetCol(d, column)
 		earlier = append(earlier, column)
 	}
-	means := numeric.Means(x)
-	total := floats.Norm(numeric.Norms(x, means), 2)
-	products := numeric.CenteredCross(x, means, q)
-	shares := make([]float64, k)
-	for d := 0; d < k && total > 0; d++ {
-		shares[d] = square(floats.Norm(mat.Col(nil, d, products), 2) / total)
-	}
-	return shares
+	return q
 }
