@@ -64,12 +64,16 @@ def write(folder: Path, work: Workload, views: list[Any]) -> None:
 
 
 def ccaflow(program: Path, folder: Path, permutations: int) -> float:
-    """The seconds for 1,000 permutations, scaled up from a whole process that finds only the model in its cache."""
-    shutil.rmtree(folder / "run", ignore_errors=True)
+    """The seconds for 1,000 permutations, on the line through two whole processes that find only the model cached."""
     run = [str(program), "run", "flow.yaml", "--out", "run/results", "--cache", "run/cache"]
-    measure([*run, "--only", "model"], folder, CORES[:1])
-    seconds = measure([*run, "--set", f"steps.test.n_permutations={permutations}"], folder, CORES[:1]).seconds
-    return 1000 * seconds / permutations
+
+    def seconds(count: int) -> float:
+        shutil.rmtree(folder / "run", ignore_errors=True)
+        measure([*run, "--only", "model"], folder, CORES[:1])
+        return measure([*run, "--set", f"steps.test.n_permutations={count}"], folder, CORES[:1]).seconds
+
+    one = seconds(1)
+    return one + 999 * (seconds(permutations) - one) / (permutations - 1)
 
 
 def pma(folder: Path, work: Workload) -> float:

@@ -49,11 +49,13 @@ func nearby(u, q2, q1, l1, w float64) (t float64, found bool) {
 	}
 	factor := -0.5 / q2
 	a, b, c := 12*u*factor, 4*factor, (q1+math.Copysign(l1, w))*factor
-	t = c + c*c*(a+c*(2*a*a+b))
+	squared := c * c
+	t = c + squared*(a+c*(2*a*a+b)+squared*5*a*(a*a+b))
 	for range rounds {
 		next := c + t*t*(a+b*t)
 		if change := next - t; change*change < settled*settled {
-			return next, (w+next)*w > 0
+			// Returning t, and not next, lets the processor go on while it checks.
+			return t, (w+t)*w > 0
 		}
 		t = next
 	}

@@ -3,8 +3,6 @@ package sparse
 import (
 	"context"
 
-	"gonum.org/v1/gonum/blas"
-	"gonum.org/v1/gonum/blas/blas64"
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/lapack/lapack64"
 	"gonum.org/v1/gonum/mat"
@@ -91,7 +89,20 @@ func whiten(plain *mat.Dense, kind startKind) root {
 	}
 	white := mat.DenseCopyOf(plain)
 	factor, _ := lapack64.Potrf(b.RawSymmetric()) // no eigenvalue is below 1
-	blas64.Trsm(blas.Left, blas.Trans, 1, factor, white.RawMatrix())
+	// Forward substitution with the upper factor's transpose, several times as fast as gonum's.
+	var (
+		earlier []int
+		weights []float64
+	)
+	for j := range factor.N {
+		weights = weights[:0]
+		for _, i := range earlier {
+			weights = append(weights, -factor.Data[i*factor.Stride+j])
+		}
+		numeric.AddRows(white.RawRowView(j), white, earlier, weights)
+		floats.Scale(1/factor.Data[j*factor.Stride+j], white.RawRowView(j))
+		earlier = append(earlier, j)
+	}
 	return root{plain, white}
 }
 
