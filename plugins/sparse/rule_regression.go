@@ -88,6 +88,9 @@ func (b *bicPath) regress(ctx context.Context, v, t []float64) bool {
 	highest := floats.Norm(v, math.Inf(1)) / n
 	// Past n/2 features BIC would favour a fit that interpolates.
 	solveAt := func(q int) (settled, allowed bool) {
+		if q == 0 {
+			b.net.reset() // From any other start, rounding could leave a weight that scaling would blow up.
+		}
 		settled = b.net.solve(ctx, t, highest*math.Pow(0.001, float64(q)/float64(b.points-1)))
 		return settled, len(b.net.active) <= b.n/2
 	}
@@ -99,7 +102,6 @@ func (b *bicPath) regress(ctx context.Context, v, t []float64) bool {
 			}
 		}
 	}
-	b.net.reset()
 	lowest, bestSettled := math.Inf(1), false
 	for q := 0; q < b.points && ctx.Err() == nil; q++ {
 		settled, allowed := solveAt(q)
