@@ -69,6 +69,7 @@ func (f *folder) takeOver(study *Study, names []string, opts Options) error {
 	whose := unknown
 	earlier, found := f.recall()
 	if found {
+		respellHashes(earlier, study)
 		whose = f.record.ownerOf(earlier, opts.Out, history{opts.Cache, study.Flow.Name})
 	} else {
 		f.recognise(study)

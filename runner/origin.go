@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"fmt"
 	"maps"
@@ -83,6 +84,24 @@ func (r Record) ownerOfUnnamed(earlier Record, dir string, past history) owner {
 		}
 	}
 	return unknown
+}
+
+// respellHashes brings up to date those of a record of the first release, which are SHA-256, where they are of the study's views.
+func respellHashes(earlier Record, study *Study) {
+	if earlier.Workflow != (Origin{}) {
+		return
+	}
+	current := map[string]string{}
+	for _, data := range study.Data {
+		for view, hash := range data.TrainHashes {
+			current[fmt.Sprintf("%x", data.HashBy(sha256.New(), data.Train, view))] = hash.String()
+		}
+	}
+	for _, views := range earlier.Inputs {
+		for name, hash := range views {
+			views[name] = cmp.Or(current[hash], hash)
+		}
+	}
 }
 
 // sharesData reports whether any view is the same in both runs.

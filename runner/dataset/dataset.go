@@ -6,6 +6,7 @@ import (
 	"bufio"
 	"encoding/binary"
 	"fmt"
+	"hash"
 	"math"
 	"slices"
 
@@ -21,6 +22,8 @@ import (
 type Spec struct {
 	Views   []ViewSpec
 	Samples *table.Source
+	// Annotations are tables about the features of some views.
+	Annotations []ViewSpec
 	// Where keeps the samples that meet all its conditions.
 	Where []Condition
 	// Blocks names the column of Samples that groups related samples.
@@ -74,6 +77,8 @@ type View struct {
 	Features   []string
 	// Constant names the features that do not vary in the training rows.
 	Constant []string
+	// Annotations is nil, or has a row for each feature.
+	Annotations *table.Frame
 
 	holdoutFile string // If the held-out rows have a file of their own.
 	transposed  bool
@@ -139,7 +144,11 @@ func (d *Dataset) ViewNames() []string {
 // Hash identifies a view's name, features, ids and values as parsed, so a
 // file that is saved another way hashes the same.
 func (d *Dataset) Hash(rows *Rows, view int) [32]byte {
-	hash := blake3.New(32, nil)           // Four times as fast as SHA-256, which took a sixth of a tall fit.
+	return d.HashBy(blake3.New(32, nil), rows, view) // SHA-256 would take a sixth of a tall fit's time.
+}
+
+// HashBy is [Dataset.Hash] by another function.
+func (d *Dataset) HashBy(hash hash.Hash, rows *Rows, view int) [32]byte {
 	w := bufio.NewWriterSize(hash, 1<<16) // Writing to a hash cannot fail.
 	_, _ = fmt.Fprintf(w, "%q %q", d.Views[view].Name, d.Views[view].Features)
 	var record []byte
