@@ -19,7 +19,7 @@ for target; do
 		bin/ccaflow completion $shell >"$top/completions/ccaflow.$shell"
 	done
 	# Only tracked files, so that no result or cache of an example goes along.
-	git ls-files -z README.md CHANGELOG.md docs workflows | xargs -0 tar cf - | tar xf - -C "$top"
+	git ls-files -z README.md CHANGELOG.md docs workflows sdk go.mod go.sum | xargs -0 tar cf - | tar xf - -C "$top"
 	{
 		echo "Go $($GO env GOROOT)"
 		$GO list -deps -f '{{with .Module}}{{if not .Main}}{{.Path}} {{.Dir}}{{end}}{{end}}' ./runner/cmd/ccaflow | sort -u

@@ -4,7 +4,6 @@ package scaffold
 import (
 	"bytes"
 	"embed"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -13,14 +12,15 @@ import (
 	"github.com/ccaflow/ccaflow/sdk/numeric"
 )
 
-//go:embed go/*.tmpl python/*.py workflow.yaml.tmpl
+//go:embed go/*.tmpl python/*.py python/*.txt workflow.yaml.tmpl
 var templates embed.FS
 
-const module = "github.com/ccaflow/ccaflow"
+// files are a plugin's, by their paths with forward slashes.
+type files map[string][]byte
 
-// Write fills a new or empty folder, and returns the commands to run there.
-// checkout is one of this project; if it is "", the current folder must lie in one.
-func Write(dir, language, checkout string) (next string, err error) {
+// Write fills a new or empty folder, and returns the commands to run there. The plugin gets a copy of
+// the SDK, so that its folder can go anywhere, unless clone names one of this project to use in place.
+func Write(dir, language, clone string) (next string, err error) {
 	sources, err := templates.ReadDir(language)
 	if err != nil {
 		return "", fmt.Errorf("--lang must be go or python, not %q", language)
@@ -28,48 +28,38 @@ func Write(dir, language, checkout string) (next string, err error) {
 	if existing, _ := os.ReadDir(dir); len(existing) > 0 {
 		return "", fmt.Errorf("%s is not empty; name a new folder", dir)
 	}
-	files, command := map[string][]byte{"a.csv": simulate(0), "b.csv": simulate(1)}, "[python3, plugin.py]"
-	for _, source := range sources {
-		files[strings.TrimSuffix(source.Name(), ".tmpl")], _ = templates.ReadFile(language + "/" + source.Name())
+	if clone != "" {
+		if clone, err = findClone(clone); err != nil {
+			return "", err
+		}
 	}
-	checkout, goMod, err := findCheckout(checkout)
-	if language == "go" {
-		if err != nil {
-			return "", err
-		}
-		// The checkout's own requirements make the module build as it is. go mod tidy prunes them.
-		files["go.mod"] = fmt.Appendf(nil, "module example.org/plugin\n%s\nrequire %s v0.0.0\n\nreplace %[2]s => %q\n", goMod, module, filepath.ToSlash(checkout))
-		if files["go.sum"], err = os.ReadFile(filepath.Join(checkout, "go.sum")); err != nil {
-			return "", err
-		}
-		command, next = "[./plugin]", "go test\ngo build -trimpath -o plugin"
-	} else {
-		if err != nil {
-			checkout = "CHECKOUT"
-		}
-		next = "pip install '" + strings.ReplaceAll(filepath.Join(checkout, "sdk", "python"), "'", `'\''`) + "'\npython3 -m unittest"
+	plugin := files{"a.csv": simulate(0), "b.csv": simulate(1)}
+	for _, source := range sources {
+		plugin[strings.TrimSuffix(source.Name(), ".tmpl")], _ = templates.ReadFile(language + "/" + source.Name())
+	}
+	command, addSDK := "[./plugin]", plugin.addGoSDK
+	if language == "python" {
+		command, addSDK = "[python3, plugin.py]", plugin.addPythonSDK
+	}
+	if next, err = addSDK(clone); err != nil {
+		return "", err
 	}
 	workflow, _ := templates.ReadFile("workflow.yaml.tmpl") // It is embedded.
-	files["workflow.yaml"] = bytes.Replace(workflow, []byte("COMMAND"), []byte(command), 1)
-	err = os.MkdirAll(dir, 0o777)
-	for name, content := range files {
-		err = errors.Join(err, os.WriteFile(filepath.Join(dir, name), content, 0o666))
-	}
-	return next + "\nccaflow run workflow.yaml", err
+	plugin["workflow.yaml"] = bytes.Replace(workflow, []byte("COMMAND"), []byte(command), 1)
+	return next + "\nccaflow run workflow.yaml", plugin.write(dir)
 }
 
-// findCheckout also returns its go.mod, without the module line.
-func findCheckout(from string) (dir string, goMod []byte, err error) {
-	for dir, err = filepath.Abs(from); err == nil; dir = filepath.Dir(dir) {
-		content, _ := os.ReadFile(filepath.Join(dir, "go.mod"))
-		if first, rest, _ := bytes.Cut(content, []byte("\n")); string(bytes.TrimSpace(first)) == "module "+module {
-			return dir, rest, nil
+func (f files) write(dir string) error {
+	for name, content := range f {
+		path := filepath.Join(dir, name)
+		if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+			return err
 		}
-		if dir == filepath.Dir(dir) {
-			break
+		if err := os.WriteFile(path, content, 0o666); err != nil {
+			return err
 		}
 	}
-	return "", nil, errors.New("the SDK comes from a clone of ccaflow; name one with --sdk PATH")
+	return nil
 }
 
 // simulate returns a view whose first two features carry a factor that all views share.

@@ -52,11 +52,11 @@ func (a *app) pluginList() *cobra.Command {
 }
 
 func pluginNew() *cobra.Command {
-	var language, checkout string
+	var language, clone string
 	cmd := &cobra.Command{
 		Use: "new DIR", Short: "Write a small working plugin, with a test and a workflow", Args: exactly(1, "one new folder"),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			next, err := scaffold.Write(args[0], language, checkout)
+			next, err := scaffold.Write(args[0], language, clone)
 			if err != nil {
 				return err
 			}
@@ -64,7 +64,7 @@ func pluginNew() *cobra.Command {
 		},
 	}
 	cmd.Flags().StringVar(&language, "lang", "go", "go or python")
-	cmd.Flags().StringVar(&checkout, "sdk", "", "the `PATH` of a clone of ccaflow (default the one that you are in)")
+	cmd.Flags().StringVar(&clone, "sdk", "", "use the SDK in the clone of ccaflow at this `PATH`, in place of a copy")
 	return cmd
 }
 
