@@ -43,6 +43,8 @@ type FitRequest struct {
 	// Outcome is nil unless [Spec.TakesOutcome]. It has a row per sample, and a 0/1 column
 	// per class or one column of numbers. Each column is centred and has variance 1.
 	Outcome *mat.Dense
+	// Annotations is nil unless [Spec.TakesAnnotations], and then has an entry per view.
+	Annotations []*Annotations
 }
 
 // Model is a fitted estimator. It may also implement [Weighted], [Directed],
@@ -135,7 +137,8 @@ type PreparedRequest struct {
 	Params Params
 	Seed   uint64
 	// Outcome follows the samples of the fit, whatever the views' orders.
-	Outcome *mat.Dense
+	Outcome     *mat.Dense
+	Annotations []*Annotations
 	// AnySign is set if only scores are wanted, whose signs the runner settles. It may save a pass over wide views.
 	AnySign bool
 }

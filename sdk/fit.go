@@ -37,7 +37,13 @@ func FitOutcome(ctx context.Context, e Estimator, views []*mat.Dense, outcome *m
 	if err != nil {
 		return nil, err
 	}
-	return e.Fit(ctx, FitRequest{Views: views, Names: names, Params: params, Seed: params.Seed(0), Outcome: outcome})
+	req := FitRequest{Views: views, Names: names, Params: params, Seed: params.Seed(0), Outcome: outcome}
+	if e.Spec().TakesAnnotations {
+		for _, x := range views {
+			req.Annotations = append(req.Annotations, Unannotated(x.RawMatrix().Cols))
+		}
+	}
+	return e.Fit(ctx, req)
 }
 
 func checkShapes(views []*mat.Dense, names []string) error {
@@ -71,5 +77,5 @@ func PrepareAndFit(ctx context.Context, e interface {
 		}
 		views[i] = PreparedView{X: x, State: state}
 	}
-	return e.FitPrepared(ctx, PreparedRequest{Views: views, Names: req.Names, Params: req.Params, Seed: req.Seed, Outcome: req.Outcome})
+	return e.FitPrepared(ctx, PreparedRequest{Views: views, Names: req.Names, Params: req.Params, Seed: req.Seed, Outcome: req.Outcome, Annotations: req.Annotations})
 }

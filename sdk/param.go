@@ -14,11 +14,14 @@ type Type string
 
 // The parameter types, with the Go type of their values.
 const (
-	Int     Type = "integer"          // int
-	Float   Type = "number"           // float64
-	Bool    Type = "boolean"          // bool
-	String  Type = "text"             // string
-	IntList Type = "list of integers" // []int
+	Int       Type = "integer"          // int
+	Float     Type = "number"           // float64
+	Bool      Type = "boolean"          // bool
+	String    Type = "text"             // string
+	IntList   Type = "list of integers" // []int
+	FloatList Type = "list of numbers"  // []float64
+	// Any is whatever the workflow has: one of the above, or an []any or map[string]any whose numbers are float64.
+	Any Type = "any"
 	// Confounds names columns of the samples table. The runner regresses them
 	// out of every view before the estimator sees it.
 	Confounds Type = "list of columns" // []string
@@ -103,6 +106,10 @@ func (p Param) Check(value any) (any, error) {
 		return p.checkString(value)
 	case IntList:
 		return checkList(value, p.checkInt)
+	case FloatList:
+		return checkList(value, p.checkFloat)
+	case Any:
+		return value, nil
 	case Confounds:
 		columns, err := checkList(value, p.checkString)
 		if err == nil && len(columns) == 0 {

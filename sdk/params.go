@@ -88,6 +88,9 @@ func (p Params) Text(name string) string { return p[name].(string) }
 // Ints returns an [IntList] parameter.
 func (p Params) Ints(name string) []int { return p[name].([]int) }
 
+// Floats returns a [FloatList] parameter.
+func (p Params) Floats(name string) []float64 { return p[name].([]float64) }
+
 // Dimensions returns latent_dimensions.
 func (p Params) Dimensions() int { return p.Int(LatentDimensions) }
 

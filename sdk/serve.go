@@ -91,7 +91,7 @@ func encodeSpec(s Spec) (*wire.Spec, error) {
 	spec := &wire.Spec{
 		Name: s.Name, Title: s.Title, Summary: s.Summary, Citation: s.Citation, TwoViewsOnly: s.TwoViewsOnly,
 		Linear: s.Linear, Sparse: s.Sparse, PrepareUses: s.PrepareUses, Solves: s.Solves, AlwaysCenters: s.AlwaysCenters,
-		TakesOutcome: s.TakesOutcome,
+		TakesOutcome: s.TakesOutcome, TakesAnnotations: s.TakesAnnotations, MayBeLinear: s.MayBeLinear,
 	}
 	for _, p := range s.Params {
 		value, err := encodeDefault(p)
@@ -124,39 +124,4 @@ func (s *server) Release(_ context.Context, req *wire.ReleaseRequest) (*wire.Rel
 	}
 	s.store.Release(req.Path)
 	return &wire.ReleaseReply{}, nil
-}
-
-func (s *server) Transform(_ context.Context, req *wire.TransformRequest) (*wire.TransformReply, error) {
-	reply := &wire.TransformReply{}
-	reply.Fault = guard(func() (err error) {
-		reply.Failure, err = splitFailure(s.transform(req, reply))
-		return err
-	})
-	return reply, nil
-}
-
-func (s *server) transform(req *wire.TransformRequest, reply *wire.TransformReply) error {
-	e, err := s.estimator(req.Estimator)
-	if err != nil {
-		return err
-	}
-	loader, ok := e.(Loader)
-	if !ok {
-		return failure{fmt.Errorf("%s cannot load saved models", req.Estimator)}
-	}
-	model, err := loader.Load(req.State)
-	if err != nil {
-		return failure{err}
-	}
-	matrices, done, err := s.store.Open([]*wire.Input{req.X})
-	if err != nil {
-		return err
-	}
-	defer done()
-	var out encoder
-	if reply.Scores, err = out.scores(model, int(req.View), matrices[0].X); err != nil {
-		return err
-	}
-	reply.Deviation, err = out.deviation(model, int(req.View), matrices[0].X)
-	return err
 }

@@ -20,11 +20,12 @@ func (s *server) Run(batch *wire.Batch, stream wire.Plugin_RunServer) error {
 // batchRun is a batch with its inputs opened.
 type batchRun struct {
 	*wire.Batch
-	estimator Estimator
-	spec      Spec
-	matrices  []inputs.Matrix
-	params    []Params
-	encoder   encoder
+	estimator   Estimator
+	spec        Spec
+	matrices    []inputs.Matrix
+	params      []Params
+	annotations []*Annotations
+	encoder     encoder
 }
 
 func (s *server) run(ctx context.Context, batch *wire.Batch, out *outbox) error {
@@ -40,6 +41,7 @@ func (s *server) run(ctx context.Context, batch *wire.Batch, out *outbox) error 
 	numeric.Lend(int(batch.SpareCores))
 	defer numeric.Lend(-int(batch.SpareCores))
 	b := &batchRun{Batch: batch, estimator: e, spec: e.Spec(), matrices: matrices, params: decodeParams(batch.Params)}
+	b.annotations = decodeAnnotations(batch.Annotations)
 	b.encoder = openSpool(batch.Spool)
 	defer b.encoder.close()
 	lastTask := make([]int, len(matrices))
@@ -111,12 +113,18 @@ func (b *batchRun) fit(ctx context.Context, task *wire.Task) (Model, error) {
 	if task.Outcome != nil {
 		outcome = b.matrices[*task.Outcome].X
 	}
+	var annotations []*Annotations
+	for _, view := range task.Views {
+		if view.Annotations != nil {
+			annotations = append(annotations, b.annotations[*view.Annotations])
+		}
+	}
 	preparer, ok := b.estimator.(Preparer)
 	if !ok {
 		for i, view := range task.Views {
 			views[i] = numeric.Rows(views[i], wire.DecodeOrder(view.Order))
 		}
-		return b.estimator.Fit(ctx, FitRequest{Views: views, Names: b.ViewNames, Params: params, Seed: task.Seed, Outcome: outcome})
+		return b.estimator.Fit(ctx, FitRequest{Views: views, Names: b.ViewNames, Params: params, Seed: task.Seed, Outcome: outcome, Annotations: annotations})
 	}
 	prepared, errs := make([]PreparedView, len(views)), make([]error, len(views))
 	numeric.Spread(len(views), func(_, i int) {
@@ -140,7 +148,9 @@ func (b *batchRun) fit(ctx context.Context, task *wire.Task) (Model, error) {
 		}
 	}
 	anySign := !b.Want.GetWeights() && !b.Want.GetDetails()
-	return preparer.FitPrepared(ctx, PreparedRequest{Views: prepared, Names: b.ViewNames, Params: params, Seed: task.Seed, Outcome: outcome, AnySign: anySign})
+	return preparer.FitPrepared(ctx, PreparedRequest{
+		Views: prepared, Names: b.ViewNames, Params: params, Seed: task.Seed, Outcome: outcome, Annotations: annotations, AnySign: anySign,
+	})
 }
 
 // solve returns a model of the principal directions, which has only weights to give.

@@ -22,6 +22,8 @@ type Spec struct {
 	TwoViewsOnly string
 	// Linear declares that models are [Weighted].
 	Linear bool
+	// MayBeLinear declares that some models are [Weighted], and the others are not linear.
+	MayBeLinear bool
 	// Sparse declares that a zero weight means that a feature was left out.
 	Sparse bool
 	// PrepareUses names the parameters that a [Preparer]'s state depends on.
@@ -34,6 +36,8 @@ type Spec struct {
 	AlwaysCenters bool
 	// TakesOutcome has the runner pass the outcome in every request. A Solver cannot take it.
 	TakesOutcome bool
+	// TakesAnnotations has the runner pass [Annotations] in every request. A Solver cannot take them.
+	TakesAnnotations bool
 }
 
 // Names of parameters that mean the same to every estimator.

@@ -8,7 +8,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/ccaflow/ccaflow/runner/suggest"
 	"github.com/ccaflow/ccaflow/sdk"
 )
 
@@ -108,9 +107,5 @@ func (c Catalog) Find(name string) (*Estimator, error) {
 	case len(found) > 1:
 		return nil, fmt.Errorf("several families have an estimator %q; write %s or %s", name, found[0].FullName(), found[1].FullName())
 	}
-	var names []string
-	for _, e := range c.Estimators() {
-		names = append(names, e.Name)
-	}
-	return nil, fmt.Errorf("unknown estimator %q; %s", name, suggest.Hint(name, names))
+	return nil, fmt.Errorf("unknown estimator %q; %s", name, c.hint(name))
 }

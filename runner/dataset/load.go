@@ -42,6 +42,11 @@ func Load(ctx context.Context, spec Spec, seed uint64, jobs int) (*Dataset, erro
 	if err := d.checkFeatures(spec.AllowSharedFeatures); err != nil {
 		return nil, err
 	}
+	for _, annotations := range spec.Annotations {
+		if err := d.annotate(ctx, annotations); err != nil {
+			return nil, fmt.Errorf("`annotations`: %w", err)
+		}
+	}
 	return d, nil
 }
 

@@ -35,6 +35,9 @@ func (s subject) Fit(ctx context.Context, task conformance.Task) (conformance.Ou
 	for i, x := range task.Train {
 		views = append(views, &fit.View{Train: x, Test: task.Test[i], Shared: &fit.Memo{}})
 		names = append(names, strconv.Itoa(i))
+		if task.Annotations != nil {
+			views[i].Annotations = task.Annotations[i]
+		}
 		if task.Orders != nil {
 			trial.Shuffles = append(trial.Shuffles, resample.Reorder(task.Orders[i]))
 		}

@@ -12,6 +12,7 @@ import (
 	"github.com/ccaflow/ccaflow/runner/prep"
 	"github.com/ccaflow/ccaflow/runner/readout"
 	"github.com/ccaflow/ccaflow/runner/table"
+	"github.com/ccaflow/ccaflow/sdk"
 	"github.com/ccaflow/ccaflow/sdk/numeric"
 )
 
@@ -20,6 +21,8 @@ type Data struct {
 	*dataset.Dataset
 	// Target is the training rows' outcome, and HoldoutTarget that of any held-out rows. Both are nil without one.
 	Target, HoldoutTarget *readout.Target
+	// Annotations is nil, or describes the columns of each view's training rows.
+	Annotations []*sdk.Annotations
 
 	preprocessed *Memo
 }
@@ -29,7 +32,7 @@ func NewData(set *dataset.Dataset) *Data { return &Data{Dataset: set, preprocess
 
 // WithTarget returns the same training rows with an outcome, which may be nil, and with the held-out rows of set.
 func (d *Data) WithTarget(target *readout.Target, set *dataset.Dataset) (other *Data, err error) {
-	other = &Data{Dataset: set, Target: target, preprocessed: d.preprocessed}
+	other = &Data{Dataset: set, Target: target, Annotations: d.Annotations, preprocessed: d.preprocessed}
 	if target != nil && set.Holdout != nil {
 		other.HoldoutTarget, err = target.In(set.Holdout.Samples, set.Holdout.Len())
 	}
@@ -44,7 +47,7 @@ func (d *Data) With(views []*mat.Dense) *Data {
 func (d *Data) withRows(rows *dataset.Rows) *Data {
 	set := *d.Dataset
 	set.Train = rows
-	return &Data{Dataset: &set, Target: d.Target, preprocessed: &Memo{}}
+	return &Data{Dataset: &set, Target: d.Target, Annotations: d.Annotations, preprocessed: &Memo{}}
 }
 
 // Values counts the numbers in the training rows.
@@ -62,6 +65,8 @@ type View struct {
 	Train, Test *mat.Dense
 	// Grid is nil or holds, in column j, the points at which to evaluate feature j's shape function.
 	Grid *mat.Dense
+	// Annotations is nil, or describes the columns of Train.
+	Annotations *sdk.Annotations
 	// Raw has the rows that Split was cut from, before the recipe.
 	Raw   *mat.Dense
 	Split *Split
@@ -130,6 +135,7 @@ func (d *Data) learn(view int, recipe prep.Recipe, split *Split, samples func() 
 	}
 	v.Recipe = stem.Fitted
 	v.Train = stem.Rows
+	v.Annotations = d.annotationsAfter(view, v.Recipe)
 	if test == nil {
 		return v, nil
 	}

@@ -17,8 +17,9 @@ type Design struct {
 	size  int
 	trial func(index int) Trial
 	id    func(index int) string
-	// views, if not nil, stand in for the preprocessed ones.
-	views func() ([]*mat.Dense, error)
+	// views, if not nil, stand in for the ones that recipes give.
+	views   Derive
+	recipes []prep.Recipe
 	// perSplit, if not 0, is the length of each run of trials that share a split.
 	perSplit int
 }
@@ -82,12 +83,16 @@ func Grid(pipelines []Pipeline, splits []*Split) Design {
 	}
 }
 
-// On returns the design for other views than the preprocessed ones, such as their residuals.
+// Derive makes other views from the preprocessed ones, with the same columns.
+type Derive func(preprocessed []*View) ([]*mat.Dense, error)
+
+// On returns the design for other views than those that some recipes give, such as their residuals.
 // They are computed only if a trial has to be fitted, and origin says what from.
-func (d Design) On(views func() ([]*mat.Dense, error), origin ...any) Design {
+func (d Design) On(recipes []prep.Recipe, views Derive, origin ...any) Design {
 	digest := work.Digest(origin...)
 	derived := d
 	derived.views = views
+	derived.recipes = recipes
 	derived.id = func(index int) string { return digest + d.id(index) }
 	derived.trial = func(index int) Trial {
 		trial := d.trial(index)

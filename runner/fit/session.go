@@ -38,9 +38,9 @@ func (s Session) Keeping(splits []*Split) (_ Session, release func()) {
 	}
 }
 
-// On returns the session for rows that were derived from its own. origin says how.
-func (s Session) On(rows *dataset.Rows, origin ...any) Session {
-	s.Data = s.Data.withRows(rows)
+// On returns the session for rows that were derived from some of its views, and have their columns. origin says how.
+func (s Session) On(rows *dataset.Rows, from []*View, origin ...any) Session {
+	s.Data = s.Data.withRows(rows).follow(from)
 	s.TrainID = work.Digest(s.TrainID, origin)
 	return s
 }
@@ -120,8 +120,12 @@ func (d Design) batch() int {
 func (s Session) loader(design Design) (*loader, error) {
 	switch {
 	case design.views != nil:
-		views, err := design.views()
-		return newLoader(s.Data.With(views), s.Engines), err
+		preprocessed, err := s.Data.Preprocess(design.recipes)
+		if err != nil {
+			return nil, err
+		}
+		views, err := design.views(preprocessed)
+		return newLoader(s.Data.With(views).follow(preprocessed), s.Engines), err
 	case s.shared != nil:
 		return s.shared, nil
 	}

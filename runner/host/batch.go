@@ -48,6 +48,8 @@ type View struct {
 	// Grid is nil or holds, in column j, the points at which to evaluate
 	// feature j's shape function.
 	Grid *Matrix
+	// Annotations is nil unless the estimator takes them.
+	Annotations *sdk.Annotations
 }
 
 // Result is a task's checked outcome.

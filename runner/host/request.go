@@ -92,6 +92,7 @@ func encodeBatch(batch Batch, b *requestBuffer) (*wire.Batch, error) {
 	}
 	// Tasks that repeat parameters share one map, which is converted once.
 	known := map[unsafe.Pointer]uint32{}
+	annotations := annotationList{}
 	for i, task := range batch.Tasks {
 		if len(task.Views) != len(batch.ViewNames) {
 			return nil, fmt.Errorf("a task has %d views for %d names", len(task.Views), len(batch.ViewNames))
@@ -119,6 +120,7 @@ func encodeBatch(batch Batch, b *requestBuffer) (*wire.Batch, error) {
 			if req.Tasks[i].Views[j], err = encodeView(view, b); err != nil {
 				return nil, fmt.Errorf("view %s: %w", batch.ViewNames[j], err)
 			}
+			req.Tasks[i].Views[j].Annotations = annotations.add(req, view.Annotations)
 		}
 	}
 	if err := b.write(); err != nil {
@@ -127,6 +129,22 @@ func encodeBatch(batch Batch, b *requestBuffer) (*wire.Batch, error) {
 	req.Inputs = b.inputs
 	req.Spool = &wire.Spool{Path: b.file.Name(), Start: b.size, End: b.size + spoolBytes}
 	return req, nil
+}
+
+// annotationList has the places of a batch's annotations, which many tasks share.
+type annotationList map[*sdk.Annotations]*uint32
+
+func (l annotationList) add(batch *wire.Batch, a *sdk.Annotations) *uint32 {
+	if a == nil || l[a] != nil {
+		return l[a]
+	}
+	sent := &wire.Annotations{Features: a.Features}
+	for _, column := range a.Columns {
+		sent.Columns = append(sent.Columns, &wire.Annotation{Name: column.Name, Text: column.Text, Numbers: column.Numbers})
+	}
+	l[a] = new(uint32(len(batch.Annotations)))
+	batch.Annotations = append(batch.Annotations, sent)
+	return l[a]
 }
 
 func encodeParams(params sdk.Params) (*wire.Params, error) {

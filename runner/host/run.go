@@ -3,14 +3,10 @@ package host
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"sync/atomic"
 	"time"
 
-	"gonum.org/v1/gonum/mat"
-
-	"github.com/ccaflow/ccaflow/runner/catalog"
 	"github.com/ccaflow/ccaflow/sdk/wire"
 )
 
@@ -116,41 +112,4 @@ func (r *batchRun) deliver(ctx context.Context, p *process, message *wire.Result
 		return interrupted(p.family, err)
 	}
 	return p.reportedFault(r.req.Estimator, message.Fault)
-}
-
-// Transform scores rows of one view with a saved model. The deviation is nil
-// if the model gives none.
-func (h *Host) Transform(ctx context.Context, e *catalog.Estimator, state []byte, view int, x *mat.Dense) (scores *mat.Dense, deviation []float64, err error) {
-	buffer := h.newRequestBuffer()
-	input := Transient(x)
-	defer func() { buffer.close(err == nil) }()
-	if _, err := buffer.add(input); err != nil {
-		return nil, nil, err
-	}
-	if err := buffer.write(); err != nil {
-		return nil, nil, err
-	}
-	req := &wire.TransformRequest{Estimator: e.Name, State: state, View: uint32(view), X: buffer.inputs[0]}
-	err = h.call(ctx, e.Family, func(p *process) error {
-		reply, err := p.client.Transform(ctx, req)
-		switch {
-		case err != nil:
-			return p.broken(ctx, err)
-		case reply.Fault != nil:
-			return p.reportedFault(e.Name, reply.Fault)
-		case reply.Failure != "":
-			return fmt.Errorf("%s: %s", e.Name, reply.Failure)
-		}
-		var d decoder
-		scores = d.required("scores", reply.Scores, input.rows)
-		deviation = d.deviation(reply.Deviation, input.rows)
-		if d.err != nil {
-			return p.fault("%s returned %v", e.Name, d.err)
-		}
-		return nil
-	})
-	if err != nil {
-		return nil, nil, err
-	}
-	return scores, deviation, nil
 }

@@ -40,17 +40,19 @@ func adjust(s fit.Session, scheme *Scheme, p fit.Pipeline) (*adjusted, error) {
 		return a, nil
 	}
 	rows := &dataset.Rows{IDs: s.Data.Train.IDs, Samples: s.Data.Train.Samples}
+	var views []*fit.View
 	for i, start := range starts {
 		view, err := s.Data.Learn(i, start, nil)
 		if err != nil {
 			return nil, err
 		}
+		views = append(views, view)
 		rows.X = append(rows.X, scheme.demean(view.Train))
 	}
 	if scheme.within() {
 		rows.Samples, a.demeaned = demeanConfounds(scheme)
 	}
-	a.session = s.On(rows, "adjusted", lists.Map(starts, prep.Recipe.String), scheme.Blocks, scheme.within())
+	a.session = s.On(rows, views, "adjusted", lists.Map(starts, prep.Recipe.String), scheme.Blocks, scheme.within())
 	if scheme.inside.Count() > 0 {
 		a.residuals = lists.Map(rows.X, scheme.inside.Remove)
 		a.scoresKeepConfounds = !p.Estimator.Linear || len(scheme.ops) > 1 ||

@@ -26,6 +26,14 @@ type Associations struct {
 	Guided bool
 }
 
+// On returns the test of some of the rows.
+func (a Associations) On(rows []int) Associations {
+	a.Columns = lists.Map(a.Columns, func(column *readout.Target) *readout.Target { return column.Take(rows) })
+	a.Exchange.Rows = len(rows)
+	a.Exchange.Blocks = lists.Pick(a.Exchange.Blocks, rows)
+	return a
+}
+
 // Test relates each dimension's scores, averaged over views, to each column. The p-values come from
 // shuffled scores, and are adjusted over all dimensions and columns after Holm (1979).
 func (a Associations) Test(ctx context.Context, views []*mat.Dense) (all []results.Association, err error) {

@@ -142,6 +142,9 @@ func matchedLoadings(observed *mat.Dense, withWeights bool) fit.Statistic[resamp
 		if outcome.Failure != "" {
 			return resampled{Failure: outcome.Failure}, nil
 		}
+		if withWeights && outcome.Weights[0] == nil {
+			return resampled{Failure: "the refit has no weights"}, nil
+		}
 		loadings := stack(outcome.Loadings)
 		matching := resample.Match(observed, loadings)
 		refit := resampled{Loadings: numeric.Mul(loadings, matching).RawMatrix().Data}

@@ -27,7 +27,7 @@ func (s study) search(t *testing.T, space tune.Space, halving *tune.Halving) *tu
 	folds, err := resample.Splitter{Folds: 3, Shuffle: true, Repeats: 2, Groups: s.exchange.Blocks, Seed: 2}.Split(s.exchange.Rows)
 	check(t, err)
 	m := s.model(t)
-	plan, err := tune.NewPlan(tune.Settings{Strategy: tune.Strategy{Spaces: []tune.Space{space}, Halving: halving}}, m.Pipeline, m.Session.Data.ViewNames(), folds, 2)
+	plan, err := tune.NewPlan(tune.Settings{Strategy: tune.Strategy{Spaces: []tune.Space{space}, Halving: halving}}, m.Pipeline, m.Session.Data.ViewNames(), folds)
 	check(t, err)
 	return plan
 }

@@ -46,7 +46,7 @@ func TestOutcomeIsComparedWithTheLargestOfAllCandidates(t *testing.T) {
 		folds, err := resample.Splitter{Folds: 3, Shuffle: true, Repeats: 2}.Split(40)
 		check(t, err)
 		values := []any{1, 2, 5}
-		search, err := tune.NewPlan(tune.Settings{Strategy: tune.Strategy{Spaces: []tune.Space{{searched: {Values: values}}}}}, m.Pipeline, []string{"0", "1"}, folds, 2)
+		search, err := tune.NewPlan(tune.Settings{Strategy: tune.Strategy{Spaces: []tune.Space{{searched: {Values: values}}}}}, m.Pipeline, []string{"0", "1"}, folds)
 		check(t, err)
 		scheme, err := NewScheme(s.exchange, 2, nil, nil)
 		check(t, err)

@@ -23,6 +23,9 @@ func (t Test) stepwise(ctx context.Context, m Model, null *mat.Dense, r *results
 		copy(r.PValues[1:], slices.Repeat([]float64{1}, k))
 		return nil
 	}
+	if k > 1 && !m.Fit.Linear() {
+		return NeedsWeights(m.Pipeline.Estimator.Name)
+	}
 	flips := t.Training.signFlips()
 	earlier, err := leadingScores(ctx, m, flips)
 	if err != nil {
@@ -36,7 +39,7 @@ func (t Test) stepwise(ctx context.Context, m Model, null *mat.Dense, r *results
 			later[d].failures[0] = earlier[d-1].Failure
 			continue
 		}
-		residuals, permuter, err := flips.residuals(m, earlier[d-1].Scores)
+		residuals, permuter, err := flips.residuals(earlier[d-1].Scores)
 		if errors.Is(err, resample.ErrTooFewRows) {
 			later[d].failures[0] = err.Error()
 			continue
@@ -47,7 +50,7 @@ func (t Test) stepwise(ctx context.Context, m Model, null *mat.Dense, r *results
 			r.Warnings = append(r.Warnings, fmt.Sprintf("dimension %d has only %.0f different changes of sign, too few to find it significant; "+
 				"that needs more blocks or rows", d+1, distinct))
 		}
-		design := fit.Permutations(m.Pipeline.OfDimension(d), permuter, resample.Observed, t.Permutations).On(residuals, "residuals", m.Pipeline, d)
+		design := fit.Permutations(m.Pipeline.OfDimension(d), permuter, resample.Observed, t.Permutations).On(m.Pipeline.Recipes, residuals, "residuals", m.Pipeline, d)
 		experiments = append(experiments, fit.Measure(design, trainingCorrelations, later[d].take))
 	}
 	if err := m.Session.Run(ctx, experiments...); err != nil {
@@ -68,6 +71,11 @@ func (t Test) stepwise(ctx context.Context, m Model, null *mat.Dense, r *results
 	compare(r, observed, null)
 	resample.RunningMax(r.PValues)
 	return nil
+}
+
+// NeedsWeights refuses a stepwise test of a nonlinear model's later dimensions.
+func NeedsWeights(estimator string) error {
+	return fmt.Errorf("stepwise needs weights beyond dimension 1, and %s has none: regression cannot remove a nonlinear score; use method cv", estimator)
 }
 
 // signFlips is how later dimensions are shuffled. A real factor may widen both views in
@@ -105,16 +113,12 @@ func leadingScores(ctx context.Context, m Model, flips signFlips) ([]leading, er
 		}
 		return all, nil
 	}
-	insideGroups := func() ([]*mat.Dense, error) {
-		views, err := m.Session.Data.Preprocess(m.Pipeline.Recipes)
-		if err != nil {
-			return nil, err
-		}
+	insideGroups := func(views []*fit.View) ([]*mat.Dense, error) {
 		confounds, err := flips.span(nil)
 		return lists.Map(views, func(v *fit.View) *mat.Dense { return confounds.Remove(flips.demean(v.Train)) }), err
 	}
 	pipelines := lists.Map(lists.Range(len(all)), func(d int) fit.Pipeline { return m.Pipeline.WithDimensions(d + 1) })
-	design := fit.Grid(pipelines, []*fit.Split{nil}).On(insideGroups, "inside groups", flips.exchange)
+	design := fit.Grid(pipelines, []*fit.Split{nil}).On(m.Pipeline.Recipes, insideGroups, "inside groups", flips.exchange)
 	scores := fit.Statistic[leading]{Name: "training scores", Want: fit.Want{Scores: true}, Of: func(outcome *fit.Outcome) (leading, error) {
 		return leading{outcome.Train, outcome.Failure}, nil
 	}}
@@ -124,7 +128,7 @@ func leadingScores(ctx context.Context, m Model, flips signFlips) ([]leading, er
 // residuals gives the views without their earlier scores, and the way to shuffle them. Each view loses the multiples
 // of its own scores that leave it uncorrelated with the sum of the other views'. Plain regression would remove
 // a factor whole only for CCA, and under other estimators the leftover would pass for a further dimension.
-func (f signFlips) residuals(m Model, scores []*mat.Dense) (views func() ([]*mat.Dense, error), permuter *resample.Permuter, err error) {
+func (f signFlips) residuals(scores []*mat.Dense) (views fit.Derive, permuter *resample.Permuter, err error) {
 	others := make([]resample.Confounds, len(scores))
 	for i := range scores {
 		// Scores keep their sizes, so that a view with no share in a dimension has no say.
@@ -133,11 +137,7 @@ func (f signFlips) residuals(m Model, scores []*mat.Dense) (views func() ([]*mat
 		}
 	}
 	permuter, err = f.exchange.Permuter(others)
-	return func() ([]*mat.Dense, error) {
-		preprocessed, err := m.Session.Data.Preprocess(m.Pipeline.Recipes)
-		if err != nil {
-			return nil, err
-		}
+	return func(preprocessed []*fit.View) ([]*mat.Dense, error) {
 		residuals := make([]*mat.Dense, len(scores))
 		for i, view := range preprocessed {
 			own, err := f.span(scores[i])

@@ -37,7 +37,7 @@ func (m Model) heldOutScores() []*mat.Dense {
 
 // couldHaveMore is false if a linear model has used up the columns of a view.
 func (m Model) couldHaveMore() bool {
-	return !m.Pipeline.Estimator.Linear || !slices.ContainsFunc(m.Fit.Views, func(v results.FitView) bool { return len(v.Inputs) <= m.dimensions() })
+	return !m.Fit.Linear() || !slices.ContainsFunc(m.Fit.Views, func(v results.FitView) bool { return len(v.Inputs) <= m.dimensions() })
 }
 
 // Test asks whether a model finds more than it would in shuffled rows.

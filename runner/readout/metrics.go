@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/ccaflow/ccaflow/runner/lists"
+	"github.com/ccaflow/ccaflow/sdk/numeric"
 )
 
 // The metrics, by their names in workflows and results.
@@ -43,19 +44,21 @@ func (r *Readout) Test(scores []*mat.Dense, truth *Target) Predictions {
 	return Predictions{truth, r.Predict(scores), slices.Repeat(r.Means, len(truth.Values))}
 }
 
-// Gather puts together the predictions of folds that test each row once.
-func Gather(truth *Target, folds []Predictions, tests [][]int) Predictions {
+// Gather returns the rows that some folds test, each with the prediction of the first that does.
+func Gather(truth *Target, folds []Predictions, tests [][]int) (rows []int, _ Predictions) {
 	n := len(truth.Values)
-	all := Predictions{truth, mat.NewDense(n, folds[0].Values.RawMatrix().Cols, nil), make([]float64, n)}
-	for f, fold := range folds {
+	values := mat.NewDense(n, folds[0].Values.RawMatrix().Cols, nil)
+	baselines := make([]float64, n)
+	for f, fold := range slices.Backward(folds) {
 		for at, row := range tests[f] {
-			all.Values.SetRow(row, fold.Values.RawRowView(at))
+			values.SetRow(row, fold.Values.RawRowView(at))
 			if !truth.Labelled() {
-				all.Baselines[row] = fold.Baselines[at]
+				baselines[row] = fold.Baselines[at]
 			}
 		}
 	}
-	return all
+	rows = slices.Compact(slices.Sorted(slices.Values(slices.Concat(tests...))))
+	return rows, Predictions{truth.Take(rows), numeric.Rows(values, rows), lists.Pick(baselines, rows)}
 }
 
 // Class is a row's likeliest; of equals, the first.

@@ -56,6 +56,7 @@ func capitalised(text string) string { return strings.ToUpper(text[:1]) + text[1
 // scatter draws the samples, and returns what its caption must add.
 func (p plan) scatter(sets []sampleSet, x, y []float64) (plot chart.Scatter, note string) {
 	all := slices.Concat(lists.Map(sets, func(set sampleSet) []int { return set.rows })...)
+	all = slices.DeleteFunc(all, func(row int) bool { return !finite(x[row]) })
 	rows := thin(all, x, y, p.points)
 	plot = chart.Scatter{X: lists.Pick(x, rows), Y: lists.Pick(y, rows), Colours: p.palette.of(rows), Hints: lists.Map(rows, p.data.nameOf)}
 	if len(sets) > 1 {
@@ -84,7 +85,7 @@ func (p plan) pairFigure(pair [2]int, d int) *figure {
 	}
 }
 
-// correlation passes over the rows of a fold that lacks the dimension.
+// correlation passes over rows without a test score.
 func correlation(x, y []float64, rows []int) float64 {
 	rows = slices.DeleteFunc(slices.Clone(rows), func(row int) bool { return !finite(x[row]) })
 	return numeric.Dot(zScores(lists.Pick(x, rows)), zScores(lists.Pick(y, rows))) / float64(len(rows)-1)

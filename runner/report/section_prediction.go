@@ -26,10 +26,10 @@ type accuracy struct {
 // accuracies leave out any from rows that chose the settings.
 func (m *model) accuracies() (all []accuracy) {
 	if m.fit != nil && m.fit.CV != nil {
-		all = append(all, accuracy{"cv", "In cross-validation", m.data.nameOf, m.fit.CV.Predictions})
+		all = append(all, accuracy{"cv", "In cross-validation", m.testedName(m.fit.CV.Predictions), m.fit.CV.Predictions})
 	}
 	if m.search != nil && m.search.Nested != nil {
-		all = append(all, accuracy{"nested", "In nested cross-validation", m.data.nameOf, m.search.Nested.Predictions})
+		all = append(all, accuracy{"nested", "In nested cross-validation", m.testedName(m.search.Nested.Predictions), m.search.Nested.Predictions})
 	}
 	if m.fit != nil {
 		nameOf := func(row int) string { return m.data.nameOf(m.data.Samples + row) }
@@ -45,6 +45,10 @@ func (m *model) accuracies() (all []accuracy) {
 		}
 	}
 	return all
+}
+
+func (m *model) testedName(p *results.Predictions) func(row int) string {
+	return func(row int) string { return m.data.nameOf(p.Rows[row]) }
 }
 
 func (e evaluation) where() string {

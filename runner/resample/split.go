@@ -7,6 +7,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/ccaflow/ccaflow/runner/lists"
@@ -26,6 +27,8 @@ type Fold struct {
 type Splitter struct {
 	Folds   int
 	Shuffle bool
+	// TestFraction, if set, makes each repeat one random split in place of Folds.
+	TestFraction float64
 	// Repeats is the number of shuffles; 0 is 1.
 	Repeats int
 	// Groups keeps rows with one code together, and Labels spreads them evenly.
@@ -43,6 +46,9 @@ func (s Splitter) Split(n int) (all []Fold, err error) {
 			return nil, errors.New("the column has only one value, and cross-validation needs two folds")
 		}
 		return foldsOf(codesOf(given, n), len(given))
+	}
+	if s.TestFraction > 0 {
+		return s.randomSplits(n)
 	}
 	if n/s.Folds < MinTestRows {
 		return nil, fmt.Errorf("%d folds of %d rows leave a test fold under %d rows, which is too few for a correlation; %s",
@@ -97,19 +103,37 @@ func Subsample(folds []Fold, size, n int, seed uint64) ([]Fold, error) {
 	return smaller, nil
 }
 
-// Assignments gives, for each repeat, the index of the fold that tests each of n rows.
-func Assignments(folds []Fold, n int) (repeats [][]int) {
-	placed := 0
-	for i, fold := range folds {
-		if placed%n == 0 {
-			repeats = append(repeats, make([]int, n))
-		}
-		for _, row := range fold.Test {
-			repeats[placed/n][row] = i
-		}
-		placed += len(fold.Test)
+// randomSplits draws each one's test rows, or whole groups, afresh. It takes them at even
+// steps from a random start in a list that is sorted by label, so each label gives its share.
+func (s Splitter) randomSplits(n int) ([]Fold, error) {
+	units := Members(lists.Range(n))
+	if s.Groups != nil {
+		units = Members(s.Groups)
 	}
-	return repeats
+	tested := int(math.Round(s.TestFraction * float64(len(units))))
+	folds := make([]Fold, s.Repeats)
+	for repeat := range folds {
+		random := numeric.NewRand(s.Seed, "random split", repeat)
+		shuffled := lists.Pick(units, random.Perm(len(units)))
+		if s.Labels != nil {
+			slices.SortStableFunc(shuffled, func(a, b []int) int { return cmp.Compare(s.Labels[a[0]], s.Labels[b[0]]) })
+		}
+		fold, start := &folds[repeat], random.IntN(len(units))
+		for i, rows := range shuffled {
+			if (start+i*tested)%len(units) < tested {
+				fold.Test = append(fold.Test, rows...)
+			} else {
+				fold.Train = append(fold.Train, rows...)
+			}
+		}
+		if min(len(fold.Train), len(fold.Test)) < MinTestRows {
+			return nil, fmt.Errorf("a split would train on %d rows and test %d, and a correlation needs %d; bring test_fraction closer to 0.5",
+				len(fold.Train), len(fold.Test), MinTestRows)
+		}
+		slices.Sort(fold.Train)
+		slices.Sort(fold.Test)
+	}
+	return folds, nil
 }
 
 func advice(mostFolds int) string {
@@ -221,36 +245,4 @@ func Members(codes []int) [][]int {
 		members[code] = append(members[code], row)
 	}
 	return slices.DeleteFunc(members, func(rows []int) bool { return rows == nil })
-}
-
-// Partition returns the test rows of the first few folds if each of those
-// trains on exactly the others' test rows, and nil if not.
-func Partition(folds []Fold) (parts [][]int) {
-	// A row of the first fold waits here until a fold has tested it.
-	waiting := map[int]bool{}
-	for _, row := range slices.Concat(folds[0].Train, folds[0].Test) {
-		waiting[row] = true
-	}
-	foreign := func(row int) bool {
-		_, known := waiting[row]
-		return !known
-	}
-	left := len(waiting)
-	for _, fold := range folds {
-		if len(fold.Train)+len(fold.Test) != len(waiting) || slices.ContainsFunc(fold.Train, foreign) {
-			return nil
-		}
-		for _, row := range fold.Test {
-			if !waiting[row] {
-				return nil
-			}
-			waiting[row] = false
-		}
-		parts = append(parts, fold.Test)
-		left -= len(fold.Test)
-		if left == 0 {
-			return parts
-		}
-	}
-	return nil
 }

@@ -62,6 +62,9 @@ func (f *Fit) ScoresHoldout() bool {
 	return !slices.ContainsFunc(f.Views, func(v FitView) bool { return v.HoldoutScores == nil })
 }
 
+// Linear reports whether the model has weights.
+func (f *Fit) Linear() bool { return f.Views[0].Weights != nil }
+
 // storedSize estimates the bytes of the fit's encoding, from above.
 func (f *Fit) storedSize() int {
 	const fixed, perLabel = 4096, 64

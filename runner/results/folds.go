@@ -4,12 +4,14 @@ import (
 	"strconv"
 
 	"gonum.org/v1/gonum/stat"
+
+	"github.com/ccaflow/ccaflow/runner/resample"
 )
 
 // Folds records which fold tested each sample.
 type Folds struct {
 	IDs []string
-	// Repeats has a fold for each sample in each repeat. Folds are numbered on through the repeats.
+	// Repeats has a fold, or [resample.Untested], for each sample in each repeat. Folds are numbered on through the repeats.
 	Repeats [][]int
 }
 
@@ -21,7 +23,11 @@ func (f Folds) file(name string) File {
 		for i, id := range f.IDs {
 			w.text(id)
 			for _, repeat := range f.Repeats {
-				w.text(strconv.Itoa(repeat[i]))
+				if repeat[i] == resample.Untested {
+					w.text("")
+				} else {
+					w.text(strconv.Itoa(repeat[i]))
+				}
 			}
 			w.endRow()
 		}

@@ -13,6 +13,8 @@ import (
 // Predictions are a model's, of the outcome of rows that it has not seen.
 type Predictions struct {
 	IDs []string
+	// Rows, after cross-validation, are their places among the training rows. Random splits may leave some untested.
+	Rows []int
 	readout.Predictions
 	// Accuracy is from all the views that the rows have, and ByView from each alone. Both are nil if no truth is known.
 	Accuracy readout.Metrics

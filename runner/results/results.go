@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"io"
 	"math"
+	"reflect"
 
 	"github.com/fxamacker/cbor/v2"
 )
@@ -46,6 +47,7 @@ var (
 	decoder, _ = cbor.DecOptions{
 		MaxArrayElements: math.MaxInt32,
 		MaxMapPairs:      math.MaxInt32,
+		DefaultMapType:   reflect.TypeFor[map[string]any](),
 		IntDec:           cbor.IntDecConvertSignedOrFail,
 	}.DecMode()
 )

@@ -33,18 +33,23 @@ func (v FitView) shapeTable() []File {
 	if v.Shapes == nil {
 		return nil
 	}
-	return []File{csvFile("shape_"+v.Name+".csv", func(w *csvWriter) {
-		points, _ := v.Shapes.X.Dims()
+	return []File{v.Shapes.Table(v.Name, v.Inputs)}
+}
+
+// Table lists the curves of a view's inputs.
+func (s *Shapes) Table(view string, inputs []string) File {
+	return csvFile("shape_"+view+".csv", func(w *csvWriter) {
+		points, _ := s.X.Dims()
 		w.text("feature", "x")
-		w.text(numbered("dim", 1, v.Shapes.Values.RawMatrix().Cols)...)
+		w.text(numbered("dim", 1, s.Values.RawMatrix().Cols)...)
 		w.endRow()
-		for j, name := range v.Inputs {
+		for j, name := range inputs {
 			for i := range points {
 				w.text(name)
-				w.numbers(v.Shapes.X.At(i, j))
-				w.numbers(v.Shapes.Values.RawRowView(j*points + i)...)
+				w.numbers(s.X.At(i, j))
+				w.numbers(s.Values.RawRowView(j*points + i)...)
 				w.endRow()
 			}
 		}
-	})}
+	})
 }

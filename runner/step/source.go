@@ -10,8 +10,10 @@ import (
 	"github.com/ccaflow/ccaflow/cache"
 	"github.com/ccaflow/ccaflow/runner/dataset"
 	"github.com/ccaflow/ccaflow/runner/fit"
+	"github.com/ccaflow/ccaflow/runner/lists"
 	"github.com/ccaflow/ccaflow/runner/prep"
 	"github.com/ccaflow/ccaflow/runner/readout"
+	"github.com/ccaflow/ccaflow/runner/table"
 	"github.com/ccaflow/ccaflow/runner/work"
 )
 
@@ -64,6 +66,9 @@ func (d *Data) WithTarget(target *readout.Target) (*Data, error) {
 	return &Data{data, d.TrainHashes, d.HoldoutHashes}, err
 }
 
+// Annotated returns the data set for a model that takes annotations.
+func (d *Data) Annotated() *Data { return &Data{d.Data.Annotated(), d.TrainHashes, d.HoldoutHashes} }
+
 // WithCohort returns the data set with another's samples as its held-out rows.
 func (d *Data) WithCohort(other *Data, matchIDs string) (*Data, error) {
 	set, err := d.Dataset.WithCohort(other.Dataset, matchIDs)
@@ -92,11 +97,14 @@ func (s Source) Then(ops []prep.Op) Source {
 
 const viewLabel = "view "
 
-// Describe adds the training rows, any outcome and the recipes.
+// Describe adds the training rows, any outcome and annotations, and the recipes.
 func (s Source) Describe(d cache.Description) cache.Description {
 	d = d.With("views", fmt.Sprintf("%q", s.Data.ViewNames()))
 	for i, view := range s.Data.Views {
 		d = d.With(viewLabel+view.Name, s.Data.TrainHashes[i]).With("recipe of "+view.Name, s.Recipes[i])
+		if s.Data.Annotations != nil {
+			d = d.With("annotations of "+view.Name, annotationsDigest(view.Annotations))
+		}
 	}
 	return s.describeConfounds(describeTarget(d, "outcome", s.Data.Target), "confound ", s.Data.Train)
 }
@@ -108,6 +116,13 @@ func (s Source) DescribeHoldout(d cache.Description) cache.Description {
 	}
 	d = describeTarget(d, "held-out outcome", s.Data.HoldoutTarget)
 	return s.describeConfounds(d.With("holdout", s.Data.HoldoutHashes), "held-out confound ", s.Data.Holdout)
+}
+
+func annotationsDigest(annotations *table.Frame) string {
+	if annotations == nil {
+		return "none"
+	}
+	return work.Digest(lists.Map(annotations.Columns, func(c *table.Column) [2][32]byte { return [2][32]byte{c.Hash(true), c.Hash(false)} }))
 }
 
 func describeTarget(d cache.Description, label string, target *readout.Target) cache.Description {

@@ -54,6 +54,7 @@ type field struct {
 func (c *Compare) Read(r workflow.Reader) {
 	c.named = r.Has("input")
 	c.ownFolds = r.Has("cv")
+	r.CheckFolds("cv")
 }
 
 // Bind implements [step.Step].

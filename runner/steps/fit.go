@@ -55,6 +55,7 @@ func (f *Fit) Bind(n *step.Node, problems *step.Problems) {
 	if n.Model == nil {
 		n.Model = &step.Model{Base: bindEstimator(n, f.Model, problems), Pipeline: f.pipeline, CV: f.CV}
 		n.Model.Settings = tune.Settings{Strategy: tune.Strategy{Spaces: []tune.Space{{}}}, Seed: f.RandomState}
+		bindAnnotations(n, problems)
 	}
 	if f.CV == nil {
 		return

@@ -25,6 +25,10 @@ func blocksOf(data *step.Data, rows *dataset.Rows) []int {
 // split cuts some training rows into folds; nil is all of them. An outcome's labels are spread evenly unless cv says otherwise.
 func split(data *step.Data, cv workflow.CV, seed uint64, rows []int) (_ []resample.Fold, err error) {
 	s := resample.Splitter{Folds: cv.Folds, Shuffle: cv.Shuffle, Repeats: cv.Repeats, Groups: blocksOf(data, data.Train), Seed: seed}
+	s.TestFraction = cv.TestFraction
+	if cv.TestFraction > 0 {
+		cv.Folds = 2 // A class needs a row on either side.
+	}
 	if data.Target.Labelled() && cv.Column == "" {
 		if err := checkClasses(data.Target.Take(rows), cv.Folds); err != nil {
 			return nil, err

@@ -2,7 +2,10 @@ package steps
 
 import (
 	"context"
+	"fmt"
+	"slices"
 
+	"github.com/ccaflow/ccaflow/runner/catalog"
 	"github.com/ccaflow/ccaflow/runner/fit"
 	"github.com/ccaflow/ccaflow/runner/infer"
 	"github.com/ccaflow/ccaflow/runner/prep"
@@ -36,6 +39,19 @@ func bindEstimator(n *step.Node, model workflow.Model, problems *step.Problems) 
 	_, err := model.Estimator.Family.Identity()
 	problems.Add("estimator", err)
 	return fit.Pipeline{Recipes: n.Source.Recipes, Estimator: model.Estimator, Params: model.Params, Seed: n.Flow.Seed}
+}
+
+// bindAnnotations gives them only to a model that takes them, so that editing them refits no other.
+func bindAnnotations(n *step.Node, problems *step.Problems) {
+	if !slices.ContainsFunc(n.Model.Estimators(), func(e *catalog.Estimator) bool { return e.TakesAnnotations }) {
+		return
+	}
+	n.Source.Data = n.Source.Data.Annotated()
+	for i, view := range n.Source.Data.Views {
+		if view.Annotations != nil && n.Source.Recipes[i].Projects() {
+			problems.Add("input", fmt.Errorf("pca replaces the features of view %s, so %s cannot follow them; remove one of the two", view.Name, view.Annotations.File))
+		}
+	}
 }
 
 // fittedModel returns the model of a fit or search that is done, fitting it only if that has not.

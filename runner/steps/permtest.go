@@ -83,8 +83,8 @@ func (p *Permtest) Bind(n *step.Node, problems *step.Problems) {
 		problems.Add("method", p.bindHoldout())
 	case infer.Stepwise:
 		for _, estimator := range n.Model.Estimators() {
-			if !estimator.Linear && dimensions > 1 {
-				problems.Add("method", fmt.Errorf("stepwise needs weights beyond dimension 1, and %s has none: regression cannot remove a nonlinear score; use method cv", estimator.Name))
+			if !estimator.Linear && !estimator.MayBeLinear && dimensions > 1 {
+				problems.Add("method", infer.NeedsWeights(estimator.Name))
 			}
 		}
 	case infer.CrossValidated:
@@ -138,7 +138,7 @@ func (p *Permtest) bindFolds(dimensions int) error {
 		return err
 	}
 	p.folds = foldWords(data, *cv)
-	p.test.Search, err = tune.NewPlan(model.Settings, model.Base, data.ViewNames(), folds, cv.Repeats)
+	p.test.Search, err = tune.NewPlan(model.Settings, model.Base, data.ViewNames(), folds)
 	return err
 }
 

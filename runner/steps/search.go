@@ -53,6 +53,7 @@ func (s *Search) Bind(n *step.Node, problems *step.Problems) {
 			ErrorScore: s.ErrorScore, Raise: s.Raise, Seed: s.RandomState,
 		},
 	}
+	bindAnnotations(n, problems)
 	s.checkSearched(problems)
 	plan, key, err := s.planOn(nil)
 	if err == nil && !problems.Any() {
@@ -121,7 +122,7 @@ func (s *Search) planOn(rows []int) (plan *tune.Plan, key string, err error) {
 			return nil, "scoring", err
 		}
 	}
-	plan, err = tune.NewPlan(s.node.Model.Settings, s.node.Model.Base, data.ViewNames(), folds, s.CV.Repeats)
+	plan, err = tune.NewPlan(s.node.Model.Settings, s.node.Model.Base, data.ViewNames(), folds)
 	if _, ok := errors.AsType[tune.ResourceError](err); ok {
 		return nil, "min_resources", err
 	}

@@ -11,8 +11,8 @@ import (
 	"github.com/ccaflow/ccaflow/runner/lists"
 )
 
-// Frame is a table of sample descriptions: confounds, groups and labels.
-// It has no id column; its rows follow the samples that it belongs to.
+// Frame is a table that describes samples or features: confounds, groups and labels.
+// It has no id column; its rows follow what it describes.
 type Frame struct {
 	// File is the base name of the file that it came from, for messages.
 	File    string
@@ -76,6 +76,9 @@ func (f *Frame) LabelsAsWritten(name string) (*Column, error) {
 	return f.Columns[j], nil
 }
 
+// NoRow has [Frame.Take] give a row whose cells are all missing.
+const NoRow = -1
+
 // Take returns a copy of the given rows, or f itself if rows is nil.
 func (f *Frame) Take(rows []int) *Frame {
 	if f == nil || rows == nil {
@@ -84,10 +87,23 @@ func (f *Frame) Take(rows []int) *Frame {
 	taken := &Frame{File: f.File, Columns: make([]*Column, len(f.Columns))}
 	for j, c := range f.Columns {
 		column := *c
-		column.Text, column.Numbers = lists.Pick(c.Text, rows), lists.Pick(c.Numbers, rows)
+		column.Text = pickCells(c.Text, rows, "")
+		column.Numbers = pickCells(c.Numbers, rows, math.NaN())
 		taken.Columns[j] = &column
 	}
 	return taken
+}
+
+func pickCells[T any](cells []T, rows []int, missing T) []T {
+	if cells == nil {
+		return nil
+	}
+	return lists.Map(rows, func(row int) T {
+		if row == NoRow {
+			return missing
+		}
+		return cells[row]
+	})
 }
 
 // Hash identifies the column's name and its cells: as written if they are

@@ -40,7 +40,7 @@ func Nest(ctx context.Context, s fit.Session, outer []resample.Fold, inner []*Pl
 	nested.Pairs = results.NamePairs(s.Data.ViewNames(), meanPairs(outerScores))
 	nested.Predictions = gatherPredictions(s.Data, outer, outerScores)
 	if final != nil {
-		gatherScores(final, outer, outerScores[:len(outer)/len(nested.Folds.Repeats)])
+		gatherScores(final, outer, outerScores)
 	}
 	return nested, tally.Warnings("outer fits", ""), nil
 }

@@ -38,40 +38,41 @@ func CrossValidate(ctx context.Context, s fit.Session, p fit.Pipeline, folds []r
 		Folds: recordFolds(s.Data, folds), Correlations: meanCorrelations(scores, p.Params.Dimensions()),
 		Pairs: results.NamePairs(s.Data.ViewNames(), meanPairs(scores)), Predictions: gatherPredictions(s.Data, folds, scores),
 	}
-	gatherScores(final, folds, scores[:len(folds)/len(final.CV.Folds.Repeats)])
+	gatherScores(final, folds, scores)
 	return tally.Warnings("fits in folds", ""), nil
 }
 
-func (p *Plan) firstRepeat() []*fit.Split { return p.Splits()[:len(p.Folds)/p.repeats] }
+func (p *Plan) covering() []*fit.Split { return p.Splits()[:resample.Covering(p.Folds)] }
 
 // KeepFolds spares [Plan.AddTestScores] the work on the folds that the search has done. Searched recipes would be too many to keep.
 func (p *Plan) KeepFolds(s fit.Session) (_ fit.Session, release func()) {
 	if len(p.Strategy.ranges) > 0 {
 		return s, func() {}
 	}
-	return s.Keeping(p.firstRepeat())
+	return s.Keeping(p.covering())
 }
 
-// AddTestScores gives the winner's final fit the scores of the first repeat's test rows, unless a fold fails.
+// AddTestScores gives the winner's final fit its out-of-fold scores, unless a fold fails.
 func (p *Plan) AddTestScores(ctx context.Context, s fit.Session, winner fit.Pipeline, final *results.Fit) error {
-	all, err := crossValidate(ctx, s, []fit.Pipeline{winner}, p.firstRepeat(), outputs{Scores: true})
+	all, err := crossValidate(ctx, s, []fit.Pipeline{winner}, p.covering(), outputs{Scores: true})
 	if err == nil && !slices.ContainsFunc(all[0], foldScore.failed) {
 		gatherScores(final, p.Folds, all[0])
 	}
 	return err
 }
 
-// gatherScores puts one repeat's test scores together. Each fold signs its dimensions for itself, so they are
-// flipped, in all views alike, to agree with the final model. Dimensions that a fold lacks are NaN.
+// gatherScores takes each row's from the first fold that tests it. Each fold signs its dimensions for itself, so they are
+// flipped, in all views alike, to agree with the final model. Dimensions that a fold lacks are NaN, as are rows that none tests.
 func gatherScores(final *results.Fit, folds []resample.Fold, scores []foldScore) {
 	n, k := final.Views[0].Scores.Dims()
 	for v := range final.Views {
 		final.Views[v].CVScores = mat.NewDense(n, k, slices.Repeat([]float64{math.NaN()}, n*k))
 	}
-	for i, score := range scores {
+	for i, score := range slices.Backward(scores[:resample.Covering(folds)]) {
 		rows := folds[i].Test
 		shared := lists.Range(min(k, len(score.Test.Correlations)))
 		tested := lists.Map(score.Scores, func(z *mat.Dense) *mat.Dense { return numeric.Columns(z, shared) })
+		lacking := slices.Repeat([]float64{math.NaN()}, k-len(shared))
 		agreement := make([]float64, len(shared))
 		for v, view := range final.Views {
 			floats.Add(agreement, numeric.ColumnCorrelations(tested[v], numeric.Columns(numeric.Rows(view.Scores, rows), shared)))
@@ -80,38 +81,41 @@ func gatherScores(final *results.Fit, folds []resample.Fold, scores []foldScore)
 		for v, view := range final.Views {
 			numeric.ScaleColumns(tested[v], signs)
 			for at, row := range rows {
-				copy(view.CVScores.RawRowView(row), tested[v].RawRowView(at))
+				view.CVScores.SetRow(row, slices.Concat(tested[v].RawRowView(at), lacking))
 			}
 		}
 	}
 }
 
-// gatherPredictions returns those of the first repeat, or nil without an outcome.
+// gatherPredictions takes each row's from the first fold that tests it, and is nil without an outcome.
 // The metrics pool each repeat's test rows, and are averaged over the repeats.
 func gatherPredictions(data *fit.Data, folds []resample.Fold, scores []foldScore) *results.Predictions {
 	if data.Target == nil {
 		return nil
 	}
-	perRepeat := len(folds) / len(resample.Assignments(folds, data.Train.Len()))
-	pool := func(source int) (first readout.Predictions, mean readout.Metrics) {
-		var repeats []readout.Predictions
-		for at := 0; at < len(folds); at += perRepeat {
-			parts := lists.Map(scores[at:at+perRepeat], func(score foldScore) readout.Predictions { return score.Predictions[source] })
-			tests := lists.Map(folds[at:at+perRepeat], func(fold resample.Fold) []int { return fold.Test })
-			repeats = append(repeats, readout.Gather(data.Target, parts, tests))
+	tests := lists.Map(folds, func(fold resample.Fold) []int { return fold.Test })
+	gather := func(source, from, to int) ([]int, readout.Predictions) {
+		parts := lists.Map(scores[from:to], func(score foldScore) readout.Predictions { return score.Predictions[source] })
+		return readout.Gather(data.Target, parts, tests[from:to])
+	}
+	length := resample.RepeatLength(folds)
+	accuracy := func(source int) readout.Metrics {
+		var metrics []readout.Metrics
+		for at := 0; at < len(folds); at += length {
+			_, repeat := gather(source, at, at+length)
+			metrics = append(metrics, repeat.Metrics())
 		}
-		metrics := lists.Map(repeats, readout.Predictions.Metrics)
-		mean = readout.Metrics{}
+		mean := readout.Metrics{}
 		for name := range metrics[0] {
 			mean[name] = readout.Mean(lists.Map(metrics, func(m readout.Metrics) float64 { return m[name] }))
 		}
-		return repeats[0], mean
+		return mean
 	}
-	p := &results.Predictions{IDs: data.Train.IDs}
-	p.Predictions, p.Accuracy = pool(0)
+	p := &results.Predictions{Accuracy: accuracy(0)}
+	p.Rows, p.Predictions = gather(0, 0, resample.Covering(folds))
+	p.IDs = lists.Pick(data.Train.IDs, p.Rows)
 	for i, view := range data.Views {
-		_, alone := pool(1 + i)
-		p.ByView = append(p.ByView, results.ViewAccuracy{View: view.Name, Accuracy: alone})
+		p.ByView = append(p.ByView, results.ViewAccuracy{View: view.Name, Accuracy: accuracy(1 + i)})
 	}
 	return p
 }

@@ -35,8 +35,7 @@ type Plan struct {
 	Folds  []resample.Fold
 	Rounds []Round
 
-	views   []string
-	repeats int
+	views []string
 	// operations holds those that candidates have changed.
 	operations *fit.Memo
 	// whole are the folds' splits, and splits each round's.
@@ -47,12 +46,12 @@ type Plan struct {
 // ResourceError says that a round of halving cannot work with its resource.
 type ResourceError struct{ error }
 
-// NewPlan lays a search out on folds, of which each repeat tests every row once.
-func NewPlan(settings Settings, base fit.Pipeline, views []string, folds []resample.Fold, repeats int) (p *Plan, err error) {
-	p = &Plan{Settings: settings, Base: base, Folds: folds, views: views, repeats: repeats, operations: &fit.Memo{}}
+// NewPlan lays a search out on folds.
+func NewPlan(settings Settings, base fit.Pipeline, views []string, folds []resample.Fold) (p *Plan, err error) {
+	p = &Plan{Settings: settings, Base: base, Folds: folds, views: views, operations: &fit.Memo{}}
 	p.whole = sync.OnceValue(func() []*fit.Split { return fit.NewSplits(folds) })
 	rows := len(folds[0].Train) + len(folds[0].Test)
-	if p.Candidates, p.Rounds, err = settings.Strategy.Plan(rows, len(folds)/repeats, settings.Seed); err != nil {
+	if p.Candidates, p.Rounds, err = settings.Strategy.Plan(rows, resample.Parts(folds), settings.Seed); err != nil {
 		return nil, err
 	}
 	if p.Sequential {

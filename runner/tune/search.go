@@ -7,6 +7,7 @@ import (
 
 	"github.com/ccaflow/ccaflow/runner/fit"
 	"github.com/ccaflow/ccaflow/runner/lists"
+	"github.com/ccaflow/ccaflow/runner/resample"
 	"github.com/ccaflow/ccaflow/runner/results"
 )
 
@@ -78,7 +79,7 @@ func (p *Plan) Run(ctx context.Context, s fit.Session, trainScores bool) (*Resul
 		merits := lists.Map(result.Rows[first:], results.SearchRow.Merit)
 		best := slices.Index(Rank(merits), 1)
 		if p.OneSE {
-			best = simplest(result.Rows[first:], best, len(p.Folds)/p.repeats)
+			best = simplest(result.Rows[first:], best, resample.Parts(p.Folds))
 			merits[best] = math.Inf(1)
 		}
 		result.Best = first + best

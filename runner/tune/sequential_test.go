@@ -26,7 +26,7 @@ func TestSequentialSearchTunesEachDimensionGivenTheEarlier(t *testing.T) {
 	values := []any{1, 2, 4, 8}
 	folds := split(t, 4, 1)
 	settings := Settings{Strategy: Strategy{Spaces: []Space{{"span__0": {Values: values}}}}, Scoring: "mean_correlation", Sequential: true}
-	plan, err := NewPlan(settings, pipeline(5, 2), []string{"0", "1", "2"}, folds, 1)
+	plan, err := NewPlan(settings, pipeline(5, 2), []string{"0", "1", "2"}, folds)
 	check(t, err)
 	found, err := plan.Run(t.Context(), s.session(), false)
 	check(t, err)
@@ -51,7 +51,7 @@ func TestEveryDimensionsSettingIsACandidateOfTheNull(t *testing.T) {
 	estimators := sparse.Family().Estimators
 	estimator := estimators[slices.IndexFunc(estimators, func(e sdk.Estimator) bool { return e.Spec().Name == "SpanCCA" })]
 	base := fittest.Pipeline(estimator, 2, map[string]any{"span": []any{[]any{1, 5, 1}, 3}, sdk.LatentDimensions: 3})
-	plan, err := NewPlan(Settings{Strategy: Strategy{Spaces: []Space{{}}}}, base, []string{"0", "1"}, split(t, 4, 1), 1)
+	plan, err := NewPlan(Settings{Strategy: Strategy{Spaces: []Space{{}}}}, base, []string{"0", "1"}, split(t, 4, 1))
 	check(t, err)
 	var got []any
 	for _, candidate := range plan.WithOneDimension().Candidates {

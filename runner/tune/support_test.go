@@ -81,7 +81,7 @@ func (s study) pipeline(c float64) fit.Pipeline {
 }
 
 func (s study) newPlan(settings Settings, folds []resample.Fold) (*Plan, error) {
-	return NewPlan(settings, s.pipeline(0.5), []string{"0", "1", "2"}, folds, 1)
+	return NewPlan(settings, s.pipeline(0.5), []string{"0", "1", "2"}, folds)
 }
 
 func (s study) plan(t *testing.T, settings Settings, folds []resample.Fold) *Plan {

@@ -15,15 +15,16 @@ import (
 )
 
 type dataKeys struct {
-	Views    []dataset.ViewSpec  `key:"views" custom:"true" required:"true" help:"two or more tables of the same samples, by name"`
-	Samples  *table.Source       `key:"samples" custom:"true" help:"a table of confounds, groups and labels"`
-	Where    []dataset.Condition `key:"where" custom:"true" help:"keep the samples with these values, one or a list, in columns of samples"`
-	Blocks   string              `key:"blocks" help:"the column of samples that groups related samples"`
-	Exchange string              `key:"exchange" default:"within" choices:"within,whole,both" help:"tests shuffle inside blocks, swap whole blocks, or do both"`
-	Join     string              `key:"join" default:"strict" choices:"strict,inner" help:"inner drops the samples that some file lacks"`
-	MatchIDs string              `key:"match_ids" choices:"loose,exact" help:"loose matches ids regardless of case, punctuation and R's leading X; exact keeps such ids apart"`
-	Shared   bool                `key:"allow_shared_features" help:"permit a column with the same name and values in two views"`
-	Holdout  *holdoutKeys        `key:"holdout" help:"the rows to set apart for testing"`
+	Views       []dataset.ViewSpec  `key:"views" custom:"true" required:"true" help:"two or more tables of the same samples, by name"`
+	Samples     *table.Source       `key:"samples" custom:"true" help:"a table of confounds, groups and labels"`
+	Annotations []dataset.ViewSpec  `key:"annotations" custom:"true" help:"for any of the views, a table with a row per feature, for estimators that take it"`
+	Where       []dataset.Condition `key:"where" custom:"true" help:"keep the samples with these values, one or a list, in columns of samples"`
+	Blocks      string              `key:"blocks" help:"the column of samples that groups related samples"`
+	Exchange    string              `key:"exchange" default:"within" choices:"within,whole,both" help:"tests shuffle inside blocks, swap whole blocks, or do both"`
+	Join        string              `key:"join" default:"strict" choices:"strict,inner" help:"inner drops the samples that some file lacks"`
+	MatchIDs    string              `key:"match_ids" choices:"loose,exact" help:"loose matches ids regardless of case, punctuation and R's leading X; exact keeps such ids apart"`
+	Shared      bool                `key:"allow_shared_features" help:"permit a column with the same name and values in two views"`
+	Holdout     *holdoutKeys        `key:"holdout" help:"the rows to set apart for testing"`
 }
 
 type holdoutKeys struct {
@@ -50,6 +51,9 @@ func (l *loader) readData(e entry) *Data {
 		Join:                keys.Join,
 		MatchIDs:            keys.MatchIDs,
 		AllowSharedFeatures: keys.Shared,
+	}
+	if n := e.value.get("annotations"); n != nil && r.isViewMap("annotations", n) {
+		data.Spec.Annotations = r.readKnownViews(data, n)
 	}
 	if keys.Blocks != "" {
 		r.needSamples(data, e.locate("blocks"), "blocks")
@@ -90,7 +94,7 @@ func (r reporter) needBlocks(data *Data, e entry) {
 
 // readViews returns nil unless the views are of a usable number.
 func (r reporter) readViews(e entry) []dataset.ViewSpec {
-	if e.value == nil || e.value.kind == nullNode || !r.isViewMap(e.value) {
+	if e.value == nil || e.value.kind == nullNode || !r.isViewMap("views", e.value) {
 		return nil
 	}
 	count := len(e.value.entries)
@@ -122,9 +126,9 @@ func (d *Data) checkLoneView(steps []*Step) {
 	}
 }
 
-func (r reporter) isViewMap(n *node) bool {
+func (r reporter) isViewMap(key string, n *node) bool {
 	if n.kind != mapNode {
-		r.errorf(n, "views must be a map from names to files, such as {gene: gene.csv}, not %s", n.describe())
+		r.errorf(n, "%s must be a map from names to files, such as {gene: gene.csv}, not %s", key, n.describe())
 	}
 	return n.kind == mapNode
 }
@@ -223,14 +227,19 @@ func (r reporter) readHoldoutViews(data *Data, holdout entry) []dataset.ViewSpec
 	if holdout.value.lacks("views") {
 		r.errorf(holdout.key, "holdout needs views to go with its samples")
 	}
-	n, names := holdout.value.get("views"), data.viewNames()
-	if n == nil || !r.isViewMap(n) {
+	n := holdout.value.get("views")
+	if n == nil || !r.isViewMap("views", n) {
 		return nil
 	}
 	if len(n.entries) == 0 {
 		r.errorf(n, "holdout needs a file for at least one view")
 	}
-	var views []dataset.ViewSpec
+	return r.readKnownViews(data, n)
+}
+
+// readKnownViews reads a map from some of a data set's views to files.
+func (r reporter) readKnownViews(data *Data, n *node) (views []dataset.ViewSpec) {
+	names := data.viewNames()
 	for _, e := range n.entries {
 		name, source := e.key.text, r.readSource(e)
 		if slices.Contains(names, name) {

@@ -18,6 +18,7 @@ func (w *Workflow) Files() []string {
 	}
 	for _, data := range w.Data {
 		add(data.Spec.Views, data.Spec.Samples)
+		add(data.Spec.Annotations, nil)
 		if holdout := data.Spec.Holdout; holdout != nil {
 			add(holdout.Views, holdout.Samples)
 		}

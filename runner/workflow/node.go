@@ -127,13 +127,23 @@ func (n *node) value(want sdk.Type) any {
 	case nullNode:
 		return nil
 	case mapNode:
-		return shown("a map")
+		if want != sdk.Any {
+			return shown("a map")
+		}
+		entries := map[string]any{}
+		for _, e := range n.entries {
+			entries[e.key.text] = e.value.value(want)
+		}
+		return entries
 	case listNode:
 		items := make([]any, len(n.items))
 		for i, item := range n.items {
 			items[i] = item.value(want)
 		}
 		return items
+	}
+	if want == sdk.Any {
+		want = n.naturalType()
 	}
 	if want == sdk.String || want == sdk.Confounds {
 		return n.text

@@ -41,9 +41,12 @@ func (r Reader) Table(key string) *table.Source {
 // CheckExchange reports the key exchange where the data set has no blocks.
 func (r Reader) CheckExchange() { r.origin.needBlocks(r.Data, r.origin.entry) }
 
-// CheckFolds reports folds that name a column of a samples table that is not there.
+// CheckFolds reports folds that name a column of a samples table that is not there, or that are also random splits.
 func (r Reader) CheckFolds(key string) {
 	o := r.origin
+	if cv := o.value.get(key); cv.get("folds") != nil && cv.get("test_fraction") != nil {
+		o.errorf(o.locate(key+".folds"), "test_fraction draws random splits in place of folds; remove one of the two keys")
+	}
 	for _, column := range []string{"groups", "stratify", "column"} {
 		if o.value.get(key).get(column) != nil {
 			o.needSamples(r.Data, o.locate(key+"."+column), column)

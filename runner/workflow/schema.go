@@ -24,7 +24,7 @@ func Schema(types []*StepType, families catalog.Catalog) map[string]any {
 	root := objectOf(schema{
 		"plugins": mapOf(shortOf(nil, &catalog.Plugin{})),
 		"data": mapOf(objectOf(schema{
-			"views": views, "samples": source, "holdout": shortOf(schema{"views": views, "samples": source}, &holdoutKeys{}),
+			"views": views, "annotations": views, "samples": source, "holdout": shortOf(schema{"views": views, "samples": source}, &holdoutKeys{}),
 			"where": mapOf(oneOrList(valueSchema(sdk.Param{Type: sdk.String}))),
 		}, &dataKeys{})),
 		"steps": mapOf(stepSchema(types, families, source)),
@@ -113,6 +113,11 @@ func valueSchema(p sdk.Param) schema {
 	case sdk.IntList:
 		p.Type = sdk.Int
 		return oneOrList(valueSchema(p))
+	case sdk.FloatList:
+		p.Type = sdk.Float
+		return oneOrList(valueSchema(p))
+	case sdk.Any:
+		return schema{}
 	case sdk.Confounds:
 		return oneOrList(s)
 	}

@@ -34,7 +34,9 @@ func (cv *CV) Words(blocks string) string {
 	if !cv.Shuffle {
 		text += " in file order"
 	}
-	if cv.Repeats > 1 {
+	if cv.TestFraction > 0 {
+		text = fmt.Sprintf("cross-validation with %d random splits that each test %.3g%% of the samples", cv.Repeats, 100*cv.TestFraction)
+	} else if cv.Repeats > 1 {
 		text += fmt.Sprintf(", repeated %d times", cv.Repeats)
 	}
 	if groups := cmp.Or(cv.Groups, blocks); groups != "" {

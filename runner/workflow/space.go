@@ -121,7 +121,7 @@ func (p paramReader) distribution(e entry, param sdk.Param) (choice tune.Choice)
 	case !slices.Contains(tune.Laws, choice.Law):
 		p.errorf(law, "unknown distribution %q; %s", law.text, suggest.Hint(law.text, tune.Laws))
 		return choice
-	case param.Type != sdk.Float && (param.Type != sdk.Int || choice.Law != tune.RandInt):
+	case param.Type != sdk.Float && param.Type != sdk.Any && (param.Type != sdk.Int || choice.Law != tune.RandInt):
 		p.errorf(law, "%s cannot draw %s, whose type is %s; give a list of values or, for an integer, %s", choice.Law, name, param.Type, tune.RandInt)
 		return choice
 	}

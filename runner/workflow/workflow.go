@@ -130,12 +130,13 @@ func (search *Search) furtherKeys() any { return &search.written }
 
 // CV says how rows are split into folds.
 type CV struct {
-	Folds    int    `key:"folds" default:"5" min:"2" max:"10000" help:"the number of folds"`
-	Shuffle  bool   `key:"shuffle" default:"true" help:"shuffle the rows before splitting them"`
-	Repeats  int    `key:"repeats" default:"1" min:"1" max:"100" help:"the number of shuffles"`
-	Groups   string `key:"groups" help:"the column of samples whose groups stay together; by default the blocks"`
-	Stratify string `key:"stratify" help:"the column of samples whose labels are spread evenly"`
-	Column   string `key:"column" help:"the column of samples that gives each row's test fold"`
+	Folds        int     `key:"folds" default:"5" min:"2" max:"10000" help:"the number of folds"`
+	TestFraction float64 `key:"test_fraction" above:"0" below:"1" help:"in place of folds, each repeat is one random split that tests this share"`
+	Shuffle      bool    `key:"shuffle" default:"true" help:"shuffle the rows before splitting them"`
+	Repeats      int     `key:"repeats" default:"1" min:"1" max:"1000" help:"the number of shuffles"`
+	Groups       string  `key:"groups" help:"the column of samples whose groups stay together; by default the blocks"`
+	Stratify     string  `key:"stratify" help:"the column of samples whose labels are spread evenly"`
+	Column       string  `key:"column" help:"the column of samples that gives each row's test fold"`
 }
 
 // Check refuses keys that contradict each other.
@@ -143,6 +144,8 @@ func (cv *CV) Check() error {
 	switch {
 	case cv.Column != "" && (cv.Repeats > 1 || cv.Groups != "" || cv.Stratify != ""):
 		return errors.New("column gives the folds, so repeats, groups and stratify cannot go with it")
+	case cv.TestFraction > 0 && (cv.Repeats < 2 || cv.Column != ""):
+		return errors.New("test_fraction needs the number of random splits, such as repeats: 50, and no column; for a single split, use a holdout")
 	case cv.Repeats > 1 && !cv.Shuffle:
 		return errors.New("without shuffle every repeat has the same folds; remove one of the two keys")
 	}

@@ -6,10 +6,12 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strconv"
 	"time"
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/ccaflow/ccaflow/sdk"
 	"github.com/ccaflow/ccaflow/sdk/numeric"
 )
 
@@ -20,6 +22,7 @@ type Check struct {
 }
 
 // Checks are all the rules. One that is about something a model lacks, such as saving, passes.
+// None passes for an estimator that cannot fit ordinary data.
 var Checks = []Check{
 	{"finite scores of the right shape", func(t *trial) { t.fit(t.ordinary()) }},
 	{"same seed, same model", sameSeed},
@@ -29,7 +32,7 @@ var Checks = []Check{
 	{"row orders and Prepare agree with Fit", ordersAgree},
 	{"weights give the scores", weightsGiveScores},
 	{"a saved model scores the same", savedAgrees},
-	{"wide data", func(t *trial) { t.attempt(t.task(12, 30)) }},
+	{"wide data", wideData},
 	{"a constant column", constantColumn},
 	{"cancellation", cancellation},
 }
@@ -97,12 +100,28 @@ func (t *trial) task(rows, columns int) Task {
 		}
 		task.Train = append(task.Train, mat.DenseCopyOf(x.Slice(0, rows, 0, columns+view)))
 		task.Test = append(task.Test, mat.DenseCopyOf(x.Slice(rows, rows+5, 0, columns+view)))
+		if t.subject.Spec().TakesAnnotations {
+			task.Annotations = append(task.Annotations, annotations(columns+view))
+		}
 	}
 	if t.subject.Spec().TakesOutcome {
 		task.Outcome = numeric.UnitColumns(task.Train[0].Slice(0, rows, 1, 2).(*mat.Dense))
 		task.Outcome.Scale(math.Sqrt(float64(rows-1)), task.Outcome)
 	}
 	return task
+}
+
+// annotations put the features into two groups, and give each a weight.
+func annotations(features int) *sdk.Annotations {
+	groups, weights := sdk.Annotation{Name: "feature_groups"}, sdk.Annotation{Name: "feature_weights"}
+	for j := range features {
+		groups.Text = append(groups.Text, []string{"a", "b"}[j%2])
+		weights.Text = append(weights.Text, strconv.Itoa(j+1))
+		weights.Numbers = append(weights.Numbers, float64(j+1))
+	}
+	a := sdk.Unannotated(features)
+	a.Columns = []sdk.Annotation{groups, weights}
+	return a
 }
 
 func (t *trial) ordinary() Task { return t.task(80, 5) }
@@ -178,11 +197,12 @@ func ordersAgree(t *trial) {
 }
 
 func weightsGiveScores(t *trial) {
-	if !t.subject.Spec().Linear {
-		return
-	}
 	task := t.ordinary()
 	outcome := t.fit(task)
+	spec := t.subject.Spec()
+	if linear := spec.Linear || spec.MayBeLinear && outcome.Weights[0] != nil; !linear {
+		return
+	}
 	for view, x := range task.Test {
 		weights, scores := outcome.Weights[view], outcome.Scores[view]
 		require(weights != nil, "it is declared linear, but has no weights")
@@ -205,7 +225,13 @@ func savedAgrees(t *trial) {
 	require(err != nil, "it loaded half of a saved model without complaint")
 }
 
+func wideData(t *trial) {
+	t.fit(t.ordinary())
+	t.attempt(t.task(12, 30))
+}
+
 func constantColumn(t *trial) {
+	t.fit(t.ordinary())
 	task := t.ordinary()
 	task.Train[0].SetCol(2, slices.Repeat([]float64{0.1}, task.Train[0].RawMatrix().Rows))
 	t.attempt(task)

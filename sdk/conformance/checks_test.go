@@ -2,6 +2,7 @@ package conformance
 
 import (
 	"context"
+	"errors"
 	"math"
 	"testing"
 	"time"
@@ -78,6 +79,20 @@ func TestEachCheckCanFail(t *testing.T) {
 	for _, check := range Checks {
 		if check.Run(t.Context(), careless{InProcess(&faulty{breaks: check.Name}), check.Name}, nil) == nil {
 			t.Errorf("%q misses its fault", check.Name)
+		}
+	}
+}
+
+type unfit struct{}
+
+func (unfit) Spec() sdk.Spec { return sdk.Spec{Name: "Unfit"} }
+
+func (unfit) Fit(context.Context, sdk.FitRequest) (sdk.Model, error) { return nil, errors.New("never") }
+
+func TestNoCheckPassesWithoutAFit(t *testing.T) {
+	for _, check := range Checks {
+		if check.Run(t.Context(), InProcess(unfit{}), nil) == nil {
+			t.Errorf("%q passes", check.Name)
 		}
 	}
 }

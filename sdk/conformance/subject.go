@@ -32,6 +32,8 @@ type Task struct {
 	Seed        uint64
 	// Outcome is nil unless the estimator takes it.
 	Outcome *mat.Dense
+	// Annotations is nil unless the estimator takes them.
+	Annotations []*sdk.Annotations
 }
 
 // Outcome has the test rows' scores, and whatever else the model gives.
@@ -80,7 +82,7 @@ func (l local) Fit(ctx context.Context, task Task) (outcome Outcome, err error) 
 
 func (l local) fit(ctx context.Context, task Task) (sdk.Model, error) {
 	preparer, prepares := l.estimator.(sdk.Preparer)
-	plain := sdk.FitRequest{Params: task.Params, Seed: task.Seed, Outcome: task.Outcome}
+	plain := sdk.FitRequest{Params: task.Params, Seed: task.Seed, Outcome: task.Outcome, Annotations: task.Annotations}
 	var prepared []sdk.PreparedView
 	for view, x := range task.Train {
 		plain.Names = append(plain.Names, fmt.Sprint(view))
@@ -99,7 +101,9 @@ func (l local) fit(ctx context.Context, task Task) (sdk.Model, error) {
 	if prepared == nil {
 		return l.estimator.Fit(ctx, plain)
 	}
-	return preparer.FitPrepared(ctx, sdk.PreparedRequest{Views: prepared, Names: plain.Names, Params: task.Params, Seed: task.Seed, Outcome: task.Outcome})
+	return preparer.FitPrepared(ctx, sdk.PreparedRequest{
+		Views: prepared, Names: plain.Names, Params: task.Params, Seed: task.Seed, Outcome: task.Outcome, Annotations: task.Annotations,
+	})
 }
 
 func (l local) Score(_ context.Context, state []byte, view int, x *mat.Dense) (*mat.Dense, error) {

@@ -154,9 +154,13 @@ type Spec struct {
 	// Every task has an outcome. It cannot go with solves.
 	TakesOutcome bool `protobuf:"varint,11,opt,name=takes_outcome,json=takesOutcome,proto3" json:"takes_outcome,omitempty"`
 	// The name spelt out, as it would stand in a sentence.
-	Title         string `protobuf:"bytes,12,opt,name=title,proto3" json:"title,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	Title string `protobuf:"bytes,12,opt,name=title,proto3" json:"title,omitempty"`
+	// A model is linear if its fit gives weights. Not needed with linear.
+	MayBeLinear bool `protobuf:"varint,13,opt,name=may_be_linear,json=mayBeLinear,proto3" json:"may_be_linear,omitempty"`
+	// Every view has annotations. It cannot go with solves.
+	TakesAnnotations bool `protobuf:"varint,14,opt,name=takes_annotations,json=takesAnnotations,proto3" json:"takes_annotations,omitempty"`
+	unknownFields    protoimpl.UnknownFields
+	sizeCache        protoimpl.SizeCache
 }
 
 func (x *Spec) Reset() {
@@ -273,10 +277,24 @@ func (x *Spec) GetTitle() string {
 	return ""
 }
 
+func (x *Spec) GetMayBeLinear() bool {
+	if x != nil {
+		return x.MayBeLinear
+	}
+	return false
+}
+
+func (x *Spec) GetTakesAnnotations() bool {
+	if x != nil {
+		return x.TakesAnnotations
+	}
+	return false
+}
+
 type Param struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Name  string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
-	// "integer", "number", "boolean", "text", "list of integers" or "list of columns".
+	// "integer", "number", "boolean", "text", "list of integers", "list of numbers", "list of columns" or "any".
 	Type           string   `protobuf:"bytes,2,opt,name=type,proto3" json:"type,omitempty"`
 	Help           string   `protobuf:"bytes,3,opt,name=help,proto3" json:"help,omitempty"`
 	DefaultValue   *Value   `protobuf:"bytes,4,opt,name=default_value,json=defaultValue,proto3" json:"default_value,omitempty"`
@@ -438,6 +456,8 @@ type Value struct {
 	//	*Value_Texts
 	//	*Value_PerView
 	//	*Value_PerDimension
+	//	*Value_Numbers
+	//	*Value_Json
 	Kind          isValue_Kind `protobuf_oneof:"kind"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -552,6 +572,24 @@ func (x *Value) GetPerDimension() *Values {
 	return nil
 }
 
+func (x *Value) GetNumbers() *Numbers {
+	if x != nil {
+		if x, ok := x.Kind.(*Value_Numbers); ok {
+			return x.Numbers
+		}
+	}
+	return nil
+}
+
+func (x *Value) GetJson() string {
+	if x != nil {
+		if x, ok := x.Kind.(*Value_Json); ok {
+			return x.Json
+		}
+	}
+	return ""
+}
+
 type isValue_Kind interface {
 	isValue_Kind()
 }
@@ -588,6 +626,15 @@ type Value_PerDimension struct {
 	PerDimension *Values `protobuf:"bytes,8,opt,name=per_dimension,json=perDimension,proto3,oneof"`
 }
 
+type Value_Numbers struct {
+	Numbers *Numbers `protobuf:"bytes,9,opt,name=numbers,proto3,oneof"`
+}
+
+type Value_Json struct {
+	// A list or a map, for a parameter of any type.
+	Json string `protobuf:"bytes,10,opt,name=json,proto3,oneof"`
+}
+
 func (*Value_Integer) isValue_Kind() {}
 
 func (*Value_Number) isValue_Kind() {}
@@ -604,6 +651,54 @@ func (*Value_PerView) isValue_Kind() {}
 
 func (*Value_PerDimension) isValue_Kind() {}
 
+func (*Value_Numbers) isValue_Kind() {}
+
+func (*Value_Json) isValue_Kind() {}
+
+type Numbers struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Items         []float64              `protobuf:"fixed64,1,rep,packed,name=items,proto3" json:"items,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Numbers) Reset() {
+	*x = Numbers{}
+	mi := &file_plugin_proto_msgTypes[5]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Numbers) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Numbers) ProtoMessage() {}
+
+func (x *Numbers) ProtoReflect() protoreflect.Message {
+	mi := &file_plugin_proto_msgTypes[5]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Numbers.ProtoReflect.Descriptor instead.
+func (*Numbers) Descriptor() ([]byte, []int) {
+	return file_plugin_proto_rawDescGZIP(), []int{5}
+}
+
+func (x *Numbers) GetItems() []float64 {
+	if x != nil {
+		return x.Items
+	}
+	return nil
+}
+
 type Integers struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Items         []int64                `protobuf:"zigzag64,1,rep,packed,name=items,proto3" json:"items,omitempty"`
@@ -613,7 +708,7 @@ type Integers struct {
 
 func (x *Integers) Reset() {
 	*x = Integers{}
-	mi := &file_plugin_proto_msgTypes[5]
+	mi := &file_plugin_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -625,7 +720,7 @@ func (x *Integers) String() string {
 func (*Integers) ProtoMessage() {}
 
 func (x *Integers) ProtoReflect() protoreflect.Message {
-	mi := &file_plugin_proto_msgTypes[5]
+	mi := &file_plugin_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -638,7 +733,7 @@ func (x *Integers) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Integers.ProtoReflect.Descriptor instead.
 func (*Integers) Descriptor() ([]byte, []int) {
-	return file_plugin_proto_rawDescGZIP(), []int{5}
+	return file_plugin_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *Integers) GetItems() []int64 {
@@ -657,7 +752,7 @@ type Texts struct {
 
 func (x *Texts) Reset() {
 	*x = Texts{}
-	mi := &file_plugin_proto_msgTypes[6]
+	mi := &file_plugin_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -669,7 +764,7 @@ func (x *Texts) String() string {
 func (*Texts) ProtoMessage() {}
 
 func (x *Texts) ProtoReflect() protoreflect.Message {
-	mi := &file_plugin_proto_msgTypes[6]
+	mi := &file_plugin_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -682,7 +777,7 @@ func (x *Texts) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Texts.ProtoReflect.Descriptor instead.
 func (*Texts) Descriptor() ([]byte, []int) {
-	return file_plugin_proto_rawDescGZIP(), []int{6}
+	return file_plugin_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *Texts) GetItems() []string {
@@ -701,7 +796,7 @@ type Values struct {
 
 func (x *Values) Reset() {
 	*x = Values{}
-	mi := &file_plugin_proto_msgTypes[7]
+	mi := &file_plugin_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -713,7 +808,7 @@ func (x *Values) String() string {
 func (*Values) ProtoMessage() {}
 
 func (x *Values) ProtoReflect() protoreflect.Message {
-	mi := &file_plugin_proto_msgTypes[7]
+	mi := &file_plugin_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -726,7 +821,7 @@ func (x *Values) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Values.ProtoReflect.Descriptor instead.
 func (*Values) Descriptor() ([]byte, []int) {
-	return file_plugin_proto_rawDescGZIP(), []int{7}
+	return file_plugin_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *Values) GetItems() []*Value {
@@ -746,7 +841,7 @@ type Params struct {
 
 func (x *Params) Reset() {
 	*x = Params{}
-	mi := &file_plugin_proto_msgTypes[8]
+	mi := &file_plugin_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -758,7 +853,7 @@ func (x *Params) String() string {
 func (*Params) ProtoMessage() {}
 
 func (x *Params) ProtoReflect() protoreflect.Message {
-	mi := &file_plugin_proto_msgTypes[8]
+	mi := &file_plugin_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -771,7 +866,7 @@ func (x *Params) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Params.ProtoReflect.Descriptor instead.
 func (*Params) Descriptor() ([]byte, []int) {
-	return file_plugin_proto_rawDescGZIP(), []int{8}
+	return file_plugin_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *Params) GetSettings() []*Setting {
@@ -791,7 +886,7 @@ type Setting struct {
 
 func (x *Setting) Reset() {
 	*x = Setting{}
-	mi := &file_plugin_proto_msgTypes[9]
+	mi := &file_plugin_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -803,7 +898,7 @@ func (x *Setting) String() string {
 func (*Setting) ProtoMessage() {}
 
 func (x *Setting) ProtoReflect() protoreflect.Message {
-	mi := &file_plugin_proto_msgTypes[9]
+	mi := &file_plugin_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -816,7 +911,7 @@ func (x *Setting) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Setting.ProtoReflect.Descriptor instead.
 func (*Setting) Descriptor() ([]byte, []int) {
-	return file_plugin_proto_rawDescGZIP(), []int{9}
+	return file_plugin_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *Setting) GetName() string {
@@ -850,7 +945,7 @@ type Input struct {
 
 func (x *Input) Reset() {
 	*x = Input{}
-	mi := &file_plugin_proto_msgTypes[10]
+	mi := &file_plugin_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -862,7 +957,7 @@ func (x *Input) String() string {
 func (*Input) ProtoMessage() {}
 
 func (x *Input) ProtoReflect() protoreflect.Message {
-	mi := &file_plugin_proto_msgTypes[10]
+	mi := &file_plugin_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -875,7 +970,7 @@ func (x *Input) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Input.ProtoReflect.Descriptor instead.
 func (*Input) Descriptor() ([]byte, []int) {
-	return file_plugin_proto_rawDescGZIP(), []int{10}
+	return file_plugin_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *Input) GetPath() string {
@@ -927,7 +1022,7 @@ type Matrix struct {
 
 func (x *Matrix) Reset() {
 	*x = Matrix{}
-	mi := &file_plugin_proto_msgTypes[11]
+	mi := &file_plugin_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -939,7 +1034,7 @@ func (x *Matrix) String() string {
 func (*Matrix) ProtoMessage() {}
 
 func (x *Matrix) ProtoReflect() protoreflect.Message {
-	mi := &file_plugin_proto_msgTypes[11]
+	mi := &file_plugin_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -952,7 +1047,7 @@ func (x *Matrix) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Matrix.ProtoReflect.Descriptor instead.
 func (*Matrix) Descriptor() ([]byte, []int) {
-	return file_plugin_proto_rawDescGZIP(), []int{11}
+	return file_plugin_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *Matrix) GetRows() uint32 {
@@ -996,7 +1091,7 @@ type Spool struct {
 
 func (x *Spool) Reset() {
 	*x = Spool{}
-	mi := &file_plugin_proto_msgTypes[12]
+	mi := &file_plugin_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1008,7 +1103,7 @@ func (x *Spool) String() string {
 func (*Spool) ProtoMessage() {}
 
 func (x *Spool) ProtoReflect() protoreflect.Message {
-	mi := &file_plugin_proto_msgTypes[12]
+	mi := &file_plugin_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1021,7 +1116,7 @@ func (x *Spool) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Spool.ProtoReflect.Descriptor instead.
 func (*Spool) Descriptor() ([]byte, []int) {
-	return file_plugin_proto_rawDescGZIP(), []int{12}
+	return file_plugin_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *Spool) GetPath() string {
@@ -1055,14 +1150,15 @@ type Batch struct {
 	Tasks     []*Task                `protobuf:"bytes,6,rep,name=tasks,proto3" json:"tasks,omitempty"`
 	Spool     *Spool                 `protobuf:"bytes,7,opt,name=spool,proto3" json:"spool,omitempty"`
 	// Cores that the batch may use besides its own. Results must not depend on it.
-	SpareCores    uint32 `protobuf:"varint,8,opt,name=spare_cores,json=spareCores,proto3" json:"spare_cores,omitempty"`
+	SpareCores    uint32         `protobuf:"varint,8,opt,name=spare_cores,json=spareCores,proto3" json:"spare_cores,omitempty"`
+	Annotations   []*Annotations `protobuf:"bytes,9,rep,name=annotations,proto3" json:"annotations,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Batch) Reset() {
 	*x = Batch{}
-	mi := &file_plugin_proto_msgTypes[13]
+	mi := &file_plugin_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1074,7 +1170,7 @@ func (x *Batch) String() string {
 func (*Batch) ProtoMessage() {}
 
 func (x *Batch) ProtoReflect() protoreflect.Message {
-	mi := &file_plugin_proto_msgTypes[13]
+	mi := &file_plugin_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1087,7 +1183,7 @@ func (x *Batch) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Batch.ProtoReflect.Descriptor instead.
 func (*Batch) Descriptor() ([]byte, []int) {
-	return file_plugin_proto_rawDescGZIP(), []int{13}
+	return file_plugin_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *Batch) GetEstimator() string {
@@ -1146,6 +1242,129 @@ func (x *Batch) GetSpareCores() uint32 {
 	return 0
 }
 
+func (x *Batch) GetAnnotations() []*Annotations {
+	if x != nil {
+		return x.Annotations
+	}
+	return nil
+}
+
+// Annotations describe the columns of a view's matrices, in their order.
+type Annotations struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Features      []string               `protobuf:"bytes,1,rep,name=features,proto3" json:"features,omitempty"`
+	Columns       []*Annotation          `protobuf:"bytes,2,rep,name=columns,proto3" json:"columns,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Annotations) Reset() {
+	*x = Annotations{}
+	mi := &file_plugin_proto_msgTypes[15]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Annotations) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Annotations) ProtoMessage() {}
+
+func (x *Annotations) ProtoReflect() protoreflect.Message {
+	mi := &file_plugin_proto_msgTypes[15]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Annotations.ProtoReflect.Descriptor instead.
+func (*Annotations) Descriptor() ([]byte, []int) {
+	return file_plugin_proto_rawDescGZIP(), []int{15}
+}
+
+func (x *Annotations) GetFeatures() []string {
+	if x != nil {
+		return x.Features
+	}
+	return nil
+}
+
+func (x *Annotations) GetColumns() []*Annotation {
+	if x != nil {
+		return x.Columns
+	}
+	return nil
+}
+
+// Annotation has a cell for each feature.
+type Annotation struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Name  string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	// As written, and empty where missing.
+	Text []string `protobuf:"bytes,2,rep,name=text,proto3" json:"text,omitempty"`
+	// NaN where missing. There are none unless every cell is a number or missing.
+	Numbers       []float64 `protobuf:"fixed64,3,rep,packed,name=numbers,proto3" json:"numbers,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Annotation) Reset() {
+	*x = Annotation{}
+	mi := &file_plugin_proto_msgTypes[16]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Annotation) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Annotation) ProtoMessage() {}
+
+func (x *Annotation) ProtoReflect() protoreflect.Message {
+	mi := &file_plugin_proto_msgTypes[16]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Annotation.ProtoReflect.Descriptor instead.
+func (*Annotation) Descriptor() ([]byte, []int) {
+	return file_plugin_proto_rawDescGZIP(), []int{16}
+}
+
+func (x *Annotation) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *Annotation) GetText() []string {
+	if x != nil {
+		return x.Text
+	}
+	return nil
+}
+
+func (x *Annotation) GetNumbers() []float64 {
+	if x != nil {
+		return x.Numbers
+	}
+	return nil
+}
+
 // Want says what results hold besides diagnostics and test scores.
 type Want struct {
 	state       protoimpl.MessageState `protogen:"open.v1"`
@@ -1159,7 +1378,7 @@ type Want struct {
 
 func (x *Want) Reset() {
 	*x = Want{}
-	mi := &file_plugin_proto_msgTypes[14]
+	mi := &file_plugin_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1171,7 +1390,7 @@ func (x *Want) String() string {
 func (*Want) ProtoMessage() {}
 
 func (x *Want) ProtoReflect() protoreflect.Message {
-	mi := &file_plugin_proto_msgTypes[14]
+	mi := &file_plugin_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1184,7 +1403,7 @@ func (x *Want) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Want.ProtoReflect.Descriptor instead.
 func (*Want) Descriptor() ([]byte, []int) {
-	return file_plugin_proto_rawDescGZIP(), []int{14}
+	return file_plugin_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *Want) GetTrainScores() bool {
@@ -1224,7 +1443,7 @@ type Task struct {
 
 func (x *Task) Reset() {
 	*x = Task{}
-	mi := &file_plugin_proto_msgTypes[15]
+	mi := &file_plugin_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1236,7 +1455,7 @@ func (x *Task) String() string {
 func (*Task) ProtoMessage() {}
 
 func (x *Task) ProtoReflect() protoreflect.Message {
-	mi := &file_plugin_proto_msgTypes[15]
+	mi := &file_plugin_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1249,7 +1468,7 @@ func (x *Task) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Task.ProtoReflect.Descriptor instead.
 func (*Task) Descriptor() ([]byte, []int) {
-	return file_plugin_proto_rawDescGZIP(), []int{15}
+	return file_plugin_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *Task) GetViews() []*View {
@@ -1302,7 +1521,7 @@ type Reduced struct {
 
 func (x *Reduced) Reset() {
 	*x = Reduced{}
-	mi := &file_plugin_proto_msgTypes[16]
+	mi := &file_plugin_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1314,7 +1533,7 @@ func (x *Reduced) String() string {
 func (*Reduced) ProtoMessage() {}
 
 func (x *Reduced) ProtoReflect() protoreflect.Message {
-	mi := &file_plugin_proto_msgTypes[16]
+	mi := &file_plugin_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1327,7 +1546,7 @@ func (x *Reduced) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Reduced.ProtoReflect.Descriptor instead.
 func (*Reduced) Descriptor() ([]byte, []int) {
-	return file_plugin_proto_rawDescGZIP(), []int{16}
+	return file_plugin_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *Reduced) GetRows() uint32 {
@@ -1353,14 +1572,16 @@ type View struct {
 	Order []byte  `protobuf:"bytes,2,opt,name=order,proto3" json:"order,omitempty"`
 	Test  *uint32 `protobuf:"varint,3,opt,name=test,proto3,oneof" json:"test,omitempty"`
 	// Column j holds the points at which to evaluate feature j's shape function.
-	Grid          *uint32 `protobuf:"varint,4,opt,name=grid,proto3,oneof" json:"grid,omitempty"`
+	Grid *uint32 `protobuf:"varint,4,opt,name=grid,proto3,oneof" json:"grid,omitempty"`
+	// An index into Batch.annotations, if the estimator takes them.
+	Annotations   *uint32 `protobuf:"varint,5,opt,name=annotations,proto3,oneof" json:"annotations,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *View) Reset() {
 	*x = View{}
-	mi := &file_plugin_proto_msgTypes[17]
+	mi := &file_plugin_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1372,7 +1593,7 @@ func (x *View) String() string {
 func (*View) ProtoMessage() {}
 
 func (x *View) ProtoReflect() protoreflect.Message {
-	mi := &file_plugin_proto_msgTypes[17]
+	mi := &file_plugin_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1385,7 +1606,7 @@ func (x *View) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use View.ProtoReflect.Descriptor instead.
 func (*View) Descriptor() ([]byte, []int) {
-	return file_plugin_proto_rawDescGZIP(), []int{17}
+	return file_plugin_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *View) GetTrain() uint32 {
@@ -1416,6 +1637,13 @@ func (x *View) GetGrid() uint32 {
 	return 0
 }
 
+func (x *View) GetAnnotations() uint32 {
+	if x != nil && x.Annotations != nil {
+		return *x.Annotations
+	}
+	return 0
+}
+
 // Results are the outcomes of the next few tasks.
 type Results struct {
 	state   protoimpl.MessageState `protogen:"open.v1"`
@@ -1428,7 +1656,7 @@ type Results struct {
 
 func (x *Results) Reset() {
 	*x = Results{}
-	mi := &file_plugin_proto_msgTypes[18]
+	mi := &file_plugin_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1440,7 +1668,7 @@ func (x *Results) String() string {
 func (*Results) ProtoMessage() {}
 
 func (x *Results) ProtoReflect() protoreflect.Message {
-	mi := &file_plugin_proto_msgTypes[18]
+	mi := &file_plugin_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1453,7 +1681,7 @@ func (x *Results) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Results.ProtoReflect.Descriptor instead.
 func (*Results) Descriptor() ([]byte, []int) {
-	return file_plugin_proto_rawDescGZIP(), []int{18}
+	return file_plugin_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *Results) GetResults() []*Result {
@@ -1483,7 +1711,7 @@ type Fault struct {
 
 func (x *Fault) Reset() {
 	*x = Fault{}
-	mi := &file_plugin_proto_msgTypes[19]
+	mi := &file_plugin_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1495,7 +1723,7 @@ func (x *Fault) String() string {
 func (*Fault) ProtoMessage() {}
 
 func (x *Fault) ProtoReflect() protoreflect.Message {
-	mi := &file_plugin_proto_msgTypes[19]
+	mi := &file_plugin_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1508,7 +1736,7 @@ func (x *Fault) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Fault.ProtoReflect.Descriptor instead.
 func (*Fault) Descriptor() ([]byte, []int) {
-	return file_plugin_proto_rawDescGZIP(), []int{19}
+	return file_plugin_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *Fault) GetMessage() string {
@@ -1542,7 +1770,7 @@ type Result struct {
 
 func (x *Result) Reset() {
 	*x = Result{}
-	mi := &file_plugin_proto_msgTypes[20]
+	mi := &file_plugin_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1554,7 +1782,7 @@ func (x *Result) String() string {
 func (*Result) ProtoMessage() {}
 
 func (x *Result) ProtoReflect() protoreflect.Message {
-	mi := &file_plugin_proto_msgTypes[20]
+	mi := &file_plugin_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1567,7 +1795,7 @@ func (x *Result) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Result.ProtoReflect.Descriptor instead.
 func (*Result) Descriptor() ([]byte, []int) {
-	return file_plugin_proto_rawDescGZIP(), []int{20}
+	return file_plugin_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *Result) GetFailure() string {
@@ -1639,7 +1867,7 @@ type ViewResult struct {
 
 func (x *ViewResult) Reset() {
 	*x = ViewResult{}
-	mi := &file_plugin_proto_msgTypes[21]
+	mi := &file_plugin_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1651,7 +1879,7 @@ func (x *ViewResult) String() string {
 func (*ViewResult) ProtoMessage() {}
 
 func (x *ViewResult) ProtoReflect() protoreflect.Message {
-	mi := &file_plugin_proto_msgTypes[21]
+	mi := &file_plugin_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1664,7 +1892,7 @@ func (x *ViewResult) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ViewResult.ProtoReflect.Descriptor instead.
 func (*ViewResult) Descriptor() ([]byte, []int) {
-	return file_plugin_proto_rawDescGZIP(), []int{21}
+	return file_plugin_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *ViewResult) GetTrain() *Matrix {
@@ -1732,7 +1960,7 @@ type ReleaseRequest struct {
 
 func (x *ReleaseRequest) Reset() {
 	*x = ReleaseRequest{}
-	mi := &file_plugin_proto_msgTypes[22]
+	mi := &file_plugin_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1744,7 +1972,7 @@ func (x *ReleaseRequest) String() string {
 func (*ReleaseRequest) ProtoMessage() {}
 
 func (x *ReleaseRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_plugin_proto_msgTypes[22]
+	mi := &file_plugin_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1757,7 +1985,7 @@ func (x *ReleaseRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReleaseRequest.ProtoReflect.Descriptor instead.
 func (*ReleaseRequest) Descriptor() ([]byte, []int) {
-	return file_plugin_proto_rawDescGZIP(), []int{22}
+	return file_plugin_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *ReleaseRequest) GetPath() string {
@@ -1775,7 +2003,7 @@ type ReleaseReply struct {
 
 func (x *ReleaseReply) Reset() {
 	*x = ReleaseReply{}
-	mi := &file_plugin_proto_msgTypes[23]
+	mi := &file_plugin_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1787,7 +2015,7 @@ func (x *ReleaseReply) String() string {
 func (*ReleaseReply) ProtoMessage() {}
 
 func (x *ReleaseReply) ProtoReflect() protoreflect.Message {
-	mi := &file_plugin_proto_msgTypes[23]
+	mi := &file_plugin_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1800,7 +2028,7 @@ func (x *ReleaseReply) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReleaseReply.ProtoReflect.Descriptor instead.
 func (*ReleaseReply) Descriptor() ([]byte, []int) {
-	return file_plugin_proto_rawDescGZIP(), []int{23}
+	return file_plugin_proto_rawDescGZIP(), []int{26}
 }
 
 type TransformRequest struct {
@@ -1815,7 +2043,7 @@ type TransformRequest struct {
 
 func (x *TransformRequest) Reset() {
 	*x = TransformRequest{}
-	mi := &file_plugin_proto_msgTypes[24]
+	mi := &file_plugin_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1827,7 +2055,7 @@ func (x *TransformRequest) String() string {
 func (*TransformRequest) ProtoMessage() {}
 
 func (x *TransformRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_plugin_proto_msgTypes[24]
+	mi := &file_plugin_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1840,7 +2068,7 @@ func (x *TransformRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TransformRequest.ProtoReflect.Descriptor instead.
 func (*TransformRequest) Descriptor() ([]byte, []int) {
-	return file_plugin_proto_rawDescGZIP(), []int{24}
+	return file_plugin_proto_rawDescGZIP(), []int{27}
 }
 
 func (x *TransformRequest) GetEstimator() string {
@@ -1884,7 +2112,7 @@ type TransformReply struct {
 
 func (x *TransformReply) Reset() {
 	*x = TransformReply{}
-	mi := &file_plugin_proto_msgTypes[25]
+	mi := &file_plugin_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1896,7 +2124,7 @@ func (x *TransformReply) String() string {
 func (*TransformReply) ProtoMessage() {}
 
 func (x *TransformReply) ProtoReflect() protoreflect.Message {
-	mi := &file_plugin_proto_msgTypes[25]
+	mi := &file_plugin_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1909,7 +2137,7 @@ func (x *TransformReply) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TransformReply.ProtoReflect.Descriptor instead.
 func (*TransformReply) Descriptor() ([]byte, []int) {
-	return file_plugin_proto_rawDescGZIP(), []int{25}
+	return file_plugin_proto_rawDescGZIP(), []int{28}
 }
 
 func (x *TransformReply) GetFailure() string {
@@ -1940,6 +2168,145 @@ func (x *TransformReply) GetDeviation() *Matrix {
 	return nil
 }
 
+type ShapeRequest struct {
+	state     protoimpl.MessageState `protogen:"open.v1"`
+	Estimator string                 `protobuf:"bytes,1,opt,name=estimator,proto3" json:"estimator,omitempty"`
+	State     []byte                 `protobuf:"bytes,2,opt,name=state,proto3" json:"state,omitempty"`
+	View      uint32                 `protobuf:"varint,3,opt,name=view,proto3" json:"view,omitempty"`
+	// An index into the columns that the model was fitted to.
+	Feature       uint32    `protobuf:"varint,4,opt,name=feature,proto3" json:"feature,omitempty"`
+	Points        []float64 `protobuf:"fixed64,5,rep,packed,name=points,proto3" json:"points,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ShapeRequest) Reset() {
+	*x = ShapeRequest{}
+	mi := &file_plugin_proto_msgTypes[29]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ShapeRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ShapeRequest) ProtoMessage() {}
+
+func (x *ShapeRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_plugin_proto_msgTypes[29]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ShapeRequest.ProtoReflect.Descriptor instead.
+func (*ShapeRequest) Descriptor() ([]byte, []int) {
+	return file_plugin_proto_rawDescGZIP(), []int{29}
+}
+
+func (x *ShapeRequest) GetEstimator() string {
+	if x != nil {
+		return x.Estimator
+	}
+	return ""
+}
+
+func (x *ShapeRequest) GetState() []byte {
+	if x != nil {
+		return x.State
+	}
+	return nil
+}
+
+func (x *ShapeRequest) GetView() uint32 {
+	if x != nil {
+		return x.View
+	}
+	return 0
+}
+
+func (x *ShapeRequest) GetFeature() uint32 {
+	if x != nil {
+		return x.Feature
+	}
+	return 0
+}
+
+func (x *ShapeRequest) GetPoints() []float64 {
+	if x != nil {
+		return x.Points
+	}
+	return nil
+}
+
+type ShapeReply struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The estimator's own error, such as that the model is not additive.
+	Failure string `protobuf:"bytes,1,opt,name=failure,proto3" json:"failure,omitempty"`
+	Fault   *Fault `protobuf:"bytes,2,opt,name=fault,proto3" json:"fault,omitempty"`
+	// A row per point.
+	Shape         *Matrix `protobuf:"bytes,3,opt,name=shape,proto3" json:"shape,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ShapeReply) Reset() {
+	*x = ShapeReply{}
+	mi := &file_plugin_proto_msgTypes[30]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ShapeReply) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ShapeReply) ProtoMessage() {}
+
+func (x *ShapeReply) ProtoReflect() protoreflect.Message {
+	mi := &file_plugin_proto_msgTypes[30]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ShapeReply.ProtoReflect.Descriptor instead.
+func (*ShapeReply) Descriptor() ([]byte, []int) {
+	return file_plugin_proto_rawDescGZIP(), []int{30}
+}
+
+func (x *ShapeReply) GetFailure() string {
+	if x != nil {
+		return x.Failure
+	}
+	return ""
+}
+
+func (x *ShapeReply) GetFault() *Fault {
+	if x != nil {
+		return x.Fault
+	}
+	return nil
+}
+
+func (x *ShapeReply) GetShape() *Matrix {
+	if x != nil {
+		return x.Shape
+	}
+	return nil
+}
+
 var File_plugin_proto protoreflect.FileDescriptor
 
 const file_plugin_proto_rawDesc = "" +
@@ -1952,7 +2319,7 @@ const file_plugin_proto_rawDesc = "" +
 	"estimators\x18\x02 \x03(\v2\x17.ccaflow.plugin.v1.SpecR\n" +
 	"estimators\x12\x1a\n" +
 	"\bidentity\x18\x03 \x01(\tR\bidentity\x12\x16\n" +
-	"\x06serial\x18\x04 \x01(\bR\x06serial\"\xf5\x02\n" +
+	"\x06serial\x18\x04 \x01(\bR\x06serial\"\xc6\x03\n" +
 	"\x04Spec\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
 	"\asummary\x18\x02 \x01(\tR\asummary\x12\x1a\n" +
@@ -1966,7 +2333,9 @@ const file_plugin_proto_rawDesc = "" +
 	"\x0ealways_centers\x18\n" +
 	" \x01(\bR\ralwaysCenters\x12#\n" +
 	"\rtakes_outcome\x18\v \x01(\bR\ftakesOutcome\x12\x14\n" +
-	"\x05title\x18\f \x01(\tR\x05title\"\xac\x03\n" +
+	"\x05title\x18\f \x01(\tR\x05title\x12\"\n" +
+	"\rmay_be_linear\x18\r \x01(\bR\vmayBeLinear\x12+\n" +
+	"\x11takes_annotations\x18\x0e \x01(\bR\x10takesAnnotations\"\xac\x03\n" +
 	"\x05Param\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x12\n" +
 	"\x04type\x18\x02 \x01(\tR\x04type\x12\x12\n" +
@@ -1984,7 +2353,7 @@ const file_plugin_proto_rawDesc = "" +
 	"\rper_dimension\x18\r \x01(\bR\fperDimension\x12\x14\n" +
 	"\x05title\x18\x0e \x01(\tR\x05titleB\x06\n" +
 	"\x04_minB\x06\n" +
-	"\x04_max\"\xde\x02\n" +
+	"\x04_max\"\xac\x03\n" +
 	"\x05Value\x12\x1a\n" +
 	"\ainteger\x18\x01 \x01(\x12H\x00R\ainteger\x12\x18\n" +
 	"\x06number\x18\x02 \x01(\x01H\x00R\x06number\x12\x1a\n" +
@@ -1993,8 +2362,13 @@ const file_plugin_proto_rawDesc = "" +
 	"\bintegers\x18\x05 \x01(\v2\x1b.ccaflow.plugin.v1.IntegersH\x00R\bintegers\x120\n" +
 	"\x05texts\x18\x06 \x01(\v2\x18.ccaflow.plugin.v1.TextsH\x00R\x05texts\x126\n" +
 	"\bper_view\x18\a \x01(\v2\x19.ccaflow.plugin.v1.ValuesH\x00R\aperView\x12@\n" +
-	"\rper_dimension\x18\b \x01(\v2\x19.ccaflow.plugin.v1.ValuesH\x00R\fperDimensionB\x06\n" +
-	"\x04kind\" \n" +
+	"\rper_dimension\x18\b \x01(\v2\x19.ccaflow.plugin.v1.ValuesH\x00R\fperDimension\x126\n" +
+	"\anumbers\x18\t \x01(\v2\x1a.ccaflow.plugin.v1.NumbersH\x00R\anumbers\x12\x14\n" +
+	"\x04json\x18\n" +
+	" \x01(\tH\x00R\x04jsonB\x06\n" +
+	"\x04kind\"\x1f\n" +
+	"\aNumbers\x12\x14\n" +
+	"\x05items\x18\x01 \x03(\x01R\x05items\" \n" +
 	"\bIntegers\x12\x14\n" +
 	"\x05items\x18\x01 \x03(\x12R\x05items\"\x1d\n" +
 	"\x05Texts\x12\x14\n" +
@@ -2022,7 +2396,7 @@ const file_plugin_proto_rawDesc = "" +
 	"\x05Spool\x12\x12\n" +
 	"\x04path\x18\x01 \x01(\tR\x04path\x12\x14\n" +
 	"\x05start\x18\x02 \x01(\x04R\x05start\x12\x10\n" +
-	"\x03end\x18\x03 \x01(\x04R\x03end\"\xd6\x02\n" +
+	"\x03end\x18\x03 \x01(\x04R\x03end\"\x98\x03\n" +
 	"\x05Batch\x12\x1c\n" +
 	"\testimator\x18\x01 \x01(\tR\testimator\x12\x1d\n" +
 	"\n" +
@@ -2033,7 +2407,16 @@ const file_plugin_proto_rawDesc = "" +
 	"\x05tasks\x18\x06 \x03(\v2\x17.ccaflow.plugin.v1.TaskR\x05tasks\x12.\n" +
 	"\x05spool\x18\a \x01(\v2\x18.ccaflow.plugin.v1.SpoolR\x05spool\x12\x1f\n" +
 	"\vspare_cores\x18\b \x01(\rR\n" +
-	"spareCores\"]\n" +
+	"spareCores\x12@\n" +
+	"\vannotations\x18\t \x03(\v2\x1e.ccaflow.plugin.v1.AnnotationsR\vannotations\"b\n" +
+	"\vAnnotations\x12\x1a\n" +
+	"\bfeatures\x18\x01 \x03(\tR\bfeatures\x127\n" +
+	"\acolumns\x18\x02 \x03(\v2\x1d.ccaflow.plugin.v1.AnnotationR\acolumns\"N\n" +
+	"\n" +
+	"Annotation\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12\x12\n" +
+	"\x04text\x18\x02 \x03(\tR\x04text\x12\x18\n" +
+	"\anumbers\x18\x03 \x03(\x01R\anumbers\"]\n" +
 	"\x04Want\x12!\n" +
 	"\ftrain_scores\x18\x01 \x01(\bR\vtrainScores\x12\x18\n" +
 	"\aweights\x18\x02 \x01(\bR\aweights\x12\x18\n" +
@@ -2048,14 +2431,16 @@ const file_plugin_proto_rawDesc = "" +
 	"\b_outcome\"7\n" +
 	"\aReduced\x12\x12\n" +
 	"\x04rows\x18\x01 \x01(\rR\x04rows\x12\x18\n" +
-	"\acrosses\x18\x02 \x03(\rR\acrosses\"v\n" +
+	"\acrosses\x18\x02 \x03(\rR\acrosses\"\xad\x01\n" +
 	"\x04View\x12\x14\n" +
 	"\x05train\x18\x01 \x01(\rR\x05train\x12\x14\n" +
 	"\x05order\x18\x02 \x01(\fR\x05order\x12\x17\n" +
 	"\x04test\x18\x03 \x01(\rH\x00R\x04test\x88\x01\x01\x12\x17\n" +
-	"\x04grid\x18\x04 \x01(\rH\x01R\x04grid\x88\x01\x01B\a\n" +
+	"\x04grid\x18\x04 \x01(\rH\x01R\x04grid\x88\x01\x01\x12%\n" +
+	"\vannotations\x18\x05 \x01(\rH\x02R\vannotations\x88\x01\x01B\a\n" +
 	"\x05_testB\a\n" +
-	"\x05_grid\"n\n" +
+	"\x05_gridB\x0e\n" +
+	"\f_annotations\"n\n" +
 	"\aResults\x123\n" +
 	"\aresults\x18\x01 \x03(\v2\x19.ccaflow.plugin.v1.ResultR\aresults\x12.\n" +
 	"\x05fault\x18\x02 \x01(\v2\x18.ccaflow.plugin.v1.FaultR\x05fault\"7\n" +
@@ -2100,12 +2485,24 @@ const file_plugin_proto_rawDesc = "" +
 	"\afailure\x18\x01 \x01(\tR\afailure\x12.\n" +
 	"\x05fault\x18\x02 \x01(\v2\x18.ccaflow.plugin.v1.FaultR\x05fault\x121\n" +
 	"\x06scores\x18\x03 \x01(\v2\x19.ccaflow.plugin.v1.MatrixR\x06scores\x127\n" +
-	"\tdeviation\x18\x04 \x01(\v2\x19.ccaflow.plugin.v1.MatrixR\tdeviation2\xb6\x02\n" +
+	"\tdeviation\x18\x04 \x01(\v2\x19.ccaflow.plugin.v1.MatrixR\tdeviation\"\x88\x01\n" +
+	"\fShapeRequest\x12\x1c\n" +
+	"\testimator\x18\x01 \x01(\tR\testimator\x12\x14\n" +
+	"\x05state\x18\x02 \x01(\fR\x05state\x12\x12\n" +
+	"\x04view\x18\x03 \x01(\rR\x04view\x12\x18\n" +
+	"\afeature\x18\x04 \x01(\rR\afeature\x12\x16\n" +
+	"\x06points\x18\x05 \x03(\x01R\x06points\"\x87\x01\n" +
+	"\n" +
+	"ShapeReply\x12\x18\n" +
+	"\afailure\x18\x01 \x01(\tR\afailure\x12.\n" +
+	"\x05fault\x18\x02 \x01(\v2\x18.ccaflow.plugin.v1.FaultR\x05fault\x12/\n" +
+	"\x05shape\x18\x03 \x01(\v2\x19.ccaflow.plugin.v1.MatrixR\x05shape2\xff\x02\n" +
 	"\x06Plugin\x12I\n" +
 	"\bDescribe\x12\".ccaflow.plugin.v1.DescribeRequest\x1a\x19.ccaflow.plugin.v1.Family\x12=\n" +
 	"\x03Run\x12\x18.ccaflow.plugin.v1.Batch\x1a\x1a.ccaflow.plugin.v1.Results0\x01\x12M\n" +
 	"\aRelease\x12!.ccaflow.plugin.v1.ReleaseRequest\x1a\x1f.ccaflow.plugin.v1.ReleaseReply\x12S\n" +
-	"\tTransform\x12#.ccaflow.plugin.v1.TransformRequest\x1a!.ccaflow.plugin.v1.TransformReplyB%Z#github.com/ccaflow/ccaflow/sdk/wireb\x06proto3"
+	"\tTransform\x12#.ccaflow.plugin.v1.TransformRequest\x1a!.ccaflow.plugin.v1.TransformReply\x12G\n" +
+	"\x05Shape\x12\x1f.ccaflow.plugin.v1.ShapeRequest\x1a\x1d.ccaflow.plugin.v1.ShapeReplyB%Z#github.com/ccaflow/ccaflow/sdk/wireb\x06proto3"
 
 var (
 	file_plugin_proto_rawDescOnce sync.Once
@@ -2119,81 +2516,93 @@ func file_plugin_proto_rawDescGZIP() []byte {
 	return file_plugin_proto_rawDescData
 }
 
-var file_plugin_proto_msgTypes = make([]protoimpl.MessageInfo, 26)
+var file_plugin_proto_msgTypes = make([]protoimpl.MessageInfo, 31)
 var file_plugin_proto_goTypes = []any{
 	(*DescribeRequest)(nil),  // 0: ccaflow.plugin.v1.DescribeRequest
 	(*Family)(nil),           // 1: ccaflow.plugin.v1.Family
 	(*Spec)(nil),             // 2: ccaflow.plugin.v1.Spec
 	(*Param)(nil),            // 3: ccaflow.plugin.v1.Param
 	(*Value)(nil),            // 4: ccaflow.plugin.v1.Value
-	(*Integers)(nil),         // 5: ccaflow.plugin.v1.Integers
-	(*Texts)(nil),            // 6: ccaflow.plugin.v1.Texts
-	(*Values)(nil),           // 7: ccaflow.plugin.v1.Values
-	(*Params)(nil),           // 8: ccaflow.plugin.v1.Params
-	(*Setting)(nil),          // 9: ccaflow.plugin.v1.Setting
-	(*Input)(nil),            // 10: ccaflow.plugin.v1.Input
-	(*Matrix)(nil),           // 11: ccaflow.plugin.v1.Matrix
-	(*Spool)(nil),            // 12: ccaflow.plugin.v1.Spool
-	(*Batch)(nil),            // 13: ccaflow.plugin.v1.Batch
-	(*Want)(nil),             // 14: ccaflow.plugin.v1.Want
-	(*Task)(nil),             // 15: ccaflow.plugin.v1.Task
-	(*Reduced)(nil),          // 16: ccaflow.plugin.v1.Reduced
-	(*View)(nil),             // 17: ccaflow.plugin.v1.View
-	(*Results)(nil),          // 18: ccaflow.plugin.v1.Results
-	(*Fault)(nil),            // 19: ccaflow.plugin.v1.Fault
-	(*Result)(nil),           // 20: ccaflow.plugin.v1.Result
-	(*ViewResult)(nil),       // 21: ccaflow.plugin.v1.ViewResult
-	(*ReleaseRequest)(nil),   // 22: ccaflow.plugin.v1.ReleaseRequest
-	(*ReleaseReply)(nil),     // 23: ccaflow.plugin.v1.ReleaseReply
-	(*TransformRequest)(nil), // 24: ccaflow.plugin.v1.TransformRequest
-	(*TransformReply)(nil),   // 25: ccaflow.plugin.v1.TransformReply
+	(*Numbers)(nil),          // 5: ccaflow.plugin.v1.Numbers
+	(*Integers)(nil),         // 6: ccaflow.plugin.v1.Integers
+	(*Texts)(nil),            // 7: ccaflow.plugin.v1.Texts
+	(*Values)(nil),           // 8: ccaflow.plugin.v1.Values
+	(*Params)(nil),           // 9: ccaflow.plugin.v1.Params
+	(*Setting)(nil),          // 10: ccaflow.plugin.v1.Setting
+	(*Input)(nil),            // 11: ccaflow.plugin.v1.Input
+	(*Matrix)(nil),           // 12: ccaflow.plugin.v1.Matrix
+	(*Spool)(nil),            // 13: ccaflow.plugin.v1.Spool
+	(*Batch)(nil),            // 14: ccaflow.plugin.v1.Batch
+	(*Annotations)(nil),      // 15: ccaflow.plugin.v1.Annotations
+	(*Annotation)(nil),       // 16: ccaflow.plugin.v1.Annotation
+	(*Want)(nil),             // 17: ccaflow.plugin.v1.Want
+	(*Task)(nil),             // 18: ccaflow.plugin.v1.Task
+	(*Reduced)(nil),          // 19: ccaflow.plugin.v1.Reduced
+	(*View)(nil),             // 20: ccaflow.plugin.v1.View
+	(*Results)(nil),          // 21: ccaflow.plugin.v1.Results
+	(*Fault)(nil),            // 22: ccaflow.plugin.v1.Fault
+	(*Result)(nil),           // 23: ccaflow.plugin.v1.Result
+	(*ViewResult)(nil),       // 24: ccaflow.plugin.v1.ViewResult
+	(*ReleaseRequest)(nil),   // 25: ccaflow.plugin.v1.ReleaseRequest
+	(*ReleaseReply)(nil),     // 26: ccaflow.plugin.v1.ReleaseReply
+	(*TransformRequest)(nil), // 27: ccaflow.plugin.v1.TransformRequest
+	(*TransformReply)(nil),   // 28: ccaflow.plugin.v1.TransformReply
+	(*ShapeRequest)(nil),     // 29: ccaflow.plugin.v1.ShapeRequest
+	(*ShapeReply)(nil),       // 30: ccaflow.plugin.v1.ShapeReply
 }
 var file_plugin_proto_depIdxs = []int32{
 	2,  // 0: ccaflow.plugin.v1.Family.estimators:type_name -> ccaflow.plugin.v1.Spec
 	3,  // 1: ccaflow.plugin.v1.Spec.params:type_name -> ccaflow.plugin.v1.Param
 	4,  // 2: ccaflow.plugin.v1.Param.default_value:type_name -> ccaflow.plugin.v1.Value
-	5,  // 3: ccaflow.plugin.v1.Value.integers:type_name -> ccaflow.plugin.v1.Integers
-	6,  // 4: ccaflow.plugin.v1.Value.texts:type_name -> ccaflow.plugin.v1.Texts
-	7,  // 5: ccaflow.plugin.v1.Value.per_view:type_name -> ccaflow.plugin.v1.Values
-	7,  // 6: ccaflow.plugin.v1.Value.per_dimension:type_name -> ccaflow.plugin.v1.Values
-	4,  // 7: ccaflow.plugin.v1.Values.items:type_name -> ccaflow.plugin.v1.Value
-	9,  // 8: ccaflow.plugin.v1.Params.settings:type_name -> ccaflow.plugin.v1.Setting
-	4,  // 9: ccaflow.plugin.v1.Setting.value:type_name -> ccaflow.plugin.v1.Value
-	14, // 10: ccaflow.plugin.v1.Batch.want:type_name -> ccaflow.plugin.v1.Want
-	10, // 11: ccaflow.plugin.v1.Batch.inputs:type_name -> ccaflow.plugin.v1.Input
-	8,  // 12: ccaflow.plugin.v1.Batch.params:type_name -> ccaflow.plugin.v1.Params
-	15, // 13: ccaflow.plugin.v1.Batch.tasks:type_name -> ccaflow.plugin.v1.Task
-	12, // 14: ccaflow.plugin.v1.Batch.spool:type_name -> ccaflow.plugin.v1.Spool
-	17, // 15: ccaflow.plugin.v1.Task.views:type_name -> ccaflow.plugin.v1.View
-	16, // 16: ccaflow.plugin.v1.Task.reduced:type_name -> ccaflow.plugin.v1.Reduced
-	20, // 17: ccaflow.plugin.v1.Results.results:type_name -> ccaflow.plugin.v1.Result
-	19, // 18: ccaflow.plugin.v1.Results.fault:type_name -> ccaflow.plugin.v1.Fault
-	21, // 19: ccaflow.plugin.v1.Result.views:type_name -> ccaflow.plugin.v1.ViewResult
-	11, // 20: ccaflow.plugin.v1.ViewResult.train:type_name -> ccaflow.plugin.v1.Matrix
-	11, // 21: ccaflow.plugin.v1.ViewResult.test:type_name -> ccaflow.plugin.v1.Matrix
-	11, // 22: ccaflow.plugin.v1.ViewResult.weights:type_name -> ccaflow.plugin.v1.Matrix
-	11, // 23: ccaflow.plugin.v1.ViewResult.directions:type_name -> ccaflow.plugin.v1.Matrix
-	11, // 24: ccaflow.plugin.v1.ViewResult.importance:type_name -> ccaflow.plugin.v1.Matrix
-	11, // 25: ccaflow.plugin.v1.ViewResult.shapes:type_name -> ccaflow.plugin.v1.Matrix
-	11, // 26: ccaflow.plugin.v1.ViewResult.train_deviation:type_name -> ccaflow.plugin.v1.Matrix
-	11, // 27: ccaflow.plugin.v1.ViewResult.test_deviation:type_name -> ccaflow.plugin.v1.Matrix
-	10, // 28: ccaflow.plugin.v1.TransformRequest.x:type_name -> ccaflow.plugin.v1.Input
-	19, // 29: ccaflow.plugin.v1.TransformReply.fault:type_name -> ccaflow.plugin.v1.Fault
-	11, // 30: ccaflow.plugin.v1.TransformReply.scores:type_name -> ccaflow.plugin.v1.Matrix
-	11, // 31: ccaflow.plugin.v1.TransformReply.deviation:type_name -> ccaflow.plugin.v1.Matrix
-	0,  // 32: ccaflow.plugin.v1.Plugin.Describe:input_type -> ccaflow.plugin.v1.DescribeRequest
-	13, // 33: ccaflow.plugin.v1.Plugin.Run:input_type -> ccaflow.plugin.v1.Batch
-	22, // 34: ccaflow.plugin.v1.Plugin.Release:input_type -> ccaflow.plugin.v1.ReleaseRequest
-	24, // 35: ccaflow.plugin.v1.Plugin.Transform:input_type -> ccaflow.plugin.v1.TransformRequest
-	1,  // 36: ccaflow.plugin.v1.Plugin.Describe:output_type -> ccaflow.plugin.v1.Family
-	18, // 37: ccaflow.plugin.v1.Plugin.Run:output_type -> ccaflow.plugin.v1.Results
-	23, // 38: ccaflow.plugin.v1.Plugin.Release:output_type -> ccaflow.plugin.v1.ReleaseReply
-	25, // 39: ccaflow.plugin.v1.Plugin.Transform:output_type -> ccaflow.plugin.v1.TransformReply
-	36, // [36:40] is the sub-list for method output_type
-	32, // [32:36] is the sub-list for method input_type
-	32, // [32:32] is the sub-list for extension type_name
-	32, // [32:32] is the sub-list for extension extendee
-	0,  // [0:32] is the sub-list for field type_name
+	6,  // 3: ccaflow.plugin.v1.Value.integers:type_name -> ccaflow.plugin.v1.Integers
+	7,  // 4: ccaflow.plugin.v1.Value.texts:type_name -> ccaflow.plugin.v1.Texts
+	8,  // 5: ccaflow.plugin.v1.Value.per_view:type_name -> ccaflow.plugin.v1.Values
+	8,  // 6: ccaflow.plugin.v1.Value.per_dimension:type_name -> ccaflow.plugin.v1.Values
+	5,  // 7: ccaflow.plugin.v1.Value.numbers:type_name -> ccaflow.plugin.v1.Numbers
+	4,  // 8: ccaflow.plugin.v1.Values.items:type_name -> ccaflow.plugin.v1.Value
+	10, // 9: ccaflow.plugin.v1.Params.settings:type_name -> ccaflow.plugin.v1.Setting
+	4,  // 10: ccaflow.plugin.v1.Setting.value:type_name -> ccaflow.plugin.v1.Value
+	17, // 11: ccaflow.plugin.v1.Batch.want:type_name -> ccaflow.plugin.v1.Want
+	11, // 12: ccaflow.plugin.v1.Batch.inputs:type_name -> ccaflow.plugin.v1.Input
+	9,  // 13: ccaflow.plugin.v1.Batch.params:type_name -> ccaflow.plugin.v1.Params
+	18, // 14: ccaflow.plugin.v1.Batch.tasks:type_name -> ccaflow.plugin.v1.Task
+	13, // 15: ccaflow.plugin.v1.Batch.spool:type_name -> ccaflow.plugin.v1.Spool
+	15, // 16: ccaflow.plugin.v1.Batch.annotations:type_name -> ccaflow.plugin.v1.Annotations
+	16, // 17: ccaflow.plugin.v1.Annotations.columns:type_name -> ccaflow.plugin.v1.Annotation
+	20, // 18: ccaflow.plugin.v1.Task.views:type_name -> ccaflow.plugin.v1.View
+	19, // 19: ccaflow.plugin.v1.Task.reduced:type_name -> ccaflow.plugin.v1.Reduced
+	23, // 20: ccaflow.plugin.v1.Results.results:type_name -> ccaflow.plugin.v1.Result
+	22, // 21: ccaflow.plugin.v1.Results.fault:type_name -> ccaflow.plugin.v1.Fault
+	24, // 22: ccaflow.plugin.v1.Result.views:type_name -> ccaflow.plugin.v1.ViewResult
+	12, // 23: ccaflow.plugin.v1.ViewResult.train:type_name -> ccaflow.plugin.v1.Matrix
+	12, // 24: ccaflow.plugin.v1.ViewResult.test:type_name -> ccaflow.plugin.v1.Matrix
+	12, // 25: ccaflow.plugin.v1.ViewResult.weights:type_name -> ccaflow.plugin.v1.Matrix
+	12, // 26: ccaflow.plugin.v1.ViewResult.directions:type_name -> ccaflow.plugin.v1.Matrix
+	12, // 27: ccaflow.plugin.v1.ViewResult.importance:type_name -> ccaflow.plugin.v1.Matrix
+	12, // 28: ccaflow.plugin.v1.ViewResult.shapes:type_name -> ccaflow.plugin.v1.Matrix
+	12, // 29: ccaflow.plugin.v1.ViewResult.train_deviation:type_name -> ccaflow.plugin.v1.Matrix
+	12, // 30: ccaflow.plugin.v1.ViewResult.test_deviation:type_name -> ccaflow.plugin.v1.Matrix
+	11, // 31: ccaflow.plugin.v1.TransformRequest.x:type_name -> ccaflow.plugin.v1.Input
+	22, // 32: ccaflow.plugin.v1.TransformReply.fault:type_name -> ccaflow.plugin.v1.Fault
+	12, // 33: ccaflow.plugin.v1.TransformReply.scores:type_name -> ccaflow.plugin.v1.Matrix
+	12, // 34: ccaflow.plugin.v1.TransformReply.deviation:type_name -> ccaflow.plugin.v1.Matrix
+	22, // 35: ccaflow.plugin.v1.ShapeReply.fault:type_name -> ccaflow.plugin.v1.Fault
+	12, // 36: ccaflow.plugin.v1.ShapeReply.shape:type_name -> ccaflow.plugin.v1.Matrix
+	0,  // 37: ccaflow.plugin.v1.Plugin.Describe:input_type -> ccaflow.plugin.v1.DescribeRequest
+	14, // 38: ccaflow.plugin.v1.Plugin.Run:input_type -> ccaflow.plugin.v1.Batch
+	25, // 39: ccaflow.plugin.v1.Plugin.Release:input_type -> ccaflow.plugin.v1.ReleaseRequest
+	27, // 40: ccaflow.plugin.v1.Plugin.Transform:input_type -> ccaflow.plugin.v1.TransformRequest
+	29, // 41: ccaflow.plugin.v1.Plugin.Shape:input_type -> ccaflow.plugin.v1.ShapeRequest
+	1,  // 42: ccaflow.plugin.v1.Plugin.Describe:output_type -> ccaflow.plugin.v1.Family
+	21, // 43: ccaflow.plugin.v1.Plugin.Run:output_type -> ccaflow.plugin.v1.Results
+	26, // 44: ccaflow.plugin.v1.Plugin.Release:output_type -> ccaflow.plugin.v1.ReleaseReply
+	28, // 45: ccaflow.plugin.v1.Plugin.Transform:output_type -> ccaflow.plugin.v1.TransformReply
+	30, // 46: ccaflow.plugin.v1.Plugin.Shape:output_type -> ccaflow.plugin.v1.ShapeReply
+	42, // [42:47] is the sub-list for method output_type
+	37, // [37:42] is the sub-list for method input_type
+	37, // [37:37] is the sub-list for extension type_name
+	37, // [37:37] is the sub-list for extension extendee
+	0,  // [0:37] is the sub-list for field type_name
 }
 
 func init() { file_plugin_proto_init() }
@@ -2211,18 +2620,20 @@ func file_plugin_proto_init() {
 		(*Value_Texts)(nil),
 		(*Value_PerView)(nil),
 		(*Value_PerDimension)(nil),
+		(*Value_Numbers)(nil),
+		(*Value_Json)(nil),
 	}
-	file_plugin_proto_msgTypes[11].OneofWrappers = []any{}
-	file_plugin_proto_msgTypes[15].OneofWrappers = []any{}
-	file_plugin_proto_msgTypes[17].OneofWrappers = []any{}
+	file_plugin_proto_msgTypes[12].OneofWrappers = []any{}
+	file_plugin_proto_msgTypes[18].OneofWrappers = []any{}
 	file_plugin_proto_msgTypes[20].OneofWrappers = []any{}
+	file_plugin_proto_msgTypes[23].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_plugin_proto_rawDesc), len(file_plugin_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   26,
+			NumMessages:   31,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

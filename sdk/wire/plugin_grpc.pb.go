@@ -26,6 +26,7 @@ const (
 	Plugin_Run_FullMethodName       = "/ccaflow.plugin.v1.Plugin/Run"
 	Plugin_Release_FullMethodName   = "/ccaflow.plugin.v1.Plugin/Release"
 	Plugin_Transform_FullMethodName = "/ccaflow.plugin.v1.Plugin/Transform"
+	Plugin_Shape_FullMethodName     = "/ccaflow.plugin.v1.Plugin/Shape"
 )
 
 // PluginClient is the client API for Plugin service.
@@ -41,6 +42,8 @@ type PluginClient interface {
 	Release(ctx context.Context, in *ReleaseRequest, opts ...grpc.CallOption) (*ReleaseReply, error)
 	// Transform scores rows with a saved model.
 	Transform(ctx context.Context, in *TransformRequest, opts ...grpc.CallOption) (*TransformReply, error)
+	// Shape evaluates one feature's curve in a saved additive model. It is optional.
+	Shape(ctx context.Context, in *ShapeRequest, opts ...grpc.CallOption) (*ShapeReply, error)
 }
 
 type pluginClient struct {
@@ -100,6 +103,16 @@ func (c *pluginClient) Transform(ctx context.Context, in *TransformRequest, opts
 	return out, nil
 }
 
+func (c *pluginClient) Shape(ctx context.Context, in *ShapeRequest, opts ...grpc.CallOption) (*ShapeReply, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ShapeReply)
+	err := c.cc.Invoke(ctx, Plugin_Shape_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 // PluginServer is the server API for Plugin service.
 // All implementations must embed UnimplementedPluginServer
 // for forward compatibility.
@@ -113,6 +126,8 @@ type PluginServer interface {
 	Release(context.Context, *ReleaseRequest) (*ReleaseReply, error)
 	// Transform scores rows with a saved model.
 	Transform(context.Context, *TransformRequest) (*TransformReply, error)
+	// Shape evaluates one feature's curve in a saved additive model. It is optional.
+	Shape(context.Context, *ShapeRequest) (*ShapeReply, error)
 	mustEmbedUnimplementedPluginServer()
 }
 
@@ -134,6 +149,9 @@ func (UnimplementedPluginServer) Release(context.Context, *ReleaseRequest) (*Rel
 }
 func (UnimplementedPluginServer) Transform(context.Context, *TransformRequest) (*TransformReply, error) {
 	return nil, status.Error(codes.Unimplemented, "method Transform not implemented")
+}
+func (UnimplementedPluginServer) Shape(context.Context, *ShapeRequest) (*ShapeReply, error) {
+	return nil, status.Error(codes.Unimplemented, "method Shape not implemented")
 }
 func (UnimplementedPluginServer) mustEmbedUnimplementedPluginServer() {}
 func (UnimplementedPluginServer) testEmbeddedByValue()                {}
@@ -221,6 +239,24 @@ func _Plugin_Transform_Handler(srv interface{}, ctx context.Context, dec func(in
 	return interceptor(ctx, in, info, handler)
 }
 
+func _Plugin_Shape_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ShapeRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(PluginServer).Shape(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: Plugin_Shape_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(PluginServer).Shape(ctx, req.(*ShapeRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 // Plugin_ServiceDesc is the grpc.ServiceDesc for Plugin service.
 // It's only intended for direct use with grpc.RegisterService,
 // and not to be introspected or modified (even as a copy)
@@ -239,6 +275,10 @@ var Plugin_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "Transform",
 			Handler:    _Plugin_Transform_Handler,
+		},
+		{
+			MethodName: "Shape",
+			Handler:    _Plugin_Shape_Handler,
 		},
 	},
 	Streams: []grpc.StreamDesc{

@@ -1,6 +1,9 @@
 package wire
 
-import "fmt"
+import (
+	"encoding/json"
+	"fmt"
+)
 
 // PerDimension is sdk.PerDimension.
 type PerDimension []any
@@ -21,6 +24,11 @@ func EncodeValue[PerView ~[]any](value any) (*Value, error) {
 		return &Value{Kind: &Value_Text{v}}, nil
 	case []int:
 		return &Value{Kind: &Value_Integers{&Integers{Items: convert[int64](v)}}}, nil
+	case []float64:
+		return &Value{Kind: &Value_Numbers{&Numbers{Items: v}}}, nil
+	case []any, map[string]any:
+		text, err := json.Marshal(v)
+		return &Value{Kind: &Value_Json{string(text)}}, err
 	case []string:
 		return &Value{Kind: &Value_Texts{&Texts{Items: v}}}, nil
 	case PerDimension:
@@ -54,6 +62,12 @@ func DecodeValue[PerView ~[]any](value *Value) any {
 		return v.Text
 	case *Value_Integers:
 		return convert[int](v.Integers.GetItems())
+	case *Value_Numbers:
+		return v.Numbers.GetItems()
+	case *Value_Json:
+		var nested any
+		_ = json.Unmarshal([]byte(v.Json), &nested) // What is not JSON counts as unset.
+		return nested
 	case *Value_Texts:
 		return v.Texts.GetItems()
 	case *Value_PerView:

@@ -72,7 +72,7 @@ type paramInfo struct {
 }
 
 func describeEstimator(e *catalog.Estimator) estimatorInfo {
-	info := estimatorInfo{Name: e.Name, Family: e.Family.Name, Summary: e.Summary, Citation: e.Citation, Views: "two or more", Weights: e.Linear}
+	info := estimatorInfo{Name: e.Name, Family: e.Family.Name, Summary: e.Summary, Citation: e.Citation, Views: "two or more", Weights: e.Linear || e.MayBeLinear}
 	if e.TwoViewsOnly != "" {
 		info.Views = "two"
 	}

@@ -107,7 +107,7 @@ Exit codes: 0 done; 1 a step failed or a check found a difference;
 	flags.BoolVarP(&a.verbose, "verbose", "v", false, "log details, such as what each cache key is made of")
 	flags.BoolVarP(&a.quiet, "quiet", "q", false, "log only warnings and errors")
 	flags.StringVar(&a.logFormat, "log-format", "text", "text or json")
-	root.AddCommand(initCommand(), a.runCommand(), a.planCommand(), a.validateCommand(), a.diffCommand(), a.transformCommand(), a.predictCommand(), a.cacheCommand(),
+	root.AddCommand(initCommand(), a.runCommand(), a.planCommand(), a.validateCommand(), a.diffCommand(), a.transformCommand(), a.predictCommand(), a.shapeCommand(), a.cacheCommand(),
 		a.estimatorsCommand(), a.pluginCommand(), a.schemaCommand(), versionCommand(), serveCommand(), a.shardCommand())
 	return root
 }

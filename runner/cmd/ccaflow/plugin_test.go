@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
+	"github.com/stretchr/testify/require"
 	"gopkg.in/yaml.v3"
 
 	"github.com/ccaflow/ccaflow/sdk"
@@ -69,6 +70,21 @@ func (p project) followTutorial(block int, env ...string) {
 func TestGoTutorial(t *testing.T) {
 	t.Parallel()
 	newProject(t).followTutorial(0, "GOFLAGS=-trimpath", "CGO_ENABLED=0")
+}
+
+func TestCCAZooNamesGetTheirEstimator(t *testing.T) {
+	families, err := builtins()
+	require.NoError(t, err)
+	for theirs, ours := range map[string]string{
+		"SCCA_PMD": "PMDCCA", "SCCA_IPLS": "IPLSCCA", "SCCA_ADMM": "ADMMCCA", "SCCA_Span": "SpanCCA", "ElasticCCA": "WaijenborgCCA",
+		"CCA_EY": "CCAEY", "MCCA_EY": "CCAEY", "PLS_EY": "PLSEY", "DCCA_EY": "DCCAEY",
+	} {
+		_, err := families.Find(theirs)
+		require.ErrorContains(t, err, `did you mean "`+ours+`"`)
+		require.Len(t, families.Matches(ours), 1)
+	}
+	_, err = families.Find("GRCCA")
+	require.ErrorContains(t, err, "runs as a plugin")
 }
 
 func TestSchema(t *testing.T) {

@@ -21,7 +21,6 @@ func usePython(t testing.TB) {
 	for name, value := range map[string]string{"PIP_TARGET": p.path("site"), "PYTHONPATH": p.path("site"), "PIP_NO_INDEX": "1", "PIP_NO_DEPS": "1", "PIP_NO_BUILD_ISOLATION": "0"} {
 		t.Setenv(name, value)
 	}
-	t.Setenv("SDK_COPY", p.dir)
 	output, err := exec.CommandContext(t.Context(), "pip", "install", p.path("sdk/python")).CombinedOutput()
 	if err != nil {
 		t.Fatalf("%v\n%s", err, output)
@@ -29,8 +28,7 @@ func usePython(t testing.TB) {
 }
 
 func TestIntegrationPythonTutorial(t *testing.T) {
-	usePython(t)
-	newProject(t).followTutorial(1, "CLONE="+os.Getenv("SDK_COPY"))
+	newProject(t).followTutorial(1, "PIP_NO_INDEX=1")
 }
 
 const wrapper = `from ccaflow_plugin import serve

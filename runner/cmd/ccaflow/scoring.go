@@ -80,9 +80,9 @@ func (a *app) scoringCommand(cmd *cobra.Command, write func(runner.Scoring, cont
 	return cmd
 }
 
-func (a *app) newScoring(ctx context.Context, path string, opts scoringOptions) (*runner.Scoring, error) {
-	scoring := &runner.Scoring{Join: opts.join, MatchIDs: opts.matchIDs, Jobs: runtime.GOMAXPROCS(0), Log: a.console.Log}
-	scoring.Guard = output.Guard{Inputs: []string{path, *opts.workflow}, Overwrite: *opts.overwrite}
+// openModel reads a model, and finds its estimator. flow may name a workflow that declares its plugin.
+func (a *app) openModel(ctx context.Context, path, flow string) (*runner.Scoring, error) {
+	scoring := &runner.Scoring{Jobs: runtime.GOMAXPROCS(0), Log: a.console.Log}
 	file, err := os.ReadFile(path)
 	if err != nil {
 		return nil, err
@@ -90,7 +90,7 @@ func (a *app) newScoring(ctx context.Context, path string, opts scoringOptions) 
 	if scoring.Model, err = model.Decode(file); err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
-	estimators, declared, err := a.withPluginsOf(ctx, *opts.workflow)
+	estimators, declared, err := a.withPluginsOf(ctx, flow)
 	if err != nil {
 		return nil, err
 	}
@@ -98,6 +98,16 @@ func (a *app) newScoring(ctx context.Context, path string, opts scoringOptions) 
 	if scoring.Estimator, err = estimators.Find(name, declared); err != nil {
 		return nil, fmt.Errorf("%s needs the estimator %q, which is not here; name a workflow that declares its plugin with --workflow", path, name)
 	}
+	return scoring, nil
+}
+
+func (a *app) newScoring(ctx context.Context, path string, opts scoringOptions) (*runner.Scoring, error) {
+	scoring, err := a.openModel(ctx, path, *opts.workflow)
+	if err != nil {
+		return nil, err
+	}
+	scoring.Join, scoring.MatchIDs = opts.join, opts.matchIDs
+	scoring.Guard = output.Guard{Inputs: []string{path, *opts.workflow}, Overwrite: *opts.overwrite}
 	for _, flag := range opts.views {
 		name, file, ok := strings.Cut(flag, "=")
 		if !ok {

@@ -35,7 +35,7 @@ func (e Engine) Load(from *fit.View, reused bool) (_ fit.Loaded, err error) {
 		}
 		return matrix
 	}
-	v := &view{View: host.View{Train: send(from.Train), Test: send(from.Test), Grid: send(from.Grid)}}
+	v := &view{View: host.View{Train: send(from.Train), Test: send(from.Test), Grid: send(from.Grid), Annotations: from.Annotations}}
 	if err != nil {
 		v.Release()
 		return nil, err
@@ -79,6 +79,9 @@ func (e Engine) Fit(ctx context.Context, batch fit.Batch, each func(int, *fit.Ou
 			views := make([]host.View, len(task.Views))
 			for i, loaded := range task.Views {
 				views[i] = loaded.(*view).shuffled(task.Shuffle(i))
+				if !part.Estimator.TakesAnnotations {
+					views[i].Annotations = nil // They are for another estimator of the search.
+				}
 			}
 			sent.Tasks = append(sent.Tasks, host.Task{Views: views, Params: task.Params, Seed: task.Seed, Outcome: outcomes[task.Target]})
 		}

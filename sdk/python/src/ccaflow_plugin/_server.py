@@ -18,7 +18,7 @@ _LARGEST_MESSAGE = 2**31 - 1
 
 
 def serve(*classes: type) -> None:
-    """Serve classes with scikit-learn-style constructors, ``fit(views)`` and ``transform(views)``."""
+    """Serve classes whose ``fit`` and ``transform`` take ``views``, as in cca_zoo, or ``X, Y``, as in scikit-learn."""
     if os.environ.get("CCAFLOW_PLUGIN") != "estimators":
         sys.exit("This is a ccaflow plugin. Name it under plugins: in a workflow, or try: ccaflow plugin test COMMAND")
     service, handlers = Service(classes), {}

@@ -9,9 +9,11 @@ from typing import Any
 import grpc
 import numpy as np
 
-from ccaflow_plugin import _state
-from ccaflow_plugin._declare import construct, declare
+from ccaflow_plugin import _annotations, _state
+from ccaflow_plugin._annotations import Table
+from ccaflow_plugin._declare import declare
 from ccaflow_plugin._identity import Identity
+from ccaflow_plugin._model import Model
 from ccaflow_plugin._wire import Array, decode, matrix, open_inputs, pb
 
 # These say nothing about the task, so they must never be cached as a failed fit.
@@ -40,8 +42,9 @@ class Service:
         try:
             inputs = open_inputs(batch.inputs)
             params = [{s.name: decode(s.value) for s in group.settings} for group in batch.params]
+            tables = [_annotations.decode(annotations) for annotations in batch.annotations]
             for task in batch.tasks:
-                result = self._fit(batch, task, inputs, params[task.params])
+                result = self._fit(batch, task, inputs, params[task.params], tables)
                 if not self.identity.covers_what_ran():
                     context.set_code(grpc.StatusCode.ABORTED)
                     context.set_details("a fit loaded code that its identity did not cover; run again")
@@ -55,39 +58,59 @@ class Service:
             waiting.fault.message, waiting.fault.trace = _words(error), traceback.format_exc()
         yield waiting
 
-    def _fit(self, batch: Any, task: Any, inputs: list[Array], params: dict[str, Any]) -> Any:
+    def _fit(self, batch: Any, task: Any, inputs: list[Array], params: dict[str, Any], tables: list[Table]) -> Any:
         cls = self.classes[batch.estimator]
         stored = [inputs[view.train] for view in task.views]
         ordered = [x[np.frombuffer(v.order, "<u4")] if v.order else x for x, v in zip(stored, task.views, strict=True)]
-        parts = {}
+        outcome = [inputs[task.outcome]] if task.HasField("outcome") else []
+        annotations = [tables[view.annotations] for view in task.views if view.HasField("annotations")]
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always", UserWarning)
             try:
-                model = construct(cls, params, task.seed)
-                outcome = [inputs[task.outcome]] if task.HasField("outcome") else []
-                model.fit(ordered, *outcome)
-                if batch.want.train_scores:
-                    parts["train"] = model.transform(stored)
-                if task.views[0].HasField("test"):
-                    parts["test"] = model.transform([inputs[view.test] for view in task.views])
+                further = _annotations.arguments(cls, params, list(batch.view_names), annotations)
+                model = Model.fit(cls, params, task.seed, ordered, *outcome, **further)
+                parts = _parts(model, batch.want, task.views, inputs)
             except _FAULTS:
                 raise
             except Exception as error:
                 return pb.Result(failure=_words(error))
-        if batch.want.weights and hasattr(cls, "weights"):
-            parts["weights"] = model.weights
         return pb.Result(
             views=[{name: matrix(part[i]) for name, part in parts.items()} for i in range(len(stored))],
             warnings=dict.fromkeys(str(w.message) for w in caught if issubclass(w.category, UserWarning)),
-            state=_state.save(model, [x.shape[1] for x in stored]) if batch.want.details else b"",
+            state=_state.save(model) if batch.want.details else b"",
         )
 
     def Transform(self, request: Any, context: Any) -> Any:
         [x] = open_inputs([request.x])
         try:
-            model, widths = _state.load(self.classes[request.estimator], request.state)
+            model = _state.load(self.classes[request.estimator], request.state)
             # transform takes all views, and one view's scores ignore the others.
-            views = [x if i == request.view else np.zeros((len(x), width)) for i, width in enumerate(widths)]
-            return pb.TransformReply(scores=matrix(model.transform(views)[request.view]))
+            views = [x if i == request.view else np.zeros((len(x), width)) for i, width in enumerate(model.widths)]
+            return pb.TransformReply(scores=matrix(model.scores(views)[request.view]))
         except Exception as error:
             return pb.TransformReply(failure=_words(error))
+
+    def Shape(self, request: Any, context: Any) -> Any:
+        try:
+            model = _state.load(self.classes[request.estimator], request.state)
+            return pb.ShapeReply(shape=matrix(model.shape(request.view, request.feature, request.points)))
+        except Exception as error:
+            return pb.ShapeReply(failure=_words(error))
+
+
+def _parts(model: Model, want: Any, views: Any, inputs: list[Array]) -> dict[str, list[Array]]:
+    """Return what is wanted of a model, by the fields of a ViewResult."""
+    train = [inputs[view.train] for view in views]
+    parts = {}
+    if want.train_scores:
+        parts["train"] = model.scores(train)
+    if views[0].HasField("test"):
+        parts["test"] = model.scores([inputs[view.test] for view in views])
+    if want.weights and (weights := model.weights(train)) is not None:
+        parts["weights"] = weights
+    if want.details and model.additive and views[0].HasField("grid"):
+        parts["shapes"] = [
+            np.vstack([model.shape(i, j, points) for j, points in enumerate(inputs[view.grid].T)])
+            for i, view in enumerate(views)
+        ]
+    return parts

@@ -7,22 +7,25 @@ from typing import Any
 
 import numpy as np
 
+from ccaflow_plugin._model import Model
+
 _VERSION = 1
 
 
-def save(model: Any, widths: list[int]) -> bytes:
+def save(model: Model) -> bytes:
     """Return nothing if the model holds more than numbers, text, arrays, containers and scikit-learn estimators."""
+    saved = {"version": _VERSION, "widths": model.widths, "means": _encode(model.means), "dimensions": model.dimensions}
     try:
-        return json.dumps({"version": _VERSION, "widths": widths, "model": _encode(vars(model))}).encode()
+        return json.dumps(saved | {"model": _encode(vars(model.estimator))}).encode()
     except (TypeError, RecursionError):
         return b""
 
 
-def load(cls: type, state: bytes) -> tuple[Any, list[int]]:
+def load(cls: type, state: bytes) -> Model:
     saved = json.loads(state)
     if saved["version"] != _VERSION:
         raise ValueError(f"the model's state has version {saved['version']}; upgrade ccaflow-plugin")
-    return _revive(cls, saved["model"]), saved["widths"]
+    return Model(_revive(cls, saved["model"]), saved["widths"], _decode(saved.get("means")), saved.get("dimensions", 0))
 
 
 def _revive(cls: type, fields: Any) -> Any:
@@ -36,7 +39,7 @@ def _encode(value: Any) -> Any:
         value = value.item()
     if value is None or isinstance(value, bool | int | float | str):
         return value
-    if isinstance(value, np.ndarray) and value.dtype.kind in "biuf":
+    if isinstance(value, np.ndarray) and value.dtype.kind in "biufU":
         return ["array", value.dtype.str, value.shape, base64.b64encode(value.tobytes()).decode()]
     if isinstance(value, list | tuple):
         return ["tuple" if isinstance(value, tuple) else "list", *map(_encode, value)]

@@ -3,6 +3,7 @@
 The classes are built from plugin.binpb, which is plugin.proto compiled, so that no protobuf version is pinned.
 """
 
+import json
 import mmap
 from importlib.resources import files
 from types import SimpleNamespace
@@ -38,7 +39,9 @@ def decode(value: Any) -> Any:
     kind = value.WhichOneof("kind")
     if kind == "per_view":
         items = [decode(item) for item in value.per_view.items]
-        return items[0] if len(set(items)) == 1 else items
-    if kind in ("integers", "texts"):
+        return items[0] if all(item == items[0] for item in items) else items
+    if kind in ("integers", "numbers", "texts"):
         return list(getattr(value, kind).items)
+    if kind == "json":
+        return json.loads(value.json)
     return getattr(value, kind) if kind else None
