@@ -112,8 +112,7 @@ func (d *decoder) values(what string, m *wire.Matrix, rows, columns int) []float
 			d.err = fmt.Errorf("unreadable %s (%w)", what, err)
 			return nil
 		}
-		// One long row spares narrow scores the cost of many short ones.
-		if numeric.Finite(mat.NewDense(1, len(values), values)) {
+		if numeric.Finite(mat.NewDense(rows, columns, values)) {
 			return values
 		}
 		d.err = errors.New("NaN or infinite " + what)

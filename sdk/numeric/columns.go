@@ -101,7 +101,11 @@ func Columns(x *mat.Dense, columns []int) *mat.Dense {
 
 // Finite reports whether x is free of NaNs and infinities.
 func Finite(x *mat.Dense) bool {
-	n, _ := x.Dims()
+	n, p := x.Dims()
+	// One long row spares narrow scores the cost of many short ones.
+	if raw := x.RawMatrix(); n > 1 && raw.Stride == p && p < 64 {
+		return Finite(mat.NewDense(1, n*p, raw.Data[:n*p]))
+	}
 	for i := range n {
 		// A finite sum of squares settles it, and is several times quicker than a look at each.
 		row := x.RawRowView(i)

@@ -61,17 +61,18 @@ func (e Engine) solve(ctx context.Context, batch fit.Batch, each func(int, *fit.
 			return err
 		}
 	}
-	return e.Host.Solve(ctx, batch.Estimator, batch.ViewNames, problems, func(problem int, solution host.Solution) error {
+	waiting := group{want: batch.Want, each: each}
+	err = e.Host.Solve(ctx, batch.Estimator, batch.ViewNames, problems, func(problem int, solution host.Solution) error {
 		i := sent[problem]
 		if solution.Failure != "" {
 			return each(i, &fit.Outcome{Failure: solution.Failure})
 		}
-		outcome, err := solved{reductions[i], solution.Solution, batch.Tasks[i]}.outcome(batch.Want)
-		if err != nil {
-			return err
-		}
-		return each(i, outcome)
+		return waiting.add(solved{reduction: reductions[i], Solution: solution.Solution, task: batch.Tasks[i], index: i})
 	})
+	if err != nil {
+		return err
+	}
+	return waiting.flush()
 }
 
 // reduce does the work on a task's rows. An error fails the fit, and is meant for the user.

@@ -20,14 +20,22 @@ type solved struct {
 	*reduction
 	sdk.Solution
 	task fit.Task
+	// index is the task's place in its batch.
+	index int
+	// tested has each view's test scores about the means, unless a model is to give them.
+	tested []*mat.Dense
 }
+
+func (s solved) dimensions() int { return s.Coordinates[0].RawMatrix().Cols }
+
+func needsModel(want fit.Want) bool { return want.Weights || want.Details }
 
 // outcome gives what is wanted, each by its cheapest way.
 func (s solved) outcome(want fit.Want) (*fit.Outcome, error) {
 	o := &fit.Outcome{Diagnostics: s.Outcome}
 	views := viewsOf(s.task)
 	var model *sdk.LinearModel
-	if want.Weights || want.Details {
+	if needsModel(want) {
 		// This also signs the coordinates.
 		model = s.Model(lists.Map(s.axes, func(a *axes) *numeric.Basis { return a.Basis }), s.task.Params)
 		o.Weights = lists.Map(model.Views, func(v sdk.LinearView) *mat.Dense { return v.Weights })
@@ -84,7 +92,7 @@ func (s solved) testScores(i int, v *view, model *sdk.LinearModel) *mat.Dense {
 	if model != nil {
 		return numeric.CenteredMul(v.test, model.Views[i].Means, model.Views[i].Weights)
 	}
-	return s.withMeans(i, numeric.CrossProduct(s.axes[i].test, nil, s.Coordinates[i], nil))
+	return s.withMeans(i, s.tested[i])
 }
 
 // withMeans adds the means' scores, in place, if the solver saw centred views but its model does not centre.

@@ -3,6 +3,7 @@ package local
 
 import (
 	"context"
+	"crypto/sha256"
 	"iter"
 	"sync"
 	"sync/atomic"
@@ -135,11 +136,8 @@ func (r *Runner) Run(ctx context.Context, all ...work.Series) error {
 }
 
 func (r *Runner) key(id string) cache.Key {
-	return cache.Description{
-		{Label: "ccaflow", Value: r.Build},
-		{Label: "architecture", Value: work.Architecture()},
-		{Label: "unit", Value: id},
-	}.Key()
+	// A unit is never explained, so it is spared the quoting of a description. Only the last part may hold a newline.
+	return sha256.Sum256([]byte("unit\n" + r.Build + "\n" + work.Architecture() + "\n" + id))
 }
 
 // takeCached takes the units that the cache holds, and returns the others.

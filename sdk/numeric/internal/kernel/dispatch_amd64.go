@@ -54,9 +54,12 @@ func axpy(dst []float64, alpha float64, x []float64) {
 }
 
 func dotRows(dst, x []float64, stride int, rows []int, t []float64) {
-	if useAVX2 {
+	switch {
+	case useAVX512:
+		dotRowsAVX512(dst, x, stride, rows, t)
+	case useAVX2:
 		dotRowsAVX2(dst, x, stride, rows, t)
-	} else {
+	default:
 		dotRowsGo(dst, x, stride, rows, t)
 	}
 }
@@ -144,6 +147,9 @@ func stripProductsAVX2(sums *[tileCols]float64, rows int, a []float64, strideA i
 
 //go:noescape
 func dotRowsAVX2(dst, x []float64, stride int, rows []int, t []float64)
+
+//go:noescape
+func dotRowsAVX512(dst, x []float64, stride int, rows []int, t []float64)
 
 //go:noescape
 func addRowsAVX2(dst, x []float64, stride int, rows []int, weights []float64)

@@ -227,3 +227,90 @@ next:
 done:
 	VZEROUPPER
 	RET
+
+#define NEXT(at, to) \
+	MOVQ  at(AX), to;        \
+	IMULQ stride+48(FP), to; \
+	SHLQ  $3, to;            \
+	ADDQ  x_base+24(FP), to
+
+#define DOT_AHEAD(row, next, sum) \
+	VFMADD231PD (row)(AX*1), Z8, sum; \
+	PREFETCHT0  (next)(AX*1)
+
+#define HALVES(z, y) \
+	VEXTRACTF64X4 $1, z, Y9; \
+	VADDPD        Y9, y, y
+
+// While it reads four rows, it fetches the four after the next, which are in SI, DX, R14 and R15.
+// func dotRowsAVX512(dst, x []float64, stride int, rows []int, t []float64)
+TEXT ·dotRowsAVX512(SB), NOSPLIT, $0-104
+	MOVQ      t_len+88(FP), R13
+	MOVQ      R13, CX
+	ANDQ      $7, CX
+	SUBQ      CX, R13
+	SHLQ      $3, R13
+	MOVQ      $1, AX
+	SHLQ      CX, AX
+	DECQ      AX
+	KMOVW     AX, K1
+	MOVQ      dst_base+0(FP), DI
+	MOVQ      rows_base+56(FP), BX
+	MOVQ      rows_len+64(FP), CX
+	MOVQ      t_base+80(FP), R12
+	VMOVUPD.Z (R12)(R13*1), K1, Z12
+
+rows:
+	TESTQ   CX, CX
+	JZ      done
+	MOVQ    BX, AX
+	NEXT(0, R8); NEXT(8, R9); NEXT(16, R10); NEXT(24, R11)
+	LEAQ    64(BX), SI
+	CMPQ    CX, $12
+	CMOVQGE SI, AX
+	NEXT(0, SI); NEXT(8, DX); NEXT(16, R14); NEXT(24, R15)
+	VXORPD  Y0, Y0, Y0
+	VXORPD  Y2, Y2, Y2
+	VXORPD  Y4, Y4, Y4
+	VXORPD  Y6, Y6, Y6
+	XORQ    AX, AX
+	TESTQ   R13, R13
+	JZ      tail
+
+eight:
+	VMOVUPD (R12)(AX*1), Z8
+	DOT_AHEAD(R8, SI, Z0)
+	DOT_AHEAD(R9, DX, Z2)
+	DOT_AHEAD(R10, R14, Z4)
+	DOT_AHEAD(R11, R15, Z6)
+	ADDQ    $64, AX
+	CMPQ    AX, R13
+	JLT     eight
+
+tail:
+	KORTESTW    K1, K1
+	JZ          fold
+	VFMADD231PD (R8)(AX*1), Z12, K1, Z0
+	VFMADD231PD (R9)(AX*1), Z12, K1, Z2
+	VFMADD231PD (R10)(AX*1), Z12, K1, Z4
+	VFMADD231PD (R11)(AX*1), Z12, K1, Z6
+
+fold:
+	HALVES(Z0, Y0)
+	HALVES(Z2, Y2)
+	HALVES(Z4, Y4)
+	HALVES(Z6, Y6)
+	VHADDPD    Y2, Y0, Y0
+	VHADDPD    Y6, Y4, Y4
+	VPERM2F128 $0x20, Y4, Y0, Y1
+	VPERM2F128 $0x31, Y4, Y0, Y2
+	VADDPD     Y2, Y1, Y0
+	VMOVUPD    Y0, (DI)
+	ADDQ       $32, DI
+	ADDQ       $32, BX
+	SUBQ       $4, CX
+	JMP        rows
+
+done:
+	VZEROUPPER
+	RET
