@@ -6,6 +6,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/ccaflow/ccaflow/sdk/numeric"
 )
 
@@ -20,7 +22,8 @@ type netSolver struct {
 	// l1 and l2 are multiplied by n.
 	l1, l2 float64
 
-	v, residual []float64
+	// score is Xv as of the last solution.
+	v, residual, score []float64
 	// active lists the non-zeros of v, in the order in which they entered.
 	active []int
 	system activeSystem
@@ -35,13 +38,14 @@ func newNetSolver(in ruleInput, l2 float64) *netSolver {
 	n, p := float64(in.n), in.x.features()
 	return &netSolver{
 		x: in.x, n: n, norms: in.x.currentNorms(), l2: n * l2,
-		v: make([]float64, p), residual: make([]float64, in.x.length()), excess: make([]float64, p),
+		v: make([]float64, p), residual: make([]float64, in.x.length()), score: make([]float64, in.x.length()), excess: make([]float64, p),
 		screen: newScreen(in.x), system: activeSystem{x: in.x, ridge: n * l2},
 	}
 }
 
 func (s *netSolver) reset() {
 	clear(s.v)
+	clear(s.score)
 	s.active = s.active[:0]
 }
 
@@ -52,12 +56,13 @@ func (s *netSolver) solve(ctx context.Context, t []float64, l1 float64) bool {
 	if isZero(t) {
 		s.reset()
 	}
-	copy(s.residual, t)
-	s.step = s.step[:0]
-	for _, j := range s.active {
-		s.step = append(s.step, -s.v[j])
-	}
-	numeric.AddRows(s.residual, s.x.columns, s.active, s.step)
+	floats.SubTo(s.residual, t, s.score)
+	defer func() {
+		floats.SubTo(s.score, t, s.residual)
+		if len(s.active) == 0 {
+			clear(s.score)
+		}
+	}()
 	slack := 1e-11 * norm(t)
 	for range rounds {
 		s.settle(ctx)

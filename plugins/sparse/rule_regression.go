@@ -16,16 +16,15 @@ import (
 // outweighs the others.
 type regressionRule struct {
 	ruleInput
-	// regress sets v to the coefficients, and reports whether they have settled.
-	regress func(ctx context.Context, v, t []float64) bool
+	// regress sets v to the coefficients and z to their score, and reports whether they have settled.
+	regress func(ctx context.Context, v, z, t []float64) bool
 }
 
 func (r regressionRule) scale(w, z []float64) { resizeScore(w, z, math.Sqrt(float64(r.n))) }
 
 func (r regressionRule) update(ctx context.Context, w, z, t []float64) bool {
 	resize(t, math.Sqrt(float64(r.n)))
-	settled := r.regress(ctx, w, t)
-	r.x.score(z, w)
+	settled := r.regress(ctx, w, z, t)
 	r.scale(w, z)
 	return settled
 }
@@ -36,9 +35,10 @@ func newRegressionRule(_ context.Context, in ruleInput) (rule, error) {
 	}
 	l1, l2 := penalties(in.params)
 	net := newNetSolver(in, l2)
-	return regressionRule{in, func(ctx context.Context, v, t []float64) bool {
+	return regressionRule{in, func(ctx context.Context, v, z, t []float64) bool {
 		settled := net.solve(ctx, t, l1)
 		copy(v, net.v)
+		copy(z, net.score)
 		return settled
 	}}, nil
 }
@@ -50,12 +50,13 @@ func newLeastSquaresRule(in ruleInput) (rule, error) {
 		return nil, err
 	}
 	inverses := numeric.Reciprocals(1, basis.Values)
-	return regressionRule{in, func(_ context.Context, v, t []float64) bool {
+	return regressionRule{in, func(_ context.Context, v, z, t []float64) bool {
 		clear(v)
 		if basis.Rank() > 0 {
 			coordinates := numeric.Mul(basis.U().T(), mat.NewDense(len(t), 1, t))
 			mat.Col(v, 0, basis.Expand(numeric.ScaleRows(coordinates, inverses)))
 		}
+		in.x.score(z, v)
 		return true
 	}}, nil
 }
@@ -73,7 +74,11 @@ type bicPath struct {
 
 func newBICRule(in ruleInput) rule {
 	path := &bicPath{net: newNetSolver(in, 0), n: in.n, points: in.params.Int(nLambda)}
-	return regressionRule{in, path.regress}
+	return regressionRule{in, func(ctx context.Context, v, z, t []float64) bool {
+		settled := path.regress(ctx, v, t)
+		in.x.score(z, v)
+		return settled
+	}}
 }
 
 // reexpressByBIC selects afresh, among the original features, those that reproduce z.
