@@ -3,26 +3,17 @@ package fit
 import (
 	"context"
 	"fmt"
-	"runtime"
 	"runtime/debug"
 
-	"gonum.org/v1/gonum/mat"
-
 	"github.com/ccaflow/ccaflow/runner/lists"
-	"github.com/ccaflow/ccaflow/runner/model"
-	"github.com/ccaflow/ccaflow/runner/prep"
 	"github.com/ccaflow/ccaflow/runner/readout"
 	"github.com/ccaflow/ccaflow/runner/results"
 	"github.com/ccaflow/ccaflow/runner/work"
 	"github.com/ccaflow/ccaflow/sdk/numeric"
 )
 
-const (
-	// large is the number of values above which a data set counts as large.
-	large = 4 << 20
-	// bulky is the number of bytes of model and curves above which their stale copies are worth a collection.
-	bulky = 16 << 20
-)
+// large is the number of values above which a data set counts as large.
+const large = 4 << 20
 
 // Final fits a pipeline to all training rows, and scores any held-out ones. It is
 // a unit of its own, so that a search's refit serves a later fit step.
@@ -46,25 +37,6 @@ func (s Session) Final(ctx context.Context, p Pipeline) (result *results.Fit, er
 		debug.FreeOSMemory() // One collection spares the encoder's buffer, which the step will need again.
 	}
 	return result, err
-}
-
-// releaseCopies frees what handing on a result of so many bytes has left behind. The
-// collector would wait for the heap to double, and a model can be as large as its data.
-func releaseCopies(size int) {
-	if size > bulky {
-		runtime.GC() // A pooled buffer outlasts one collection.
-		debug.FreeOSMemory()
-	}
-}
-
-func resultBytes(result *results.Fit) int {
-	size := len(result.Model)
-	for _, view := range result.Views {
-		if view.Shapes != nil {
-			size += 8 * len(view.Shapes.Values.RawMatrix().Data)
-		}
-	}
-	return size
 }
 
 func (s Session) final(ctx context.Context, p Pipeline) (*results.Fit, error) {
@@ -122,26 +94,6 @@ func (s Session) final(ctx context.Context, p Pipeline) (*results.Fit, error) {
 	return result, err
 }
 
-// addHoldout adds what the held-out rows' views allow. learnt is nil without an outcome.
-func (d *Data) addHoldout(result *results.Fit, outcome *Outcome, learnt *readout.Readout) {
-	result.HoldoutIDs = d.Holdout.IDs
-	present := d.Holdout.Present()
-	scores := make([]*mat.Dense, len(d.Views))
-	for _, i := range present {
-		scores[i] = outcome.Test[i]
-		result.Views[i].HoldoutScores = scores[i]
-		result.Views[i].HoldoutDeviation = outcome.Details[i].TestDeviation
-	}
-	if len(present) > 1 {
-		result.HoldoutCorrelations = outcome.Unseen.Correlations(lists.Pick(scores, present))
-	}
-	if learnt != nil {
-		var warnings []string
-		result.HoldoutPredictions, warnings = PredictNew(learnt, scores, d.HoldoutTarget, d.Holdout.IDs, d.ViewNames())
-		result.Warnings = append(result.Warnings, warnings...)
-	}
-}
-
 // Once fits a trial to views that are ready.
 func Once(ctx context.Context, engine Engine, trial Trial, names []string, views []*View, target *readout.Target, want Want) (outcome *Outcome, err error) {
 	loaded := make([]*loadedView, len(views))
@@ -165,63 +117,4 @@ func Once(ctx context.Context, engine Engine, trial Trial, names []string, views
 		return nil
 	})
 	return outcome, err
-}
-
-func (d *Data) summarise(p Pipeline, outcome *Outcome, shapes []*results.Shapes) *results.Fit {
-	result := &results.Fit{
-		Estimator:    p.Estimator.Name,
-		Params:       p.Params,
-		IDs:          d.Train.IDs,
-		Correlations: outcome.Correlations,
-		Pairs:        results.NamePairs(d.ViewNames(), PairwiseCorrelations(outcome.Train)),
-		Sparse:       p.Estimator.Sparse && p.Estimator.Linear,
-		Objective:    outcome.Objective,
-		Converged:    !outcome.Unconverged,
-		Iterations:   outcome.Iterations,
-		Warnings:     append(d.ConfoundWarnings(p.Recipes), outcome.Warnings...),
-	}
-	for i, view := range d.Views {
-		details := outcome.Details[i]
-		part := results.FitView{
-			Name: view.Name, Features: view.Features, Inputs: outcome.Views[i].Recipe.Names(view.Features),
-			Scores: outcome.Train[i], Loadings: outcome.Loadings[i], Weights: outcome.Weights[i],
-			Directions: details.Directions, Importance: details.Importance,
-			Deviation: details.TrainDeviation,
-		}
-		part.Reduction = reduction(outcome.Views[i].Recipe, view.Features, part.Weights)
-		if details.Shapes != nil {
-			part.Shapes = shapes[i]
-			part.Shapes.Values = details.Shapes
-		}
-		result.Views = append(result.Views, part)
-	}
-	return result
-}
-
-// reduction is nil unless the recipe has pca.
-func reduction(recipe prep.Fitted, features []string, weights *mat.Dense) *results.Reduction {
-	components := recipe.Components()
-	if components == nil {
-		return nil
-	}
-	before, _ := recipe.SplitAtProjection()
-	return &results.Reduction{Features: before.Names(features), Components: components, Weights: recipe.FeatureWeights(weights, len(features))}
-}
-
-// save returns the model file, or nil if the estimator cannot save.
-func (d *Data) save(p Pipeline, outcome *Outcome, fromOthers []*readout.Readout, learnt *readout.Readout) ([]byte, error) {
-	if outcome.State == nil {
-		return nil, nil
-	}
-	saved := model.Model{Family: p.Estimator.Family.Name, Estimator: p.Estimator.Name, Params: p.Params, State: outcome.State}
-	saved.Plugin = p.Estimator.Family.ThirdPartyIdentity()
-	for i, view := range d.Views {
-		saved.Views = append(saved.Views, model.View{
-			Name: view.Name, Features: view.Features, Recipe: outcome.Views[i].Recipe, Readout: fromOthers[i],
-		})
-	}
-	if learnt != nil {
-		saved.Outcome = &model.Outcome{Name: d.Target.Name, Classes: d.Target.Classes, Readout: learnt}
-	}
-	return saved.Encode()
 }
