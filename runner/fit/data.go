@@ -3,7 +3,6 @@ package fit
 import (
 	"errors"
 	"fmt"
-	"sync"
 
 	"gonum.org/v1/gonum/mat"
 
@@ -108,26 +107,36 @@ func (d *Data) preprocessAll(view int, recipe prep.Recipe) (*View, error) {
 
 // Learn fits a view's recipe to a split's training rows, and applies it to the test rows.
 func (d *Data) Learn(view int, recipe prep.Recipe, split *Split) (*View, error) {
-	return d.learn(view, recipe, split, d.cutSamples(split), stems{})
+	return d.learn(view, recipe, split, &Memo{}, stems{})
 }
 
-// cutSamples returns the samples table of a split's training and test rows. It may be wide, so it is copied only if needed.
-func (d *Data) cutSamples(split *Split) func() (train, test *table.Frame) {
-	samples := d.Train.Samples
-	return sync.OnceValues(func() (train, test *table.Frame) {
-		trainRows, testRows := split.rows()
-		if testRows == nil {
-			return samples.Take(trainRows), nil
+// cutSamples returns the confounds of a split's training and test rows, and keeps them in the split's memo.
+// The table may be far wider than the views, so its other columns are not copied.
+func (d *Data) cutSamples(split *Split, confounds []*prep.RegressOut, memo *Memo) (train, test *table.Frame) {
+	trainRows, testRows := split.rows()
+	if trainRows == nil && testRows == nil {
+		return d.Train.Samples, nil
+	}
+	var names []string
+	for _, op := range confounds {
+		names = lists.AppendNew(names, op.Columns...)
+	}
+	cut := Memoize(memo, fmt.Sprintf("%q", names), func() (cut [2]*table.Frame) {
+		samples := d.Train.Samples.Only(names)
+		cut[0] = samples.Take(trainRows)
+		if testRows != nil {
+			cut[1] = samples.Take(testRows)
 		}
-		return samples.Take(trainRows), samples.Take(testRows)
+		return cut
 	})
+	return cut[0], cut[1]
 }
 
-func (d *Data) learn(view int, recipe prep.Recipe, split *Split, samples func() (train, test *table.Frame), shared stems) (v *View, err error) {
+func (d *Data) learn(view int, recipe prep.Recipe, split *Split, samples *Memo, shared stems) (v *View, err error) {
 	train, test := split.rows()
 	v = &View{Raw: d.Train.X[view], Split: split, Shared: &Memo{}, operations: recipe}
-	if recipe.Confounds() != nil {
-		v.samples, v.testSamples = samples()
+	if confounds := recipe.Confounds(); confounds != nil {
+		v.samples, v.testSamples = d.cutSamples(split, confounds, samples)
 	}
 	stem, err := shared.grow(view, recipe, v.samples, func() *mat.Dense { return numeric.Rows(v.Raw, train) })
 	if err != nil {

@@ -10,7 +10,6 @@ import (
 	"github.com/ccaflow/ccaflow/runner/lists"
 	"github.com/ccaflow/ccaflow/runner/prep"
 	"github.com/ccaflow/ccaflow/runner/resample"
-	"github.com/ccaflow/ccaflow/runner/table"
 )
 
 // loader preprocesses and loads each view of each split once, for all the trials that use it.
@@ -25,7 +24,7 @@ type loader struct {
 
 	mutex      sync.Mutex
 	views      map[*Split]map[viewKey]*slot
-	samples    map[*Split]func() (train, test *table.Frame)
+	samples    map[*Split]*Memo
 	stems      map[*Split]*Memo
 	partitions map[partitionKey]*Memo
 }
@@ -70,7 +69,7 @@ func load(engine Engine, view *View, reused bool) (*loadedView, error) {
 func newLoader(data *Data, engines Engines) *loader {
 	return &loader{
 		data: data, engines: engines, views: map[*Split]map[viewKey]*slot{},
-		samples: map[*Split]func() (train, test *table.Frame){}, stems: map[*Split]*Memo{}, partitions: map[partitionKey]*Memo{},
+		samples: map[*Split]*Memo{}, stems: map[*Split]*Memo{}, partitions: map[partitionKey]*Memo{},
 	}
 }
 
@@ -145,7 +144,7 @@ func (l *loader) slot(split *Split, key viewKey) *slot {
 	if l.views[split] == nil {
 		l.views[split] = map[viewKey]*slot{}
 		l.stems[split] = &Memo{}
-		l.samples[split] = l.data.cutSamples(split)
+		l.samples[split] = &Memo{}
 	}
 	if l.views[split][key] == nil {
 		l.views[split][key] = &slot{}
@@ -184,7 +183,7 @@ func (l *loader) preprocess(index int, recipe prep.Recipe, forks []int, split *S
 }
 
 // samplesOf lets all views and permutations of a split share its samples table, which no shuffle moves.
-func (l *loader) samplesOf(split *Split) func() (train, test *table.Frame) {
+func (l *loader) samplesOf(split *Split) *Memo {
 	for _, owner := range []*loader{l.parent, l} {
 		if owner == nil {
 			continue
@@ -196,7 +195,7 @@ func (l *loader) samplesOf(split *Split) func() (train, test *table.Frame) {
 			return samples
 		}
 	}
-	return l.data.cutSamples(split)
+	return &Memo{}
 }
 
 // release frees the views of a split that no trial is using, and with the last of a partition what they shared.

@@ -76,6 +76,19 @@ func (f *Frame) LabelsAsWritten(name string) (*Column, error) {
 	return f.Columns[j], nil
 }
 
+// Only returns a table that shares the named columns, or f itself if one cannot be found, for its user to say why.
+func (f *Frame) Only(names []string) *Frame {
+	var columns []*Column
+	for _, name := range names {
+		column, err := f.LabelsAsWritten(name)
+		if err != nil {
+			return f
+		}
+		columns = lists.AppendNew(columns, column)
+	}
+	return &Frame{File: f.File, Columns: columns}
+}
+
 // NoRow has [Frame.Take] give a row whose cells are all missing.
 const NoRow = -1
 
