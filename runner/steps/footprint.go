@@ -9,8 +9,8 @@ import (
 // footprint counts the numbers that one pipeline holds. They are floats, since products of shapes can overflow.
 // The factors are copies that are alive at once, rounded to fit measured peaks.
 type footprint struct {
-	// raw and preprocessed are those of all views, and first those of the first view after its recipe.
-	raw, preprocessed, first float64
+	// raw and preprocessed are those of all views, and widest those of the view with most features, after its recipe.
+	raw, preprocessed, widest float64
 	// working is what a recipe or the estimator takes while it learns.
 	working float64
 	// loadings and scores are the sizes of those tables, over all views.
@@ -21,19 +21,22 @@ type footprint struct {
 func footprintOf(data *step.Data, p fit.Pipeline) (f footprint) {
 	rows := float64(data.Train.Len())
 	widths := make([]float64, len(p.Recipes))
-	features := 0.0
+	features, most := 0.0, 0.0
 	for view, recipe := range p.Recipes {
 		columns := float64(len(data.Views[view].Features))
 		var working float64
 		widths[view], working = recipeFootprint(recipe, rows, columns)
 		features += columns
+		if columns > most {
+			most = columns
+			f.widest = rows * widths[view]
+		}
 		f.working = max(f.working, working)
 		if len(recipe) > 0 {
 			f.preprocessed += rows * widths[view]
 		}
 	}
 	f.raw = rows * features
-	f.first = rows * widths[0]
 	if p.Estimator != nil {
 		k := float64(p.Params.Dimensions())
 		f.working = max(f.working, estimatorFootprint(p, rows, widths))

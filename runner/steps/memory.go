@@ -121,10 +121,10 @@ func (p *Permtest) Memory() local.Need {
 	}
 	switch {
 	case p.test.Search != nil:
-		// Permutations share some folds of the first view, and each has its own shuffled rows.
+		// Permutations share some folds of the widest view and of the confounds, and each has its own shuffled rows.
 		const keptFolds, statistic = 10, 10
 		largest := largestFootprint(p.node)
-		shared += largest.first * float64(min(len(p.test.Search.Folds), keptFolds))
+		shared += (largest.widest + p.foldConfounds()) * float64(min(len(p.test.Search.Folds), keptFolds))
 		batch = largest.resample() + largest.raw/2
 		each += statistic + float64(len(p.test.Search.Candidates))
 	case p.test.Method == infer.Stepwise:
@@ -138,6 +138,14 @@ func (p *Permtest) Memory() local.Need {
 		remedy += ", leave out save_null_loadings"
 	}
 	return withRepeats(shared, batch, each*float64(p.test.Permutations), remedy)
+}
+
+// foldConfounds is what a fold keeps of the confounds: their cells, their design and its basis.
+func (p *Permtest) foldConfounds() float64 {
+	if p.test.Training == nil {
+		return 0
+	}
+	return 3 * float64(p.test.Training.Rows) * float64(p.test.Training.Confounds())
 }
 
 // nullNumbers is what a test holds for each permutation: its correlations and a statistic.
