@@ -28,7 +28,7 @@ type Budget struct {
 	memory   *local.Memory
 }
 
-// NewBudget takes a limit in bytes, or 0 for the lesser of the machine's memory and the cgroup's.
+// NewBudget takes a limit in bytes, or 0 for [table.MemoryLimit].
 func NewBudget(study *Study, limit int64) *Budget {
 	b := &Budget{limit: limit, origin: "--memory allows", resident: programBytes}
 	if limit == 0 {

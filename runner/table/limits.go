@@ -34,10 +34,10 @@ func checkDeflated(size, packed float64) error {
 	return checkUnpacked(size)
 }
 
-// MemoryLimit is the lesser of the machine's memory and the cgroup's.
+// MemoryLimit is the least of the machine's memory, the cgroup's, and what ulimit leaves to this process.
 var MemoryLimit = sync.OnceValue(func() uint64 {
 	limit := uint64(math.MaxInt)
-	for _, provider := range []memlimit.Provider{memlimit.FromSystem, memlimit.FromCgroup} {
+	for _, provider := range []memlimit.Provider{memlimit.FromSystem, memlimit.FromCgroup, fromUlimit} {
 		if size, err := provider(); err == nil {
 			limit = min(limit, size)
 		}
