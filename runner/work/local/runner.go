@@ -3,7 +3,6 @@ package local
 
 import (
 	"context"
-	"crypto/sha256"
 	"iter"
 	"sync"
 	"sync/atomic"
@@ -11,6 +10,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"github.com/ccaflow/ccaflow/cache"
+	"github.com/ccaflow/ccaflow/runner/lists"
 	"github.com/ccaflow/ccaflow/runner/results"
 	"github.com/ccaflow/ccaflow/runner/work"
 )
@@ -82,13 +82,13 @@ func (r *Runner) Units() (count int) {
 	return count
 }
 
-// Keys yields those of the units of work so far, in pages of some size. Only the last is shorter, and it may be empty.
+// Keys yields those under which the work so far is stored, in pages of some size. Only the last is shorter, and it may be empty.
 func (r *Runner) Keys(size int) iter.Seq[[]cache.Key] {
 	return func(yield func([]cache.Key) bool) {
 		var page []cache.Key
 		for _, series := range r.asked {
-			for unit := range series.units {
-				page = append(page, r.key(series.id(unit)))
+			for rec := range recordsOf(series.units) {
+				page = append(page, rec.key(r.Build, series.id))
 				if len(page) < size {
 					continue
 				}
@@ -135,45 +135,56 @@ func (r *Runner) Run(ctx context.Context, all ...work.Series) error {
 	return err
 }
 
-func (r *Runner) key(id string) cache.Key {
-	// A unit is never explained, so it is spared the quoting of a description. Only the last part may hold a newline.
-	return sha256.Sum256([]byte("unit\n" + r.Build + "\n" + work.Architecture() + "\n" + id))
-}
-
 // takeCached takes the units that the cache holds, and returns the others.
 func (r *Runner) takeCached(ctx context.Context, series work.Series) (missing []int) {
-	const lookup = 256 // Bounds the cached values in memory at once.
+	const lookup = 256 // Bounds the cached units in memory at once.
 	store := r.Cache
 	if r.Fresh {
 		store = (*cache.Cache)(nil)
 	}
-	for from := 0; from < series.Units && ctx.Err() == nil; from += lookup {
-		keys := make([]cache.Key, min(lookup, series.Units-from))
-		for i := range keys {
-			keys[i] = r.key(series.ID(from + i))
+	var page []record
+	for next := range recordsOf(series.Units) {
+		page = append(page, next)
+		if next.end-page[0].first < lookup && next.end < series.Units {
+			continue
 		}
-		for i, encoded := range store.GetMany(keys) {
-			value := series.New()
-			if encoded == nil || results.Decode(encoded, value) != nil {
-				if missing == nil {
-					missing = make([]int, 0, series.Units-from-i) // Growing it would take several times as much.
-				}
-				missing = append(missing, from+i)
-				continue
-			}
-			series.Take(from+i, value)
-			r.FitsReused.Add(int64(series.Fits))
-			r.Progress.Reused(series.Fits)
+		if ctx.Err() != nil {
+			break
 		}
+		for i, stored := range store.GetMany(lists.Map(page, func(rec record) cache.Key { return rec.key(r.Build, series.ID) })) {
+			missing = r.take(series, page[i], stored, missing)
+		}
+		page = page[:0]
+	}
+	return missing
+}
+
+// take hands a stored record's units to their series, or else adds them to the missing ones.
+func (r *Runner) take(series work.Series, rec record, stored []byte, missing []int) []int {
+	values := rec.decode(stored, series.New)
+	for i, value := range values {
+		series.Take(rec.first+i, value)
+		r.FitsReused.Add(int64(series.Fits))
+		r.Progress.Reused(series.Fits)
+	}
+	if values != nil {
+		return missing
+	}
+	if missing == nil {
+		missing = make([]int, 0, series.Units-rec.first) // Growing it would take several times as much.
+	}
+	for unit := rec.first; unit < rec.end; unit++ {
+		missing = append(missing, unit)
 	}
 	return missing
 }
 
 // job passes every value through its encoding, so that it cannot matter where one came from.
 func (r *Runner) job(series work.Series, units []int, taking *sync.Mutex) Job {
+	bundles := &bundler{waiting: map[record]*bundle{}}
 	return Job{
 		Units: units, Batch: series.Batch, Together: series.Together, Spreads: series.Spreads,
-		Key: func(unit int) cache.Key { return r.key(series.ID(unit)) },
+		Key: func(unit int) cache.Key { return record{unit, unit + 1}.key(r.Build, series.ID) },
 		Compute: func(ctx context.Context, units []int, emit func(int, []byte) error) error {
 			return series.Compute(ctx, units, func(unit int, value any) error {
 				encoded, err := results.Encode(value)
@@ -193,7 +204,12 @@ func (r *Runner) job(series work.Series, units []int, taking *sync.Mutex) Job {
 			taking.Lock()
 			series.Take(unit, value)
 			taking.Unlock()
-			return r.Cache.Put(r.key(series.ID(unit)), encoded)
+			rec := recordOf(unit, series.Units)
+			stored, err := bundles.add(rec, unit, encoded)
+			if stored == nil {
+				return err
+			}
+			return r.Cache.Put(rec.key(r.Build, series.ID), stored)
 		},
 		Release: sync.OnceFunc(func() {
 			if series.Release != nil {

@@ -113,7 +113,7 @@ func TestAnUnreadableUnitIsComputedAgain(t *testing.T) {
 	store := openCache(t)
 	first := newRunner(store, 2)
 	newSquares(5).run(t, first, 0)
-	if err := store.Put(first.key(work.Digest(4)), []byte("no number")); err != nil {
+	if err := store.Put(record{0, 1}.key(first.Build, func(int) string { return work.Digest(4) }), []byte("no number")); err != nil {
 		t.Fatal(err)
 	}
 	newSquares(5).run(t, newRunner(store, 2), 4)
@@ -164,4 +164,20 @@ func TestOnlyASeriesThatSpreadsGetsTheIdleCores(t *testing.T) {
 			t.Errorf("spreads %v: %d spare cores, want %d and all given back", spreads, s.spare, want)
 		}
 	}
+}
+
+func TestLateUnitsAreStoredInBundles(t *testing.T) {
+	defer func(usual int) { loneUnits = usual }(loneUnits)
+	loneUnits = 10
+	store := openCache(t)
+	const whole = 10 + 2*bundleUnits
+	first := newRunner(store, 3)
+	newSquares(whole+5).run(t, first, 0)
+	keys := slices.Concat(slices.Collect(first.Keys(4))...)
+	if len(keys) != 13 || slices.ContainsFunc(store.GetMany(keys), func(stored []byte) bool { return stored == nil }) {
+		t.Errorf("%d keys, or some that the cache lacks", len(keys))
+	}
+	newSquares(whole+5).run(t, newRunner(store, 1), whole+5)
+	newSquares(whole+6).run(t, newRunner(store, 2), whole)
+	newSquares(7).run(t, newRunner(store, 2), 7)
 }
