@@ -1,6 +1,7 @@
 package workflow
 
 import (
+	"math"
 	"regexp"
 	"slices"
 	"strconv"
@@ -8,6 +9,7 @@ import (
 
 	"github.com/ccaflow/ccaflow/runner/suggest"
 	"github.com/ccaflow/ccaflow/sdk"
+	"github.com/ccaflow/ccaflow/sdk/wire"
 )
 
 type kind int
@@ -144,6 +146,9 @@ func (n *node) value(want sdk.Type) any {
 	}
 	if want == sdk.Any {
 		want = n.naturalType()
+		if x, ok := n.value(want).(float64); ok && x == math.Trunc(x) {
+			return wire.WholeFloat(x)
+		}
 	}
 	if want == sdk.String || want == sdk.Confounds {
 		return n.text

@@ -3,10 +3,19 @@ package wire
 import (
 	"encoding/json"
 	"fmt"
+	"strconv"
 )
 
 // PerDimension is sdk.PerDimension.
 type PerDimension []any
+
+// WholeFloat is a free-form value such as 1.0. Python tells it from 1, and so must the JSON of messages and cache keys.
+type WholeFloat float64
+
+// MarshalJSON keeps the decimal point.
+func (f WholeFloat) MarshalJSON() ([]byte, error) {
+	return strconv.AppendFloat(nil, float64(f), 'f', 1, 64), nil
+}
 
 // EncodeValue converts a resolved parameter value. PerView is sdk.PerView,
 // which this package cannot import.
@@ -18,6 +27,8 @@ func EncodeValue[PerView ~[]any](value any) (*Value, error) {
 		return &Value{Kind: &Value_Integer{int64(v)}}, nil
 	case float64:
 		return &Value{Kind: &Value_Number{v}}, nil
+	case WholeFloat:
+		return &Value{Kind: &Value_Number{float64(v)}}, nil
 	case bool:
 		return &Value{Kind: &Value_Boolean{v}}, nil
 	case string:
