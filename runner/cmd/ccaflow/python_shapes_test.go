@@ -24,7 +24,7 @@ func TestIntegrationPythonShapesConform(t *testing.T) {
 	p := withShapes(t, "", "")
 	lines, _, code := p.attempt("plugin", "test", "--params", "{latent_dimensions: 2}", "python3", "shapes.py")
 	require.Equal(t, 1, code)
-	require.Equal(t, 13*11, strings.Count(lines, "\n"))
+	require.Equal(t, 19*11, strings.Count(lines, "\n"))
 	for line := range strings.Lines(lines) {
 		name := strings.Fields(line)[1]
 		// Partial needs a parameter.
@@ -34,16 +34,16 @@ func TestIntegrationPythonShapesConform(t *testing.T) {
 
 func TestIntegrationPythonLinearityComesFromTheFit(t *testing.T) {
 	p := withShapes(t, "", `
-  model: {type: fit, params: {latent_dimensions: 2}, matrix: {estimator: [PLS, Base, Dual, Curved, Additive, Modest, Joint]}}
+  model: {type: fit, params: {latent_dimensions: 2}, matrix: {estimator: [PLS, Base, Dual, Curved, Additive, Modest, Joint, Listed, Fields, Lenient, Pair]}}
   spread: {type: bootstrap, input: model, n_resamples: 20}
   stepwise: {type: permtest, input: model-Base, method: stepwise, n_permutations: 20}
   summary: {type: report}`)
 	p.run("out")
 	files := p.tree("out")
-	for name, linear := range map[string]bool{"Base": true, "Joint": true, "Dual": false, "Curved": false, "Additive": false, "Modest": false} {
+	for name, linear := range map[string]bool{"Base": true, "Joint": true, "Fields": true, "Dual": false, "Curved": false, "Additive": false, "Modest": false} {
 		require.Equal(t, linear, files["model-"+name+"/weights_a.csv"] != "", name)
 	}
-	for _, name := range []string{"Base", "Dual", "Joint"} {
+	for _, name := range []string{"Base", "Dual", "Joint", "Listed", "Lenient", "Pair"} {
 		require.InDeltaSlice(t, p.result("model-PLS").Correlations, p.result("model-"+name).Correlations, 1e-9, name)
 	}
 	require.Contains(t, p.result("model-Curved").Warnings[0], "do not give the scores")
@@ -75,11 +75,36 @@ func TestIntegrationPythonArgumentsArrive(t *testing.T) {
     type: fit
     estimator: Arguments
     params: {latent_dimensions: 2, view_weights: [1, 0.5], options: {depth: 3}, names: [x, "1"], rule: 4, limit: 9, c__b: 1, anything: true}
+  unions: {type: fit, estimator: Unions, params: {each: 0.2, either: 0.2, several: [1, 1], pairs: [[1, 2], [3, 4]]}}
+  preset: {type: fit, estimator: Preset, params: {c__b: 1}}
   drawn: {type: search, estimator: Arguments, method: random, n_iter: 2, param_distributions: {anything: {uniform: [0, 1]}}}`)
 	p.run("out")
 	require.Equal(t, []string{"[None, None, None, 'auto', inf, 0.5, None]"}, p.result("plain").Warnings)
 	require.Equal(t, []string{"[[1.0, 0.5], {'depth': 3}, ['x', '1'], 4, 9.0, [0.5, 1.0], True]"}, p.result("given").Warnings)
 	require.Len(t, p.result("given").Correlations, 2)
+	require.Equal(t, []string{"[0.2, 0.2, [1.0, 1.0], [[1, 2], [3, 4]]]"}, p.result("unions").Warnings)
+	require.Equal(t, []string{"[None, None, None, 'mine', 2.0, [0.5, 1.0], None]"}, p.result("preset").Warnings)
+}
+
+// To scikit-learn, max_features=1 is one feature and 1.0 is all.
+func TestIntegrationPythonTellsWholeFloatsFromIntegers(t *testing.T) {
+	p := withShapes(t, "", `
+  model: {type: fit, estimator: Arguments, params: {anything: 0}}`)
+	for _, value := range []string{"1", "1.0", "[1]", "[1.0]"} {
+		p.run("out", "--set", "steps.model.params.anything="+value)
+		require.Contains(t, p.result("model").Warnings[0], ", "+value+"]")
+	}
+	p.run("again", "--set", "steps.model.params.anything=[1.0]")
+	require.Equal(t, p.read("out/model/result.json"), p.read("again/model/result.json"))
+}
+
+func TestIntegrationPythonJointScoresOfTwoRows(t *testing.T) {
+	p := withShapes(t, "", `
+  model: {type: fit, estimator: Joint, params: {latent_dimensions: 2}}`)
+	p.run("out")
+	p.write("two.csv", strings.Join(strings.SplitAfter(p.read("b.csv"), "\n")[:3], ""))
+	p.ccaflow("transform", "out/model/model.ccaflow", "--workflow", "flow.yaml", "--view", "b=two.csv", "--out", "new")
+	require.InDeltaSlice(t, p.column("out/model/scores_b.csv", "dim1")[:2], p.column("new/scores_b.csv", "dim1"), 1e-12)
 }
 
 func TestIntegrationPythonTwoViewEstimators(t *testing.T) {

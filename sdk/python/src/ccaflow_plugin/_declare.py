@@ -16,7 +16,9 @@ _SCALARS = {
     "str": ("text", "text"),
 }
 _LISTS = {"float": ("list of numbers", "numbers"), "int": ("list of integers", "integers")}
-_SEQUENCES = {"list", "List", "tuple", "Tuple", "Sequence"}
+_OF_ANY_LENGTH = {"list", "List", "Sequence"}
+_SEQUENCES = _OF_ANY_LENGTH | {"tuple", "Tuple"}
+_OPTIONAL = {"None", "Optional", "Union"}
 _OTHER_CONTAINERS = {"dict", "Dict", "Mapping", "Callable"}
 
 
@@ -39,17 +41,21 @@ def declare(cls: type) -> Any:
             spec.params.add(name=name, type="integer", min=0, defaults_to_seed=True, help="seed of the random draws")
         elif name not in ("center", _signature.dimensions_name(cls)):
             spec.params.append(_param(parameter))
+            if name in _signature.inherited(cls):
+                spec.params[-1].ClearField("default_value")
     for name in _signature.feature_arguments(cls):
         spec.params.add(name=name, type="text", per_view=True, help=f"a column of annotations; by default {name}")
-    if "partials" in _signature.fit(cls):
-        spec.params.add(name="partials", type="list of columns", required=True, help="the confounds to remove")
+    if _signature.takes_partials(cls):
+        required = _signature.fit(cls)["partials"].default is inspect.Parameter.empty
+        spec.params.add(name="partials", type="list of columns", required=required, help="the confounds to remove")
     return spec
 
 
 def declared_linear(cls: type) -> bool | None:
     """None leaves it to each fit. Zeros can only mean "left out" in a linear model."""
     declared = getattr(cls, "linear", None)
-    if isinstance(declared, bool):
+    # A dataclass keeps the defaults of its arguments as attributes.
+    if isinstance(declared, bool) and "linear" not in _signature.constructor(cls):
         return declared
     return True if getattr(cls, "sparse", False) and hasattr(cls, "weights") else None
 
@@ -62,25 +68,47 @@ def _text(cls: type, name: str) -> str:
 def _param(p: inspect.Parameter) -> Any:
     """An argument of no plain type takes whatever the workflow has, and otherwise keeps its default."""
     param = pb.Param(name=p.name, type="any", required=p.default is p.empty)
-    words = [] if p.annotation is p.empty else re.findall(r"\w+", str(p.annotation))
+    alone, items = _types(p)
+    scalar = next((name for name in _SCALARS if name in alone | items), None)
+    mixed = "str" in alone | items and scalar != "str"
+    if scalar is None or _OTHER_CONTAINERS & alone or items - _SCALARS.keys() - _OPTIONAL:
+        return param
     listed = isinstance(p.default, list | tuple)
-    defaults = {type(item).__name__ for item in (p.default if listed else [p.default])}
-    scalars = [name for name in _SCALARS if name in words or name in defaults]
-    nested = listed and not defaults <= _SCALARS.keys()
-    if not scalars or nested or _OTHER_CONTAINERS.intersection(words):
-        return param
-    scalar = scalars[0]
-    sequences = sum(word in _SEQUENCES for word in words)
-    # Only a type that is allowed both alone and in a list is per-view.
-    param.per_view = "list" in words and any(words.count(name) > 1 for name in scalars) and not listed
-    if "str" in scalars and len(scalars) > 1:
-        return param
-    if param.per_view or not (sequences or listed):
+    if alone & _SCALARS.keys():
+        if listed:
+            return param
+        # Only a type that is allowed both alone and in a list is per-view.
+        param.per_view = bool(alone & items and alone & _OF_ANY_LENGTH)
+        if mixed or alone & _SEQUENCES and not param.per_view:
+            return param
         param.type, field = _SCALARS[scalar]
         if isinstance(p.default, str | int) or isinstance(p.default, float) and math.isfinite(p.default):
             setattr(param.default_value, field, p.default)
-    elif sequences <= 1 and scalar in _LISTS:
+    elif scalar in _LISTS and not mixed and not items & _OPTIONAL:
         param.type, field = _LISTS[scalar]
-        if listed:
+        if listed and all(map(math.isfinite, p.default)):
             getattr(param.default_value, field).items.extend(p.default)
     return param
+
+
+def _types(p: inspect.Parameter) -> tuple[set[str], set[str]]:
+    """Name the types that an argument may have, and those of a sequence's items.
+
+    The annotation is read as text, since it may be a string that names what was never imported.
+    """
+    alone: set[str] = set()
+    items: set[str] = set()
+    text = "" if p.annotation is p.empty else re.sub(r"Literal\[.*?\]", "", str(p.annotation))
+    opened: list[str] = []
+    for word, bracket in re.findall(r"(?:\w+\.)*(\w*)(\[|\]|)", text):
+        if word:
+            (items if _SEQUENCES.intersection(opened) else alone).add(word)
+        if bracket == "[":
+            opened.append(word)
+        elif bracket and opened:
+            opened.pop()
+    if isinstance(p.default, list | tuple):
+        items.update(type(item).__name__ for item in p.default)
+    else:
+        alone.add(type(p.default).__name__)
+    return alone, items

@@ -27,11 +27,10 @@ class Model:
     def fit(cls: type, params: dict[str, Any], seed: int, views: list[Array], *args: Any, **kwargs: Any) -> "Model":
         accepted = _signature.constructor(cls)
         dimensions = params["latent_dimensions"]
-        given = {**params, _signature.dimensions_name(cls): dimensions, "random_state": seed % 2**32}
-        estimator = cls(**{name: value for name, value in given.items() if name in accepted and value is not None})
+        estimator = _construct(cls, params, seed)
         if not params["center"] and "center" not in accepted:
             warnings.warn(f"{cls.__name__} takes no center, so center: false has no effect", stacklevel=1)
-        if "partials" in _signature.fit(cls):
+        if _signature.takes_partials(cls) and params["partials"]:
             kwargs["partials"] = np.zeros((len(views[0]), 1))  # The runner has removed them, in each fold.
         estimator.fit(*(views if _signature.takes_pair(cls) else [views]), *args, **kwargs)
         # Only an estimator that was asked for a number of dimensions can be said to have found fewer.
@@ -39,9 +38,12 @@ class Model:
         return Model(estimator, [x.shape[1] for x in views], [x.mean(axis=0) for x in views], asked)
 
     def scores(self, views: list[Array]) -> list[Array]:
-        paired = _signature.takes_pair(type(self.estimator))
+        cls: type = type(self.estimator)
+        paired = _signature.takes_pair(cls)
         scores = self.estimator.transform(*views) if paired else self.estimator.transform(views)
-        if len(scores) != len(views) or any(np.shape(z)[:1] != (len(views[0]),) for z in scores):
+        # With as many rows and dimensions as views, the rows of one matrix would pass for the views' scores.
+        joint = isinstance(scores, np.ndarray) and scores.ndim == 2 and self.dimensions > 1
+        if joint or len(scores) != len(views) or any(np.shape(z)[:1] != (len(views[0]),) for z in scores):
             scores = self._project(views)
         return [self._complete(z) for z in scores]
 
@@ -110,6 +112,20 @@ class Model:
         if not self.additive:
             raise ValueError("the model has no shape_function")
         return self._complete(self.estimator.shape_function(view, feature, np.array(points, dtype=float)))
+
+
+def _construct(cls: type, params: dict[str, Any], seed: int) -> Any:
+    dimensions = _signature.dimensions_name(cls)
+    given = {**params, dimensions: params["latent_dimensions"], "random_state": seed % 2**32}
+    for name, parameter in _signature.inherited(cls).items():
+        # The workflow always has these two, and the class may set them itself.
+        if name in ("center", dimensions) and given[name] == parameter.default:
+            del given[name]
+        elif isinstance(given[name], list) and isinstance(parameter.default, bool | int | float | str):
+            # These are the views that the workflow left out.
+            given[name] = [parameter.default if item is None else item for item in given[name]]
+    accepted = _signature.constructor(cls)
+    return cls(**{name: value for name, value in given.items() if name in accepted and value is not None})
 
 
 def _columns(values: Any) -> Array:

@@ -2,7 +2,6 @@
 
 import inspect
 from functools import cache
-from typing import Any
 
 Parameters = dict[str, inspect.Parameter]
 
@@ -18,10 +17,17 @@ def constructor(cls: type) -> Parameters:
     named = _named(signature)
     if any(p.kind == p.VAR_KEYWORD for p in signature.parameters.values()):
         parents = [base for base in cls.__mro__[:-1] if "__init__" in vars(base)][1:]
-        inherited = constructor(parents[0]) if parents else {}
+        theirs = constructor(parents[0]) if parents else {}
         # The class itself may supply one that has no default.
-        return {name: p for name, p in inherited.items() if p.default is not p.empty} | named
+        return {name: p for name, p in theirs.items() if p.default is not p.empty} | named
     return named
+
+
+@cache
+def inherited(cls: type) -> Parameters:
+    """The arguments that only ``**kwargs`` takes. The class may give its parent other values for them."""
+    own = _named(inspect.signature(cls))
+    return {name: p for name, p in constructor(cls).items() if name not in own}
 
 
 def dimensions_name(cls: type) -> str:
@@ -29,19 +35,31 @@ def dimensions_name(cls: type) -> str:
     return "n_components" if "n_components" in accepted and "latent_dimensions" not in accepted else "latent_dimensions"
 
 
+def _arguments(cls: type, method: str) -> list[inspect.Parameter]:
+    """Those after self."""
+    function = getattr(cls, method, None)
+    return list(_named(inspect.signature(function)).values())[1:] if callable(function) else []
+
+
 @cache
-def fit(cls: Any) -> Parameters:
-    """The arguments after self and the first."""
-    if not callable(getattr(cls, "fit", None)):
-        return {}
-    return dict(list(_named(inspect.signature(cls.fit)).items())[2:])
+def fit(cls: type) -> Parameters:
+    """The arguments after the first."""
+    return {p.name: p for p in _arguments(cls, "fit")[1:]}
 
 
+@cache
 def takes_pair(cls: type) -> bool:
     """Tell ``fit(X, Y)`` from ``fit(views, y=None)``."""
-    arguments = fit(cls)
-    second_view = "Y" in arguments or "y" in arguments and arguments["y"].default is inspect.Parameter.empty
-    return second_view and not getattr(cls, "takes_outcome", False)
+    fitted, transformed = (
+        [p for p in _arguments(cls, method) if p.kind != p.KEYWORD_ONLY] for method in ("fit", "transform")
+    )
+    if min(len(fitted), len(transformed)) < 2 or fitted[0].name == "views" or getattr(cls, "takes_outcome", False):
+        return False
+    return fitted[1].default is inspect.Parameter.empty or "Y" in fit(cls)
+
+
+def takes_partials(cls: type) -> bool:
+    return "partials" in fit(cls) and "partials" not in constructor(cls)
 
 
 def feature_arguments(cls: type) -> list[str]:

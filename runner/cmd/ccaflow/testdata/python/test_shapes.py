@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 from ccaflow_plugin import serve
@@ -78,7 +80,12 @@ class Joint(Base):
         self.w = [w[:, :2] for w in self.w]
 
     def transform(self, views):
-        return [sum(super().transform(views))]
+        return sum(super().transform(views))
+
+
+class Listed(Joint):
+    def transform(self, views):
+        return [super().transform(views)]
 
 
 class Arguments(Base):
@@ -95,6 +102,53 @@ class Arguments(Base):
     ):
         super().__init__(**kwargs)
         warnings.warn(repr([view_weights, options, names, rule, limit, c, anything]), stacklevel=1)
+
+
+class Unions(Base):
+    def __init__(
+        self,
+        each: float | Sequence[float] = 0.5,
+        either: float | tuple[float, ...] = 0.5,
+        several: list[float] | tuple[float, ...] | None = None,
+        pairs: list[tuple[int, int]] | None = None,
+        **kwargs,
+    ):
+        super().__init__(**kwargs)
+        warnings.warn(repr([each, either, several, pairs]), stacklevel=1)
+
+
+class Preset(Arguments):
+    """It gives its parent values of its own."""
+
+    def __init__(self, **kwargs):
+        super().__init__(rule="mine", center=False, **{"limit": 2.0} | kwargs)
+
+
+@dataclass(kw_only=True)
+class Fields(Base):
+    """Its argument linear declares nothing."""
+
+    latent_dimensions: int = 1
+    linear: bool = False
+
+    def __post_init__(self):
+        self.k = self.latent_dimensions
+
+
+class Lenient(Base):
+    """It needs neither of its further arguments."""
+
+    def fit(self, views, Y=None, partials=None):
+        assert partials is None
+        super().fit(views)
+
+
+class Pair(Base):
+    def fit(self, left, right):
+        super().fit([left, right])
+
+    def transform(self, left, right):
+        return super().transform([left, right])
 
 
 class Grouped(Base):
@@ -115,4 +169,6 @@ class Unfit(Base):
         raise ValueError("never")
 
 
-serve(Base, Dual, Curved, Additive, Modest, Boastful, Joint, Arguments, Grouped, Partial, Unfit, PLSCanonical, PLSSVD)
+OUTPUTS = Base, Dual, Curved, Additive, Modest, Boastful, Joint, Listed, Unfit
+SIGNATURES = Arguments, Unions, Preset, Fields, Lenient, Pair, Grouped, Partial
+serve(*OUTPUTS, *SIGNATURES, PLSCanonical, PLSSVD)
