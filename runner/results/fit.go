@@ -2,9 +2,13 @@ package results
 
 import (
 	"fmt"
+	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/mat"
+
+	"github.com/ccaflow/ccaflow/runner/lists"
+	"github.com/ccaflow/ccaflow/sdk/numeric"
 )
 
 // Fit is a model fitted to all training rows.
@@ -152,13 +156,26 @@ func (f *Fit) object() object {
 	return content
 }
 
+// TestedRows lists the rows that have test scores. Random splits may leave some without.
+func TestedRows(scores *mat.Dense) []int {
+	return slices.DeleteFunc(lists.Range(scores.RawMatrix().Rows), func(row int) bool { return math.IsNaN(scores.At(row, 0)) })
+}
+
+func (v FitView) cvScoresTable(ids []string) []File {
+	if v.CVScores == nil {
+		return nil
+	}
+	rows := TestedRows(v.CVScores)
+	return ViewTable("cv_scores", v.Name, "id", lists.Pick(ids, rows), numeric.Rows(v.CVScores, rows))
+}
+
 func (f *Fit) tables() []File {
 	var files []File
 	for _, v := range f.Views {
 		files = slices.Concat(files,
 			ViewTable("scores", v.Name, "id", f.IDs, v.Scores),
 			ViewTable("holdout_scores", v.Name, "id", f.HoldoutIDs, v.HoldoutScores),
-			ViewTable("cv_scores", v.Name, "id", f.IDs, v.CVScores),
+			v.cvScoresTable(f.IDs),
 			ViewTable("loadings", v.Name, "feature", v.Features, v.Loadings),
 			ViewTable("weights", v.Name, "feature", v.Inputs, v.Weights),
 			ViewTable("directions", v.Name, "feature", v.Inputs, v.Directions),

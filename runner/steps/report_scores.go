@@ -148,9 +148,9 @@ func (r *Report) associate(ctx context.Context, n *step.Node, fit *results.Fit, 
 		shown.Warnings = append(shown.Warnings, "associate needs test scores, and the model has none; give it cv or a holdout")
 		return nil
 	}
-	// Random splits may leave rows untested, and an outer fold's winner may lack the last dimensions.
-	tested := slices.DeleteFunc(lists.Range(scores[0].RawMatrix().Rows), func(row int) bool { return math.IsNaN(scores[0].At(row, 0)) })
+	tested := results.TestedRows(scores[0])
 	scores = lists.Map(scores, func(z *mat.Dense) *mat.Dense { return numeric.Rows(z, tested) })
+	// An outer fold's winner may lack the last dimensions.
 	whole := slices.DeleteFunc(lists.Range(len(fit.Correlations)), func(d int) bool { return slices.ContainsFunc(mat.Col(nil, d, scores[0]), math.IsNaN) })
 	shown.Associations, err = test.On(tested).Test(ctx, lists.Map(scores, func(z *mat.Dense) *mat.Dense { return numeric.Columns(z, whole) }))
 	for i := range shown.Associations {

@@ -10,9 +10,11 @@ import (
 // Keys lists the plain keys of a step's settings or of an operation as
 // "key: value", leaving out those that are empty or off.
 func Keys(settings any) (lines []string) {
+	cv, isCV := settings.(*CV)
 	for _, f := range fieldsOf(settings) {
 		value := reflect.Indirect(f.value)
 		switch {
+		case isCV && cv.TestFraction > 0 && f.Name == "folds":
 		case f.custom || !value.IsValid() || value.IsZero() && f.defaultText == "" && value.Kind() != reflect.Uint64:
 		case value.Kind() == reflect.Struct:
 			lines = append(lines, f.Name+": {"+strings.Join(Keys(value.Addr().Interface()), ", ")+"}")
@@ -34,12 +36,17 @@ func (cv *CV) Words(blocks string) string {
 	if !cv.Shuffle {
 		text += " in file order"
 	}
+	groups := cmp.Or(cv.Groups, blocks)
 	if cv.TestFraction > 0 {
-		text = fmt.Sprintf("cross-validation with %d random splits that each test %.3g%% of the samples", cv.Repeats, 100*cv.TestFraction)
+		units := "samples"
+		if groups != "" {
+			units = "groups"
+		}
+		text = fmt.Sprintf("cross-validation with %d random splits that each test %.3g%% of the %s", cv.Repeats, 100*cv.TestFraction, units)
 	} else if cv.Repeats > 1 {
 		text += fmt.Sprintf(", repeated %d times", cv.Repeats)
 	}
-	if groups := cmp.Or(cv.Groups, blocks); groups != "" {
+	if groups != "" {
 		text += ", grouped by " + groups
 	}
 	if cv.Stratify != "" {

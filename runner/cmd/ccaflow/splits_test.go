@@ -22,6 +22,7 @@ func TestRandomSplitsAgreeWithHoldouts(t *testing.T) {
   summary: {type: report, associate: [age]}`)
 	p.run("out")
 	require.Contains(t, p.read("out/summary/summary.md"), "3 random splits that each test 20% of the samples")
+	require.NotContains(t, p.read("out/summary/report.html"), "folds: 5, test_fraction")
 	require.NotEmpty(t, p.records("out/summary/associations.csv"))
 	require.Empty(t, regexp.MustCompile(`.{0,30}\bNaN\b.{0,30}`).FindString(p.read("out/summary/report.html")))
 
@@ -63,9 +64,13 @@ steps:
 	require.InDelta(t, accuracy, got.Metrics["auc"], 1e-9)
 	predictions := p.records("out/model/cv_predictions.csv")
 	require.Len(t, predictions, len(first))
+	require.Len(t, p.records("out/model/cv_scores_a.csv"), len(first))
 	for _, row := range predictions {
 		require.InDelta(t, p.number(first[row["id"]]), p.number(row["p_p0"]), 1e-9)
 	}
+
+	grouped := p.ccaflow("run", "flow.yaml", "--set", "data.study.blocks=family", "--only", "ranking")
+	require.Contains(t, grouped, "20% of the groups")
 
 	for cv, message := range map[string]string{
 		"{test_fraction: 0.2}":                       "such as repeats: 50",
