@@ -19,7 +19,7 @@ func (d *Dataset) annotate(ctx context.Context, spec ViewSpec) error {
 	}
 	d.Notes = lists.AppendNew(d.Notes, t.Notes...)
 	d.Warnings = append(d.Warnings, t.Warnings...)
-	matches := takeNames(t, spec.Source, view.Features)
+	matches, heading := takeNames(t, spec.Source, view.Features)
 	rows := make([]int, len(matches))
 	var absent []string
 	for j, own := range matches {
@@ -37,6 +37,10 @@ func (d *Dataset) annotate(ctx context.Context, spec ViewSpec) error {
 				t.File, view.Features[j], t.Place(own[0]), t.Place(own[other]))
 		}
 	}
+	if slices.Contains(absent, heading) && spec.Header == nil {
+		return fmt.Errorf("%s: its first row was taken for a header, but names the feature %q; add a row of column names, or say `header: true` if that is one",
+			t.File, heading)
+	}
 	if len(absent) == len(rows) {
 		return fmt.Errorf("%s names none of the features of %s (%s); it needs a row for each feature, and a column of their names",
 			t.File, view.File, suggest.List(absent, 3))
@@ -53,21 +57,22 @@ func (d *Dataset) annotate(ctx context.Context, spec ViewSpec) error {
 	return nil
 }
 
-// takeNames lists the rows of each feature. Unless the source says which, their names are in the column that has the most
-// of them, since exports often start with another kind of id. That column is taken out of the frame.
-func takeNames(t *table.Table, source table.Source, features []string) (matches [][]int) {
+// takeNames lists the rows of each feature, and gives the heading of their names. Unless the source says which, those are in the
+// column that has the most of them, since exports often start with another kind of id. That column is taken out of the frame.
+func takeNames(t *table.Table, source table.Source, features []string) (matches [][]int, heading string) {
 	matches, found := matchNames(t.IDs, features)
 	if source.ID != "" {
-		return matches
+		return matches, t.IDName
 	}
+	heading = t.IDName
 	var names *table.Column
 	for _, column := range t.Frame.Columns {
 		if own, count := matchNames(column.Text, features); count > found {
-			matches, found, names = own, count, column
+			matches, found, names, heading = own, count, column, column.Name
 		}
 	}
 	t.Frame.Columns = slices.DeleteFunc(t.Frame.Columns, func(c *table.Column) bool { return c == names })
-	return matches
+	return matches, heading
 }
 
 // matchNames falls back on other letter cases and spacing only for a feature that is not there as written.

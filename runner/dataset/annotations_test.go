@@ -42,6 +42,8 @@ func TestAFeatureWithoutARowHasMissingAnnotations(t *testing.T) {
 func TestUnsoundAnnotationsAreRefused(t *testing.T) {
 	_, err := annotated(t, "gene,set TP53,a MYC,b egfr,a MYC,c")
 	require.ErrorContains(t, err, `"MYC" has two different rows (line 3 and line 5)`)
+	_, err = annotated(t, "TP53,a MYC,b egfr,a")
+	require.ErrorContains(t, err, `taken for a header, but names the feature "TP53"`)
 	_, err = annotated(t, "gene,set A,a B,b")
 	require.ErrorContains(t, err, "names none of the features")
 }
