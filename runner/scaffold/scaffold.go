@@ -21,8 +21,7 @@ type files map[string][]byte
 // Write fills a new or empty folder, and returns the commands to run there. The plugin gets a copy of
 // the SDK, so that its folder can go anywhere, unless clone names one of this project to use in place.
 func Write(dir, language, clone string) (next string, err error) {
-	sources, err := templates.ReadDir(language)
-	if err != nil {
+	if language != "go" && language != "python" {
 		return "", fmt.Errorf("--lang must be go or python, not %q", language)
 	}
 	if existing, _ := os.ReadDir(dir); len(existing) > 0 {
@@ -34,6 +33,7 @@ func Write(dir, language, clone string) (next string, err error) {
 		}
 	}
 	plugin := files{"a.csv": simulate(0), "b.csv": simulate(1)}
+	sources, _ := templates.ReadDir(language) // It is embedded.
 	for _, source := range sources {
 		plugin[strings.TrimSuffix(source.Name(), ".tmpl")], _ = templates.ReadFile(language + "/" + source.Name())
 	}

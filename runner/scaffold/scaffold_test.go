@@ -84,3 +84,10 @@ func TestOnlyAClonesPathIsWritten(t *testing.T) {
 	_, err = Write(t.TempDir(), "go", t.TempDir())
 	require.ErrorContains(t, err, "is no clone")
 }
+
+func TestOtherLanguagesAreRefused(t *testing.T) {
+	for _, language := range []string{"r", "."} {
+		_, err := Write(t.TempDir(), language, "")
+		require.ErrorContains(t, err, "must be go or python")
+	}
+}
