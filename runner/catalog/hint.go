@@ -19,6 +19,9 @@ var zooNames = map[string]string{
 // zooOnly are its classes that need a plugin.
 var zooOnly = []string{"CCAR3", "GFA", "GRCCA", "KGCCA", "KTCCA", "PLS_ALS", "PROBABILISTICCCA", "TCCA", "VARIATIONALBAYESCCA"}
 
+// zooDeep are its other neural networks, which have no fit.
+var zooDeep = []string{"BARLOWTWINS", "DCCA", "DCCAE", "DCCA_NOI", "DCCA_SDL", "DGCCA", "DMCCA", "DTCCA", "DVCCA", "SPLITAE", "VICREG"}
+
 // hint says what to write in place of an unknown estimator.
 func (c Catalog) hint(name string) string {
 	upper := strings.ToUpper(name)
@@ -27,6 +30,9 @@ func (c Catalog) hint(name string) string {
 	}
 	if slices.Contains(zooOnly, upper) {
 		return "cca_zoo's class of that name runs as a plugin; start one with `ccaflow plugin new DIR --lang python`"
+	}
+	if slices.Contains(zooDeep, upper) {
+		return `the only neural network here is "DCCAEY", which has another loss; cca_zoo's class needs a plugin that trains it`
 	}
 	return suggest.Hint(name, lists.Map(c.Estimators(), func(e *Estimator) string { return e.Name }))
 }

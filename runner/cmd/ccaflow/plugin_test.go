@@ -85,6 +85,8 @@ func TestCCAZooNamesGetTheirEstimator(t *testing.T) {
 	}
 	_, err = families.Find("GRCCA")
 	require.ErrorContains(t, err, "runs as a plugin")
+	_, err = families.Find("DCCA")
+	require.ErrorContains(t, err, "needs a plugin that trains it")
 }
 
 func TestSchema(t *testing.T) {
