@@ -104,13 +104,13 @@ func (c *growingCholesky) remove(at int) {
 	*c = rows
 }
 
-// solve works in place.
+// solve works in place. Each entry waits for the last, but a reciprocal need not.
 func (c *growingCholesky) solve(g []float64) {
 	for at, row := range *c {
-		g[at] = (g[at] - numeric.Dot(row[:at], g[:at])) / row[at]
+		g[at] = (g[at] - numeric.Dot(row[:at], g[:at])) * (1 / row[at])
 	}
 	for at, row := range slices.Backward(*c) {
-		g[at] /= row[at]
+		g[at] *= 1 / row[at]
 		numeric.Axpy(g[:at], -g[at], row[:at])
 	}
 }

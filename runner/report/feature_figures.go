@@ -18,10 +18,25 @@ import (
 const mostFeatures = 10
 
 // largest returns the indices of the values of greatest size that are not zero.
-func largest(sizes []float64, count int) []int {
-	top := slices.DeleteFunc(lists.Range(len(sizes)), func(i int) bool { return sizes[i] == 0 })
-	slices.SortFunc(top, func(a, b int) int { return cmp.Or(cmp.Compare(sizes[b], sizes[a]), a-b) })
-	return top[:min(len(top), count)]
+func largest(sizes []float64, count int) (top []int) {
+	order := func(a, b int) int { return cmp.Or(cmp.Compare(sizes[b], sizes[a]), a-b) }
+	prune := func() {
+		slices.SortFunc(top, order)
+		top = top[:min(len(top), count)]
+	}
+	// Once the list has been pruned, few others beat its last.
+	last := -1
+	for i, size := range sizes {
+		if size != 0 && (last < 0 || order(i, last) < 0) {
+			top = append(top, i)
+		}
+		if count > 0 && len(top) == 2*count {
+			prune()
+			last = top[count-1]
+		}
+	}
+	prune()
+	return top
 }
 
 // featureFigures are a view's bars in one dimension: those that lead, any of selection frequencies, and the others.
