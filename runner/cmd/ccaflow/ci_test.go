@@ -40,7 +40,7 @@ func TestIntegrationRebuildingRefitsNothing(t *testing.T) {
 		for _, dir := range []string{"cache", "internal", "plugins", "runner", "sdk"} {
 			p.check(os.CopyFS(p.path(filepath.Join(clone, dir)), os.DirFS(filepath.Join(repositoryDir, dir))))
 		}
-		for _, file := range []string{"Makefile", "go.mod", "go.sum"} {
+		for _, file := range []string{"Makefile", "go.mod", "go.sum", "source.go"} {
 			p.write(filepath.Join(clone, file), p.read(filepath.Join(repositoryDir, file)))
 		}
 	}
