@@ -101,8 +101,7 @@ func newEYDescent(pr *problem, params sdk.Params, start []*mat.Dense, penalty ey
 			}
 		}
 		if products := pr.products(); products != nil {
-			p := x.features()
-			view.eyProducts = &eyProducts{with: products[i], own: newVectors(k, p), others: newVectors(k, p), moves: make([]moves, k)}
+			view.eyProducts = newEYProducts(products[i], x.norms, d.scale, k)
 		}
 		d.views = append(d.views, view)
 	}

@@ -3,6 +3,7 @@ package sparse
 import (
 	"math"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/ccaflow/ccaflow/sdk/numeric"
@@ -15,6 +16,8 @@ type eyProducts struct {
 	with []*mat.Dense
 	// own and others are, by dimension, X'z for the view's own score and for the sum of the other views'.
 	own, others [][]float64
+	// roots are the square roots of the features' h, and units their reciprocals.
+	roots, units []float64
 	// moves are the last sweep's, by dimension.
 	moves []moves
 }
@@ -51,6 +54,15 @@ func (j *joined) products() [][]*mat.Dense {
 	return j.crosses
 }
 
+func newEYProducts(with []*mat.Dense, norms []float64, scale float64, k int) *eyProducts {
+	p := len(norms)
+	roots := floats.ScaleTo(make([]float64, p), math.Sqrt(scale), norms)
+	return &eyProducts{
+		with: with, own: newVectors(k, p), others: newVectors(k, p),
+		roots: roots, units: numeric.Reciprocals(1, roots), moves: make([]moves, k),
+	}
+}
+
 func (view *eyView) refreshProducts(total [][]float64) {
 	for c, z := range view.scores {
 		view.project(view.own[c], z)
@@ -66,10 +78,10 @@ func (d *eyDescent) sweepByProducts(i int) (fall float64) {
 	for c, last := range view.moves {
 		view.moves[c] = moves{last.features[:0], last.steps[:0]}
 	}
-	if penalty, ok := d.penalty.(entryPenalty); ok && len(d.total) == 1 {
-		fall = d.sweepOneDimension(view, view.with[i], penalty.positive)
+	if penalty, ok := d.penalty.(entryPenalty); ok {
+		fall = d.sweepEntries(view, view.with[i], penalty.positive)
 	} else {
-		fall = d.sweepDimensions(view, view.with[i])
+		fall = d.sweepRows(view, view.with[i])
 	}
 	for l, other := range d.views {
 		for c := 0; c < len(d.total) && l != i; c++ {
@@ -79,7 +91,7 @@ func (d *eyDescent) sweepByProducts(i int) (fall float64) {
 	return fall
 }
 
-func (d *eyDescent) sweepDimensions(view *eyView, gram *mat.Dense) (fall float64) {
+func (d *eyDescent) sweepRows(view *eyView, gram *mat.Dense) (fall float64) {
 	r, k, weights := &d.row, len(d.total), view.weights.RawMatrix().Data
 	for _, j := range view.varying {
 		r.w, r.h = weights[j*k:][:k], d.scale*view.norms[j]*view.norms[j]
@@ -96,35 +108,5 @@ func (d *eyDescent) sweepDimensions(view *eyView, gram *mat.Dense) (fall float64
 			}
 		}
 	}
-	return fall
-}
-
-// sweepOneDimension is [entryPenalty.update] written out in scalars, for the many fits of a test's permutations.
-func (d *eyDescent) sweepOneDimension(view *eyView, gram *mat.Dense, onlyPositive bool) (fall float64) {
-	weights, own, others, moved := view.weights.RawMatrix().Data, view.own[0], view.others[0], &view.moves[0]
-	scale, l1, l2, excess := d.scale, d.row.l1, d.row.l2, d.row.v[0][0]-1
-	products, p, rootScale := gram.RawMatrix().Data, len(weights), math.Sqrt(scale)
-	var q quartic
-	for _, j := range view.varying {
-		w, gradient := weights[j], 4*scale*(excess*own[j]-others[j])
-		if w == 0 && gradient*gradient <= l1*l1 && excess >= 0 {
-			continue
-		}
-		root := rootScale * view.norms[j]
-		unit := 1 / root
-		u := scale * unit * own[j]
-		q.u, q.w, q.l1 = u, w*root, l1*unit
-		q.q2, q.q1 = 2*excess+l2/2*unit*unit+4*u*u, (gradient+l2*w)*unit
-		step, found := nearby(u, q.q2, q.q1, q.l1, q.w)
-		if !found {
-			step = q.minimiser(onlyPositive)
-		}
-		weights[j] = (q.w + step) * unit
-		numeric.Axpy(own, weights[j]-w, products[j*p:][:p])
-		fall -= q.at(step)
-		excess += step * (2*u + step)
-		moved.add(j, weights[j]-w)
-	}
-	d.row.v[0][0] = 1 + excess
 	return fall
 }
