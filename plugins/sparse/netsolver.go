@@ -97,16 +97,19 @@ func (s *netSolver) downhill(j int, product float64) float64 {
 func (s *netSolver) optimal(slack float64) bool {
 	s.waiting = s.waiting[:0]
 	s.screen.watch(s.active)
-	worst := 0.0
+	met := true
 	features, products := s.screen.project(s.residual, s.l1)
 	for at, j := range features {
 		s.excess[j] = s.violation(j, products[at])
-		worst = max(worst, s.excess[j])
-		if s.excess[j] > slack && s.v[j] == 0 {
+		if s.excess[j] <= slack {
+			continue
+		}
+		met = false
+		if s.v[j] == 0 {
 			s.waiting = append(s.waiting, j)
 		}
 	}
-	return worst <= slack
+	return met
 }
 
 // admit lets in the waiting features, the most wanted first. A pure lasso
@@ -171,7 +174,7 @@ func (s *netSolver) stepExactly() bool {
 	s.system.solve(s.active, s.step)
 	share, blocker := 1.0, -1
 	for at, j := range s.active {
-		if reach := -s.v[j] / s.step[at]; s.l1 > 0 && reach > 0 && reach < share {
+		if reach := -s.v[j] / s.step[at]; s.l1 > 0 && math.Abs(reach) < share && reach > 0 {
 			share, blocker = reach, j
 		}
 	}

@@ -126,11 +126,7 @@ func startFromRoots(ctx context.Context, views []design, roots []root, kind star
 		whitened[i] = design{root.white, make([]float64, root.white.RawMatrix().Rows)}
 		vectors[i] = mat.NewDense(k, views[i].features(), nil)
 	}
-	leading := leadingScores
-	if len(views) == 2 {
-		leading = leadingPairScores
-	}
-	scores, err := leading(ctx, whitened, k)
+	scores, err := leadingScores(ctx, whitened, kind, k)
 	if err != nil {
 		return nil, err
 	}
@@ -183,7 +179,10 @@ func sumOthers(dst []float64, scores [][]float64, i int) {
 
 // leadingScores returns the scores, by vector and view, of up to k leading
 // eigenvectors of the products between views.
-func leadingScores(ctx context.Context, views []design, k int) ([][][]float64, error) {
+func leadingScores(ctx context.Context, views []design, kind startKind, k int) ([][][]float64, error) {
+	if len(views) == 2 {
+		return leadingPairScores(ctx, views, kind, k)
+	}
 	offsets := make([]int, len(views)+1)
 	for i, x := range views {
 		offsets[i+1] = offsets[i] + x.features()
@@ -213,9 +212,13 @@ func leadingScores(ctx context.Context, views []design, k int) ([][][]float64, e
 	return scores, nil
 }
 
+// directOrder is the size up to which it is quicker to form a correlation start's operator.
+// Its leading eigenvalues lie close together, so iterating takes long.
+const directOrder = 160
+
 // leadingPairScores is leadingScores for two views, up to the scale of each
 // score. Squaring the operator halves both its order and the iterations.
-func leadingPairScores(ctx context.Context, views []design, k int) ([][][]float64, error) {
+func leadingPairScores(ctx context.Context, views []design, kind startKind, k int) ([][][]float64, error) {
 	small := 0
 	if views[1].features() < views[0].features() {
 		small = 1
@@ -228,9 +231,16 @@ func leadingPairScores(ctx context.Context, views []design, k int) ([][][]float6
 		return dst
 	}
 	z, k := newVectors(2, x.length()), min(k, x.features())
-	_, vectors, err := numeric.TopEigenOf(ctx, func(dst, a []float64) {
-		x.project(dst, scoresOf(z, a)[1-small])
-	}, x.features(), k)
+	var (
+		vectors *mat.Dense
+		err     error
+	)
+	if kind == correlationStart && other.features() <= directOrder {
+		_, vectors, err = numeric.TopEigen(numeric.RowGram(numeric.Mul(x.columns, other.columns.T()), nil), k)
+	} else {
+		apply := func(dst, a []float64) { x.project(dst, scoresOf(z, a)[1-small]) }
+		_, vectors, err = numeric.TopEigenOf(ctx, apply, x.features(), k)
+	}
 	if err != nil {
 		return nil, err
 	}
