@@ -153,4 +153,7 @@ func TestIntegrationPythonFeatureGroups(t *testing.T) {
 	p.write("about.csv", strings.Replace(text, "f1,a", "f1,", 1))
 	summary, _, _ = p.attempt("run", "flow.yaml")
 	require.Contains(t, summary, "give no pathway for 1 of its features, such as f1")
+	p.write("about.csv", strings.NewReplacer(",a,", ",1.1,", ",b,", ",1.10,").Replace(text))
+	summary, _, _ = p.attempt("run", "flow.yaml")
+	require.Contains(t, summary, "under pathway, which are one number")
 }

@@ -8,12 +8,17 @@ from numpy.typing import NDArray
 
 from ccaflow_plugin import _signature
 
-Table = dict[str, NDArray[Any]]
+
+class Table(dict[str, NDArray[Any]]):
+    """One view's columns by name. `spellings` has their cells as they were written."""
+
+    spellings: dict[str, list[str]]
 
 
 def decode(annotations: Any) -> Table:
     """The features' names are under "feature". Arrays are read-only, since fits share them."""
-    table = {column.name: _values(column) for column in annotations.columns}
+    table = Table({column.name: _values(column) for column in annotations.columns})
+    table.spellings = {column.name: list(column.text) for column in annotations.columns}
     table["feature"] = np.array(annotations.features, dtype=str)
     for values in table.values():
         values.flags.writeable = False
@@ -56,4 +61,11 @@ def _column(argument: str, chosen: str | None, view: str, table: Table) -> NDArr
             f"the annotations of view {view} give no {column} for {len(missing)} of its features, such as "
             f"{missing[0]}; fill them in, or leave those features out"
         )
+    first: dict[object, str] = {}
+    for value, text in zip(values.tolist(), table.spellings.get(column, []), strict=False):
+        if first.setdefault(value, text) != text:
+            raise ValueError(
+                f"the annotations of view {view} have both {first[value]} and {text} under {column}, which are one "
+                "number; write them alike or, if they are different labels, start the labels with a letter"
+            )
     return values
