@@ -43,6 +43,9 @@ func (a Associations) Test(ctx context.Context, views []*mat.Dense) (all []resul
 	}
 	// Enough for an adjusted p-value to reach half of the level.
 	permutations := max(2000, 40*len(a.Columns)*scores.RawMatrix().Cols) - 1
+	if a.Exchange.Table != nil {
+		permutations = len(a.Exchange.Table)
+	}
 	for _, column := range a.Columns {
 		own, err := a.test(ctx, column, scores, permutations)
 		if err != nil {
@@ -132,6 +135,9 @@ type columnShuffles struct {
 // One that belongs to whole blocks has blocks of equal size swapped. Where neither would move enough, each block's
 // scores get a random sign. A column that names the blocks asks whether they matter at all, so they are disregarded.
 func shufflesFor(column *readout.Target, exchange resample.Exchange) (s columnShuffles, err error) {
+	if exchange.Table != nil {
+		return shufflesByTable(exchange)
+	}
 	var blocks [][]int
 	if exchange.Blocks != nil {
 		blocks = resample.Members(exchange.Blocks)
@@ -166,6 +172,17 @@ func shufflesFor(column *readout.Target, exchange resample.Exchange) (s columnSh
 		s.enough = math.Exp2(float64(len(blocks)-1)) >= FewestPermutations
 	}
 	return s, nil
+}
+
+// shufflesByTable gives no p-value for only some of the table's rows, since it cannot tell which of those are exchangeable.
+func shufflesByTable(exchange resample.Exchange) (s columnShuffles, err error) {
+	s.kind = results.ByTable
+	s.enough = len(exchange.Table[0]) == exchange.Rows
+	if !s.enough {
+		exchange.Table = nil
+	}
+	s.Scheme, err = NewScheme(exchange, 2, nil, nil)
+	return s, err
 }
 
 func (s columnShuffles) move(scores *mat.Dense, index int) *mat.Dense {

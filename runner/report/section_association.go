@@ -17,6 +17,7 @@ var exchangeWords = map[string]string{
 	results.WithinBlocks:  "the test and the effect concern differences within blocks",
 	results.WholeBlocks:   "whole blocks of equal size were exchanged",
 	results.SignsOfBlocks: "the signs of whole blocks were flipped",
+	results.ByTable:       "the permutations came from a given table",
 }
 
 func associatedScores(all []results.Association) string {
@@ -65,9 +66,12 @@ func associationBlock(m *model) block {
 	}
 	notes := []string{fmt.Sprintf("Each dimension's %s scores, averaged over views, against each column. %s has the same.", associatedScores(all), associationsFile)}
 	for _, a := range all {
-		if !finite(a.PValue) {
+		switch how := exchangeWords[a.Exchange]; {
+		case !finite(a.PValue) && a.Exchange == results.ByTable:
+			notes = lists.AppendNew(notes, fmt.Sprintf("The given permutations cannot test %s, since some samples lack it or a test score.", a.Column))
+		case !finite(a.PValue):
 			notes = lists.AppendNew(notes, fmt.Sprintf("The samples or blocks are too few to test %s.", a.Column))
-		} else if how := exchangeWords[a.Exchange]; how != "" {
+		case how != "":
 			notes = lists.AppendNew(notes, fmt.Sprintf("For %s, %s.", a.Column, how))
 		}
 	}

@@ -168,7 +168,7 @@ func (w *writer) associations(all []results.Association) {
 	w.say("Each dimension's %s scores, standardised and averaged over views, were related to %s by permutation tests of studentised products%s, "+
 		"with Holm's adjustment over all dimensions and variables%s.", associatedScores(all), series(columns), w.cite(diCiccio), w.cite(holm))
 	for _, a := range all {
-		if how := exchangeWords[a.Exchange]; how != "" {
+		if how := exchangeWords[a.Exchange]; how != "" && finite(a.PValue) {
 			w.say("For %s, %s.", a.Column, how)
 		}
 	}

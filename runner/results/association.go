@@ -10,7 +10,7 @@ type Association struct {
 	// Effect is η² for labels, of which Highest has the highest mean score, and otherwise Pearson's r.
 	Effect  float64
 	Highest string
-	// PValue and Adjusted are NaN if the blocks are too few for a test.
+	// PValue and Adjusted are NaN if the blocks are too few for a test, or the user's permutations move rows that are left out.
 	PValue, Adjusted float64
 	// Exchange is one of the constants below.
 	Exchange string
@@ -22,4 +22,5 @@ const (
 	WithinBlocks  = "within"
 	WholeBlocks   = "whole"
 	SignsOfBlocks = "signs"
+	ByTable       = "table"
 )

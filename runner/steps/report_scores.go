@@ -69,9 +69,23 @@ func (r *Report) associatesHoldout(n *step.Node, fit *results.Fit) bool {
 		known := c.heldOut.Known()
 		return len(known) <= resample.MinTestRows || c.heldOut.Take(known).Constant()
 	}
-	// Groups that are not the data set's blocks may have relatives on both sides of the holdout.
-	ungrouped := n.Model.Groups != "" && n.Source.Data.Blocks == ""
+	// Relatives that the data set's blocks do not name may be on both sides of the holdout.
+	ungrouped := (n.Model.Groups != "" || r.givenPermutations(n) != nil) && n.Source.Data.Blocks == ""
 	return fit.ScoresHoldout() && !ungrouped && !slices.ContainsFunc(r.columns[n.Data.Name], lacking)
+}
+
+// givenPermutations are those of a test of the same samples, if nothing else says how the samples are related.
+func (r *Report) givenPermutations(n *step.Node) [][]int {
+	if relatedRows(n) != nil {
+		return nil
+	}
+	for _, other := range r.shown {
+		test, ok := other.Settings.(*Permtest)
+		if ok && test.Table != nil && test.test.Training != nil && other.Data.Name == n.Data.Name {
+			return test.test.Training.Table
+		}
+	}
+	return nil
 }
 
 // describeScores is all that [Report.addScores] depends on, besides the step's result and the columns.
@@ -85,7 +99,7 @@ func (r *Report) describeScores(n *step.Node) string {
 	if data.Holdout != nil {
 		heldOutBlocks = blocksOf(data, data.Holdout)
 	}
-	return work.Digest(folds, words, relatedRows(n), heldOutBlocks, n.Data.Exchange, n.Source.DescribeHoldout(nil).Key().String())
+	return work.Digest(folds, words, relatedRows(n), r.givenPermutations(n), heldOutBlocks, n.Data.Exchange, n.Source.DescribeHoldout(nil).Key().String())
 }
 
 // addScores gives a model the test scores that it lacks, and its associations.
@@ -135,6 +149,7 @@ func (r *Report) associate(ctx context.Context, n *step.Node, fit *results.Fit, 
 		Columns:  lists.Map(columns, func(c sampleColumn) *readout.Target { return c.train }),
 		Exchange: shuffles.exchangeOf(data.Train, relatedRows(n)), Guided: data.Target != nil,
 	}
+	test.Exchange.Table = r.givenPermutations(n)
 	scores := lists.Map(fit.Views, func(v results.FitView) *mat.Dense { return v.CVScores })
 	heldOut := r.associatesHoldout(n, fit)
 	if heldOut {

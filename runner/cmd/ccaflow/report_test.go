@@ -12,6 +12,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"gonum.org/v1/gonum/stat"
+
+	"github.com/ccaflow/ccaflow/runner/lists"
 )
 
 const outlierRow = 4321
@@ -76,6 +78,42 @@ func (p project) numbersIn(name, column string) (values []float64) {
 		values = append(values, value)
 	}
 	return values
+}
+
+// These permutations stay inside families, so they can give no evidence about a trait of whole families.
+func TestReportAssociatesByTheUsersOwnPermutations(t *testing.T) {
+	t.Parallel()
+	const families, size, permutations = 20, 4, 39
+	p := newProject(t)
+	random := rand.New(rand.NewPCG(1, 2))
+	a, b, design := "id,x\n", "id,y\n", "id,shared,own,partial\n"
+	var table [][]string
+	for family := range families {
+		shared := random.NormFloat64()
+		orders := lists.Map(lists.Range(permutations), func(int) []int { return random.Perm(size) })
+		for member := range size {
+			own, id := random.NormFloat64(), fmt.Sprint("s", family, "-", member)
+			a += fmt.Sprintf("%s,%g\n", id, shared+own+random.NormFloat64()/4)
+			b += fmt.Sprintf("%s,%g\n", id, shared+own+random.NormFloat64()/4)
+			design += fmt.Sprintf("%s,%g,%g,%s\n", id, shared, own, []string{"", "1", "2", "2"}[member])
+			table = append(table, lists.Map(orders, func(order []int) string { return strconv.Itoa(family*size + order[member]) }))
+		}
+	}
+	p.write("a.csv", a)
+	p.write("b.csv", b)
+	p.write("design.csv", design)
+	p.writeRows("orders.csv", table)
+	p.write("flow.yaml", `version: 1
+data: {study: {views: {a: a.csv, b: b.csv}, samples: design.csv}}
+steps:
+  model: {type: fit, estimator: CCA}
+  test: {type: permtest, input: model, permutations: orders.csv}
+  summary: {type: report, associate: [shared, own, partial]}`)
+	p.run("out")
+	found := lists.Map(p.records("out/summary/associations.csv"), func(row map[string]string) string { return row["exchange"] + " " + row["p_value"] })
+	assert.Greater(t, p.number(strings.TrimPrefix(found[0], "table ")), 0.05)
+	assert.Equal(t, []string{"table 0.025", "table "}, found[1:])
+	assert.Contains(t, p.read("out/summary/report.html"), "The given permutations cannot test partial")
 }
 
 func TestReportRelatesTestScoresToColumnsAndNamesNoSample(t *testing.T) {
