@@ -174,6 +174,7 @@ func (s *netSolver) stepExactly() bool {
 	s.system.solve(s.active, s.step)
 	share, blocker := 1.0, -1
 	for at, j := range s.active {
+		// The size is tested first, since it seldom passes and the sign is unpredictable.
 		if reach := -s.v[j] / s.step[at]; s.l1 > 0 && math.Abs(reach) < share && reach > 0 {
 			share, blocker = reach, j
 		}

@@ -107,7 +107,11 @@ func whiten(plain *mat.Dense, kind startKind) root {
 }
 
 func (r root) reordered(order []int) root {
-	return root{reorder(r.plain, order), reorder(r.white, order)}
+	plain := reorder(r.plain, order)
+	if r.white == r.plain {
+		return root{plain, plain}
+	}
+	return root{plain, reorder(r.white, order)}
 }
 
 // deflated is the root of the view with z regressed out, which needs no pass over the view.

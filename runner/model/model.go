@@ -10,8 +10,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/fxamacker/cbor/v2"
-
 	"github.com/ccaflow/ccaflow/runner/lists"
 	"github.com/ccaflow/ccaflow/runner/prep"
 	"github.com/ccaflow/ccaflow/runner/readout"
@@ -65,15 +63,12 @@ const (
 func (m *Model) Encode() ([]byte, error) {
 	file := bytes.NewBuffer(make([]byte, 0, m.storedSize()))
 	file.Write(binary.BigEndian.AppendUint16([]byte(magic), version))
-	if err := encoder.MarshalToBuffer(m, file); err != nil {
+	if err := results.EncodeTo(file, m); err != nil {
 		return nil, err
 	}
 	sum := sha256.Sum256(file.Bytes())
 	return append(file.Bytes(), sum[:]...), nil
 }
-
-// The options are constant and valid, so the error is always nil.
-var encoder, _ = cbor.EncOptions{Sort: cbor.SortBytewiseLexical}.UserBufferEncMode()
 
 // storedSize estimates the file's bytes. A model can be as large as its data, so its buffer should not have to grow.
 func (m *Model) storedSize() int {

@@ -60,9 +60,12 @@ func Encode(v any) ([]byte, error) {
 	}
 	// A model can be as large as its data, so its buffer should neither grow nor be copied.
 	buffer := bytes.NewBuffer(make([]byte, 0, fit.storedSize()))
-	err := encoder.MarshalToBuffer(v, buffer)
+	err := EncodeTo(buffer, v)
 	return buffer.Bytes(), err
 }
+
+// EncodeTo is [Encode] into a buffer that the caller has sized.
+func EncodeTo(buffer *bytes.Buffer, v any) error { return encoder.MarshalToBuffer(v, buffer) }
 
 // Decode reverses [Encode]. An integer in an interface comes back as an int64.
 func Decode(data []byte, v any) error { return decoder.Unmarshal(data, v) }

@@ -36,6 +36,18 @@ near:
 	VFMADD231PD Y10, Y12, left; \
 	VFMADD231PD Y11, Y13, right
 
+// STORE_SUMS adds up the lanes of Y0, Y2, Y4 and Y6, stores the four sums, and moves on to the next rows.
+#define STORE_SUMS \
+	VHADDPD    Y2, Y0, Y0;        \
+	VHADDPD    Y6, Y4, Y4;        \
+	VPERM2F128 $0x20, Y4, Y0, Y1; \
+	VPERM2F128 $0x31, Y4, Y0, Y2; \
+	VADDPD     Y2, Y1, Y0;        \
+	VMOVUPD    Y0, (DI);          \
+	ADDQ       $32, DI;           \
+	ADDQ       $32, BX;           \
+	SUBQ       $4, CX
+
 // func dotRowsAVX2(dst, x []float64, stride int, rows []int, t []float64)
 TEXT ·dotRowsAVX2(SB), NOSPLIT, $0-104
 	MOVQ dst_base+0(FP), DI
@@ -95,15 +107,7 @@ fold:
 	VADDPD     Y3, Y2, Y2
 	VADDPD     Y5, Y4, Y4
 	VADDPD     Y7, Y6, Y6
-	VHADDPD    Y2, Y0, Y0
-	VHADDPD    Y6, Y4, Y4
-	VPERM2F128 $0x20, Y4, Y0, Y1
-	VPERM2F128 $0x31, Y4, Y0, Y2
-	VADDPD     Y2, Y1, Y0
-	VMOVUPD    Y0, (DI)
-	ADDQ       $32, DI
-	ADDQ       $32, BX
-	SUBQ       $4, CX
+	STORE_SUMS
 	JMP        rows
 
 done:
@@ -300,15 +304,7 @@ fold:
 	HALVES(Z2, Y2)
 	HALVES(Z4, Y4)
 	HALVES(Z6, Y6)
-	VHADDPD    Y2, Y0, Y0
-	VHADDPD    Y6, Y4, Y4
-	VPERM2F128 $0x20, Y4, Y0, Y1
-	VPERM2F128 $0x31, Y4, Y0, Y2
-	VADDPD     Y2, Y1, Y0
-	VMOVUPD    Y0, (DI)
-	ADDQ       $32, DI
-	ADDQ       $32, BX
-	SUBQ       $4, CX
+	STORE_SUMS
 	JMP        rows
 
 done:

@@ -10,15 +10,15 @@ from ccaflow_plugin import _signature
 
 
 class Table(dict[str, NDArray[Any]]):
-    """One view's columns by name. `spellings` has their cells as they were written."""
+    """One view's columns by name. `clashes` has, for each, two different cells that are one number, or None."""
 
-    spellings: dict[str, list[str]]
+    clashes: dict[str, tuple[str, str] | None]
 
 
 def decode(annotations: Any) -> Table:
     """The features' names are under "feature". Arrays are read-only, since fits share them."""
     table = Table({column.name: _values(column) for column in annotations.columns})
-    table.spellings = {column.name: list(column.text) for column in annotations.columns}
+    table.clashes = {column.name: _clash(column) for column in annotations.columns}
     table["feature"] = np.array(annotations.features, dtype=str)
     for values in table.values():
         values.flags.writeable = False
@@ -31,6 +31,14 @@ def _values(column: Any) -> NDArray[Any]:
     numbers = np.array(column.numbers, dtype=float)
     whole = np.all(np.abs(numbers) < 2**53) and np.all(numbers == np.round(numbers))
     return numbers.astype(int) if whole else numbers
+
+
+def _clash(column: Any) -> tuple[str, str] | None:
+    first: dict[float, str] = {}
+    for number, text in zip(column.numbers, column.text, strict=False):  # A column of text has no numbers.
+        if first.setdefault(number, text) != text:
+            return first[number], text
+    return None
 
 
 def arguments(cls: type, params: dict[str, Any], views: list[str], tables: list[Table]) -> dict[str, Any]:
@@ -61,11 +69,9 @@ def _column(argument: str, chosen: str | None, view: str, table: Table) -> NDArr
             f"the annotations of view {view} give no {column} for {len(missing)} of its features, such as "
             f"{missing[0]}; fill them in, or leave those features out"
         )
-    first: dict[object, str] = {}
-    for value, text in zip(values.tolist(), table.spellings.get(column, []), strict=False):
-        if first.setdefault(value, text) != text:
-            raise ValueError(
-                f"the annotations of view {view} have both {first[value]} and {text} under {column}, which are one "
-                "number; write them alike or, if they are different labels, start the labels with a letter"
-            )
+    if clash := table.clashes.get(column):
+        raise ValueError(
+            f"the annotations of view {view} have both {clash[0]} and {clash[1]} under {column}, which are one "
+            "number; write them alike or, if they are different labels, start the labels with a letter"
+        )
     return values
