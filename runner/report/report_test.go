@@ -307,6 +307,13 @@ func TestFailedAndSaturatedNullsAreDrawn(t *testing.T) {
 	wantText(t, build(t, study), "Dimension 1 is not significant", "99 failed permutations")
 }
 
+func TestAModelWithoutTestPredictionsSaysWhatTheyTake(t *testing.T) {
+	m := &model{search: &results.Search{Outcome: "subtype"}, fit: &results.Fit{}}
+	if got := strings.Join(predictionFindings(m), " "); !strings.Contains(got, "outer_cv on a search") {
+		t.Errorf("got %q", got)
+	}
+}
+
 func TestWarningsCountRowsInTheirOwnDataSet(t *testing.T) {
 	found := warningsOf(Study{Data: []Data{
 		{Name: "all", Samples: 2, IDs: []string{"p", "q"}},

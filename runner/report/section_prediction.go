@@ -69,8 +69,8 @@ func predictionFindings(m *model) (sentences []string) {
 	for _, a := range accuracies {
 		sentences = append(sentences, fmt.Sprintf("%s, the model predicts %s with %s.", a.where, m.outcome(), a.Words()))
 	}
-	if m.outcome() != "" && accuracies == nil {
-		sentences = append(sentences, fmt.Sprintf("Nothing here says how well the model predicts %s. That takes cv on a fit with stated settings, outer_cv on a search, or a holdout.", m.outcome()))
+	if m.outcome() != "" && len(accuracies) == 0 {
+		sentences = append(sentences, fmt.Sprintf("The model has no test predictions of %s to show. They take cv on a fit with stated settings, outer_cv on a search, or a holdout.", m.outcome()))
 	}
 	for _, t := range m.tests {
 		if t.Outcome != nil {
