@@ -125,7 +125,7 @@ func TestLevelsAreText(t *testing.T) {
 func TestDoubtfulLevels(t *testing.T) {
 	plain := &RegressOut{Columns: []string{"site"}}
 	named := &RegressOut{Columns: plain.Columns, Categorical: plain.Columns}
-	for cells, refused := range map[string]bool{"1 1.0 1 2 2 2": true, "1.1 1.10 1.1 2 2 2": true, "a a 1 01": true, "30 30.0 41 52 63 74": false} {
+	for cells, refused := range map[string]bool{"1 1.0 1 2 2 2": true, "1.1 1.10 1.1 2 2 2": true, "a a 1 01": true, "30 30.0 41 52 63 74": false, "-0.0 0.0 0.0 0.1 0.1 0.1": false} {
 		err := plain.CheckSamples(labelled(cells), nil)
 		if refused != (err != nil && strings.Contains(err.Error(), `categorical: ["site"]`)) {
 			t.Errorf("%s: got %v", cells, err)

@@ -71,8 +71,9 @@ func (c *Column) Twins() []string {
 
 // EqualNumbers returns the first two cells that spell one number differently,
 // such as 1.1 and 1.10, or nil. The column must hold numbers.
+// Rounding gives both -0.0 and 0.0, so those count as two numbers.
 func (c *Column) EqualNumbers() []string {
-	return firstTwins(c.Text, func(i int) float64 { return c.Numbers[i] })
+	return firstTwins(c.Text, func(i int) uint64 { return math.Float64bits(c.Numbers[i]) })
 }
 
 func firstTwins[Key comparable](cells []string, keyOf func(row int) Key) []string {

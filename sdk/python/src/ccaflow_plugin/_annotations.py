@@ -34,10 +34,11 @@ def _values(column: Any) -> NDArray[Any]:
 
 
 def _clash(column: Any) -> tuple[str, str] | None:
-    first: dict[float, str] = {}
+    first: dict[str, str] = {}
     for number, text in zip(column.numbers, column.text, strict=False):  # A column of text has no numbers.
-        if first.setdefault(number, text) != text:
-            return first[number], text
+        earlier = first.setdefault(number.hex(), text)  # Rounding gives both -0.0 and 0.0, which hex keeps apart.
+        if earlier != text:
+            return earlier, text
     return None
 
 
