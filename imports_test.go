@@ -31,7 +31,7 @@ var (
 		{"infer"},
 		{"tune"},
 		{"fit", "host"},
-		{"model", "output", "related"},
+		{"model", "output", "related", "ridge"},
 		{"results"},
 		{"prep", "dataset", "readout"},
 		{"sniff"},

@@ -3,6 +3,7 @@ package sdk
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"gonum.org/v1/gonum/mat"
 
@@ -44,7 +45,26 @@ func (m *LinearModel) Transform(view int, x *mat.Dense) (*mat.Dense, error) {
 	if _, p := x.Dims(); p != len(v.Means) {
 		return nil, fmt.Errorf("view %d has %d features, but the model was fitted to %d", view, p, len(v.Means))
 	}
+	if features := v.few(); features != nil {
+		means := numeric.Columns(mat.NewDense(1, len(v.Means), v.Means), features).RawRowView(0)
+		return numeric.CenteredMul(numeric.Columns(x, features), means, numeric.Rows(v.Weights, features)), nil
+	}
 	return numeric.CenteredMul(x, v.Means, v.Weights), nil
+}
+
+// few lists the features with a weight, if they are so few that scores are quicker to take from a copy of those.
+func (v LinearView) few() (features []int) {
+	const share = 16
+	raw := v.Weights.RawMatrix()
+	for j := range raw.Rows {
+		if slices.ContainsFunc(raw.Data[j*raw.Stride:][:raw.Cols], func(w float64) bool { return w != 0 }) {
+			features = append(features, j)
+		}
+		if share*len(features) > raw.Rows {
+			return nil
+		}
+	}
+	return features
 }
 
 // Weights implements [Weighted].

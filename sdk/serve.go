@@ -90,7 +90,7 @@ func ownHash() (string, error) {
 func encodeSpec(s Spec) (*wire.Spec, error) {
 	spec := &wire.Spec{
 		Name: s.Name, Title: s.Title, Summary: s.Summary, Citation: s.Citation, TwoViewsOnly: s.TwoViewsOnly,
-		Linear: s.Linear, Sparse: s.Sparse, PrepareUses: s.PrepareUses, Solves: s.Solves, AlwaysCenters: s.AlwaysCenters,
+		Linear: s.Linear, Sparse: s.Sparse, PrepareUses: s.PrepareUses, Solves: s.Solves, AlwaysCenters: s.AlwaysCenters, Ridge: s.Ridge,
 		TakesOutcome: s.TakesOutcome, TakesAnnotations: s.TakesAnnotations, MayBeLinear: s.MayBeLinear,
 	}
 	for _, p := range s.Params {

@@ -3,6 +3,7 @@ package sdk
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"gonum.org/v1/gonum/mat"
 
@@ -68,6 +69,19 @@ func SolveAndFit(ctx context.Context, e interface {
 
 // Centers reports whether a [Solver]'s views are decomposed about their means.
 func (s Spec) Centers(params Params) bool { return s.AlwaysCenters || params.Bool(Center) }
+
+// Shrinkage returns each view's c if a fit with these parameters is MCCA of centred views, as [Spec.Ridge] declares, and otherwise nil.
+func (s Spec) Shrinkage(params Params, views int) []float64 {
+	const name = "c"
+	if s.Ridge == nil || !s.Solves || !s.Centers(params) {
+		return nil
+	}
+	c := slices.Repeat([]float64{*s.Ridge}, views)
+	for i := 0; i < views && params.Has(name); i++ {
+		c[i] = params.View(i).Float(name)
+	}
+	return c
+}
 
 // Model signs the coordinates in place, so that the first view's largest loading is positive, and turns them into weights.
 func (s Solution) Model(bases []*numeric.Basis, params Params) *LinearModel {

@@ -34,6 +34,9 @@ type Spec struct {
 	// AlwaysCenters has a Solver see centred views whatever center is. That
 	// then decides only whether the model subtracts the means.
 	AlwaysCenters bool
+	// Ridge, if set, declares that a Solver's dimensions are those of [numeric.Multiview.MCCA]: at its parameter c or, if it has
+	// none, at this shrinkage. The runner then solves the permutations of a test itself, many at a time.
+	Ridge *float64
 	// TakesOutcome has the runner pass the outcome in every request. A Solver cannot take it.
 	TakesOutcome bool
 	// TakesAnnotations has the runner pass [Annotations] in every request. A Solver cannot take them.

@@ -18,7 +18,8 @@ type exact struct {
 	spec sdk.Spec
 	// fixedShrinkage is c for an estimator that has no such parameter.
 	fixedShrinkage float64
-	solve          func(views numeric.Multiview, c []float64, params sdk.Params) (solution, error)
+	// solve is nil for MCCA.
+	solve func(views numeric.Multiview, c []float64, params sdk.Params) (solution, error)
 }
 
 type solution struct {
@@ -29,6 +30,9 @@ type solution struct {
 func (e exact) Spec() sdk.Spec {
 	spec := e.spec
 	spec.Linear, spec.Solves = true, true
+	if e.solve == nil {
+		spec.Ridge = &e.fixedShrinkage
+	}
 	return spec
 }
 
@@ -45,7 +49,11 @@ func (e exact) Solve(_ context.Context, req sdk.SolveRequest) (sdk.Solution, err
 	if req.Params.Has(shrinkage) {
 		c, advice = perView(req.Params, shrinkage, len(ranks)), raiseShrinkage
 	}
-	solved, err := e.solve(req.Views, c, req.Params)
+	solve := e.solve
+	if solve == nil {
+		solve = solveMCCA
+	}
+	solved, err := solve(req.Views, c, req.Params)
 	confounds, _ := req.Params[partials].([]string)
 	overfit := sdk.OverfitCheck{Names: req.Names, Ranks: ranks, Penalties: c, Rows: req.Rows, Confounds: len(confounds), Advice: advice}
 	return sdk.Solution{Coordinates: solved.Coordinates, Outcome: sdk.Diagnostics{

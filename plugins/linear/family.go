@@ -61,7 +61,6 @@ var cca = exact{
 		Citation:     "Hotelling, H. (1936). Relations between two sets of variates. Biometrika, 28, 321-377.",
 		TwoViewsOnly: "MCCA",
 	},
-	solve: solveMCCA,
 }
 
 // rcca maximises w_1'S_12 w_2 subject to W_i'B_i W_i = I, where
@@ -76,7 +75,6 @@ var rcca = exact{
 		Params:       []sdk.Param{shrinkagePerView},
 		TwoViewsOnly: "MCCA",
 	},
-	solve: solveMCCA,
 }
 
 // pls takes the leading singular vectors of S_12, without deflation (Wold, 1975).
@@ -90,7 +88,6 @@ var pls = exact{
 		TwoViewsOnly: "MCCA with c: 1",
 	},
 	fixedShrinkage: 1,
-	solve:          solveMCCA,
 }
 
 // mcca maximises the summed covariance between views subject to
@@ -104,7 +101,6 @@ var mcca = exact{
 			"Biometrika, 58, 433-451.",
 		Params: []sdk.Param{shrinkagePerView},
 	},
-	solve: solveMCCA,
 }
 
 // gcca finds the unit-variance shared variable that the views' ridge
@@ -138,7 +134,6 @@ var partialCCA = exact{
 			Help: "columns of the samples table to regress out of every view",
 		}},
 	},
-	solve: solveMCCA,
 }
 
 // ccaEY minimises the ridge-blended Eckart-Young loss exactly (Chapman, Wells

@@ -108,7 +108,6 @@ func newAlternation(a alternating, pr *problem, params sdk.Params) *alternation 
 		f.inputs = append(f.inputs, ruleInput{x: x, n: pr.n})
 		f.weights = append(f.weights, mat.NewDense(pr.k, x.features(), nil))
 		f.directions = append(f.directions, mat.NewDense(pr.k, x.features(), nil))
-		f.removed = append(f.removed, mat.NewDense(pr.k, x.features(), nil))
 	}
 	return f
 }
@@ -121,6 +120,7 @@ func (f *alternation) enter(d int) {
 		in.params = own.View(i)
 		if d == 1 {
 			in.x.columns = mat.DenseCopyOf(in.x.columns)
+			f.removed = append(f.removed, mat.NewDense(f.pr.k, in.x.features(), nil))
 		}
 		if d > 0 {
 			in.x.deflate(f.removed[i].RawRowView(d-1), f.scores[i])

@@ -54,6 +54,12 @@ func (e diablo) Fit(ctx context.Context, req sdk.FitRequest) (sdk.Model, error) 
 }
 
 func (diablo) FitPrepared(ctx context.Context, req sdk.PreparedRequest) (sdk.Model, error) {
+	views := make([]*guidedView, len(req.Views))
+	req.Views = slices.Clone(req.Views)
+	for i, view := range req.Views {
+		views[i] = &guidedView{prepared: view.State.(*prepared), order: view.Order}
+		req.Views[i].Order = nil // The guided view sees to it.
+	}
 	pr, err := newProblem(req)
 	if err != nil {
 		return nil, err
@@ -61,6 +67,7 @@ func (diablo) FitPrepared(ctx context.Context, req sdk.PreparedRequest) (sdk.Mod
 	f := &guided{
 		alternation: newAlternation(alternating{remedy: "it has no covariance with the outcome, so check the data"}, pr, req.Params),
 		outcome:     design{mat.DenseCopyOf(req.Outcome.T()), numeric.Norms(req.Outcome, numeric.Means(req.Outcome))},
+		views:       views,
 		u:           make([]float64, pr.n),
 	}
 	for d := range pr.k {
@@ -74,6 +81,7 @@ func (diablo) FitPrepared(ctx context.Context, req sdk.PreparedRequest) (sdk.Mod
 // guided is one fit of DIABLO in progress.
 type guided struct {
 	*alternation
+	views []*guidedView
 	// outcome is Y as deflated so far, v its direction and u its score.
 	outcome design
 	v, u    []float64
@@ -83,35 +91,32 @@ func (f *guided) findDimension(ctx context.Context, d int) error {
 	if d > 0 {
 		f.deflateOutcome()
 	}
-	f.enter(d)
-	rules := make([]*thresholdRule, len(f.inputs))
-	for i, in := range f.inputs {
-		rules[i] = newThresholdRule(in.x, keepLargest(in))
-	}
-	turns, err := f.start(ctx, rules, d)
+	turns, err := f.start(ctx, d)
 	if err != nil {
 		return err
 	}
-	if err := f.converge(ctx, rules, turns, d); err != nil {
+	if err := f.converge(ctx, turns, d); err != nil {
 		return err
 	}
 	for i, z := range f.scores {
 		*f.Objective += numeric.Dot(z, f.u) + f.params.Float(designWeight)*f.gain(i, d)
-		if err := f.setWeights(ctx, i, d); err != nil {
-			return err
-		}
+		f.views[i].end(f.weights[i], d, f.directions[i].RawRowView(d))
 	}
 	return nil
 }
 
 // start takes for v the leading eigenvector of Σ_i Y'X_i X_i'Y, and returns the views by decreasing |X_i'u|.
 // So, unlike a start from each view's first principal component, it does not depend on how the views are listed.
-func (f *guided) start(ctx context.Context, rules []*thresholdRule, d int) (turns []int, err error) {
+func (f *guided) start(ctx context.Context, d int) (turns []int, err error) {
 	sum := mat.NewSymDense(f.outcome.features(), nil)
-	products := make([]*mat.Dense, len(rules))
-	for i, r := range rules {
-		products[i] = numeric.Mul(r.x.columns, f.outcome.columns.T())
-		sum.AddSym(sum, numeric.Gram(products[i], nil))
+	products := make([]design, len(f.views))
+	for i, view := range f.views {
+		products[i].columns = view.productsWith(f.outcome)
+		for c := range f.outcome.features() {
+			for other := range c + 1 {
+				sum.SetSym(other, c, sum.At(other, c)+numeric.Dot(products[i].column(other), products[i].column(c)))
+			}
+		}
 	}
 	_, leading, err := numeric.TopEigen(sum, 1)
 	if err != nil {
@@ -119,14 +124,12 @@ func (f *guided) start(ctx context.Context, rules []*thresholdRule, d int) (turn
 	}
 	f.v = mat.Col(nil, 0, leading)
 	f.outcome.score(f.u, f.v)
-	strengths := make([]float64, len(rules))
-	for i, r := range rules {
-		w := f.directions[i].RawRowView(d)
-		copy(w, numeric.Mul(products[i], leading).RawMatrix().Data)
-		strengths[i] = norm(w)
-		r.thin(w, 0, 0)
-		r.x.score(f.scores[i], w)
-		r.scale(w, f.scores[i])
+	strengths := make([]float64, len(f.views))
+	for i, view := range f.views {
+		g := make([]float64, view.features())
+		products[i].score(g, f.v)
+		strengths[i] = norm(g)
+		view.begin(keepLargest(f.params.Dimension(d).View(i), view.features()), f.directions[i].RawRowView(d), f.scores[i], g, f.u)
 		turns = append(turns, i)
 	}
 	slices.SortFunc(turns, func(i, l int) int {
@@ -136,7 +139,7 @@ func (f *guided) start(ctx context.Context, rules []*thresholdRule, d int) (turn
 }
 
 // converge updates each w_i from u + a Σ_{l≠i} z_l, and then v from Σ_i z_i, until none moves.
-func (f *guided) converge(ctx context.Context, rules []*thresholdRule, turns []int, d int) error {
+func (f *guided) converge(ctx context.Context, turns []int, d int) error {
 	limit, tolerance, link := f.params.Int(maxIter), f.params.Float(tol), f.params.Float(designWeight)
 	target := make([]float64, len(f.u))
 	outcome := newThresholdRule(f.outcome, keepAll)
@@ -145,12 +148,10 @@ func (f *guided) converge(ctx context.Context, rules []*thresholdRule, turns []i
 		f.Iterations++
 		settled := true
 		for _, i := range turns {
-			w := f.directions[i].RawRowView(d)
-			old = append(old[:0], w...)
 			sumOthers(target, f.scores, i)
 			floats.AddScaledTo(target, f.u, link, target)
-			rules[i].update(ctx, w, f.scores[i], target)
-			settled = unmoved(old, w, tolerance) && settled
+			moved := f.views[i].update(f.directions[i].RawRowView(d), f.scores[i], target)
+			settled = settled && moved < tolerance*tolerance
 		}
 		old = append(old[:0], f.v...)
 		sumOthers(target, f.scores, -1)
@@ -177,18 +178,21 @@ func (f *guided) deflateOutcome() {
 }
 
 // keepLargest soft-thresholds at the largest magnitude below the keep-th, so that all entries that tie with that one stay.
-func keepLargest(in ruleInput) thinner {
-	if !in.params.Has(keep) || in.params.Int(keep) >= in.x.features() {
+func keepLargest(params sdk.Params, features int) thinner {
+	if !params.Has(keep) || params.Int(keep) >= features {
 		return keepAll
 	}
-	count := in.params.Int(keep)
+	count := params.Int(keep)
 	var top []float64
 	return func(g []float64, _, floor float64) (threshold float64, found bool) {
 		top = magnitudesAbove(top, g, floor)
 		if len(top) > count {
-			slices.Sort(top)
-			if first, _ := slices.BinarySearch(top, top[len(top)-count]); first > 0 {
-				threshold = top[first-1]
+			moveLargestLast(top, count)
+			least := top[len(top)-count]
+			for _, size := range top[:len(top)-count] {
+				if size > threshold && size < least {
+					threshold = size
+				}
 			}
 		}
 		softAll(g, threshold)

@@ -31,38 +31,48 @@ func newThresholdRule(x design, thin thinner) *thresholdRule {
 
 func (r *thresholdRule) scale(w, z []float64) { floats.Scale(resize(w, 1), z) }
 
-// update seeks the threshold near the last one first, where few features matter.
 func (r *thresholdRule) update(_ context.Context, w, z, t []float64) bool {
+	features, g := r.thinned(t)
+	r.set(w, z, features, g)
+	return true
+}
+
+// thinned returns some features, and what is left of their products. It seeks the threshold near the last one first, where few features matter.
+func (r *thresholdRule) thinned(t []float64) (features []int, g []float64) {
 	length := norm(t)
 	for _, share := range []float64{0.97, 0.7, 0} {
 		floor := share * r.last * length
-		features, g := r.screen.project(t, floor)
+		features, g = r.screen.project(t, floor)
 		threshold, found := r.thin(g, length, floor)
 		if found {
 			r.last = threshold / max(length, math.SmallestNonzeroFloat64)
-			r.set(w, z, features, g)
 			break
 		}
 	}
-	return true
+	return features, g
 }
 
 // set makes w the unit vector along some features' weights.
 func (r *thresholdRule) set(w, z []float64, features []int, weights []float64) {
-	kept := 0
-	for at, weight := range weights {
-		features[kept], weights[kept] = features[at], weight
-		kept += oneIf(weight != 0)
-	}
-	r.kept = kept
-	features, weights = features[:kept], weights[:kept]
-	resize(weights, 1)
+	features, weights = unitNonzeros(features, weights)
+	r.kept = len(features)
 	clear(w)
 	for at, j := range features {
 		w[j] = weights[at]
 	}
 	clear(z)
 	numeric.AddRows(z, r.x.columns, features, weights)
+}
+
+// unitNonzeros leaves out the features without a weight, and scales the weights to length 1, in place.
+func unitNonzeros(features []int, weights []float64) ([]int, []float64) {
+	kept := 0
+	for at, weight := range weights {
+		features[kept], weights[kept] = features[at], weight
+		kept += oneIf(weight != 0)
+	}
+	resize(weights[:kept], 1)
+	return features[:kept], weights[:kept]
 }
 
 func keepAll(_ []float64, _, _ float64) (threshold float64, found bool) { return 0, true }
@@ -105,12 +115,10 @@ func newSpanRule(_ context.Context, in ruleInput) (rule, error) {
 		if len(top) < count {
 			return 0, floor == 0
 		}
-		slices.Sort(top)
+		moveLargestLast(top, count)
 		kept := top[len(top)-count:]
-		cut, ties := kept[0], 1
-		for ties < count && kept[ties] == cut {
-			ties++
-		}
+		cut := kept[0]
+		ties := floats.Count(func(size float64) bool { return size == cut }, kept)
 		for j, value := range g {
 			if size := math.Abs(value); size == cut && ties > 0 {
 				ties--

@@ -21,6 +21,10 @@ type screen struct {
 	bases []float64
 	high  []uint8
 
+	// near lists the features that can reach nearLevel while the path is within nearPath. It spares the last, short steps a look at all.
+	near                []int
+	nearLevel, nearPath float64
+
 	features []int
 	products []float64
 }
@@ -39,6 +43,16 @@ func (s *screen) watch(features []int) {
 	for _, j := range features {
 		s.bases[j] = math.Inf(1)
 	}
+	s.nearPath = 0
+}
+
+// know starts the screen from all features' products with t.
+func (s *screen) know(t, products []float64) {
+	unit := 1 / cmp.Or(norm(t), 1)
+	floats.ScaleTo(s.direction, unit, t)
+	for j, product := range products {
+		s.bases[j] = unit * math.Abs(product)
+	}
 }
 
 // project returns the products of some features, in order: all that reach the floor in size, and perhaps
@@ -52,18 +66,19 @@ func (s *screen) projectBetween(t []float64, floor, ceiling float64) (features [
 	const rounding = 1e-10
 	unit := 1 / cmp.Or(norm(t), 1)
 	numeric.Axpy(s.direction, -unit, t)
-	s.path += norm(s.direction) + rounding*(1+s.path)
+	step := norm(s.direction) + rounding*(1+s.path)
+	s.path += step
 	floats.ScaleTo(s.direction, unit, t)
 	copy(s.last, t)
 
-	path, bases, count := s.path, s.bases, 0
-	features, norms := s.features, s.x.norms[:len(bases)]
-	levels, high := [2]float64{unit * floor, -unit * ceiling}, s.high[:len(bases)]
-	for j, base := range bases {
-		features[count] = j
-		count += oneIf(base+norms[j]*path >= levels[high[j]&1])
+	path, bases, norms, high := s.path, s.bases, s.x.norms, s.high
+	if math.IsInf(ceiling, 1) {
+		features = s.reaching(unit*floor, step)
+	} else {
+		features = s.scan(s.features, [2]float64{unit * floor, -unit * ceiling}, path)
+		s.nearPath = 0
 	}
-	features, products = features[:count], s.products[:count]
+	products = s.products[:len(features)]
 	numeric.DotRows(products, s.x.columns, features, t)
 	for at, j := range features {
 		size := math.Abs(products[at])
@@ -71,4 +86,34 @@ func (s *screen) projectBetween(t []float64, floor, ceiling float64) (features [
 		bases[j] = float64(1-2*int(high[j]))*unit*size - norms[j]*path
 	}
 	return features, products
+}
+
+// scan lists the features whose bound, after some path, reaches the level for their side.
+func (s *screen) scan(features []int, levels [2]float64, path float64) []int {
+	bases, count := s.bases, 0
+	norms, high := s.x.norms[:len(bases)], s.high[:len(bases)]
+	for j, base := range bases {
+		features[count] = j
+		count += oneIf(base+norms[j]*path >= levels[high[j]&1])
+	}
+	return features[:count]
+}
+
+// reaching is scan without a ceiling. Once the steps are short, it looks only at the features that are near the level.
+func (s *screen) reaching(level, step float64) []int {
+	const short, ahead, margin = 0.01, 4, 0.98
+	if s.path > s.nearPath || level < s.nearLevel {
+		if step > short {
+			s.nearPath = 0
+			return s.scan(s.features, [2]float64{level, math.Inf(-1)}, s.path)
+		}
+		s.nearLevel, s.nearPath = margin*level, s.path+ahead*step
+		s.near = append(s.near[:0], s.scan(s.features, [2]float64{s.nearLevel, math.Inf(-1)}, s.nearPath)...)
+	}
+	count := 0
+	for _, j := range s.near {
+		s.features[count] = j
+		count += oneIf(s.high[j] == 1 || s.bases[j]+s.x.norms[j]*s.path >= level)
+	}
+	return s.features[:count]
 }

@@ -38,6 +38,9 @@ type prepared struct {
 	// serial orders views by age. The newest of a fit's views remembers their problem, for the next candidate.
 	serial int64
 	last   atomic.Pointer[joined]
+	// all lists the features, and lastProducts are DIABLO's.
+	all          func() []int
+	lastProducts atomic.Pointer[outcomeProducts]
 }
 
 var serials atomic.Int64
@@ -63,6 +66,13 @@ func prepare(req sdk.PrepareRequest, standardize bool) (*prepared, error) {
 	v.design = design{columns: transposed(v.x, v.means, v.factors), norms: make([]float64, p)}
 	v.norms = v.currentNorms()
 	v.gram = sync.OnceValue(func() *mat.SymDense { return numeric.RowGram(v.columns, nil) })
+	v.all = sync.OnceValue(func() []int {
+		all := make([]int, p)
+		for j := range all {
+			all[j] = j
+		}
+		return all
+	})
 	for kind := range startKinds {
 		v.roots[kind] = sync.OnceValue(func() root { return v.root(kind) })
 	}

@@ -131,10 +131,10 @@ func TestARepeatedAnalysis(t *testing.T) {
 		data := s.data()
 		design := s.grid(r)
 		analysis := fit.Analysis[[]*fit.Result]{
-			Parts: []string{"all"},
-			Run: func(ctx context.Context, permutation fit.Permutation, _ []int) ([][]*fit.Result, error) {
+			Parts: []fit.Part{{}},
+			Run: func(ctx context.Context, single []fit.Permutation, _ []int) ([][][]*fit.Result, error) {
 				move := func(view int, shuffle resample.Shuffle) *mat.Dense { return shuffle.Apply(data.Train.X[view]) }
-				return [][]*fit.Result{outcomes(ctx, permutation.ShuffleViews(r.session(data), move), design, fit.Want{})}, nil
+				return [][][]*fit.Result{{outcomes(ctx, single[0].ShuffleViews(r.session(data), move), design, fit.Want{})}}, nil
 			},
 		}
 		permuter := s.permuters()["Theil's residuals"]

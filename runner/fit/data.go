@@ -62,6 +62,9 @@ func (d *Data) withRows(rows *dataset.Rows) *Data {
 	return &other
 }
 
+// Raw returns a view's training rows, as [PreparedView.Raw] has them.
+func (d *Data) Raw(view int) Values { return d.values[view] }
+
 // Values counts the numbers in the training rows.
 func (d *Data) Values() (count int) {
 	for _, view := range d.values {

@@ -22,6 +22,8 @@ type Design struct {
 	// derived, if not nil, makes the views from those that recipes give.
 	derived Derivation
 	recipes []prep.Recipe
+	// inFolds is set if training scores are to come back in the rows' own order.
+	inFolds bool
 }
 
 // batch is the most trials for one core at a time. Cores then seldom wait for the same split.

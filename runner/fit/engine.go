@@ -13,8 +13,16 @@ import (
 
 // Loader turns preprocessed views into a form of its own. It is safe for concurrent use.
 type Loader interface {
-	// Load readies a view for tasks. A reused one serves many batches, and is released after the last.
-	Load(view *PreparedView, reused bool) (Loaded, error)
+	// Load readies a view for tasks.
+	Load(view *PreparedView, use Use) (Loaded, error)
+}
+
+// Use says what a loaded view will serve.
+type Use struct {
+	// Reused is set if it serves many batches. It is released after the last.
+	Reused bool
+	// ScoresOnly is set if only scores are wanted of it, and every fit centres it.
+	ScoresOnly bool
 }
 
 // Engine fits estimators to the views that it has loaded.

@@ -21,7 +21,7 @@ const large = 4 << 20
 func (s Session) Final(ctx context.Context, p Pipeline) (result *results.Fit, err error) {
 	err = s.Runner.Run(ctx, work.Series{
 		// Only a large fit may keep other models waiting for the cores.
-		Units: 1, Fits: 1, Batch: 1, Spreads: s.Alone || s.Data.Values() > large,
+		Units: 1, Fits: []int{1}, Batch: 1, Spreads: s.Alone || s.Data.Values() > large,
 		ID:  func(int) string { return digest.Of("final fit", s.TrainID, s.HoldoutID, p) },
 		New: func() any { return &results.Fit{} },
 		Compute: func(ctx context.Context, _ []int, emit func(int, any) error) error {
@@ -99,7 +99,7 @@ func (s Session) final(ctx context.Context, p Pipeline) (*results.Fit, error) {
 func Once(ctx context.Context, engine Engine, trial Trial, names []string, views []*PreparedView, target *readout.Target, want Want) (fitted *Result, err error) {
 	loaded := make([]*loadedView, len(views))
 	for i, view := range views {
-		if loaded[i], err = load(engine, view, false); err != nil {
+		if loaded[i], err = load(engine, view, Use{}); err != nil {
 			return nil, err
 		}
 	}

@@ -106,9 +106,9 @@ type gridded struct {
 	grid *mat.Dense
 }
 
-func (g *gridded) Load(view *fit.PreparedView, reused bool) (fit.Loaded, error) {
+func (g *gridded) Load(view *fit.PreparedView, use fit.Use) (fit.Loaded, error) {
 	g.grid = cmp.Or(g.grid, view.Grid)
-	return g.Oracle.Load(view, reused)
+	return g.Oracle.Load(view, use)
 }
 
 func TestCurvesSpanEachFeaturesRange(t *testing.T) {

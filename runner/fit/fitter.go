@@ -1,12 +1,13 @@
 package fit
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"slices"
 	"sync"
 
 	"github.com/ccaflow/ccaflow/runner/resample"
+	"github.com/ccaflow/ccaflow/sdk"
 )
 
 // fitter carries out the trials of one design. It holds each split's views from its first trial to its last.
@@ -16,8 +17,6 @@ type fitter struct {
 	// data and branches are worked out only if a trial has to be fitted.
 	data     func() (*Data, error)
 	branches func() branches
-	// shuffles holds the session's, by split.
-	shuffles Memo
 
 	mutex sync.Mutex
 	// leases are by split and by partition.
@@ -79,6 +78,8 @@ func (f *fitter) sample(data *Data, trial Trial, resamples *lease) (_ *sample, e
 	if !trial.Split.isResample() {
 		p.held = f.leaseOf(trial.Split)
 		p.later = f.session.later
+		p.fed = f.session.fed
+		p.scoresOnly = f.session.permuted && trial.Pipeline.Params.Bool(sdk.Center)
 	}
 	if trial.Split != nil && trial.Split.Partition != nil {
 		p.partition = f.leaseOf(trial.Split.Partition)
@@ -95,18 +96,7 @@ func (f *fitter) sample(data *Data, trial Trial, resamples *lease) (_ *sample, e
 			return nil, err
 		}
 	}
-	return newSample(views, data.Target)
-}
-
-// shufflesOf returns those that are left to the engine. A split's trials share theirs, by which it knows them for alike.
-func (f *fitter) shufflesOf(trial Trial) []resample.Shuffle {
-	switch {
-	case f.session.inFolds != nil:
-		return Memoize(&f.shuffles, trial.Split, func() []resample.Shuffle { return among(f.session.inFolds, trial.Split.Train) })
-	case trial.repeatsRows():
-		return nil
-	}
-	return trial.Shuffles
+	return newSample(views, cmp.Or(trial.target, data.Target))
 }
 
 // fitAll calls each once for every trial. It preprocesses only as many splits at a time as fit in a batch.
@@ -145,7 +135,7 @@ func (f *fitter) fitSome(ctx context.Context, data *Data, trials []Trial, want W
 			room--
 			current, err = f.sample(data, trial, resamples)
 		}
-		if _, unsuited := errors.AsType[recipeError](err); unsuited || err != nil && trial.Split.isResample() {
+		if IsUnsuited(err) || err != nil && trial.Split.isResample() {
 			current = nil
 			if err = each(count, &Result{Failure: err.Error()}); err == nil {
 				continue
@@ -160,7 +150,9 @@ func (f *fitter) fitSome(ctx context.Context, data *Data, trials []Trial, want W
 			}
 			continue
 		}
-		trial.Shuffles = f.shufflesOf(trial)
+		if trial.repeatsRows() {
+			trial.Shuffles = nil // The sample's views are shuffled already.
+		}
 		task, err := current.task(trial, want)
 		if err != nil {
 			return 0, err
@@ -174,9 +166,9 @@ func (f *fitter) fitSome(ctx context.Context, data *Data, trials []Trial, want W
 	}
 	return count, f.session.Engines(batch.Estimator).Fit(ctx, batch, func(i int, fitted *Result) error {
 		samples[i].complete(fitted, batch.Tasks[i], want)
-		if f.session.inFolds != nil {
+		if f.design.inFolds {
 			for view, scores := range fitted.Train {
-				fitted.Train[view] = batch.Tasks[i].Shuffles[view].Undo(scores)
+				fitted.Train[view] = batch.Tasks[i].Shuffle(view).Undo(scores)
 			}
 		}
 		return each(indices[i], fitted)
@@ -184,7 +176,8 @@ func (f *fitter) fitSome(ctx context.Context, data *Data, trials []Trial, want W
 }
 
 func (t Trial) sharesViews(other Trial) bool {
-	return t.Split == other.Split && sameRecipes(t.Pipeline, other.Pipeline) && !t.repeatsRows() && !other.repeatsRows()
+	return t.Split == other.Split && t.target == other.target && sameRecipes(t.Pipeline, other.Pipeline) &&
+		t.Pipeline.Params.Bool(sdk.Center) == other.Pipeline.Params.Bool(sdk.Center) && !t.repeatsRows() && !other.repeatsRows()
 }
 
 func (t Trial) repeatsRows() bool { return slices.ContainsFunc(t.Shuffles, resample.Shuffle.Repeats) }

@@ -15,37 +15,75 @@ import (
 // that a row lacks, and of [SharedGaps]. Those are in every view, so they must go before scores are correlated. Nothing else
 // is freed of them, since a row's score and prediction must not depend on the rows that it is tested with.
 type Leftover struct {
-	// imputed are the rows that lack a confound, and effects spans the rest in the other rows.
+	// imputed are the rows that lack a confound. The other rows lose the means of any groups, and then what effects spans.
 	imputed []int
+	groups  [][]int
 	effects resample.Confounds
 }
 
 // newLeftover takes views that have been learnt, with or without test rows.
 func newLeftover(views []*PreparedView) (l Leftover, err error) {
-	var designs []*mat.Dense
+	var unseen [][]int
 	for _, view := range views {
 		if view.testSamples != nil {
-			designs = append(designs, view.Recipe.Unseen(view.testSamples)...)
+			unseen = append(unseen, view.Recipe.Unseen(view.testSamples)...)
 			l.imputed = append(l.imputed, view.Recipe.Imputed(view.testSamples)...)
 		}
 	}
 	slices.Sort(l.imputed)
 	l.imputed = slices.Compact(l.imputed)
+	groups, designs := absorbLargest(unseen)
 	// Otherwise a guess has no residual, and a small fold should keep its degrees of freedom.
-	if resample.SideBySide(designs...) != nil || slices.ContainsFunc(views, func(v *PreparedView) bool { return v.operations.Compositional() }) {
+	if unseen != nil || slices.ContainsFunc(views, func(v *PreparedView) bool { return v.operations.Compositional() }) {
 		if designs, err = withGapEffects(designs, views); err != nil {
 			return l, err
 		}
 	}
 	effects := resample.SideBySide(designs...)
-	if effects == nil {
+	rows := len(groups)
+	if effects != nil {
+		rows, _ = effects.Dims()
+	}
+	if rows <= len(l.imputed) {
 		return l, nil
 	}
-	known := resample.Others(effects.RawMatrix().Rows, l.imputed)
-	if len(known) > 0 {
-		l.effects, err = resample.NewConfounds(numeric.Rows(effects, known))
+	known := resample.Others(rows, l.imputed)
+	if groups != nil {
+		l.groups = resample.Members(lists.Pick(groups, known))
+	}
+	if effects != nil {
+		l.effects, err = resample.NewConfounds(l.demean(numeric.Rows(effects, known)))
 	}
 	return l, err
+}
+
+// absorbLargest takes codes as [prep.Fitted.Unseen] gives them. It returns those with the most levels, if they have many, and the others' indicators.
+func absorbLargest(unseen [][]int) (groups []int, indicators []*mat.Dense) {
+	for _, codes := range unseen {
+		if slices.Max(codes) >= prep.ManyLevels && (groups == nil || slices.Max(codes) > slices.Max(groups)) {
+			groups = codes
+		}
+	}
+	for _, codes := range unseen {
+		if slices.Equal(codes, groups) {
+			continue
+		}
+		own := mat.NewDense(len(codes), slices.Max(codes), nil)
+		for row, code := range codes {
+			if code > 0 {
+				own.Set(row, code-1, 1)
+			}
+		}
+		indicators = append(indicators, own)
+	}
+	return groups, indicators
+}
+
+func (l Leftover) demean(x *mat.Dense) *mat.Dense {
+	if l.groups == nil {
+		return x
+	}
+	return resample.Demean(x, l.groups)
 }
 
 // withGapEffects adds those of any shared gaps to the indicators of new levels. Incomplete
@@ -80,5 +118,5 @@ func (v *PreparedView) guessedTestRows() *mat.Dense {
 
 // Remove regresses those effects out of test scores, and puts imputed rows at the mean. It may return scores itself.
 func (l Leftover) Remove(scores *mat.Dense) *mat.Dense {
-	return resample.Among(scores, l.imputed, l.effects.Remove)
+	return resample.Among(scores, l.imputed, func(x *mat.Dense) *mat.Dense { return l.effects.Remove(l.demean(x)) })
 }

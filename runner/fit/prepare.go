@@ -1,6 +1,7 @@
 package fit
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"sync"
@@ -12,6 +13,7 @@ import (
 	"github.com/ccaflow/ccaflow/runner/resample"
 	"github.com/ccaflow/ccaflow/runner/table"
 	"github.com/ccaflow/ccaflow/sdk"
+	"github.com/ccaflow/ccaflow/sdk/numeric"
 )
 
 // PreparedView is one view after a recipe that was learnt on a trial's training rows alone.
@@ -35,11 +37,34 @@ type PreparedView struct {
 	samples, testSamples *table.Frame
 	// heldOut has the test rows as they were read, if those are a holdout's.
 	heldOut *mat.Dense
+	// features, if not nil, are what Features returns, and bases holds what Bases gives.
+	features *mat.Dense
+	bases    *Memo
+}
+
+// Bases returns the way to decompose the training rows, once for all who ask. It keeps nothing else of the view.
+func (v *PreparedView) Bases() func(center bool) (*numeric.Basis, error) {
+	train, bases := v.Train, cmp.Or(v.bases, &Memo{})
+	return func(center bool) (*numeric.Basis, error) {
+		return MemoizeErr(bases, center, func() (*numeric.Basis, error) { return numeric.NewBasis(train, center) })
+	}
+}
+
+// light lets go of a fold's rows, since many folds may be kept. For scores alone, it needs only the part of its recipe that adjusts them.
+func (v PreparedView) light(use Use) *PreparedView {
+	if use.ScoresOnly {
+		v.Recipe, v.samples = v.Recipe.OnlyConfounds(), nil
+	}
+	v.Train, v.Test, v.features, v.bases = nil, nil, nil, nil
+	return &v
 }
 
 // Features returns the user's own features of the training rows, on the scale of their loadings.
 // They are Train itself unless the recipe has a filter or pca.
 func (v *PreparedView) Features() (*mat.Dense, error) {
+	if v.features != nil {
+		return v.features, nil
+	}
 	if v.Train != nil && !v.Recipe.Reduces() {
 		return v.Train, nil
 	}
@@ -54,14 +79,10 @@ type loadedView struct {
 	features func() (*features, error)
 }
 
-func load(engine Loader, view *PreparedView, reused bool) (*loadedView, error) {
-	loaded, err := engine.Load(view, reused)
-	if reused && view.Split != nil {
-		// The engine has what it needs, and many folds may be kept.
-		light := *view
-		light.Train = nil
-		light.Test = nil
-		view = &light
+func load(engine Loader, view *PreparedView, use Use) (*loadedView, error) {
+	loaded, err := engine.Load(view, use)
+	if use.Reused && view.Split != nil {
+		view = view.light(use)
 	}
 	return &loadedView{view, loaded, sync.OnceValues(func() (*features, error) { return newFeatures(view) })}, err
 }
@@ -75,9 +96,9 @@ func loadShuffled(engine Loader, views []*loadedView, shuffles []resample.Shuffl
 		}
 		own := *views[i].PreparedView
 		own.Train = shuffle.Apply(own.Train)
-		own.Shared = &Memo{}
+		own.Shared, own.bases = &Memo{}, &Memo{}
 		e := held.get(key{kind: engineView, from: &own}, func() (kept, error) {
-			v, err := load(engine, &own, false)
+			v, err := load(engine, &own, Use{})
 			if err != nil {
 				return kept{}, err
 			}
@@ -111,18 +132,37 @@ type preparation struct {
 	later *lease
 	// branches are the starts of recipes that several candidates go on from.
 	branches branches
+	// scoresOnly is as in a [Use], and fed as in a [Session].
+	scoresOnly bool
+	fed        Loader
 }
 
 // loaded returns a view in an engine's form.
 func (p preparation) loaded(view int, recipe prep.Recipe, engine Loader) (*loadedView, error) {
+	if p.fed == nil {
+		return p.keep(view, recipe, engine, func() (*PreparedView, error) { return p.prepared(view, recipe) })
+	}
+	forLater := p
+	forLater.scoresOnly = true
+	p.later = nil
+	prepare := sync.OnceValues(func() (*PreparedView, error) { return p.prepared(view, recipe) })
+	if _, err := forLater.keep(view, recipe, p.fed, prepare); err != nil {
+		return nil, err
+	}
+	return p.keep(view, recipe, engine, prepare)
+}
+
+// keep prepares a view only if the store lacks it in the loader's form.
+func (p preparation) keep(view int, recipe prep.Recipe, loader Loader, prepare func() (*PreparedView, error)) (*loadedView, error) {
 	stays := !p.data.moved[view]
-	k := key{kind: engineView, from: p.data.values[view], rows: p.split, recipe: recipe.String(), engine: engine}
+	use := Use{Reused: stays && !p.split.isResample(), ScoresOnly: p.scoresOnly}
+	k := key{kind: engineView, from: p.data.values[view], rows: p.split, recipe: recipe.String(), engine: loader, scoresOnly: p.scoresOnly}
 	e := p.held.get(k, func() (kept, error) {
-		prepared, err := p.prepared(view, recipe)
+		prepared, err := prepare()
 		if err != nil {
 			return kept{}, err
 		}
-		v, err := load(engine, prepared, stays && !p.split.isResample())
+		v, err := load(loader, prepared, use)
 		if err != nil {
 			return kept{}, err
 		}
@@ -154,7 +194,7 @@ func (p preparation) prepared(view int, recipe prep.Recipe) (*PreparedView, erro
 
 // learn fits a view's recipe to the training rows, and applies it to any test rows.
 func (p preparation) learn(view int, recipe prep.Recipe) (*PreparedView, error) {
-	v := &PreparedView{Raw: p.data.values[view], Split: p.split, Shared: &Memo{}, operations: recipe}
+	v := &PreparedView{Raw: p.data.values[view], Split: p.split, Shared: &Memo{}, operations: recipe, bases: &Memo{}}
 	if covariates := recipe.Covariates(); covariates != nil {
 		v.samples, v.testSamples = p.samples(covariates)
 	}
@@ -165,6 +205,7 @@ func (p preparation) learn(view int, recipe prep.Recipe) (*PreparedView, error) 
 	v.Recipe = done.train.Fitted
 	v.Train = done.train.Rows
 	v.Test = done.test
+	v.features = done.train.Features
 	v.Annotations = p.data.annotationsAfter(view, v.Recipe)
 	return v, nil
 }
@@ -179,6 +220,8 @@ type progress struct {
 func (p preparation) progress(view int, v *PreparedView, recipe prep.Recipe) (done progress, err error) {
 	train, test := p.split.rows()
 	length, shared := p.branches.longestStart(view, recipe)
+	// A split's rows are a copy, which may be overwritten unless other candidates or later operations read it.
+	spare := !shared && train != nil && len(recipe) == len(v.operations) && !recipe.ReadsRaw()
 	if shared {
 		k := key{kind: recipeStart, from: v.Raw, rows: p.split, recipe: recipe[:length].String()}
 		e := p.held.get(k, func() (kept, error) {
@@ -190,19 +233,19 @@ func (p preparation) progress(view int, v *PreparedView, recipe prep.Recipe) (do
 		}
 		done = e.value.(progress)
 	} else {
-		done.train = prep.Start(v.Raw.Take(train))
+		done.train = prep.Start(v.Raw.Take(train), p.split.purpose())
 		if test != nil {
 			done.rawTest = v.Raw.Take(test)
 			done.test = done.rawTest
 		}
 	}
-	if done.train, err = done.train.Learn(recipe[length:], v.samples); err != nil {
+	if done.train, err = done.train.Learn(recipe[length:], v.samples, spare); err != nil {
 		return done, locate(err, p.data.Views[view], p.data.Train.IDs, train)
 	}
 	if test == nil {
 		return done, nil
 	}
-	if done.test, err = done.train.Fitted.Resume(length, done.test, done.rawTest, v.testSamples); err != nil {
+	if done.test, err = done.train.Fitted.Resume(length, done.test, done.rawTest, v.testSamples, spare); err != nil {
 		return done, locate(err, p.data.Views[view], p.data.Train.IDs, test)
 	}
 	return done, nil

@@ -2,14 +2,11 @@ package fit
 
 import (
 	"context"
-	"errors"
 	"sync"
 
 	"github.com/ccaflow/ccaflow/runner/dataset"
 	"github.com/ccaflow/ccaflow/runner/digest"
 	"github.com/ccaflow/ccaflow/runner/lists"
-	"github.com/ccaflow/ccaflow/runner/prep"
-	"github.com/ccaflow/ccaflow/runner/resample"
 	"github.com/ccaflow/ccaflow/runner/work"
 )
 
@@ -25,19 +22,31 @@ type Session struct {
 
 	// later, if not nil, keeps prepared views for the session's later experiments.
 	later *lease
-	// inFolds, if not nil, reorders each view's training rows in every split, as [Permutation.InFolds] says.
-	inFolds []resample.Shuffle
+	// fed is the loader of [Session.Feeding], and permuted is set under a permutation, which asks only for scores.
+	fed      Loader
+	permuted bool
 }
 
-// Keeping returns a session whose experiments share the views of so many splits, until release is called.
-// That spares each split one preparation only, so it is done only if they take a small part of the store's budget.
-func (s Session) Keeping(splits int) (_ Session, release func()) {
-	const part = 4
-	if int64(splits)*Bytes(s.Data.Train.X...) > s.Data.store.budget/part {
-		return s, func() {}
-	}
+// Keeping returns a session whose experiments share the views that stay put, as far as the store's budget allows, until release is called.
+func (s Session) Keeping() (_ Session, release func()) {
 	s.later = s.Data.store.lease()
 	return s, s.later.end
+}
+
+// HasRoomFor reports whether so many copies of the data fit in the store's budget.
+func (s Session) HasRoomFor(copies int) bool {
+	return int64(copies)*8*int64(s.Data.Values()) <= s.Data.store.budget
+}
+
+// Feeding returns a session that hands each view that it prepares to a loader too. It keeps that form for a [Loading], and not its engines'.
+func (s Session) Feeding(loader Loader) Session {
+	s.fed = loader
+	return s
+}
+
+// Inline returns the session for work that is part of a permutation. It fits on the caller's core.
+func (s Session) Inline() Session {
+	return Session{Data: s.Data, Engines: s.Engines, Runner: work.Inline{}, later: s.later, permuted: true}
 }
 
 // On returns the session for rows that were derived from some of its views, and have their columns. origin says how.
@@ -67,7 +76,7 @@ func Measure[T any](design Design, statistic Statistic[T], take func(trial int, 
 		f := newFitter(s, design)
 		name := sync.OnceValue(func() string { return digest.Of(s.TrainID, statistic) })
 		return work.Series{
-			Units: design.size, Fits: 1, Batch: design.batch(),
+			Units: design.size, Fits: []int{1}, Batch: design.batch(),
 			ID:  func(unit int) string { return name() + design.id(unit) },
 			New: func() any { return new(T) },
 			Compute: func(ctx context.Context, units []int, emit func(int, any) error) error {
@@ -90,31 +99,12 @@ func Measure[T any](design Design, statistic Statistic[T], take func(trial int, 
 
 // Tabulate fits each pipeline to each split, and returns the statistic as values[pipeline][split].
 func Tabulate[T any](ctx context.Context, s Session, pipelines []Pipeline, splits []*Split, statistic Statistic[T]) ([][]T, error) {
-	values := lists.Map(pipelines, func(Pipeline) []T { return make([]T, len(splits)) })
-	return values, s.Run(ctx, Measure(Grid(pipelines, splits), statistic, func(trial int, value T) {
-		values[trial%len(pipelines)][trial/len(pipelines)] = value
-	}))
+	return tabulate(ctx, s, Grid(pipelines, splits), statistic)
 }
 
-// Load hands use a split's views in a loader's form, for a statistic that needs no estimator. Under a
-// permutation, those that stay put are loaded once. If a recipe does not suit the split, use is not called.
-func (s Session) Load(loader Loader, recipes []prep.Recipe, split *Split, use func([]Loaded, Leftover) error) (err error) {
-	held := s.Data.store.lease()
-	defer held.end()
-	p := preparation{data: s.Data, split: split, held: held, partition: held, later: s.later}
-	views := make([]*loadedView, len(recipes))
-	for i, recipe := range recipes {
-		views[i], err = p.loaded(i, recipe, loader)
-		if _, unsuited := errors.AsType[recipeError](err); unsuited {
-			return nil
-		}
-		if err != nil {
-			return err
-		}
-	}
-	sample, err := newSample(views, nil)
-	if err != nil {
-		return err
-	}
-	return use(lists.Map(views, func(v *loadedView) Loaded { return v.loaded }), sample.leftover)
+// tabulate takes a design that has a run of trials for each split.
+func tabulate[T any](ctx context.Context, s Session, design Design, statistic Statistic[T]) ([][]T, error) {
+	each := len(design.pipelines)
+	values := lists.Map(design.pipelines, func(Pipeline) []T { return make([]T, design.size/each) })
+	return values, s.Run(ctx, Measure(design, statistic, func(trial int, value T) { values[trial%each][trial/each] = value }))
 }

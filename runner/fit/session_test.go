@@ -50,11 +50,13 @@ func TestPermutationsPrepareTheViewThatStaysOnce(t *testing.T) {
 	p, folds := fittest.Pipeline(e, 2, nil, &prep.Standardize{}), splits(t, resample.Splitter{Folds: 3})
 	permuter, err := resample.Exchange{Rows: rows}.Permuter(make([]resample.Confounds, 2))
 	require.NoError(t, err)
+	s, release := s.Keeping()
 	analysis := fit.Analysis[[]fit.FoldScores]{
-		Parts: []string{"only"},
-		Run: func(ctx context.Context, permutation fit.Permutation, _ []int) ([][]fit.FoldScores, error) {
-			shuffled := permutation.ShuffleViews(s, func(view int, shuffle resample.Shuffle) *mat.Dense { return shuffle.Apply(views[view]) })
-			return fit.Tabulate(ctx, shuffled, []fit.Pipeline{p}, folds, fit.FoldScores{})
+		Parts: []fit.Part{{}},
+		Run: func(ctx context.Context, single []fit.Permutation, _ []int) ([][][]fit.FoldScores, error) {
+			shuffled := single[0].ShuffleViews(s, func(view int, shuffle resample.Shuffle) *mat.Dense { return shuffle.Apply(views[view]) })
+			scores, err := fit.Tabulate(ctx, shuffled, []fit.Pipeline{p}, folds, fit.FoldScores{})
+			return [][][]fit.FoldScores{scores}, err
 		},
 	}
 	require.NoError(t, s.Run(t.Context(), fit.Repeat(analysis, permuter, 0, permutations, func(b int, parts [][]fit.FoldScores) {
@@ -63,34 +65,38 @@ func TestPermutationsPrepareTheViewThatStaysOnce(t *testing.T) {
 		requireClose(t, naiveScores(t, e, p, shuffled, nil, folds[1].Fold), parts[0][1].Test)
 	})))
 	assert.Equal(t, len(folds)*(1+permutations), engine.loads)
+	release()
 	assert.Zero(t, engine.loaded)
 }
 
-func TestAShuffledOutcomeLeavesTheViews(t *testing.T) {
+func TestVariantsShareFoldsThatAreNotKept(t *testing.T) {
 	e, views := estimator("DIABLO"), linked(3, 4, 4)
 	s, engine := countingSession(e, fittest.Data(views...))
-	y := mat.Col(nil, 0, views[0])
-	s.Data.Target = &readout.Target{Values: y}
-	folds := splits(t, resample.Splitter{Folds: 2})
-	permuter, err := resample.Exchange{Rows: rows}.Permuter(make([]resample.Confounds, 2))
+	s.Data.Target = &readout.Target{Values: mat.Col(nil, 0, views[0])}
+	folds, pipelines := splits(t, resample.Splitter{Folds: 2}), []fit.Pipeline{fittest.Pipeline(e, 2, nil)}
+	other := &readout.Target{Values: mat.Col(nil, 3, views[1])}
+	// Two rows of one fold trade places.
+	order := lists.Range(rows)
+	a, b := folds[0].Train[0], folds[0].Train[1]
+	order[a], order[b] = b, a
+	swap := &fit.Permutation{Shuffles: []resample.Shuffle{{}, resample.Reorder(order)}}
+	got, err := fit.TabulateVariants(t.Context(), s, []fit.Variant{{Target: other}, {InFolds: swap}}, pipelines, folds, fit.FoldScores{})
 	require.NoError(t, err)
-	analysis := fit.Analysis[[]float64]{Parts: []string{"only"}, Run: func(ctx context.Context, permutation fit.Permutation, _ []int) ([][]float64, error) {
-		shuffled := permutation.ShuffleOutcome(s)
-		_, err := fit.Tabulate(ctx, shuffled, []fit.Pipeline{fittest.Pipeline(e, 2, nil)}, folds, fit.FoldScores{})
-		return [][]float64{shuffled.Data.Target.Values}, err
-	}}
-	require.NoError(t, s.Run(t.Context(), fit.Repeat(analysis, permuter, 0, 3, func(b int, parts [][]float64) {
-		order, _ := permuter.Draw(b)[1].Order()
-		assert.Equal(t, lists.Pick(y, order), parts[0])
-	})))
-	assert.Equal(t, len(folds)*len(views), engine.loads)
+	assert.Equal(t, []int{len(folds) * len(views), 0}, []int{engine.loads, engine.loaded})
+
+	for at, data := range []*fit.Data{fittest.Data(views...), fittest.Data(views[0], numeric.Rows(views[1], order))} {
+		data.Target = []*readout.Target{other, s.Data.Target}[at]
+		want, err := fit.Tabulate(t.Context(), fittest.Session(e, data), pipelines, folds, fit.FoldScores{})
+		require.NoError(t, err)
+		requireClose(t, want[0][0].Test, got[at][0][0].Test)
+	}
 }
 
 func TestASessionKeepsItsFoldsUntilItIsReleased(t *testing.T) {
 	e := estimator("PLS")
 	s, engine := countingSession(e, fittest.Data(linked(4, 3, 3)...))
 	folds := splits(t, resample.Splitter{Folds: 4})
-	s, release := s.Keeping(len(folds))
+	s, release := s.Keeping()
 	for range 2 {
 		_, err := fit.Tabulate(t.Context(), s, []fit.Pipeline{fittest.Pipeline(e, 2, nil)}, folds, fit.FoldScores{})
 		require.NoError(t, err)

@@ -22,8 +22,9 @@ type key struct {
 	// rows is a *Split, nil for all rows, or a *Partition.
 	rows any
 	// recipe is the text of some operations, or the names of some columns.
-	recipe string
-	engine Loader
+	recipe     string
+	engine     Loader
+	scoresOnly bool
 }
 
 type kind int

@@ -71,10 +71,10 @@ type countedView struct {
 
 func (v countedView) Release() { v.engine.loaded-- }
 
-func (c *counting) Load(view *fit.PreparedView, reused bool) (fit.Loaded, error) {
+func (c *counting) Load(view *fit.PreparedView, use fit.Use) (fit.Loaded, error) {
 	c.loads++
 	c.loaded++
-	loaded, err := c.Oracle.Load(view, reused)
+	loaded, err := c.Oracle.Load(view, use)
 	return countedView{loaded, c}, err
 }
 

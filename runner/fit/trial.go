@@ -4,6 +4,8 @@ import (
 	"sync"
 
 	"github.com/ccaflow/ccaflow/runner/digest"
+	"github.com/ccaflow/ccaflow/runner/prep"
+	"github.com/ccaflow/ccaflow/runner/readout"
 	"github.com/ccaflow/ccaflow/runner/resample"
 )
 
@@ -14,6 +16,8 @@ type Trial struct {
 	Split *Split
 	// Shuffles, if not nil, move each view's training rows after preprocessing.
 	Shuffles []resample.Shuffle
+	// target, if not nil, stands in for the data's outcome.
+	target *readout.Target
 }
 
 // Split is the training and test rows of a trial. Trials with the same *Split share their preprocessing.
@@ -50,6 +54,16 @@ func NewSplits(folds []resample.Fold) (splits []*Split) {
 }
 
 func (s *Split) isResample() bool { return s != nil && s.id == nil }
+
+func (s *Split) purpose() prep.Purpose {
+	switch {
+	case s == nil:
+		return prep.ForModel
+	case s.isResample():
+		return prep.ForResample
+	}
+	return prep.ForFold
+}
 
 // rows returns nil for all training rows, and for no test rows.
 func (s *Split) rows() (train, test []int) {

@@ -5,6 +5,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/ccaflow/ccaflow/internal/heap"
 	"github.com/ccaflow/ccaflow/sdk/numeric"
 )
 
@@ -35,7 +36,10 @@ func changed(from Values, compute func() *mat.Dense) Values {
 
 func (d *dense) Dims() (rows, features int) { return d.rows, d.features }
 
-func (d *dense) Take(rows []int) *mat.Dense { return numeric.Rows(d.matrix(), rows) }
+func (d *dense) Take(rows []int) *mat.Dense {
+	heap.MakeRoom(8 * len(rows) * d.features)
+	return numeric.Rows(d.matrix(), rows)
+}
 
 // Bytes is the memory of some matrices, of which any may be nil.
 func Bytes(matrices ...*mat.Dense) (total int64) {

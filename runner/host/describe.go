@@ -35,7 +35,7 @@ func decodeSpec(s *wire.Spec) sdk.Spec {
 	spec := sdk.Spec{
 		Name: s.Name, Title: s.Title, Summary: s.Summary, Citation: s.Citation, TwoViewsOnly: s.TwoViewsOnly,
 		Linear: s.Linear, Sparse: s.Sparse, PrepareUses: s.PrepareUses, Solves: s.Solves, AlwaysCenters: s.AlwaysCenters,
-		TakesOutcome: s.TakesOutcome, TakesAnnotations: s.TakesAnnotations, MayBeLinear: s.MayBeLinear,
+		TakesOutcome: s.TakesOutcome, TakesAnnotations: s.TakesAnnotations, MayBeLinear: s.MayBeLinear, Ridge: s.Ridge,
 	}
 	for _, p := range s.Params {
 		spec.Params = append(spec.Params, sdk.Param{

@@ -3,6 +3,7 @@ package infer
 import (
 	"fmt"
 	"slices"
+	"sync"
 
 	"gonum.org/v1/gonum/mat"
 
@@ -11,6 +12,7 @@ import (
 	"github.com/ccaflow/ccaflow/runner/lists"
 	"github.com/ccaflow/ccaflow/runner/prep"
 	"github.com/ccaflow/ccaflow/runner/resample"
+	"github.com/ccaflow/ccaflow/runner/ridge"
 	"github.com/ccaflow/ccaflow/runner/table"
 )
 
@@ -24,12 +26,12 @@ type adjusted struct {
 	started []int
 	// standIns has, for each view, the operations that replace some of the later ones, by their place among those.
 	standIns []map[int]prep.Operation
-	// residuals are what each view's shuffles move. They are nil without confounds.
-	residuals []*mat.Dense
+	// residuals gives what each view's shuffles move. It is nil without confounds.
+	residuals []func() *mat.Dense
 	// scoresKeepConfounds is set unless the recipes are sure to leave none in the training scores.
 	scoresKeepConfounds bool
-	// regressions holds that of each split.
-	regressions fit.Memo
+	// regressions holds that of each split, and frames that of each view.
+	regressions, frames fit.Memo
 }
 
 // adjust applies the nonlinear start of each recipe for good, so that residuals and block means are taken on the scale
@@ -66,7 +68,9 @@ func (a *adjusted) applyStarts(p fit.Pipeline) (err error) {
 	}
 	a.session = s.On(rows, views, starts, scheme)
 	if confounds := scheme.nuisance.confounds; confounds.Count() > 0 {
-		a.residuals = lists.Map(rows.X, confounds.Remove)
+		a.residuals = lists.Map(rows.X, func(x *mat.Dense) func() *mat.Dense {
+			return sync.OnceValue(func() *mat.Dense { return confounds.Remove(x) })
+		})
 		a.scoresKeepConfounds = !p.Estimator.Linear || len(scheme.designs) > 1 || scheme.gaps.Any() ||
 			slices.ContainsFunc(a.rest(p).Recipes, func(r prep.Recipe) bool { return r.Covariates() == nil || !r.Linear() })
 	}
@@ -119,11 +123,15 @@ func (a *adjusted) findStandIns(rows *dataset.Rows, recipes []prep.Recipe) (*tab
 			// Labels stay labels where they can, so that a fold still knows its new levels.
 			kept, replaced := *read[0], prep.Covariates{Totals: true}
 			if grouped {
-				kept, replaced = prep.Covariates{}, *read[0]
+				kept, replaced = prep.Covariates{}, read[0].Within(rows.Samples, a.scheme.absorbing)
 			}
 			design, err := replaced.Design(rows.Samples, rows.X[view])
 			if err != nil {
 				return nil, err
+			}
+			if design == nil {
+				standIns[at] = &prep.Center{}
+				continue
 			}
 			kept.Totals = false
 			kept.Columns = slices.Concat(kept.Columns, addColumns(samples, a.scheme.nuisance.demean(design)))
@@ -150,18 +158,17 @@ func (a *adjusted) shuffled(view int, shuffle resample.Shuffle) *mat.Dense {
 	if a.residuals == nil {
 		return shuffle.Apply(x)
 	}
-	moved := shuffle.Apply(a.residuals[view])
-	moved.Sub(moved, a.residuals[view])
+	moved := shuffle.Apply(a.residuals[view]())
+	moved.Sub(moved, a.residuals[view]())
 	moved.Add(moved, x)
 	return moved
 }
 
-// under returns the session of a permutation.
-func (a *adjusted) under(permutation fit.Permutation, permuter *resample.Permuter) fit.Session {
-	if permuter.KeepsFolds() {
-		return permutation.InFolds(a.session)
-	}
-	return permutation.ShuffleViews(a.session, a.shuffled)
+// frameOf sets one of the study's views beside the confounds.
+func (a *adjusted) frameOf(view fit.Values) *ridge.Frame {
+	return fit.Memoize(&a.frames, view, func() *ridge.Frame {
+		return ridge.NewFrame(view.Take(nil), a.scheme.nuisance.confounds.WithIntercept(a.scheme.Rows))
+	})
 }
 
 // testScores frees a fold's test scores of the confounds, by a regression that is learnt on its training scores, and standardises them.

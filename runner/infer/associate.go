@@ -77,7 +77,7 @@ func (a Associations) test(ctx context.Context, column *readout.Target, scores *
 		return nil, err
 	}
 	scores = shuffles.centredResiduals(numeric.Rows(scores, known))
-	products := newFeatureProducts(shuffles.Scheme, column.Columns())
+	products := shuffles.featureProducts(column.Columns())
 	observed := products.sumsOfSquaredStatistics(scores)
 	if a.Supervised {
 		floats.Scale(0.5, observed)
@@ -116,8 +116,8 @@ func effectSize(column *readout.Target, design *mat.Dense, scores []float64) (ef
 
 // sumsOfSquaredStatistics adds up the features' z² for each column of scores. Each z is studentised, so that
 // groups of unequal spread do not pass for groups of unequal mean (DiCiccio and Romano, 2017).
-func (f *featureProducts) sumsOfSquaredStatistics(scores *mat.Dense) []float64 {
-	z := squared(f.statistics(scores))
+func (f featureProducts) sumsOfSquaredStatistics(scores *mat.Dense) []float64 {
+	z := squared(f.statistics(scores, squared(scores)))
 	sums := make([]float64, scores.RawMatrix().Cols)
 	for j := range z.RawMatrix().Rows {
 		floats.Add(sums, z.RawRowView(j))
@@ -182,7 +182,7 @@ func shufflesByTable(exchange resample.Exchange) (s columnShuffles, err error) {
 }
 
 // null has a row per permutation. Several go side by side into one product.
-func (s columnShuffles) null(ctx context.Context, products *featureProducts, scores *mat.Dense, permutations int) *mat.Dense {
+func (s columnShuffles) null(ctx context.Context, products featureProducts, scores *mat.Dense, permutations int) *mat.Dense {
 	n, k := scores.Dims()
 	null := mat.NewDense(permutations, k, nil)
 	together := max(1, 32/k)

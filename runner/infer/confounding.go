@@ -21,9 +21,12 @@ type confounding struct {
 	// imputed lists the rows that lack a confound. They keep its effect in every view, and so are no evidence.
 	imputed []int
 	gaps    fit.SharedGaps
+	// absorbing is nil, or has the blocks whose means the test takes out. The designs are as [prep.Covariates.Within] leaves them.
+	absorbing []int
 }
 
-func newConfounding(recipes []prep.Recipe, rows *dataset.Rows) (c confounding, err error) {
+func newConfounding(recipes []prep.Recipe, rows *dataset.Rows, absorbing []int) (c confounding, err error) {
+	c.absorbing = absorbing
 	var seen []*prep.Covariates
 	for view, recipe := range recipes {
 		if !rows.Has(view) {
@@ -54,8 +57,11 @@ func (c *confounding) add(covariates *prep.Covariates, rows *dataset.Rows, view 
 		c.groups = resample.Intersect(codes, c.groups)
 		return err
 	}
-	design, err := covariates.Design(rows.Samples, rows.X[view])
-	c.designs = append(c.designs, design)
+	within := covariates.Within(rows.Samples, c.absorbing)
+	design, err := within.Design(rows.Samples, rows.X[view])
+	if design != nil {
+		c.designs = append(c.designs, design)
+	}
 	c.imputed = append(c.imputed, covariates.Imputed(rows.Samples)...)
 	return err
 }

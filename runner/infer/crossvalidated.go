@@ -33,11 +33,18 @@ func (CrossValidated) Fits(t Test, k int) int {
 // Measure implements [Method].
 func (CrossValidated) Measure(ctx context.Context, in Input) (*Evidence, error) {
 	search := in.Search.WithOneDimension()
-	link, err := newViewLink(ctx, in.Model, in.Training, search)
+	session, release := in.Session.Keeping()
+	defer release()
+	link, err := newViewLink(ctx, Model{session, in.Pipeline, in.Fit}, in.Training, search)
 	if err != nil {
 		return nil, err
 	}
-	fits, err := observeFolds(ctx, in, link.studyOf(in.Pipeline), search.Splits())
+	overall, overallWarnings := in.wantsOverall()
+	linear, err := newLinearTest(in, link, search, overall)
+	if err != nil {
+		return nil, err
+	}
+	fits, err := observeFolds(ctx, in, link.studyOf(in.Pipeline), linear.observing(), search.Splits())
 	if err != nil {
 		return nil, err
 	}
@@ -52,7 +59,10 @@ func (CrossValidated) Measure(ctx context.Context, in Input) (*Evidence, error) 
 		observed: lists.Map(lists.Range(len(fits)), func(d int) statistic { return studentised(fits[d].testScores(), d+1, in.Training.units) }),
 		size:     meanSize(whole.testScores()), remedy: "use fewer folds, as the test's own cv can, or more rows", floor: normalFloor,
 	}
-	null, err := permuteSearch(ctx, in.Session, search, link, link.permuter, in.Permutations)
+	null, overallTest, err := linear.run(ctx)
+	if err == nil && null == nil {
+		null, err = permuteSearch(ctx, session, search, link, link.permuter, in.Permutations)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -64,22 +74,20 @@ func (CrossValidated) Measure(ctx context.Context, in Input) (*Evidence, error) 
 	e.InFolds = link.permuter.KeepsFolds()
 	e.Correlations, e.Pairs = whole.correlations(found.views, fitted)
 	e.Correlations = append(e.Correlations, slices.Repeat([]float64{math.NaN()}, len(fits)-fitted)...)
-	e.Warnings = append(failedFolds(fits), e.Warnings...)
+	e.Warnings = slices.Concat(failedFolds(fits), e.Warnings, overallWarnings)
+	e.Overall = overallTest
 	e.Caveats = betweenBlocksCaveats(in.Model, in.Training, in.scores())
 	e.Replicated = replicated(whole.testScores(), fitted, in.Training.units)
 	if in.Features {
 		e.TestScores = whole.outOfFoldScores(in.Model, fitted)
 	}
-	err = in.addOverall(e, func() (*results.OverallTest, error) {
-		return overallInFolds(ctx, in, link.studyOf(in.Pipeline), link.permuter, search.Splits())
-	})
-	return e, err
+	return e, nil
 }
 
 // observeFolds fits the model's own settings to the unshuffled folds: with one dimension, with two, and so on.
-func observeFolds(ctx context.Context, in Input, study *adjusted, splits []*fit.Split) ([]foldFits, error) {
+func observeFolds(ctx context.Context, in Input, study *adjusted, s fit.Session, splits []*fit.Split) ([]foldFits, error) {
 	pipelines := lists.Map(lists.Range(in.dimensions()), func(d int) fit.Pipeline { return in.Pipeline.WithDimensions(d + 1) })
-	fits, err := study.crossValidate(ctx, study.session, pipelines, splits, in.Features)
+	fits, err := study.crossValidate(ctx, s, pipelines, splits, in.Features)
 	if err != nil {
 		return nil, err
 	}

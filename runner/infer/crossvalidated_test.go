@@ -121,7 +121,7 @@ type curvedModel struct{ sdk.Model }
 
 func (c curved) Spec() sdk.Spec {
 	spec := c.Estimator.Spec()
-	spec.Linear = false
+	spec.Linear, spec.Ridge = false, nil
 	return spec
 }
 
@@ -144,7 +144,8 @@ func situations(plain study) map[string]study {
 	nonlinear := plain.withConfounds(2)
 	nonlinear.estimator = curved{plain.estimator}
 	return map[string]study{
-		"plain": plain, "confounds": plain.withConfounds(2), "nonlinear": nonlinear,
+		"one by one": plain.withConfounds(2).fittedOneByOne(),
+		"plain":      plain, "confounds": plain.withConfounds(2), "nonlinear": nonlinear,
 		"within": plain.withBlocks(4, false).withConfounds(2), "whole": plain.withBlocks(4, true), "both": both,
 	}
 }
@@ -236,7 +237,7 @@ func TestANonlinearStartIsAppliedOnceBeforeResidualsAreShuffled(t *testing.T) {
 
 func TestOnlyAPermutationWithoutAnyFitCountsAgainstTheModel(t *testing.T) {
 	s := newStudy(1, 48, 1, 4, 3)
-	search := s.shrinkageSearch(t)
+	search := s.fittedOneByOne().shrinkageSearch(t)
 	some := s.failingIf(func(req sdk.FitRequest) bool {
 		return len(req.Views[0].RawMatrix().Data) < 48*4 && req.Views[1].At(2, 0) > 0.8
 	})
@@ -268,7 +269,7 @@ func TestHalvingCapsTheObservedStatistic(t *testing.T) {
 		t.Errorf("the statistics are %v with halving and %v without", capped.Statistics, free.Statistics)
 	}
 	for b, z := range capped.NullLargest {
-		if z > free.NullLargest[b] {
+		if z > free.NullLargest[b]+1e-12 {
 			t.Errorf("in permutation %d halving finds %v, and the whole grid %v", b, z, free.NullLargest[b])
 		}
 	}

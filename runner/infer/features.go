@@ -2,6 +2,7 @@ package infer
 
 import (
 	"context"
+	"iter"
 	"math"
 	"slices"
 
@@ -29,17 +30,21 @@ func (t Test) testFeatures(ctx context.Context, m Model, scheme *Scheme, scores 
 	if err != nil {
 		return err
 	}
-	views := lists.Map(features, func(x *mat.Dense) *featureProducts { return newFeatureProducts(scheme, x) })
 	significant := r.SignificantDimensions()
 	var null []float64
 	if significant > 0 {
 		leading := lists.Map(scores, func(z *mat.Dense) *mat.Dense { return firstColumns(z, significant) })
-		null = largestFeatureStatistics(ctx, scheme, views, leading, t.Permutations)
+		null = largestFeatureStatistics(ctx, scheme, features, leading, t.Permutations)
 		slices.Sort(null)
 	}
-	for i, view := range views {
+	for i, x := range features {
 		others := scheme.centredResiduals(fit.SumOfOthers(scores, i))
-		pValues := view.statistics(others)
+		p, k := x.RawMatrix().Cols, others.RawMatrix().Cols
+		pValues, cross := mat.NewDense(p, k, nil), mat.NewDense(p, k, nil)
+		for first, some := range scheme.featureGroups(x) {
+			pValues.Slice(first, p, 0, k).(*mat.Dense).Copy(some.statistics(others, squared(others)))
+			cross.Slice(first, p, 0, k).(*mat.Dense).Copy(numeric.Loadings(some.x, others))
+		}
 		pValues.Apply(func(_, d int, z float64) float64 {
 			if d >= significant {
 				return 1
@@ -47,7 +52,7 @@ func (t Test) testFeatures(ctx context.Context, m Model, scheme *Scheme, scores 
 			return resample.PValueAmongSorted(null, z)
 		}, pValues)
 		r.Views[tested[i]].FeaturePValues = pValues
-		r.Views[tested[i]].CrossLoadings = numeric.Loadings(view.x, others)
+		r.Views[tested[i]].CrossLoadings = cross
 	}
 	for i, view := range r.Views {
 		if !slices.Contains(tested, i) {
@@ -74,14 +79,14 @@ func (t Test) ownFeatures(m Model, tested []int) ([]*mat.Dense, error) {
 }
 
 // largestFeatureStatistics returns each permutation's. A shuffle of the features is undone on the narrow scores instead.
-func largestFeatureStatistics(ctx context.Context, scheme *Scheme, views []*featureProducts, scores []*mat.Dense, permutations int) []float64 {
+func largestFeatureStatistics(ctx context.Context, scheme *Scheme, views, scores []*mat.Dense, permutations int) []float64 {
 	n, k := scores[0].Dims()
 	largest := make([]float64, permutations)
 	// Several permutations go side by side into one product, which reads the features once.
-	together := max(1, 64/k)
+	together := max(1, min(mostColumns, mostNumbers/n)/k)
 	for first := 0; first < permutations && ctx.Err() == nil; first += together {
 		count := min(together, permutations-first)
-		others := lists.Map(views, func(*featureProducts) *mat.Dense { return mat.NewDense(n, count*k, nil) })
+		others := lists.Map(views, func(*mat.Dense) *mat.Dense { return mat.NewDense(n, count*k, nil) })
 		for b := range count {
 			shuffles := scheme.plain.Draw(first + b)
 			shuffled := lists.Map(lists.Range(len(scores)), func(i int) *mat.Dense { return shuffles[i].Apply(scores[i]) })
@@ -89,38 +94,69 @@ func largestFeatureStatistics(ctx context.Context, scheme *Scheme, views []*feat
 				others[i].Slice(0, n, b*k, (b+1)*k).(*mat.Dense).Copy(shuffles[i].Undo(fit.SumOfOthers(shuffled, i)))
 			}
 		}
-		for i, view := range views {
-			for at, z := range view.statistics(scheme.centredResiduals(others[i])).RawMatrix().Data {
-				b := first + at%(count*k)/k
-				largest[b] = max(largest[b], z)
+		for i, x := range views {
+			residuals := scheme.centredResiduals(others[i])
+			squares := squared(residuals)
+			for _, some := range scheme.featureGroups(x) {
+				raiseLargest(largest[first:first+count], some.statistics(residuals, squares))
 			}
 		}
 	}
 	return largest
 }
 
-// featureProducts are one view's features, centred and freed of confounds as the scores are.
-type featureProducts struct {
-	x *mat.Dense
-	// Either blocks lists the rows whose products are added up first, or squares holds x's.
-	blocks  [][]int
-	squares *mat.Dense
+// raiseLargest takes equally many columns of z for each of the values.
+func raiseLargest(largest []float64, z *mat.Dense) {
+	rows, columns := z.Dims()
+	byColumn := make([]float64, columns)
+	for i := range rows {
+		for j, v := range z.RawRowView(i) {
+			if v > byColumn[j] {
+				byColumn[j] = v
+			}
+		}
+	}
+	for b, own := range slices.Collect(slices.Chunk(byColumn, columns/len(largest))) {
+		largest[b] = max(largest[b], slices.Max(own))
+	}
 }
 
-func newFeatureProducts(scheme *Scheme, x *mat.Dense) *featureProducts {
-	f := &featureProducts{x: numeric.UnitColumns(scheme.residuals(x))}
-	if units := resample.Members(scheme.units); len(units) < scheme.Rows {
+// Features and scores are each taken in groups of at most so many columns and numbers, so that no view is copied whole.
+const mostColumns, mostNumbers = 384, 2 << 20
+
+// featureProducts are some of a view's features, centred and freed of confounds as the scores are.
+type featureProducts struct {
+	x *mat.Dense
+	// blocks is nil, or lists the rows whose products are added up first.
+	blocks [][]int
+}
+
+func (s *Scheme) featureProducts(x *mat.Dense) featureProducts {
+	f := featureProducts{x: s.centredResiduals(x)}
+	if units := resample.Members(s.units); len(units) < s.Rows {
 		f.blocks = units
-	} else {
-		f.squares = squared(f.x)
 	}
 	return f
 }
 
+// featureGroups yields each with the place of its first feature.
+func (s *Scheme) featureGroups(x *mat.Dense) iter.Seq2[int, featureProducts] {
+	n, p := x.Dims()
+	size := max(1, min(mostColumns, mostNumbers/n))
+	return func(yield func(int, featureProducts) bool) {
+		for first := 0; first < p; first += size {
+			some := mat.DenseCopyOf(x.Slice(0, n, first, min(p, first+size)))
+			if !yield(first, s.featureProducts(some)) {
+				return
+			}
+		}
+	}
+}
+
 // statistics returns |Σxt| / √(Σx²t²) for each feature x (a row) and each column t of the scores, or 0 if all products are 0.
-func (f *featureProducts) statistics(scores *mat.Dense) *mat.Dense {
+func (f featureProducts) statistics(scores, squaredScores *mat.Dense) *mat.Dense {
 	z := numeric.CrossProduct(f.x, nil, scores, nil)
-	squares := f.sumsOfSquares(scores)
+	squares := f.sumsOfSquares(scores, squaredScores)
 	for i, sum := range z.RawMatrix().Data {
 		z.RawMatrix().Data[i] = 0
 		if squares[i] > 0 {
@@ -130,13 +166,13 @@ func (f *featureProducts) statistics(scores *mat.Dense) *mat.Dense {
 	return z
 }
 
-func (f *featureProducts) sumsOfSquares(scores *mat.Dense) []float64 {
+func (f featureProducts) sumsOfSquares(scores, squaredScores *mat.Dense) []float64 {
 	if f.blocks == nil {
-		return numeric.CrossProduct(f.squares, nil, squared(scores), nil).RawMatrix().Data
+		return numeric.CrossProduct(squared(f.x), nil, squaredScores, nil).RawMatrix().Data
 	}
 	sums := make([]float64, f.x.RawMatrix().Cols*scores.RawMatrix().Cols)
 	for _, rows := range f.blocks {
-		for i, sum := range numeric.CrossProduct(numeric.Rows(f.x, rows), nil, numeric.Rows(scores, rows), nil).RawMatrix().Data {
+		for i, sum := range numeric.CrossProduct(f.x, rows, scores, rows).RawMatrix().Data {
 			sums[i] += sum * sum
 		}
 	}

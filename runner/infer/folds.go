@@ -45,7 +45,7 @@ func (a adjustedScores) Of(result *fit.Result) (scores fit.FoldScores, err error
 	return scores, err
 }
 
-// crossValidate fits each pipeline to each split of s, which has the study's rows, shuffled or not.
+// crossValidate fits each pipeline to each split of s, which has the study's rows.
 func (a *adjusted) crossValidate(ctx context.Context, s fit.Session, pipelines []fit.Pipeline, splits []*fit.Split, withTrain bool) ([]foldFits, error) {
 	all, err := fit.Tabulate(ctx, s, lists.Map(pipelines, a.rest), splits, adjustedScores{a, withTrain})
 	return lists.Map(all, func(scores []fit.FoldScores) foldFits { return foldFits{splits, scores} }), err

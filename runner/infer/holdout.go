@@ -26,7 +26,12 @@ func (HeldOut) Fits(Test, int) int { return 0 }
 func (HeldOut) Measure(ctx context.Context, in Input) (e *Evidence, err error) {
 	err = in.Session.Runner.Do(ctx, func() error {
 		e = shuffleHeldOutScores(ctx, in)
-		return cmp.Or(in.addOverall(e, func() (*results.OverallTest, error) { return overallInHoldout(ctx, in) }), ctx.Err())
+		wanted, warnings := in.wantsOverall()
+		e.Warnings = append(e.Warnings, warnings...)
+		if wanted {
+			e.Overall, err = overallInHoldout(ctx, in)
+		}
+		return cmp.Or(err, ctx.Err())
 	})
 	return e, err
 }

@@ -64,45 +64,56 @@ func (l *viewLink) byStudy(pipelines []fit.Pipeline) map[*adjusted][]int {
 	return places
 }
 
-func (l *viewLink) shuffle(permutation fit.Permutation) scorer {
-	return func(ctx context.Context, round tune.Lineup) ([]nullStatistic, error) {
-		statistics := make([]nullStatistic, len(round.Pipelines))
-		for study, places := range l.byStudy(round.Pipelines) {
-			own, err := study.firstStatistics(ctx, permutation, l.permuter, lists.Pick(round.Pipelines, places), round.Splits)
-			if err != nil {
-				return nil, err
-			}
+func (l *viewLink) score(ctx context.Context, permutations []fit.Permutation, round tune.Lineup) ([][]nullStatistic, error) {
+	statistics := lists.Map(permutations, func(fit.Permutation) []nullStatistic { return make([]nullStatistic, len(round.Pipelines)) })
+	for study, places := range l.byStudy(round.Pipelines) {
+		fits, err := l.fitFolds(ctx, study, permutations, lists.Pick(round.Pipelines, places), round.Splits)
+		if err != nil {
+			return nil, err
+		}
+		for b, own := range fits {
 			for at, place := range places {
-				statistics[place] = own[at]
+				statistics[b][place] = study.firstStatistic(foldFits{round.Splits, own[at]})
 			}
 		}
-		return statistics, nil
 	}
+	return statistics, nil
 }
 
-// firstStatistics gives each pipeline's z_1 in the shuffled rows.
-func (a *adjusted) firstStatistics(ctx context.Context, permutation fit.Permutation, permuter *resample.Permuter, pipelines []fit.Pipeline, splits []*fit.Split) ([]nullStatistic, error) {
-	if a.failure != nil {
-		return slices.Repeat([]nullStatistic{{Failure: a.failure.Error()}}, len(pipelines)), nil //nolint:nilerr // It fails only these candidates.
+// fitFolds returns the adjusted test scores of the shuffled rows, by permutation, pipeline and split.
+func (l *viewLink) fitFolds(ctx context.Context, study *adjusted, permutations []fit.Permutation, pipelines []fit.Pipeline, splits []*fit.Split) (fits [][][]fit.FoldScores, err error) {
+	if study.failure != nil {
+		failed := slices.Repeat([]fit.FoldScores{{Failure: study.failure.Error()}}, len(splits))
+		return slices.Repeat([][][]fit.FoldScores{slices.Repeat([][]fit.FoldScores{failed}, len(pipelines))}, len(permutations)), nil //nolint:nilerr // It fails only these candidates.
 	}
-	fits, err := a.crossValidate(ctx, a.under(permutation, permuter), pipelines, splits, false)
-	if err != nil {
-		return nil, err
+	pipelines = lists.Map(pipelines, study.rest)
+	statistic := adjustedScores{study: study}
+	if !l.permuter.KeepsFolds() {
+		fits = make([][][]fit.FoldScores, len(permutations))
+		for b := 0; b < len(fits) && err == nil; b++ {
+			fits[b], err = fit.Tabulate(ctx, permutations[b].ShuffleViews(study.session, study.shuffled), pipelines, splits, statistic)
+		}
+		return fits, err
 	}
-	if permuter.KeepsFolds() {
+	variants := lists.Map(permutations, func(p fit.Permutation) fit.Variant { return fit.Variant{InFolds: &p} })
+	fits, err = fit.TabulateVariants(ctx, study.session, variants, pipelines, splits, statistic)
+	for b, permutation := range permutations {
 		for f, split := range splits {
 			shuffles := permutation.Among(split.Test)
-			for _, folds := range fits {
-				folds.scores[f].Test = shuffleEach(folds.scores[f].Test, shuffles)
+			for _, folds := range fits[b] {
+				folds[f].Test = shuffleEach(folds[f].Test, shuffles)
 			}
 		}
 	}
-	return lists.Map(fits, func(folds foldFits) nullStatistic {
-		correlations, _ := folds.correlations(a.session.Data.ViewNames(), 1)
-		z := largestOf(studentised(folds.testScores(), 1, a.scheme.units), correlations)
-		z.Failure = folds.failure()
-		return z
-	}), nil
+	return fits, err
+}
+
+// firstStatistic gives a pipeline's z_1.
+func (a *adjusted) firstStatistic(folds foldFits) nullStatistic {
+	correlations, _ := folds.correlations(a.session.Data.ViewNames(), 1)
+	z := largestOf(studentised(folds.testScores(), 1, a.scheme.units), correlations)
+	z.Failure = folds.failure()
+	return z
 }
 
 // shuffleEach moves each view's rows, if there are any, by its own shuffle.

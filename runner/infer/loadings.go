@@ -15,29 +15,44 @@ import (
 	"github.com/ccaflow/ccaflow/sdk/numeric"
 )
 
-// refit fits the model's own settings to the shuffled views, and tests the loadings if features are wanted.
-func (t Test) refit(ctx context.Context, m Model) (*refits, []results.PermtestView, error) {
-	all := newRefits(t.Permutations, m.dimensions())
-	design := fit.Permutations(m.Pipeline, t.Training.theil, 0, t.Permutations)
+// refitting is the fits of the model's own settings to the shuffled views.
+type refitting struct {
+	*refits
+	// loadings is nil unless features are tested.
+	loadings *loadingTest
+	// done is set once all are in. A method may make them beside its own fits.
+	done bool
+}
+
+func (t Test) newRefitting(ctx context.Context, m Model) (r *refitting, err error) {
+	r = &refitting{refits: newRefits(t.Permutations, m.dimensions())}
 	if !t.Features {
-		return all, nil, m.Session.Run(ctx, fit.Measure(design, trainingCorrelations{}, all.take))
+		return r, nil
 	}
-	var loadings *loadingTest
-	err := m.Session.Runner.Do(ctx, func() (err error) {
-		loadings, err = newLoadingTest(m, t.Permutations, t.KeepNullLoadings, !t.Method.Traits().onTestRows())
+	return r, m.Session.Runner.Do(ctx, func() (err error) {
+		r.loadings, err = newLoadingTest(m, t.Permutations, t.KeepNullLoadings, !t.Method.Traits().onTestRows())
 		return err
 	})
-	if err != nil {
-		return nil, nil, err
+}
+
+// finish makes the refits, unless that has been done.
+func (r *refitting) finish(ctx context.Context, t Test, m Model) error {
+	if r.done {
+		return nil
 	}
-	err = m.Session.Run(ctx, fit.Measure(design, loadings.statistic(), func(b int, p permuted) {
-		loadings.count(b, p.Loadings)
-		all.take(b, p)
-	}))
-	if err != nil {
-		return nil, nil, err
+	r.done = true
+	var statistic fit.Statistic[permuted] = trainingCorrelations{}
+	if r.loadings != nil {
+		statistic = r.loadings.statistic()
 	}
-	return all, loadings.summarise(m.Fit, t.Permutations), nil
+	return m.Session.Run(ctx, fit.Measure(fit.Permutations(m.Pipeline, t.Training.theil, 0, t.Permutations), statistic, r.take))
+}
+
+func (r *refitting) take(b int, p permuted) {
+	r.refits.take(b, p)
+	if r.loadings != nil {
+		r.loadings.count(b, p.Loadings)
+	}
 }
 
 // loadingTest compares the features' loadings with those of permuted refits. Its matrices stack all views' features.

@@ -65,8 +65,10 @@ type Input struct {
 	Test
 	Model
 	// Refits has a row for each permutation, with the training correlations of the model's own settings
-	// on the shuffled views, or NaN where that fit failed. It is nil unless the method or the test of features needs it.
+	// on the shuffled views, or NaN where that fit failed. It is nil unless the method needs it.
 	Refits *mat.Dense
+	// refitting is nil unless the method or the test of features needs refits.
+	refitting *refitting
 	// Failures counts the permutations, and collects those that could not be fitted.
 	Failures *fit.Tally
 }

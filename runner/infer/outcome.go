@@ -84,7 +84,9 @@ func (t Test) crossValidatedOutcome(ctx context.Context, m Model) (observed floa
 		return 0, nil, err
 	}
 	observed = t.Outcome.readOut(m.Session.Data.Target, own[0], search.Splits()).Largest
-	permuted, err := permuteSearch(ctx, m.Session, search, &outcomeLink{scheme: t.Outcome, session: m.Session}, t.Outcome.plain, t.Permutations)
+	session, release := m.Session.Keeping()
+	defer release()
+	permuted, err := permuteSearch(ctx, session, search, &outcomeLink{scheme: t.Outcome, session: session}, t.Outcome.plain, t.Permutations)
 	if err != nil {
 		return 0, nil, err
 	}
@@ -100,28 +102,38 @@ type outcomeLink struct {
 	unsupervised fit.Memo    `digest:"-"`
 }
 
-func (l *outcomeLink) shuffle(permutation fit.Permutation) scorer {
-	s := permutation.ShuffleOutcome(l.session)
-	return func(ctx context.Context, round tune.Lineup) ([]nullStatistic, error) {
-		fits, err := l.fitRound(ctx, s, round)
-		return lists.Map(fits, func(folds []fit.FoldScores) nullStatistic {
-			return l.scheme.readOut(s.Data.Target, folds, round.Splits)
-		}), err
+func (l *outcomeLink) score(ctx context.Context, permutations []fit.Permutation, round tune.Lineup) ([][]nullStatistic, error) {
+	variants := lists.Map(permutations, func(p fit.Permutation) fit.Variant {
+		order, _ := p.Shuffles[1].Order()
+		return fit.Variant{Target: l.session.Data.Target.Take(order)}
+	})
+	fits, err := l.fitRound(ctx, variants, round)
+	if err != nil {
+		return nil, err
 	}
+	return lists.Map(lists.Range(len(variants)), func(b int) []nullStatistic {
+		return lists.Map(fits[b], func(folds []fit.FoldScores) nullStatistic {
+			return l.scheme.readOut(variants[b].Target, folds, round.Splits)
+		})
+	}), nil
 }
 
-func (l *outcomeLink) fitRound(ctx context.Context, s fit.Session, round tune.Lineup) (fits [][]fit.FoldScores, err error) {
+// fitRound returns the scores by variant, candidate and split.
+func (l *outcomeLink) fitRound(ctx context.Context, variants []fit.Variant, round tune.Lineup) ([][][]fit.FoldScores, error) {
 	if round.Round > 0 || slices.ContainsFunc(round.Pipelines, func(p fit.Pipeline) bool { return p.Estimator.TakesOutcome }) {
-		return scoreFolds(ctx, s, round.Pipelines, round.Splits)
+		return fit.TabulateVariants(ctx, l.session, variants, round.Pipelines, round.Splits, fit.FoldScores{})
 	}
+	var fits [][]fit.FoldScores
 	for i, candidate := range round.Candidates {
-		own, err := fit.MemoizeErr(&l.unsupervised, candidate, func() ([][]fit.FoldScores, error) { return scoreFolds(ctx, s, round.Pipelines[i:i+1], round.Splits) })
+		own, err := fit.MemoizeErr(&l.unsupervised, candidate, func() ([][]fit.FoldScores, error) {
+			return scoreFolds(ctx, l.session.Inline(), round.Pipelines[i:i+1], round.Splits)
+		})
 		if err != nil {
 			return nil, err
 		}
 		fits = append(fits, own[0])
 	}
-	return fits, nil
+	return slices.Repeat([][][]fit.FoldScores{fits}, len(variants)), nil
 }
 
 // scoreFolds fits each pipeline to each split.

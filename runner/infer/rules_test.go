@@ -107,5 +107,5 @@ func TestARunOnUnshuffledRowsLeavesThemAsTheyWere(t *testing.T) {
 	space := tune.Space{"c": {Values: []any{0.0, 1.0}}}
 	grid := s.run(t, options{method: CrossValidated{}, search: s.search(t, space, nil)})
 	halving := s.run(t, options{method: CrossValidated{}, search: s.search(t, space, &tune.Halving{Factor: 3})})
-	assert.Equal(t, grid.NullLargest, halving.NullLargest)
+	assert.InDeltaSlice(t, grid.NullLargest, halving.NullLargest, 1e-12)
 }

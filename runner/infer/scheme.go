@@ -43,7 +43,11 @@ type allowance struct {
 // NewScheme allows for what the recipes read about some rows, in the views that those have. Without recipes it needs no rows.
 func NewScheme(exchange resample.Exchange, views int, recipes []prep.Recipe, rows *dataset.Rows) (s *Scheme, err error) {
 	s = &Scheme{Exchange: exchange, recipes: recipes}
-	if s.confounding, err = newConfounding(recipes, rows); err != nil {
+	var absorbing []int
+	if s.Within() {
+		absorbing = s.Blocks
+	}
+	if s.confounding, err = newConfounding(recipes, rows, absorbing); err != nil {
 		return nil, err
 	}
 	groups := s.groups

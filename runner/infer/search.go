@@ -15,12 +15,9 @@ import (
 
 // searchStatistic is a test's statistic, by which a search can choose. Its type and its fields are part of each permutation's cache key.
 type searchStatistic interface {
-	// shuffle returns the way to score candidates under one permutation.
-	shuffle(fit.Permutation) scorer
+	// score gives the statistic of each of a round's candidates, under each permutation.
+	score(ctx context.Context, permutations []fit.Permutation, round tune.Lineup) ([][]nullStatistic, error)
 }
-
-// scorer gives the statistic of each of a round's candidates.
-type scorer func(ctx context.Context, round tune.Lineup) ([]nullStatistic, error)
 
 // searchNull is the largest statistic that a search finds in each permutation.
 type searchNull struct {
@@ -39,40 +36,64 @@ func permuteSearch(ctx context.Context, s fit.Session, search *tune.Plan, statis
 		return nil, err
 	}
 	analysis, first := inParts(search, all, statistic)
-	analysis.Run = func(ctx context.Context, permutation fit.Permutation, wanted []int) ([]nullStatistic, error) {
-		score := statistic.shuffle(permutation)
-		if search.Eliminates() {
-			return scoreInRounds(ctx, search, score)
-		}
-		return score(ctx, tune.Lineup{Candidates: wanted, Pipelines: lists.Pick(all.Pipelines, wanted), Splits: all.Splits})
+	// Folds that cannot all be kept are prepared again for each call. Otherwise a call stays short, as its results are saved only at its end.
+	const toRepayPreparing = 16
+	if !search.Eliminates() && !s.HasRoomFor(len(all.Splits)) {
+		analysis.Together = atOnce(toRepayPreparing, len(all.Pipelines), all.Splits, len(s.Data.Views))
 	}
-	null := &searchNull{newNullDistribution(permutations, 1), map[int]string{}, math.Inf(1)}
+	analysis.Run = func(ctx context.Context, permutations []fit.Permutation, wanted []int) ([][]nullStatistic, error) {
+		if search.Eliminates() {
+			return scoreInRounds(ctx, search, statistic, permutations)
+		}
+		return statistic.score(ctx, permutations, tune.Lineup{Candidates: wanted, Pipelines: lists.Pick(all.Pipelines, wanted), Splits: all.Splits})
+	}
+	null := newSearchNull(permutations)
 	keepLargest := func(run int, candidates []nullStatistic) { null.keep(first+run, largest(candidates)) }
 	return null, s.Run(ctx, fit.Repeat(analysis, permuter, first, permutations, keepLargest))
+}
+
+func newSearchNull(permutations int) *searchNull {
+	return &searchNull{newNullDistribution(permutations, 1), map[int]string{}, math.Inf(1)}
+}
+
+// atOnce lowers a number of permutations to those whose scores and orders, in some splits, take a few megabytes.
+func atOnce(permutations, candidates int, splits []*fit.Split, views int) int {
+	const numbers = 4 << 20
+	tested := 0
+	for _, split := range splits {
+		tested += len(split.Test)
+	}
+	return max(1, min(permutations, numbers/((candidates+1)*(views+1)*tested)))
 }
 
 // inParts says how each permutation is cached: candidate by candidate, so that a longer grid fits only its new ones. Where
 // rounds eliminate, a candidate's fate depends on the others, so that is as a whole, and the unshuffled rows come first.
 func inParts(search *tune.Plan, all tune.Lineup, statistic searchStatistic) (analysis fit.Analysis[nullStatistic], first int) {
 	if search.Eliminates() {
-		return fit.Analysis[nullStatistic]{Parts: []string{digest.Of(statistic, search)}, Fits: search.Fits()}, resample.Observed
+		return fit.Analysis[nullStatistic]{Parts: []fit.Part{{ID: digest.Of(statistic, search), Fits: search.Fits()}}}, resample.Observed
 	}
-	common := digest.Of(statistic, search.Folds)
-	parts := lists.Map(all.Pipelines, func(p fit.Pipeline) string { return digest.Of(common, p) })
-	return fit.Analysis[nullStatistic]{Parts: parts, Fits: len(all.Splits)}, 0
+	return fit.Analysis[nullStatistic]{Parts: candidateParts(digest.Of(statistic, search.Folds), all)}, 0
 }
 
-// scoreInRounds runs a search that eliminates, and returns just the best of its last round.
-func scoreInRounds(ctx context.Context, search *tune.Plan, score scorer) ([]nullStatistic, error) {
+func candidateParts(common string, all tune.Lineup) []fit.Part {
+	return lists.Map(all.Pipelines, func(p fit.Pipeline) fit.Part { return fit.Part{ID: digest.Of(common, p), Fits: len(all.Splits)} })
+}
+
+// scoreInRounds runs a search that eliminates under a single permutation, and returns just the best of its last round.
+func scoreInRounds(ctx context.Context, search *tune.Plan, statistic searchStatistic, single []fit.Permutation) ([][]nullStatistic, error) {
 	var last []nullStatistic
-	err := search.Maximise(func(round tune.Lineup) (_ []float64, err error) {
-		last, err = score(ctx, round)
-		return lists.Map(last, func(n nullStatistic) float64 { return n.Largest }), err
+	err := search.Maximise(func(round tune.Lineup) ([]float64, error) {
+		scored, err := statistic.score(ctx, single, round)
+		if err != nil {
+			return nil, err
+		}
+		last = scored[0]
+		return lists.Map(last, func(n nullStatistic) float64 { return n.Largest }), nil
 	})
 	if err != nil {
 		return nil, err
 	}
-	return []nullStatistic{largest(last)}, nil
+	return [][]nullStatistic{{largest(last)}}, nil
 }
 
 func (n *searchNull) keep(permutation int, best nullStatistic) {

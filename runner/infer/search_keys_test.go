@@ -6,6 +6,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/ccaflow/ccaflow/runner/fit"
+	"github.com/ccaflow/ccaflow/runner/lists"
 	"github.com/ccaflow/ccaflow/runner/resample"
 	"github.com/ccaflow/ccaflow/runner/tune"
 )
@@ -22,7 +24,7 @@ func TestAPermutationsKeyFollowsTheFolds(t *testing.T) {
 		all, err := search.FirstRound()
 		require.NoError(t, err)
 		analysis, _ := inParts(search, all, &viewLink{})
-		return analysis.Parts
+		return lists.Map(analysis.Parts, func(p fit.Part) string { return p.ID })
 	}
 	for _, halving := range []*tune.Halving{nil, {Factor: 3}} {
 		first, again := keys(3, halving), keys(3, halving)

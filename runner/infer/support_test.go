@@ -22,6 +22,7 @@ import (
 	"github.com/ccaflow/ccaflow/runner/results"
 	"github.com/ccaflow/ccaflow/runner/table"
 	"github.com/ccaflow/ccaflow/runner/tune"
+	"github.com/ccaflow/ccaflow/runner/work"
 	"github.com/ccaflow/ccaflow/sdk"
 	"github.com/ccaflow/ccaflow/sdk/numeric"
 )
@@ -109,6 +110,13 @@ type failing struct {
 	fails func(sdk.FitRequest) bool
 }
 
+// Spec has every fit go through Fit.
+func (f failing) Spec() sdk.Spec {
+	spec := f.Estimator.Spec()
+	spec.Ridge = nil
+	return spec
+}
+
 func (f failing) Fit(ctx context.Context, req sdk.FitRequest) (sdk.Model, error) {
 	if f.fails(req) {
 		return nil, errNoLuck
@@ -119,6 +127,11 @@ func (f failing) Fit(ctx context.Context, req sdk.FitRequest) (sdk.Model, error)
 func (s study) failingIf(fails func(sdk.FitRequest) bool) study {
 	s.estimator = failing{s.estimator, fails}
 	return s
+}
+
+// fittedOneByOne has the estimator itself fit every permutation, as one that is not MCCA does.
+func (s study) fittedOneByOne() study {
+	return s.failingIf(func(sdk.FitRequest) bool { return false })
 }
 
 // sometimesFailing fails if the second view starts with a larger value than the study's own, and a positive one.
@@ -196,20 +209,29 @@ func (s study) run(t *testing.T, o options) *results.Permtest {
 	t.Helper()
 	test, err := s.newTest(o)
 	check(t, err)
-	_, mayFail := s.estimator.(failing)
-	fits := 0
-	m := s.failingIf(func(sdk.FitRequest) bool {
-		fits++
-		return false
-	}).model(t)
-	fits = 0
+	m := s.model(t)
+	runner := &countingRunner{}
+	m.Session.Runner = runner
 	result, err := test.Run(t.Context(), m)
 	check(t, err)
-	foreseen := test.Fits(m.dimensions())
-	if !mayFail && fits != foreseen {
-		t.Errorf("the test foresaw %d fits, and made %d", foreseen, fits)
+	_, mayFail := s.estimator.(failing)
+	if foreseen := test.Fits(m.dimensions()); !mayFail && runner.fits != foreseen {
+		t.Errorf("the test foresaw %d fits, and made %d", foreseen, runner.fits)
 	}
 	return result
+}
+
+// countingRunner counts the fits that a step's progress would.
+type countingRunner struct {
+	work.Inline
+	fits int
+}
+
+func (r *countingRunner) Run(ctx context.Context, all ...work.Series) error {
+	for _, series := range all {
+		r.fits += series.AllFits()
+	}
+	return r.Inline.Run(ctx, all...)
 }
 
 // naiveFit returns the training scores, or nil if a failing estimator refuses.

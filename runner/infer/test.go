@@ -73,16 +73,12 @@ func (t Test) Run(ctx context.Context, m Model) (r *results.Permtest, err error)
 		WithinBlocks: traits.onTestRows() && scheme.Within(), FirstOnly: traits.FirstOnly,
 	}
 	in := Input{Test: t, Model: m, Failures: &fit.Tally{}}
-	var refitted *refits
-	if t.refitsModel() {
-		if refitted, r.Views, err = t.refit(ctx, m); err != nil {
-			return nil, err
-		}
-		in.Refits = refitted.correlations
-	}
-	evidence, err := t.Method.Measure(ctx, in)
+	evidence, err := in.measure(ctx)
 	if err != nil {
 		return nil, err
+	}
+	if t.Features {
+		r.Views = in.refitting.loadings.summarise(m.Fit, t.Permutations)
 	}
 	addPValues(r, evidence, traits)
 	if t.Features && traits.onTestRows() {
@@ -96,12 +92,33 @@ func (t Test) Run(ctx context.Context, m Model) (r *results.Permtest, err error)
 	}
 	r.MayHaveMore = !traits.FirstOnly && r.SignificantDimensions() == m.dimensions() && m.couldHaveMore()
 	r.Words = t.Method.Describe(t, r)
-	if refitted != nil {
-		refitted.noteFailures(in.Failures, "refit of permutation", 0)
+	if t.refitsModel() {
+		in.refitting.noteFailures(in.Failures, "refit of permutation", 0)
 	}
 	r.Warnings = slices.Concat(evidence.Caveats, scheme.warnings(traits, t.Permutations), evidence.Warnings,
 		in.Failures.Warnings("permutations", "and count against the observed values"))
 	return r, nil
+}
+
+// measure gives the method's evidence, and finishes any refits.
+func (in *Input) measure(ctx context.Context) (_ *Evidence, err error) {
+	if !in.refitsModel() {
+		return in.Method.Measure(ctx, *in)
+	}
+	if in.refitting, err = in.newRefitting(ctx, in.Model); err != nil {
+		return nil, err
+	}
+	if in.Method.Traits().Refits {
+		if err := in.refitting.finish(ctx, in.Test, in.Model); err != nil {
+			return nil, err
+		}
+		in.Refits = in.refitting.correlations
+	}
+	evidence, err := in.Method.Measure(ctx, *in)
+	if err != nil {
+		return nil, err
+	}
+	return evidence, in.refitting.finish(ctx, in.Test, in.Model)
 }
 
 func (t Test) refitsModel() bool { return t.Features || t.Method.Traits().Refits }

@@ -8,6 +8,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/ccaflow/ccaflow/runner/lists"
 	"github.com/ccaflow/ccaflow/runner/resample"
 	"github.com/ccaflow/ccaflow/runner/table"
 	"github.com/ccaflow/ccaflow/sdk/numeric"
@@ -144,28 +145,40 @@ func (c Confounds) design(in input) (*mat.Dense, error) {
 	return design, nil
 }
 
-func (c Confounds) encode(in input) (*mat.Dense, error) {
-	samples := in.samples
-	var design *mat.Dense
-	width := 0
+// width counts the design's columns.
+func (c Confounds) width() (columns int) {
 	for _, confound := range c {
-		width += len(confound.Means)
+		columns += len(confound.Means)
 	}
+	return columns
+}
+
+// checked is [Confound.read] for a column that is to be coded.
+func (c Confound) checked(in input) (*table.Column, error) {
+	column, err := c.read(in)
+	if err != nil {
+		return nil, err
+	}
+	if !c.Impute && slices.Contains(column.Text, "") {
+		return nil, fmt.Errorf("%s: the confound %q has missing values; fill them in, leave those samples out, or fit with impute: true in regress_out", in.samples.File, column.Name)
+	}
+	if c.Levels == nil && column.Numbers == nil {
+		return nil, fmt.Errorf("%s: the confound %q has text, but had only numbers in training", in.samples.File, column.Name)
+	}
+	return column, nil
+}
+
+// encode returns nil if there are no confounds.
+func (c Confounds) encode(in input) (design *mat.Dense, _ error) {
 	at := 0
 	for _, confound := range c {
-		column, err := confound.read(in)
+		column, err := confound.checked(in)
 		if err != nil {
 			return nil, err
 		}
-		if !confound.Impute && slices.Contains(column.Text, "") {
-			return nil, fmt.Errorf("%s: the confound %q has missing values; fill them in, leave those samples out, or fit with impute: true in regress_out", samples.File, column.Name)
-		}
-		if confound.Levels == nil && column.Numbers == nil {
-			return nil, fmt.Errorf("%s: the confound %q has text, but had only numbers in training", samples.File, column.Name)
-		}
 		n := len(column.Text)
 		if design == nil {
-			design = mat.NewDense(n, width, nil)
+			design = mat.NewDense(n, c.width(), nil)
 		}
 		confound.encode(design.Slice(0, n, at, at+len(confound.Means)).(*mat.Dense), column)
 		at += len(confound.Means)
@@ -222,22 +235,19 @@ func (c Confound) unseen(samples *table.Frame) []string {
 	return unseen
 }
 
-// unseenIndicators is nil if every level is known.
-func (c Confound) unseenIndicators(samples *table.Frame) *mat.Dense {
-	unseen := c.unseen(samples)
-	if unseen == nil {
-		return nil
-	}
+// unseenCodes is for a confound that has unseen levels; see [Fitted.Unseen].
+func (c Confound) unseenCodes(samples *table.Frame) []int {
 	column, _ := c.column(samples)
-	codes, levels, _ := c.groups(column)
-	indicators := mat.NewDense(len(codes), len(unseen), nil)
-	for row, code := range codes {
-		j := slices.Index(unseen, levelName(levels[code]))
-		if j >= 0 {
-			indicators.Set(row, j, 1)
+	codes, _, known := c.groups(column)
+	own := make([]int, len(known))
+	count := 0
+	for code, level := range known {
+		if level < 0 {
+			count++
+			own[code] = count
 		}
 	}
-	return indicators
+	return lists.Pick(own, codes)
 }
 
 // loneLevels lists, in quotes, the labels that a single sample has.

@@ -85,6 +85,9 @@ func (f Fitted) Reduces() bool {
 // except that later operations with [Traits.AppliesToDropped] still impute it
 // and free it of confounds.
 func (r Recipe) OwnFeatures(f Fitted, x *mat.Dense, samples *table.Frame) (*mat.Dense, error) {
+	if !f.Reduces() {
+		return f.Apply(x, samples)
+	}
 	n, p := x.Dims()
 	own := mat.NewDense(n, p, nil)
 	in := input{x: x, samples: samples, raw: x}
@@ -95,14 +98,15 @@ func (r Recipe) OwnFeatures(f Fitted, x *mat.Dense, samples *table.Frame) (*mat.
 		}
 		later := slices.DeleteFunc(slices.Clone(r[len(in.done):]), func(op Operation) bool { return !op.Traits().AppliesToDropped })
 		chosen := append(slices.Clip(in.done), &Selection{columns})
-		finished, err := newProgress(chosen, numeric.Columns(in.x, columns), in.raw).Learn(later, samples)
+		finished, err := newProgress(chosen, numeric.Columns(in.x, columns), in.raw).Learn(later, samples, true)
 		if err != nil {
 			return err
 		}
 		origins := chosen.Origins(p)
 		for i := range n {
+			row := own.RawRowView(i)
 			for at, v := range finished.Rows.RawRowView(i) {
-				own.Set(i, origins[at], v)
+				row[origins[at]] = v
 			}
 		}
 		return nil
@@ -120,6 +124,7 @@ func (r Recipe) OwnFeatures(f Fitted, x *mat.Dense, samples *table.Frame) (*mat.
 		if err != nil {
 			return nil, err
 		}
+		in.spare = in.x != x
 		in.x, err = stage.apply(in)
 		if err != nil {
 			return nil, err

@@ -29,13 +29,15 @@ func (f Fitted) Fits(features int) bool {
 
 // Apply preprocesses any rows. It returns x itself if there is nothing to do.
 func (f Fitted) Apply(x *mat.Dense, samples *table.Frame) (*mat.Dense, error) {
-	return f.Resume(0, x, x, samples)
+	return f.Resume(0, x, x, samples, false)
 }
 
 // Resume goes on with rows that so many stages have been applied to. raw has the features that entered the first.
-func (f Fitted) Resume(done int, rows, raw *mat.Dense, samples *table.Frame) (_ *mat.Dense, err error) {
+// If the rows are spare, it may overwrite them.
+func (f Fitted) Resume(done int, rows, raw *mat.Dense, samples *table.Frame, spare bool) (_ *mat.Dense, err error) {
+	given := rows
 	for i := done; i < len(f); i++ {
-		if rows, err = f[i].apply(input{x: rows, samples: samples, raw: raw, done: f[:i]}); err != nil {
+		if rows, err = f[i].apply(input{x: rows, spare: spare || rows != given, samples: samples, raw: raw, done: f[:i]}); err != nil {
 			return nil, f[:i].trace(err, raw)
 		}
 	}
@@ -113,13 +115,20 @@ func (f Fitted) Warnings(samples *table.Frame) (warnings []string) {
 	return warnings
 }
 
-// Unseen has an indicator column for each level of a confound that these
-// samples have and the training rows lacked. Apply cannot remove their effects.
-func (f Fitted) Unseen(samples *table.Frame) (indicators []*mat.Dense) {
+// Unseen has a list of codes for each confound with levels that these samples have and the training rows lacked.
+// Each such level has its own code, and the known ones share 0. Apply cannot remove their effects.
+func (f Fitted) Unseen(samples *table.Frame) (codes [][]int) {
 	for _, confound := range f.confounds() {
-		indicators = append(indicators, confound.unseenIndicators(samples))
+		if confound.unseen(samples) != nil {
+			codes = append(codes, confound.unseenCodes(samples))
+		}
 	}
-	return indicators
+	return codes
+}
+
+// OnlyConfounds leaves out the stages that read nothing about the samples. It can no longer be applied.
+func (f Fitted) OnlyConfounds() Fitted {
+	return slices.DeleteFunc(slices.Clone(f), func(s Stage) bool { return s.effect().confounds == nil && s.effect().within == "" })
 }
 
 // Design has the confounds of some rows that the recipe has been applied to, as numbers. It is nil if there are none.

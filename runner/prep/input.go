@@ -15,11 +15,29 @@ import (
 // input is some rows of one view as they reach an operation, with all that is known of them.
 type input struct {
 	x *mat.Dense
+	// spare is set if nothing will read x again, so that a stage may overwrite it.
+	spare bool
 	// samples has at least the columns that the recipe declares, and may be nil if there are none.
 	samples *table.Frame
 	// raw has the same rows as they were read, and done the stages that made x of them.
 	raw  *mat.Dense
 	done Fitted
+}
+
+// eachRow returns x after a change to each of its rows, made in place if x is spare.
+func (in input) eachRow(change func(row []float64)) *mat.Dense {
+	n, p := in.x.Dims()
+	out := in.x
+	if !in.spare {
+		out = mat.NewDense(n, p, nil)
+	}
+	for i := range n {
+		if !in.spare {
+			copy(out.RawRowView(i), in.x.RawRowView(i))
+		}
+		change(out.RawRowView(i))
+	}
+	return out
 }
 
 // cells yields rows and columns.

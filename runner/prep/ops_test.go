@@ -105,7 +105,7 @@ func TestPCAWarnsOfTooFewComponents(t *testing.T) {
 }
 
 func TestManyComponentsAreUncorrelatedAndInOrder(t *testing.T) {
-	const count = 2*axesPerBlock + 3
+	const count = 67
 	random := numeric.NewRand(1, "components", 0)
 	x := mat.NewDense(100, 80, nil)
 	x.Apply(func(int, int, float64) float64 { return random.NormFloat64() }, x)

@@ -3,11 +3,14 @@ package prep
 import (
 	"fmt"
 	"math"
+	"slices"
 	"sync"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/ccaflow/ccaflow/runner/lists"
+	"github.com/ccaflow/ccaflow/runner/resample"
 	"github.com/ccaflow/ccaflow/sdk/numeric"
 )
 
@@ -47,13 +50,16 @@ func (op *PCA) Check() error {
 	return nil
 }
 
-func (op *PCA) learn(in input) (Stage, error) { return Start(in.x).learn(op, nil) }
+func (op *PCA) learn(in input) (Stage, error) {
+	stage, _, err := Start(in.x, ForModel).learn(op, in)
+	return stage, err
+}
 
 // learnFrom takes as axes the leading columns of V, where x - means = U S V'.
-func (op *PCA) learnFrom(basis *principalAxes) (Stage, error) {
+func (op *PCA) learnFrom(basis *principalAxes, purpose Purpose) (Stage, *mat.Dense, error) {
 	rank := basis.Rank()
 	if rank == 0 {
-		return nil, errAllConstant
+		return nil, nil, errAllConstant
 	}
 	count := int(min(op.Components, float64(rank)))
 	if op.Components < 1 {
@@ -63,45 +69,73 @@ func (op *PCA) learnFrom(basis *principalAxes) (Stage, error) {
 			count++
 		}
 	}
-	return &Projection{Means: basis.Means, Axes: basis.leading(count)}, nil
+	if purpose == ForResample {
+		return &implicitProjection{basis.Basis, basis.choose(0, count)}, basis.Scores(basis.choose(0, count)), nil
+	}
+	axes, signs := basis.leading(count)
+	stage := &Projection{Means: basis.Means, Axes: axes}
+	if purpose == ForModel {
+		return stage, nil, nil
+	}
+	scores := basis.Scores(basis.choose(0, count))
+	numeric.ScaleColumns(scores, signs)
+	return stage, scores, nil
 }
 
-// principalAxes works out each block of axes once. The blocks are fixed, so an axis has the same bits however many are wanted.
+// implicitProjection is a [Projection] whose axes are not formed, and so have any sign. It cannot be stored.
+type implicitProjection struct {
+	basis *numeric.Basis
+	// chosen has the coordinates of the axes.
+	chosen *mat.Dense
+}
+
+func (*implicitProjection) effect() effect { return effect{prefix: "PC"} }
+
+func (p *implicitProjection) width(in int) (int, bool) {
+	return p.chosen.RawMatrix().Cols, len(p.basis.Means) == in
+}
+
+func (p *implicitProjection) apply(in input) (*mat.Dense, error) {
+	return numeric.Mul(p.basis.Coordinates(in.x), p.chosen), nil
+}
+
+// principalAxes works out each axis once. An axis has the same bits whichever others come with it.
 type principalAxes struct {
 	*numeric.Basis
-	blocks []func() *mat.Dense
+	mutex sync.Mutex
+	// axes are the leading ones so far, each times its sign.
+	axes  *mat.Dense
+	signs []float64
 }
-
-const axesPerBlock = 32
 
 func newPrincipalAxes(x *mat.Dense) (*principalAxes, error) {
 	basis, err := numeric.NewBasis(x, true)
-	if err != nil {
-		return nil, err
-	}
-	p := &principalAxes{Basis: basis}
-	for first := 0; first < basis.Rank(); first += axesPerBlock {
-		p.blocks = append(p.blocks, sync.OnceValue(func() *mat.Dense {
-			count := min(axesPerBlock, basis.Rank()-first)
-			chosen := mat.NewDense(basis.Rank(), count, nil)
-			for d := range count {
-				chosen.Set(first+d, d, 1)
-			}
-			axes := basis.Expand(chosen)
-			numeric.ScaleColumns(axes, numeric.Signs(axes))
-			return axes
-		}))
-	}
-	return p, nil
+	return &principalAxes{Basis: basis}, err
 }
 
-func (p *principalAxes) leading(count int) *mat.Dense {
-	features := len(p.Means)
-	axes := mat.NewDense(features, count, nil)
-	for first := 0; first < count; first += axesPerBlock {
-		axes.Slice(0, features, first, count).(*mat.Dense).Copy(p.blocks[first/axesPerBlock]())
+// choose has the coordinates of the directions from first up to end.
+func (p *principalAxes) choose(first, end int) *mat.Dense {
+	chosen := mat.NewDense(p.Rank(), end-first, nil)
+	for d := first; d < end; d++ {
+		chosen.Set(d, d-first, 1)
 	}
-	return axes
+	return chosen
+}
+
+func (p *principalAxes) leading(count int) (axes *mat.Dense, signs []float64) {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	if count < len(p.signs) {
+		return numeric.Columns(p.axes, lists.Range(count)), p.signs[:count]
+	}
+	if count > len(p.signs) {
+		further := p.Expand(p.choose(len(p.signs), count))
+		signs = numeric.Signs(further)
+		numeric.ScaleColumns(further, signs)
+		p.axes = resample.SideBySide(p.axes, further)
+		p.signs = slices.Concat(p.signs, signs)
+	}
+	return p.axes, p.signs
 }
 
 func (op *PCA) shortfalls(learnt Stage, view string) []string {

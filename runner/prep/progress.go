@@ -14,51 +14,83 @@ import (
 type Progress struct {
 	Fitted Fitted
 	Rows   *mat.Dense
+	// Features are what [Recipe.OwnFeatures] would give, or nil if that takes further work.
+	Features *mat.Dense
 
-	raw   *mat.Dense
-	basis func() (*principalAxes, error)
+	raw     *mat.Dense
+	basis   func() (*principalAxes, error)
+	purpose Purpose
 }
+
+// Purpose says what will be asked of a learnt recipe.
+type Purpose int
+
+const (
+	// ForModel is all training rows, of which a saved model must give the very bits.
+	ForModel Purpose = iota
+	// ForFold is a recipe that is applied to test rows, and not saved.
+	ForFold
+	// ForResample is one that only takes weights back to the features.
+	ForResample
+)
 
 // decomposing is an operation that needs only the rows' principal directions, whatever its options.
 type decomposing interface {
-	learnFrom(*principalAxes) (Stage, error)
+	// learnFrom also gives the stage's rows, unless the purpose needs it to be applied.
+	learnFrom(*principalAxes, Purpose) (_ Stage, rows *mat.Dense, _ error)
 }
 
-// Start is rows before any operation.
-func Start(x *mat.Dense) *Progress { return newProgress(Fitted{}, x, x) }
+// Start is training rows before any operation.
+func Start(x *mat.Dense, purpose Purpose) *Progress {
+	p := newProgress(Fitted{}, x, x)
+	p.purpose = purpose
+	return p
+}
 
 func newProgress(fitted Fitted, rows, raw *mat.Dense) *Progress {
-	return &Progress{fitted, rows, raw, sync.OnceValues(func() (*principalAxes, error) { return newPrincipalAxes(rows) })}
+	basis := sync.OnceValues(func() (*principalAxes, error) { return newPrincipalAxes(rows) })
+	return &Progress{Fitted: fitted, Rows: rows, Features: rows, raw: raw, basis: basis}
 }
 
-// Learn learns further operations.
-func (p *Progress) Learn(ops Recipe, samples *table.Frame) (*Progress, error) {
+// Learn learns further operations. If the rows are spare, it may overwrite them.
+func (p *Progress) Learn(ops Recipe, samples *table.Frame, spare bool) (*Progress, error) {
 	for _, op := range ops {
-		var rows *mat.Dense
-		stage, err := p.learn(op, samples)
-		if err == nil {
-			rows, err = stage.apply(p.input(samples))
-		}
+		stage, rows, err := p.learn(op, input{x: p.Rows, spare: spare, samples: samples, raw: p.raw, done: p.Fitted})
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", op.Name(), p.Fitted.trace(err, p.raw))
 		}
-		p = newProgress(append(slices.Clip(p.Fitted), stage), rows, p.raw)
+		spare = spare || rows != p.Rows
+		next := newProgress(append(slices.Clip(p.Fitted), stage), rows, p.raw)
+		next.purpose = p.purpose
+		next.Features = p.featuresAfter(op, next)
+		p = next
 	}
 	return p, nil
 }
 
-func (p *Progress) input(samples *table.Frame) input {
-	return input{x: p.Rows, samples: samples, raw: p.raw, done: p.Fitted}
+func (p *Progress) learn(op Operation, in input) (stage Stage, rows *mat.Dense, err error) {
+	if shared, decomposes := op.(decomposing); decomposes {
+		var basis *principalAxes
+		if basis, err = p.basis(); err == nil {
+			stage, rows, err = shared.learnFrom(basis, p.purpose)
+		}
+	} else {
+		stage, err = op.learn(in)
+	}
+	if err == nil && rows == nil {
+		rows, err = stage.apply(in)
+	}
+	return stage, rows, err
 }
 
-func (p *Progress) learn(op Operation, samples *table.Frame) (Stage, error) {
-	shared, ok := op.(decomposing)
-	if !ok {
-		return op.learn(p.input(samples))
+// featuresAfter follows the rows until an operation makes new columns of them all.
+func (p *Progress) featuresAfter(op Operation, next *Progress) *mat.Dense {
+	before, projected := next.Fitted.SplitAtProjection()
+	switch {
+	case before.Reduces() || projected != nil && op.Traits().AppliesToDropped:
+		return nil
+	case projected != nil:
+		return p.Features
 	}
-	basis, err := p.basis()
-	if err != nil {
-		return nil, err
-	}
-	return shared.learnFrom(basis)
+	return next.Rows
 }

@@ -51,7 +51,7 @@ func (r Recipe) Covariates() []*Covariates {
 
 // Learn fits the recipe to training rows, and returns those rows as it leaves them.
 func (r Recipe) Learn(x *mat.Dense, samples *table.Frame) (Fitted, *mat.Dense, error) {
-	done, err := Start(x).Learn(r, samples)
+	done, err := Start(x, ForModel).Learn(r, samples, false)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -105,6 +105,9 @@ func (r Recipe) Compositional() bool {
 func (r Recipe) Linear() bool {
 	return !slices.ContainsFunc(r, func(op Operation) bool { return !op.Traits().Linear })
 }
+
+// ReadsRaw reports whether an operation may look at the rows as they were read, for their gaps or totals.
+func (r Recipe) ReadsRaw() bool { return !r.Linear() || len(r.UpToLastLog()) > 0 }
 
 // UpToLastLog returns the shortest start of the recipe that meets every [BadValue].
 func (r Recipe) UpToLastLog() Recipe {

@@ -53,11 +53,11 @@ func (op *refill) learn(in input) (Stage, error) {
 type Refilled struct{ Residual }
 
 func (r *Refilled) apply(in input) (*mat.Dense, error) {
-	design, err := r.Confounds.design(in)
+	design, err := newDesign(r.Confounds, in)
 	if err != nil {
 		return nil, err
 	}
-	residuals := r.subtract(in.x, design)
+	residuals := r.subtract(input{x: in.x}, design)
 	out := mat.DenseCopyOf(in.x)
 	for i, j := range in.guessed() {
 		out.Set(i, j, out.At(i, j)-residuals.At(i, j))

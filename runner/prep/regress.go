@@ -2,17 +2,14 @@ package prep
 
 import (
 	"errors"
-	"fmt"
+	"math"
 	"slices"
-	"strings"
-	"sync"
 
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/dustin/go-humanize/english"
 
 	"github.com/ccaflow/ccaflow/runner/lists"
-	"github.com/ccaflow/ccaflow/runner/resample"
 	"github.com/ccaflow/ccaflow/sdk/numeric"
 )
 
@@ -76,83 +73,49 @@ func (r *RegressOut) learn(in input) (Stage, error) {
 		return nil, err
 	}
 	x := in.observed()
-	complete := numeric.Finite(x)
+	residual := &Residual{Confounds: design.coding, Means: numeric.Means(x)}
+	complete := !slices.ContainsFunc(residual.Means, math.IsNaN)
 	if !complete {
-		span, err := design.span()
-		if err != nil {
+		if x, err = design.fillGaps(x); err != nil {
 			return nil, err
 		}
-		x = resample.FillGaps(x, span.Remove)
+		residual.Means = numeric.Means(x)
 	}
-	residual := &Residual{Confounds: design.coding, Means: numeric.Means(x)}
-	residual.Coefficients = design.leastSquares(x, residual.Means)
-	zeros := make([]float64, len(residual.Means))
-	noise := lists.Map(numeric.Norms(x, zeros), func(norm float64) float64 { return explained * norm })
-	if !complete {
-		numeric.Axpy(noise, explainedWithGaps, numeric.Norms(x, residual.Means))
+	if residual.Coefficients, err = design.leastSquares(x, residual.Means); err != nil {
+		return nil, err
 	}
-	for j, norm := range numeric.Norms(residual.subtract(x, design.x), zeros) {
-		if norm < noise[j] {
-			residual.Zeroed = append(residual.Zeroed, j)
-		}
-	}
+	residual.Zeroed = residual.explainedFeatures(x, design.design, complete)
 	return residual, nil
 }
 
-// decomposedDesign is all that a regression needs of the confounds.
-type decomposedDesign struct {
-	coding Confounds
-	x      *mat.Dense
-	basis  *numeric.Basis
-	span   func() (resample.Confounds, error)
-}
-
-// decompose does its work once for a table, which all views and permutations of a fold share. Totals are a view's own.
-func (r *RegressOut) decompose(in input) (*decomposedDesign, error) {
-	if r.Totals || in.samples == nil {
-		return r.newDesign(in)
+// explainedFeatures lists those of which only noise is left. Residuals cost a copy of the view,
+// so they are formed only for the features whose first one is that small.
+func (r *Residual) explainedFeatures(x *mat.Dense, d design, complete bool) (zeroed []int) {
+	n, p := x.Dims()
+	spreads := numeric.Norms(x, r.Means)
+	noise := make([]float64, p)
+	for j, spread := range spreads {
+		noise[j] = explained * math.Hypot(spread, math.Sqrt(float64(n))*r.Means[j])
+		if !complete {
+			noise[j] += explainedWithGaps * spread
+		}
 	}
-	key := [2]any{r, strings.Join(in.done.groupings(), "\n")}
-	known, ok := in.samples.Derived.Load(key)
-	if ok {
-		return known.(*decomposedDesign), nil
-	}
-	design, err := r.newDesign(in)
-	if err == nil {
-		in.samples.Derived.Store(key, design)
-	}
-	return design, err
-}
-
-func (r *RegressOut) newDesign(in input) (d *decomposedDesign, err error) {
-	d = &decomposedDesign{}
-	if d.coding, err = r.reads().coding(in); err != nil {
-		return nil, err
-	}
-	if d.x, err = d.coding.design(in); err != nil {
-		return nil, err
-	}
-	if d.basis, err = numeric.NewBasis(d.x, true); err != nil {
-		return nil, err
-	}
-	if n, _ := d.x.Dims(); d.basis.Rank() > max(0, n-3) {
-		return nil, fmt.Errorf("the confounds take %d of the %d rows' degrees of freedom and leave nothing to analyse; "+
-			"use fewer columns or fewer levels, and give dates as numbers", d.basis.Rank()+1, n)
-	}
-	design := d.x
-	d.span = sync.OnceValues(func() (resample.Confounds, error) { return resample.NewConfounds(design) })
-	return d, nil
-}
-
-// leastSquares returns the minimum-norm coefficients of the centred x on the centred
-// design U S V', which are V S⁻¹ U' (x - means), or nil if the design is all zero.
-func (d *decomposedDesign) leastSquares(x *mat.Dense, means []float64) *mat.Dense {
-	if d.basis.Rank() == 0 {
+	first := r.subtract(input{x: numeric.Rows(x, []int{0})}, d.firstRow()).RawRowView(0)
+	suspects := slices.DeleteFunc(lists.Range(p), func(j int) bool { return !(math.Abs(first[j]) < noise[j]) })
+	if len(suspects) == 0 {
 		return nil
 	}
-	projected := numeric.CenteredCross(x, means, d.basis.U())
-	numeric.ScaleColumns(projected, numeric.Reciprocals(1, d.basis.Values))
-	return d.basis.Expand(mat.DenseCopyOf(projected.T()))
+	own := Residual{Means: lists.Pick(r.Means, suspects)}
+	if r.Coefficients != nil {
+		own.Coefficients = numeric.Columns(r.Coefficients, suspects)
+	}
+	residuals := own.subtract(input{x: numeric.Columns(x, suspects), spare: true}, d)
+	for at, norm := range numeric.Norms(residuals, make([]float64, len(suspects))) {
+		if norm < noise[suspects[at]] {
+			zeroed = append(zeroed, suspects[at])
+		}
+	}
+	return zeroed
 }
 
 // Residual subtracts the means and the confounds' part, and zeroes some features. A gap stays one, and a guess at a gap becomes 0.
@@ -168,9 +131,8 @@ type Residual struct {
 func (r *Residual) effect() effect { return effect{sameColumns: true, confounds: r.Confounds} }
 
 func (r *Residual) width(in int) (int, bool) {
-	columns := 0
+	columns := r.Confounds.width()
 	for _, confound := range r.Confounds {
-		columns += len(confound.Means)
 		if len(confound.Means) != max(len(confound.Levels), 1) {
 			return in, false
 		}
@@ -182,21 +144,21 @@ func (r *Residual) width(in int) (int, bool) {
 }
 
 func (r *Residual) apply(in input) (*mat.Dense, error) {
-	design, err := r.Confounds.design(in)
+	design, err := newDesign(r.Confounds, in)
 	if err != nil {
 		return nil, err
 	}
-	residuals := r.subtract(in.x, design)
+	residuals := r.subtract(in, design)
 	for i, j := range in.guessed() {
 		residuals.Set(i, j, 0)
 	}
 	return residuals, nil
 }
 
-func (r *Residual) subtract(x, design *mat.Dense) *mat.Dense {
-	out := numeric.Centered(x, r.Means)
+func (r *Residual) subtract(in input, d design) *mat.Dense {
+	out := in.eachRow(func(row []float64) { numeric.Axpy(row, -1, r.Means) })
 	if r.Coefficients != nil {
-		out.Sub(out, numeric.Mul(design, r.Coefficients))
+		d.subtract(out, r.Coefficients)
 	}
 	n, _ := out.Dims()
 	for i := range n {

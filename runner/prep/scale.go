@@ -113,19 +113,10 @@ func (a *Affine) width(in int) (int, bool) {
 }
 
 func (a *Affine) apply(in input) (*mat.Dense, error) {
-	if a.Factor == nil {
-		return numeric.Centered(in.x, a.Shift), nil
-	}
-	n, p := in.x.Dims()
-	out := mat.NewDense(n, p, nil)
-	// Slicing to p spares the inner loop its bounds checks.
-	shifts := a.Shift[:p]
-	factors := a.Factor[:p]
-	for i := range n {
-		to := out.RawRowView(i)[:p]
-		for j, v := range in.x.RawRowView(i)[:p] {
-			to[j] = (v - shifts[j]) * factors[j]
+	return in.eachRow(func(row []float64) {
+		numeric.Axpy(row, -1, a.Shift)
+		if a.Factor != nil {
+			numeric.ScaleColumns(mat.NewDense(1, len(row), row), a.Factor)
 		}
-	}
-	return out, nil
+	}), nil
 }

@@ -14,7 +14,7 @@ import (
 // Stage is one learnt operation: a pointer to a struct. Saved models hold it,
 // so its key and the names of its fields are a file format.
 type Stage interface {
-	// apply maps any rows, which it must not change.
+	// apply maps any rows, which it must not change unless they are spare.
 	apply(in input) (*mat.Dense, error)
 	// width returns the number of columns that come out, and whether the stage
 	// fits so many coming in. A stored stage that fits must be safe to apply.

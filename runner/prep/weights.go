@@ -48,6 +48,15 @@ func (f Fitted) OwnWeights(weights *mat.Dense, p int) *mat.Dense {
 	return spreadRows(weights, before.Origins(p), p)
 }
 
+// RawWeights are weights on the p features that enter, and give the same scores up to a constant and the confounds' part.
+// They are nil if a stage is not linear, or the stages do not fit those features.
+func (f Fitted) RawWeights(weights *mat.Dense, p int) *mat.Dense {
+	if !f.Fits(p) || len(f.Names(make([]string, p))) != weights.RawMatrix().Rows {
+		return nil
+	}
+	return f.pullBack(weights, p)
+}
+
 // pullBack gives A W, where the stages map a row x of so many columns to x A plus a term that is free of x.
 func (f Fitted) pullBack(weights *mat.Dense, in int) *mat.Dense {
 	if len(f) == 0 {
@@ -61,6 +70,8 @@ func (f Fitted) pullBack(weights *mat.Dense, in int) *mat.Dense {
 	switch stage := f[0].(type) {
 	case *Projection:
 		return numeric.Mul(stage.Axes, weights)
+	case *implicitProjection:
+		return stage.basis.Expand(numeric.Mul(stage.chosen, weights))
 	case *Residual:
 		weights = mat.DenseCopyOf(weights)
 		for _, j := range stage.Zeroed {

@@ -2,6 +2,8 @@ package resample
 
 import (
 	"errors"
+	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
@@ -34,6 +36,11 @@ func (c Confounds) Count() int {
 		return 0
 	}
 	return c.basis.RawMatrix().Cols
+}
+
+// WithIntercept has an orthonormal basis of the intercept and the confounds, in so many rows.
+func (c Confounds) WithIntercept(rows int) *mat.Dense {
+	return SideBySide(mat.NewDense(rows, 1, slices.Repeat([]float64{1 / math.Sqrt(float64(rows))}, rows)), c.basis)
 }
 
 // Remove returns the residuals (I - Q Q')(x - means), for the orthonormal basis Q,

@@ -100,6 +100,14 @@ func (p *Permuter) Given() bool { return p.exchange.Table != nil }
 // KeepsFolds reports whether rows move only inside strata, and so never leave their folds.
 func (p *Permuter) KeepsFolds() bool { return p.exchange.Strata != nil }
 
+// Strata lists the rows of each, and is nil unless the permuter keeps the folds.
+func (p *Permuter) Strata() [][]int {
+	if !p.KeepsFolds() {
+		return nil
+	}
+	return Members(p.exchange.Strata)
+}
+
 // alike sorts blocks into pools by their size and by any strata.
 func alike(blocks [][]int, strata []int) [][][]int {
 	pools := map[[2]int][][]int{}

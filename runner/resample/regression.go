@@ -1,6 +1,9 @@
 package resample
 
 import (
+	"math"
+
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/ccaflow/ccaflow/sdk/numeric"
@@ -23,6 +26,15 @@ func (c Confounds) Regression(fold Fold) (*Regression, error) {
 		return &Regression{}, err
 	}
 	return &Regression{basis.U(), numeric.ScaleRows(basis.Project(numeric.Rows(c.basis, fold.Test)), numeric.Reciprocals(1, basis.Values))}, nil
+}
+
+// Leaves reports whether the regression would take no more than rounding from standardised training rows.
+func (r *Regression) Leaves(train *mat.Dense) bool {
+	if r.train == nil {
+		return true
+	}
+	along := numeric.CrossProduct(r.train, nil, train, nil).RawMatrix().Data
+	return floats.Norm(along, math.Inf(1)) <= 1e-10*math.Sqrt(float64(train.RawMatrix().Rows))
 }
 
 // Residuals takes from the test rows' values what the training rows' slopes predict. It leaves the intercept.

@@ -36,7 +36,7 @@ func newTheil(c Confounds, n int, groups [][]int) (*theil, error) {
 	rows := lists.Range(n)
 	basis := t.reflected(c.basis)
 	if groups == nil {
-		basis = SideBySide(mat.NewDense(n, 1, slices.Repeat([]float64{1 / math.Sqrt(float64(n))}, n)), basis)
+		basis = c.WithIntercept(n)
 	} else {
 		rows = nil
 		for _, group := range groups {

@@ -27,7 +27,7 @@ type toyStep struct {
 func (s *toyStep) run(ctx context.Context, w *local.Runner) error {
 	for from := 0; from < 15; from += 5 {
 		err := w.Run(ctx, work.Series{
-			Units: 5, Fits: 1, Batch: 5,
+			Units: 5, Fits: []int{1}, Batch: 5,
 			ID:   func(unit int) string { return digest.Of(s.salt, from+unit) },
 			New:  func() any { return new(int) },
 			Take: func(unit int, _ any) { s.taken = append(s.taken, from+unit) },

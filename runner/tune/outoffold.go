@@ -48,12 +48,14 @@ func CrossValidate(ctx context.Context, s fit.Session, p fit.Pipeline, folds []r
 
 func (p *Plan) covering() []*fit.Split { return p.Splits()[:resample.Covering(p.Folds)] }
 
-// KeepFolds spares [Plan.AddTestScores] the work on the folds that the search has done. Searched recipes would be too many to keep.
+// KeepFolds spares [Plan.AddTestScores] the work on the folds that the search has done. That is one preparation of each, so it
+// is done only if they take a small part of the store's budget. Searched recipes would be too many to keep.
 func (p *Plan) KeepFolds(s fit.Session) (_ fit.Session, release func()) {
-	if len(p.Strategy.ranges) > 0 {
+	const part = 4
+	if len(p.Strategy.ranges) > 0 || !s.HasRoomFor(part*len(p.covering())) {
 		return s, func() {}
 	}
-	return s.Keeping(len(p.covering()))
+	return s.Keeping()
 }
 
 // AddTestScores gives the winner's final fit its out-of-fold scores, unless a fold fails.

@@ -19,8 +19,8 @@ type Series struct {
 	Units int
 	// ID is a digest of all that a unit's value depends on.
 	ID func(unit int) string
-	// Fits is the number of fits in one unit.
-	Fits int
+	// Fits has the number of fits in each unit. It starts again after its last.
+	Fits []int
 	// Batch is the most units for one call of Compute, where they are spread over cores.
 	Batch int
 	// Together, if above 1, is the length of each run of units that share work, and so belong in one batch.
@@ -36,6 +36,17 @@ type Series struct {
 	Take func(unit int, value any)
 	// Release, if set, frees the set-up once nothing more will be computed.
 	Release func()
+}
+
+// FitsOf counts those of one unit.
+func (s Series) FitsOf(unit int) int { return s.Fits[unit%len(s.Fits)] }
+
+// AllFits counts those of all units, which are a multiple of the entries of Fits.
+func (s Series) AllFits() (count int) {
+	for _, fits := range s.Fits {
+		count += fits * (s.Units / len(s.Fits))
+	}
+	return count
 }
 
 type spareCoresKey struct{}

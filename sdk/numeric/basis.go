@@ -22,6 +22,7 @@ type Basis struct {
 	gram  *mat.SymDense // of the centred columns; nil for wide or uncentred views
 	// gramSuffices says that products of columns lose no direction to rounding.
 	gramSuffices bool
+	repeats      *repeats // nil unless X is wide, and has equal rows
 }
 
 // NewBasis decomposes x, about its column means if center is set. Ordinary data
@@ -44,12 +45,17 @@ func newBasis(x *mat.Dense, center bool, gram *mat.SymDense) (*Basis, error) {
 	if center {
 		b.Means, limit = Means(x), n-1
 	}
-	gramOf := Gram
 	if p > n {
-		gramOf = RowGram
+		b.repeats = findRepeats(x)
 	}
-	if gram == nil {
-		gram = gramOf(x, b.Means)
+	switch {
+	case b.repeats != nil:
+		gram = b.repeats.gram(x, b.Means)
+		limit -= n - len(b.repeats.distinct)
+	case p > n:
+		gram = RowGram(x, b.Means)
+	case gram == nil:
+		gram = Gram(x, b.Means)
 	}
 	if err := b.decompose(gram, limit); err != nil {
 		return nil, err
@@ -58,6 +64,14 @@ func newBasis(x *mat.Dense, center bool, gram *mat.SymDense) (*Basis, error) {
 		b.gram = nil // correlations need products about the means
 	}
 	return b, nil
+}
+
+// Rotated returns the basis of the view's coordinates U diag(Values), which does not keep X.
+func (b *Basis) Rotated() *Basis {
+	u := b.U()
+	x := mat.DenseCopyOf(u)
+	ScaleColumns(x, b.Values)
+	return &Basis{Means: make([]float64, b.Rank()), Values: b.Values, x: x, u: func() *mat.Dense { return u }}
 }
 
 // Rank returns the number of directions.
@@ -109,6 +123,14 @@ func (b *Basis) CrossFrom(other *Basis, scatter func() *mat.Dense) *mat.Dense {
 	return cross
 }
 
+// Along returns U'z. On a tall view it does not form U.
+func (b *Basis) Along(z *mat.Dense) *mat.Dense {
+	if b.q == nil {
+		return CrossProduct(b.U(), nil, z, nil)
+	}
+	return ScaleRows(CrossProduct(b.q, nil, CenteredCross(b.x, b.Means, z), nil), Reciprocals(1, b.Values))
+}
+
 // Project returns the coordinates Q'(rows - Means)' of further rows, a column for each.
 func (b *Basis) Project(rows *mat.Dense) *mat.Dense {
 	if b.q != nil {
@@ -116,6 +138,14 @@ func (b *Basis) Project(rows *mat.Dense) *mat.Dense {
 	}
 	products := multiplyFactors(kernel.Whole, rowFactor(b.x, b.Means), rowFactor(rows, b.Means))
 	return ScaleRows(Mul(b.U().T(), products), Reciprocals(1, b.Values))
+}
+
+// Coordinates is the transpose of [Basis.Project].
+func (b *Basis) Coordinates(rows *mat.Dense) *mat.Dense {
+	if b.q != nil {
+		return CenteredMul(rows, b.Means, b.q)
+	}
+	return mat.DenseCopyOf(b.Project(rows).T())
 }
 
 // Scores returns (X - Means) Q a for coordinates a (rank x k).
@@ -142,7 +172,11 @@ func (b *Basis) Expand(a *mat.Dense) *mat.Dense {
 	if b.q != nil {
 		return Mul(b.q, a)
 	}
-	return CenteredCross(b.x, b.Means, Mul(b.U(), ScaleRows(mat.DenseCopyOf(a), Reciprocals(1, b.Values))))
+	duals := Mul(b.U(), ScaleRows(mat.DenseCopyOf(a), Reciprocals(1, b.Values)))
+	if b.repeats != nil {
+		return b.repeats.cross(b.x, b.Means, duals)
+	}
+	return CenteredCross(b.x, b.Means, duals)
 }
 
 // Loadings returns each feature's correlation with the scores (X - Means) Q a.

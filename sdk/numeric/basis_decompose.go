@@ -46,6 +46,9 @@ func (b *Basis) decomposeWide(gram *mat.SymDense, limit int) error {
 	if err != nil {
 		return err
 	}
+	if b.repeats != nil {
+		rows = b.repeats.spread(rows)
+	}
 	rank := min(limit, trusted(values))
 	if rank == limit || b.restIsNull(values, rank, func() []float64 {
 		rest := CenteredCross(b.x, b.Means, mat.DenseCopyOf(rowRange(rows, rank, n).T()))

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -227,5 +228,24 @@ func BenchmarkNewBasis(b *testing.B) {
 			}
 			b.Run("mixed units", basis)
 		})
+	}
+}
+
+func TestRepeatedRowsOfAWideViewAreDecomposedAsAnyOthers(t *testing.T) {
+	random := NewRand(1, "repeats", 0)
+	distinct := mat.NewDense(7, 1500, nil)
+	distinct.Apply(func(int, int, float64) float64 { return 3 + random.NormFloat64() }, distinct)
+	x := Rows(distinct, []int{0, 1, 1, 2, 3, 0, 4, 5, 6, 1})
+	for center, rank := range map[bool]int{true: 6, false: 7} {
+		basis, err := NewBasis(x, center)
+		if err != nil || basis.Rank() != rank || basis.repeats == nil {
+			t.Fatalf("centring %t: rank %d, error %v", center, basis.Rank(), err)
+		}
+		identity := mat.DenseCopyOf(mat.NewDiagDense(rank, slices.Repeat([]float64{1}, rank)))
+		q := basis.Expand(identity)
+		if !mat.EqualApprox(Mul(basis.Scores(identity), q.T()), Centered(x, basis.Means), 1e-9) ||
+			!mat.EqualApprox(Gram(q, nil), identity, 1e-9) || !mat.EqualApprox(Gram(basis.U(), nil), identity, 1e-9) {
+			t.Errorf("centring %t: that is not the SVD", center)
+		}
 	}
 }

@@ -38,7 +38,7 @@ func topEigenPenalised(a *mat.SymDense, k int, size float64) ([]float64, *mat.De
 // preconditioner. It fills the lower triangle of a's storage.
 func davidson(a *mat.SymDense, k int, preconditioner []float64, steps int) ([]float64, *mat.Dense) {
 	order := a.SymmetricDim()
-	whole := mirrored(a)
+	whole := mirrored(a.RawSymmetric())
 	// Spare vectors keep a close neighbour of the k-th from slowing it.
 	width := k + 2
 	capacity := 12 * width
@@ -107,18 +107,4 @@ func appendOrthonormal(basis *mat.Dense, size int, candidates *mat.Dense) int {
 		}
 	}
 	return size
-}
-
-// mirrored fills the lower triangle of a's storage, and returns the whole.
-func mirrored(a *mat.SymDense) *mat.Dense {
-	const band = 32
-	n, data := a.SymmetricDim(), a.RawSymmetric().Data
-	for from := 0; from < n; from += band {
-		for j := from + 1; j < n; j++ {
-			for i := from; i < min(from+band, j); i++ {
-				data[j*n+i] = data[i*n+j]
-			}
-		}
-	}
-	return mat.NewDense(n, n, data)
 }

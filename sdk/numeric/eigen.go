@@ -42,16 +42,36 @@ func eigenRows(a *mat.SymDense, k int) (values []float64, rows *mat.Dense, err e
 	if err != nil {
 		return nil, nil, err
 	}
+	// Lanczos may spend about what the direct method costs, which then takes over.
 	if order >= 800 && k <= order/50 {
-		// Lanczos may spend about what the direct method costs, which then takes over.
 		apply := func(dst, x []float64) { blas64.Symv(1, work, unitStride(x), 0, unitStride(dst)) }
 		values, rows, err = newLanczos(apply, order, order).top(context.Background(), k)
+	} else if order >= 200 && k == 1 {
+		values, rows = firstEigen(work)
 	}
 	if rows == nil {
 		values, rows, err = tridiagonalize(work).top(k)
 	}
 	floats.Scale(scale, values)
 	return values, rows, err
+}
+
+// firstEigen returns nil if it takes too long. It fills the lower triangle of a's storage.
+func firstEigen(a blas64.Symmetric) ([]float64, *mat.Dense) {
+	whole := mirrored(a)
+	rows := make([]int, a.N)
+	for i := range rows {
+		rows[i] = i
+	}
+	found := TopEigenOfMany(func(x *mat.Dense, _ []int) *mat.Dense {
+		product := mat.NewDense(1, a.N, nil)
+		DotRows(product.RawRowView(0), whole, rows, x.RawRowView(0))
+		return product
+	}, 1, a.N, 1, a.N)[0]
+	if found == nil {
+		return nil, nil
+	}
+	return found.Values, found.Rows
 }
 
 func checkWanted(k, available int) error {

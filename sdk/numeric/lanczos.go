@@ -88,10 +88,7 @@ func (l *lanczos) top(ctx context.Context, k int) (values []float64, rows *mat.D
 	return values, rows, nil
 }
 
-// tolerance is the residual at which an eigenpair counts as found.
-func (l *lanczos) tolerance(value float64) float64 {
-	return max(1e-12*math.Abs(value), 16*roundoff*l.norm)
-}
+func (l *lanczos) tolerance(value float64) float64 { return residualTolerance(value, l.norm) }
 
 // converge returns the k largest eigenpairs orthogonal to the first locked rows
 // of the basis. Those clearly below bar are found only roughly.

@@ -105,6 +105,11 @@ func CenteredCross(x *mat.Dense, means []float64, z *mat.Dense) *mat.Dense {
 	return multiplyFactors(kernel.Whole, columnFactor(x, means, nil), columnFactor(z, nil, nil))
 }
 
+// CenteredCrossOver is CenteredCross for some rows of X, of which Z has one each.
+func CenteredCrossOver(x *mat.Dense, means []float64, rows []int, z *mat.Dense) *mat.Dense {
+	return multiplyFactors(kernel.Whole, columnFactor(x, means, rows), columnFactor(z, nil, nil))
+}
+
 // productFactor is a matrix seen as count vectors of one length.
 type productFactor struct {
 	kernel.Operand
@@ -144,17 +149,25 @@ func multiplyFactors(part kernel.Part, a, b productFactor) *mat.Dense {
 }
 
 func selfProduct(f productFactor) *mat.SymDense {
-	n, data := f.count, multiplyFactors(kernel.Upper, f, f).RawMatrix().Data
-	// Mirroring a band of rows at a time uses each cache line whole.
+	product := mat.NewSymDense(f.count, multiplyFactors(kernel.Upper, f, f).RawMatrix().Data)
+	mirrored(product.RawSymmetric())
+	return product
+}
+
+// mirrored fills the lower triangle of a's storage, and returns the whole.
+func mirrored(a blas64.Symmetric) *mat.Dense {
+	// A band of rows at a time uses each cache line whole.
 	const band = 8
-	for from := 0; from < n; from += band {
-		for j := from + 1; j < n; j++ {
+	for from := 0; from < a.N; from += band {
+		for j := from + 1; j < a.N; j++ {
 			for i := from; i < min(from+band, j); i++ {
-				data[j*n+i] = data[i*n+j]
+				a.Data[j*a.Stride+i] = a.Data[i*a.Stride+j]
 			}
 		}
 	}
-	return mat.NewSymDense(n, data)
+	whole := &mat.Dense{}
+	whole.SetRawMatrix(blas64.General{Rows: a.N, Cols: a.N, Stride: a.Stride, Data: a.Data})
+	return whole
 }
 
 func requireShape(ok bool) {

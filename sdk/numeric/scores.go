@@ -2,6 +2,7 @@ package numeric
 
 import (
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/mat"
 
@@ -63,17 +64,14 @@ func Loadings(x, scores *mat.Dense) *mat.Dense {
 // the first decides.
 func Signs(loadings *mat.Dense) []float64 {
 	p, k := loadings.Dims()
-	signs := make([]float64, k)
-	for d := range signs {
-		var largest float64
-		for j := range p {
-			if v := loadings.At(j, d); math.Abs(v) > math.Abs(largest)*(1+1e-9) {
-				largest = v
+	signs := slices.Repeat([]float64{1}, k)
+	bars := make([]float64, k)
+	for j := range p {
+		for d, v := range loadings.RawRowView(j) {
+			if math.Abs(v) > bars[d] {
+				bars[d] = math.Abs(v) * (1 + 1e-9)
+				signs[d] = math.Copysign(1, v)
 			}
-		}
-		signs[d] = 1
-		if largest < 0 {
-			signs[d] = -1
 		}
 	}
 	return signs

@@ -10,11 +10,12 @@
 package wire
 
 import (
-	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
-	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
 	reflect "reflect"
 	sync "sync"
 	unsafe "unsafe"
+
+	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
+	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
 )
 
 const (
@@ -159,8 +160,11 @@ type Spec struct {
 	MayBeLinear bool `protobuf:"varint,13,opt,name=may_be_linear,json=mayBeLinear,proto3" json:"may_be_linear,omitempty"`
 	// Every view has annotations. It cannot go with solves.
 	TakesAnnotations bool `protobuf:"varint,14,opt,name=takes_annotations,json=takesAnnotations,proto3" json:"takes_annotations,omitempty"`
-	unknownFields    protoimpl.UnknownFields
-	sizeCache        protoimpl.SizeCache
+	// With solves: the dimensions are MCCA's, at the parameter c or, without one, at this
+	// shrinkage. The runner may then solve the permutations of a test itself.
+	Ridge         *float64 `protobuf:"fixed64,15,opt,name=ridge,proto3,oneof" json:"ridge,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Spec) Reset() {
@@ -289,6 +293,13 @@ func (x *Spec) GetTakesAnnotations() bool {
 		return x.TakesAnnotations
 	}
 	return false
+}
+
+func (x *Spec) GetRidge() float64 {
+	if x != nil && x.Ridge != nil {
+		return *x.Ridge
+	}
+	return 0
 }
 
 type Param struct {
@@ -2329,7 +2340,7 @@ const file_plugin_proto_rawDesc = "" +
 	"estimators\x18\x02 \x03(\v2\x17.ccaflow.plugin.v1.SpecR\n" +
 	"estimators\x12\x1a\n" +
 	"\bidentity\x18\x03 \x01(\tR\bidentity\x12\x16\n" +
-	"\x06serial\x18\x04 \x01(\bR\x06serial\"\xc6\x03\n" +
+	"\x06serial\x18\x04 \x01(\bR\x06serial\"\xeb\x03\n" +
 	"\x04Spec\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
 	"\asummary\x18\x02 \x01(\tR\asummary\x12\x1a\n" +
@@ -2345,7 +2356,9 @@ const file_plugin_proto_rawDesc = "" +
 	"\rtakes_outcome\x18\v \x01(\bR\ftakesOutcome\x12\x14\n" +
 	"\x05title\x18\f \x01(\tR\x05title\x12\"\n" +
 	"\rmay_be_linear\x18\r \x01(\bR\vmayBeLinear\x12+\n" +
-	"\x11takes_annotations\x18\x0e \x01(\bR\x10takesAnnotations\"\xc2\x03\n" +
+	"\x11takes_annotations\x18\x0e \x01(\bR\x10takesAnnotations\x12\x19\n" +
+	"\x05ridge\x18\x0f \x01(\x01H\x00R\x05ridge\x88\x01\x01B\b\n" +
+	"\x06_ridge\"\xc2\x03\n" +
 	"\x05Param\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x12\n" +
 	"\x04type\x18\x02 \x01(\tR\x04type\x12\x12\n" +
@@ -2621,6 +2634,7 @@ func file_plugin_proto_init() {
 	if File_plugin_proto != nil {
 		return
 	}
+	file_plugin_proto_msgTypes[2].OneofWrappers = []any{}
 	file_plugin_proto_msgTypes[3].OneofWrappers = []any{}
 	file_plugin_proto_msgTypes[4].OneofWrappers = []any{
 		(*Value_Integer)(nil),

@@ -12,6 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/ccaflow/ccaflow/internal/heap"
 	"github.com/ccaflow/ccaflow/runner/console"
 	"github.com/ccaflow/ccaflow/runner/work"
 	"github.com/ccaflow/ccaflow/runner/workflow"
@@ -34,7 +35,10 @@ type app struct {
 	console        *console.Console
 }
 
-func main() { os.Exit(execute()) }
+func main() {
+	heap.Tighten()
+	os.Exit(execute())
+}
 
 func execute() int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)

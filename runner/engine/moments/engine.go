@@ -25,8 +25,8 @@ type Engine struct {
 }
 
 // Load implements [fit.Engine]. Nothing is decomposed until a task needs it.
-func (e Engine) Load(view *fit.PreparedView, _ bool) (fit.Loaded, error) {
-	return load(view, e.PoolFrom), nil
+func (e Engine) Load(view *fit.PreparedView, use fit.Use) (fit.Loaded, error) {
+	return load(view, use, e.PoolFrom), nil
 }
 
 // Fit implements [fit.Engine].

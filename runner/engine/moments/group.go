@@ -4,7 +4,6 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/ccaflow/ccaflow/runner/fit"
-	"github.com/ccaflow/ccaflow/sdk/numeric"
 )
 
 // groupColumns is enough for a product to run at full speed.
@@ -51,12 +50,12 @@ func (g *group) flush() error {
 }
 
 func (g *group) scoreTestRows(view int, a *axes) {
-	if a.test == nil {
+	if a.testScores == nil {
 		return
 	}
 	coordinates := mat.NewDense(a.Rank(), g.columns, nil)
 	g.eachPart(coordinates, func(s *solved, part *mat.Dense) { part.Copy(s.Coordinates[view]) })
-	scores := numeric.CrossProduct(a.test, nil, coordinates, nil)
+	scores := a.testScores(coordinates)
 	g.eachPart(scores, func(s *solved, part *mat.Dense) { s.tested = append(s.tested, mat.DenseCopyOf(part)) })
 }
 

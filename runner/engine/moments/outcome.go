@@ -50,7 +50,7 @@ func (s solved) outcome(want fit.Want) (*fit.Result, error) {
 		if needScores {
 			o.Train = append(o.Train, s.task.Shuffle(i).Apply(s.trainScores(i, v, model)))
 		}
-		if v.test != nil {
+		if v.tested {
 			o.Test = append(o.Test, s.testScores(i, v, model))
 		}
 	}

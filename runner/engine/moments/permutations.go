@@ -47,7 +47,7 @@ func permutationsOf(task fit.Task) *permutations {
 	newest, key := newestOf(views)
 	return fit.Memoize(&newest.permutations, [2]any{key, task.Features != nil}, func() *permutations {
 		p := &permutations{
-			rows:     views[0].train.RawMatrix().Rows,
+			rows:     views[0].rows,
 			views:    lists.Map(views, func(v *view) *decomposition { return v.decomposition }),
 			features: task.Features,
 		}

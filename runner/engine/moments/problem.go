@@ -58,7 +58,7 @@ func sameShuffles(a, b fit.Task) bool {
 // asStored pairs the views' rows as they are.
 func asStored(names []string, views []*view) problem {
 	parts := lists.Map(views, func(v *view) *decomposition { return v.decomposition })
-	return onceEach(newProblem(names, views[0].train.RawMatrix().Rows, parts, func(r *reduction, i, j int) *mat.Dense {
+	return onceEach(newProblem(names, views[0].rows, parts, func(r *reduction, i, j int) *mat.Dense {
 		if scatter := parts[i].pooled.scatter(parts[j].pooled, r.centred); scatter != nil {
 			return r.axes[i].CrossFrom(r.axes[j].Basis, func() *mat.Dense { return scatter })
 		}
@@ -106,9 +106,8 @@ func crossValues(task fit.Task) (values int) {
 	}
 	earlier := 0
 	for _, v := range viewsOf(task) {
-		rank := min(v.train.RawMatrix().Rows, v.train.RawMatrix().Cols)
-		values += earlier * rank
-		earlier += rank
+		values += earlier * v.rank
+		earlier += v.rank
 	}
 	return values
 }

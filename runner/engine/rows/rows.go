@@ -25,11 +25,11 @@ type view struct {
 }
 
 // Load implements [fit.Engine]. The plugin keeps what it prepares from a reused view.
-func (e Engine) Load(from *fit.PreparedView, reused bool) (_ fit.Loaded, err error) {
+func (e Engine) Load(from *fit.PreparedView, use fit.Use) (_ fit.Loaded, err error) {
 	send := func(x *mat.Dense) (matrix *host.Matrix) {
 		switch {
 		case x == nil || err != nil:
-		case reused:
+		case use.Reused:
 			matrix, err = e.Share(x)
 		default:
 			matrix = host.Transient(x)

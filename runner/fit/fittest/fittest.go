@@ -28,7 +28,7 @@ func (view) Release() {}
 func (v view) Bytes() int64 { return fit.Bytes(v.Train, v.Test) }
 
 // Load implements [fit.Engine].
-func (*Oracle) Load(v *fit.PreparedView, _ bool) (fit.Loaded, error) { return view{v}, nil }
+func (*Oracle) Load(v *fit.PreparedView, _ fit.Use) (fit.Loaded, error) { return view{v}, nil }
 
 // Fit implements [fit.Engine].
 func (o *Oracle) Fit(ctx context.Context, batch fit.Batch, each func(int, *fit.Result) error) error {

@@ -118,7 +118,7 @@ func (r *Runner) Run(ctx context.Context, all ...work.Series) error {
 		taking sync.Mutex
 	)
 	for _, series := range all {
-		r.Progress.Expect(series.Units * series.Fits)
+		r.Progress.Expect(series.AllFits())
 		r.asked = append(r.asked, asked{series.Units, series.ID})
 		missing := r.takeCached(ctx, series)
 		if missing != nil {
@@ -164,8 +164,8 @@ func (r *Runner) take(series work.Series, rec record, stored []byte, missing []i
 	values := rec.decode(stored, series.New)
 	for i, value := range values {
 		series.Take(rec.first+i, value)
-		r.FitsReused.Add(int64(series.Fits))
-		r.Progress.Reused(series.Fits)
+		r.FitsReused.Add(int64(series.FitsOf(rec.first + i)))
+		r.Progress.Reused(series.FitsOf(rec.first + i))
 	}
 	if values != nil {
 		return missing
@@ -199,8 +199,8 @@ func (r *Runner) job(series work.Series, units []int, taking *sync.Mutex) Job {
 			if err := results.Decode(encoded, value); err != nil {
 				return err
 			}
-			r.FitsRun.Add(int64(series.Fits))
-			r.Progress.Done(series.Fits)
+			r.FitsRun.Add(int64(series.FitsOf(unit)))
+			r.Progress.Done(series.FitsOf(unit))
 			taking.Lock()
 			series.Take(unit, value)
 			taking.Unlock()

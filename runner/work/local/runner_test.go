@@ -45,7 +45,7 @@ type squares struct {
 func newSquares(units int) *squares {
 	s := &squares{}
 	s.Series = work.Series{
-		Units: units, Fits: 2, Batch: 7,
+		Units: units, Fits: []int{2}, Batch: 7,
 		ID:  func(unit int) string { return digest.Of(unit) },
 		New: func() any { return new(int) },
 		Compute: func(ctx context.Context, units []int, emit func(int, any) error) (err error) {
