@@ -69,15 +69,9 @@ PEERS ?= bin/tools/conda-peers
 bench: build $(PEERS) bench-tests
 	PATH="$(abspath $(PEERS))/bin:$$PATH" python bench/race.py $(RACE_FLAGS)
 
-# The default test after a search, against the first release. For example, TEST_FLAGS='--only wide --views a.csv b.csv'.
-RELEASE := bin/tools/release/bin/ccaflow
-bench-tests: build $(PEERS) $(RELEASE)
-	PATH="$(abspath $(PEERS))/bin:$$PATH" python bench/tuned.py $(RELEASE) $(TEST_FLAGS)
-
-$(RELEASE):
-	mkdir -p bin/tools/release
-	git archive 5e5f180 | tar -x -C bin/tools/release
-	$(MAKE) -C bin/tools/release build
+# For example, STUDY_FLAGS='--only pls omics --whole'.
+bench-tests: build $(PEERS)
+	PATH="$(abspath $(PEERS))/bin:$$PATH" python bench/studies.py $(STUDY_FLAGS)
 
 $(PEERS):
 	micromamba create -q -y -p $@ --override-channels -c conda-forge \

@@ -64,7 +64,6 @@ RACES = {
     "splines": Workload((20_000, 30, 30), fit("GAMCCA", 3), python("splines"), 1e-6),
     "tall": Workload((100_000, 500, 500), RIDGE, python("tall")),
     "auto": Workload(MEDIUM, search(10, 1) | test(50, "auto"), python("auto")),
-    "default": Workload(MEDIUM, RIDGE | test(1000, "auto")),
     "long-grid": Workload(MEDIUM, search(10, 100)),
     "long-sparse": Workload((150, 200, 184), fit("PMDCCA", 1, tau=0.3) | test(3000, features=False)),
 }
@@ -117,9 +116,9 @@ def workplace(work: Workload) -> Iterator[Path]:
 
 
 def resident(pid: int | str) -> float:
-    """The megabytes of a process and its descendants together, mapped files included."""
+    """The megabytes of a process and its descendants together. Pages that they share count once."""
     try:
-        own = int(Path(f"/proc/{pid}/statm").read_text().split()[1]) * os.sysconf("SC_PAGESIZE") / 1e6
+        own = sum(map(int, re.findall(r"^Pss: +(\d+)", Path(f"/proc/{pid}/smaps_rollup").read_text(), re.M))) / 976.6
         lists = [path.read_text().split() for path in Path(f"/proc/{pid}/task").glob("*/children")]
     except OSError:
         return 0
@@ -130,6 +129,31 @@ class Run(NamedTuple):
     seconds: float
     megabytes: float
     output: str
+    # The most megabytes that ccaflow expected any step to need, or 0.
+    estimate: float
+
+
+def estimate_in(log: str) -> float:
+    found = re.findall(r"memory: about ([\d.]+) ([MG])iB", log)
+    return max((float(size) * 2 ** {"M": 20, "G": 30}[unit] / 1e6 for size, unit in found), default=0)
+
+
+MISJUDGED: list[str] = []
+
+
+def check_estimate(name: str, run: Run) -> None:
+    """Note an estimate of memory that is not within a factor of 1.5 of the peak."""
+    if not 1 / 1.5 <= run.estimate / run.megabytes <= 1.5:
+        MISJUDGED.append(f"{name}: estimated {run.estimate:.0f} MB, and took {run.megabytes:.0f}")
+
+
+def finish() -> None:
+    if MISJUDGED:
+        sys.exit("\n".join(MISJUDGED))
+
+
+def duration(seconds: float) -> str:
+    return f"{seconds:.0f} s" if seconds < 100 else f"{seconds / 60:.1f} min"
 
 
 def measure(command: list[str], folder: Path, cores: list[int], watched: bool = False) -> Run:
@@ -147,13 +171,13 @@ def measure(command: list[str], folder: Path, cores: list[int], watched: bool = 
     ended.set()
     if process.returncode:
         sys.exit(f"{command} failed:\n{log}")
-    return Run(time.perf_counter() - start, max(sizes), output)
+    return Run(time.perf_counter() - start, max(sizes), output, estimate_in(log))
 
 
 def ours(folder: Path, cores: list[int], watched: bool = False, program: Path = ROOT / "bin/ccaflow") -> Run:
     """Run the workflow with a cold cache, into a folder named by its first core."""
     shutil.rmtree(own := folder / str(cores[0]), ignore_errors=True)
-    flags = ["--out", str(own / "results"), "--cache", str(own / "cache")]
+    flags = ["--out", str(own / "results"), "--cache", str(own / "cache"), *["-v"] * watched]
     return measure([str(program), "run", "flow.yaml", *flags], folder, cores, watched)
 
 
@@ -190,7 +214,8 @@ def race(name: str, repeats: int) -> None:
             limits.append(2 * seconds / side_by_side(folder))
             if work.peer:
                 peers.append(measure(work.peer, folder, CORES[:1]).seconds)
-        own = cost(alone, ours(folder, CORES[:1], watched=True))
+        check_estimate(name, watched := ours(folder, CORES[:1], watched=True))
+        own = cost(alone, watched)
         against = f"| {own} |"
         if work.peer:
             compare(folder, work, peer := measure(work.peer, folder, CORES[:1], watched=True))
@@ -227,7 +252,9 @@ def tenfold(repeats: int) -> None:
         costs = []
         for work in pair:
             with workplace(work) as folder:
-                costs.append(np.median([ours(folder, CORES[:1], watched=True)[:2] for _ in range(repeats)], axis=0))
+                runs = [ours(folder, CORES[:1], watched=True) for _ in range(repeats)]
+            check_estimate(f"{name}, {work.shape}", runs[0])
+            costs.append(np.median([run[:2] for run in runs], axis=0))
         print(f"| {name} |", " | ".join(f"{growth:.1f}" for growth in costs[1] / costs[0]), "|", flush=True)
 
 
@@ -269,6 +296,7 @@ def main() -> None:
         race(name, options.repeats)
     for name in filter(TABLES.__contains__, options.only):
         TABLES[name](options.repeats)
+    finish()
 
 
 if __name__ == "__main__":

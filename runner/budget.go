@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -15,8 +16,13 @@ import (
 	"github.com/ccaflow/ccaflow/runner/work/local"
 )
 
-// programBytes is what ccaflow and a plugin take with no data.
-const programBytes = 48 << 20
+// programBytes is what ccaflow and a plugin take with little data, garbage included.
+const programBytes = 80 << 20
+
+// MemoryLimit returns a stated limit in bytes or, for 0, the lesser of [table.MemoryLimit] and a Slurm job's allocation.
+func MemoryLimit(stated int64) int64 {
+	return cmp.Or(stated, min(int64(table.MemoryLimit()), slurmMemory()))
+}
 
 // Budget holds a study's steps to a limit on memory.
 type Budget struct {
@@ -28,18 +34,17 @@ type Budget struct {
 	memory   *local.Memory
 }
 
-// NewBudget takes a limit in bytes, or 0 for the lesser of [table.MemoryLimit] and a Slurm job's allocation.
+// NewBudget takes a limit as [MemoryLimit] does.
 func NewBudget(study *Study, limit int64) *Budget {
-	b := &Budget{limit: limit, origin: "--memory allows", resident: programBytes}
+	b := &Budget{limit: MemoryLimit(limit), origin: "--memory allows", resident: programBytes}
 	if limit == 0 {
-		b.limit = min(int64(table.MemoryLimit()), slurmMemory())
 		b.origin = "this machine or job has"
 	}
 	for _, data := range study.Data {
 		b.resident += data.Bytes()
 	}
 	b.memory = local.NewMemory(max(0, b.limit-b.resident))
-	// The estimates are of live data, and the heap would otherwise grow to twice that. The rest is for plugins.
+	// The rest is for plugins.
 	if os.Getenv("GOMEMLIMIT") == "" {
 		debug.SetMemoryLimit(max(b.limit/4*3, b.resident))
 	}

@@ -45,8 +45,8 @@ var Identity = sync.OnceValues(func() (string, error) {
 	return fmt.Sprintf("%x", hash.Sum(nil)), err
 })
 
-// Load reads the workflow's data and checks the steps against it.
-func Load(ctx context.Context, flow *workflow.Workflow, version string, jobs int, log zerolog.Logger) (*Study, error) {
+// Load reads the workflow's data and checks the steps against it. memory is as for [MemoryLimit].
+func Load(ctx context.Context, flow *workflow.Workflow, version string, jobs int, memory int64, log zerolog.Logger) (*Study, error) {
 	go Identity() //nolint:errcheck // Started early to overlap with reading; checked below.
 
 	study := &Study{Flow: flow, Data: map[string]*step.Data{}}
@@ -64,6 +64,7 @@ func Load(ctx context.Context, flow *workflow.Workflow, version string, jobs int
 		}
 		logReading(log.With().Str("step", data.Name).Logger(), set)
 		study.Data[data.Name] = step.NewData(set, jobs)
+		study.Data[data.Name].MemoryLimit = MemoryLimit(memory)
 	}
 	if problems != nil {
 		return nil, problems

@@ -24,8 +24,9 @@ type Bar struct {
 	step    string
 	started time.Time
 
-	total, computed, reused atomic.Int64
-	pace                    Pace
+	// begun counts the fits of the series so far, and announced those of all, if they are known.
+	begun, announced, computed, reused atomic.Int64
+	pace                               Pace
 
 	// The console's lock guards these.
 	timer *time.Timer
@@ -46,9 +47,12 @@ func (c *Console) Start(step string) *Bar {
 	return b
 }
 
-// Expect adds a series of fits to the total.
+// Announce gives the number of fits in all series.
+func (b *Bar) Announce(fits int) { b.announced.Store(int64(fits)) }
+
+// Expect begins a series of fits.
 func (b *Bar) Expect(fits int) {
-	b.total.Add(int64(fits))
+	b.begun.Add(int64(fits))
 	b.pace.Restart()
 }
 
@@ -70,7 +74,7 @@ func (b *Bar) Finish() {
 
 func (b *Bar) counts() (finished, total int64) {
 	finished = b.computed.Load() + b.reused.Load()
-	return finished, max(finished, b.total.Load())
+	return finished, max(finished, b.begun.Load(), b.announced.Load())
 }
 
 // status is the count and, once there is a rate, the time left.
@@ -80,9 +84,14 @@ func (b *Bar) status() string {
 		return "running for " + time.Since(b.started).Round(time.Second).String()
 	}
 	text := fmt.Sprintf("%d/%d fits", finished, total)
-	left, known := b.pace.TimeFor(int(total - finished))
-	if known && finished < total {
+	// The rate says nothing of later series, whose fits are of another kind.
+	begun := b.begun.Load()
+	left, known := b.pace.TimeFor(int(begun - finished))
+	if known && finished < begun {
 		text += fmt.Sprintf(", %s left", max(time.Second, left.Round(time.Second)))
+		if begun < total {
+			text += " in this part"
+		}
 	}
 	return text
 }

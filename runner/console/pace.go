@@ -10,8 +10,8 @@ import (
 type Pace struct {
 	mutex       sync.Mutex
 	first, last time.Time
-	// fits are those that ended after the first.
-	fits int
+	// fits are those that ended after the first and up to the last, and pending those since.
+	fits, pending int
 }
 
 // Restart forgets the fits so far, so that the pause before the next does not count.
@@ -20,19 +20,23 @@ func (p *Pace) Restart() {
 	defer p.mutex.Unlock()
 	p.first = time.Time{}
 	p.last = time.Time{}
-	p.fits = 0
+	p.fits, p.pending = 0, 0
 }
 
-// Add counts fits that have just ended.
+// Add counts fits that have just ended. A batch's all end at once, so the rate is taken from the start of one such burst to that of another.
 func (p *Pace) Add(fits int, now time.Time) {
+	const burst = 250 * time.Millisecond
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
-	p.last = now
 	if p.first.IsZero() {
-		p.first = now
+		p.first, p.last = now, now
 		return
 	}
-	p.fits += fits
+	p.pending += fits
+	if now.Sub(p.last) >= burst {
+		p.fits += p.pending
+		p.last, p.pending = now, 0
+	}
 }
 
 // TimeFor returns the time that further fits should take, once enough have been seen to tell.

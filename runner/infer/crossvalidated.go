@@ -44,14 +44,9 @@ func (CrossValidated) Measure(ctx context.Context, in Input) (*Evidence, error) 
 	if err != nil {
 		return nil, err
 	}
-	fits, err := observeFolds(ctx, in, link.studyOf(in.Pipeline), linear.observing(), search.Splits())
+	fits, fitted, err := observeFolds(ctx, in, link.studyOf(in.Pipeline), linear.observing(), search.Splits())
 	if err != nil {
 		return nil, err
-	}
-	// Folds have fewer rows than the model, and may not allow all of its dimensions.
-	fitted := len(fits)
-	for fits[fitted-1].failure() != "" {
-		fitted--
 	}
 	whole := fits[fitted-1]
 	found := testRows{
@@ -84,21 +79,35 @@ func (CrossValidated) Measure(ctx context.Context, in Input) (*Evidence, error) 
 	return e, nil
 }
 
-// observeFolds fits the model's own settings to the unshuffled folds: with one dimension, with two, and so on.
-func observeFolds(ctx context.Context, in Input, study *adjusted, s fit.Session, splits []*fit.Split) ([]foldFits, error) {
+// observeFolds fits the model's own settings to the unshuffled folds: with one dimension, with two, and so on. Folds have
+// fewer rows than the model, and may not allow all of its dimensions, so it also counts those that they do.
+func observeFolds(ctx context.Context, in Input, study *adjusted, s fit.Session, splits []*fit.Split) (fits []foldFits, fitted int, err error) {
 	pipelines := lists.Map(lists.Range(in.dimensions()), func(d int) fit.Pipeline { return in.Pipeline.WithDimensions(d + 1) })
-	fits, err := study.crossValidate(ctx, s, pipelines, splits, in.Features)
-	if err != nil {
-		return nil, err
+	withTrain := 0
+	if in.Features {
+		withTrain = len(pipelines)
 	}
-	failure := fits[0].failure()
-	switch {
-	case failure == "":
-		return fits, nil
-	case in.Training.Within():
-		return nil, fmt.Errorf("cross-validating the differences within blocks: %s; if a view varies only between blocks, use exchange: whole", failure)
+	if fits, err = study.crossValidate(ctx, s, pipelines, splits, withTrain); err != nil {
+		return nil, 0, err
 	}
-	return nil, fmt.Errorf("cross-validating the model: %s", failure)
+	switch failure := fits[0].failure(); {
+	case failure != "" && in.Training.Within():
+		return nil, 0, fmt.Errorf("cross-validating the differences within blocks: %s; if a view varies only between blocks, use exchange: whole", failure)
+	case failure != "":
+		return nil, 0, fmt.Errorf("cross-validating the model: %s", failure)
+	}
+	fitted = len(fits)
+	for fits[fitted-1].failure() != "" {
+		fitted--
+	}
+	if fitted < withTrain {
+		again, err := study.crossValidate(ctx, s, pipelines[fitted-1:fitted], splits, fitted)
+		if err != nil {
+			return nil, 0, err
+		}
+		fits[fitted-1] = again[0]
+	}
+	return fits, fitted, nil
 }
 
 // normalFloor is 1 - Φ(z/√2). Folds train on each other's test rows, which about doubles the variance of z. A

@@ -132,11 +132,7 @@ type featureProducts struct {
 }
 
 func (s *Scheme) featureProducts(x *mat.Dense) featureProducts {
-	f := featureProducts{x: s.centredResiduals(x)}
-	if units := resample.Members(s.units); len(units) < s.Rows {
-		f.blocks = units
-	}
-	return f
+	return featureProducts{s.centredResiduals(x), s.largerUnits}
 }
 
 // featureGroups yields each with the place of its first feature.

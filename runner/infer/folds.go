@@ -26,19 +26,20 @@ type foldFits struct {
 // adjustedScores is the [fit.Statistic] of a fold in the cv test.
 type adjustedScores struct {
 	// study follows from the key of its rows.
-	study     *adjusted `digest:"-"`
-	withTrain bool
+	study *adjusted `digest:"-"`
+	// withTrain is the number of dimensions at which the training scores are kept too, or 0.
+	withTrain int
 }
 
 func (a adjustedScores) Want() fit.Want {
-	return fit.Want{Scores: a.withTrain || a.study.scoresKeepConfounds}
+	return fit.Want{Scores: a.withTrain > 0 || a.study.scoresKeepConfounds}
 }
 
 func (a adjustedScores) Of(result *fit.Result) (scores fit.FoldScores, err error) {
 	if result.Failure != "" {
 		return fit.FoldScores{Failure: result.Failure}, nil
 	}
-	if a.withTrain {
+	if a.withTrain == result.Test[0].RawMatrix().Cols {
 		scores.Train = result.Train
 	}
 	scores.Test, err = a.study.testScores(result)
@@ -46,7 +47,7 @@ func (a adjustedScores) Of(result *fit.Result) (scores fit.FoldScores, err error
 }
 
 // crossValidate fits each pipeline to each split of s, which has the study's rows.
-func (a *adjusted) crossValidate(ctx context.Context, s fit.Session, pipelines []fit.Pipeline, splits []*fit.Split, withTrain bool) ([]foldFits, error) {
+func (a *adjusted) crossValidate(ctx context.Context, s fit.Session, pipelines []fit.Pipeline, splits []*fit.Split, withTrain int) ([]foldFits, error) {
 	all, err := fit.Tabulate(ctx, s, lists.Map(pipelines, a.rest), splits, adjustedScores{a, withTrain})
 	return lists.Map(all, func(scores []fit.FoldScores) foldFits { return foldFits{splits, scores} }), err
 }

@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/ccaflow/ccaflow/runner/dataset"
+	"github.com/ccaflow/ccaflow/runner/fit"
 	"github.com/ccaflow/ccaflow/runner/lists"
 	"github.com/ccaflow/ccaflow/runner/prep"
 	"github.com/ccaflow/ccaflow/runner/resample"
@@ -36,18 +37,15 @@ type allowance struct {
 	span resample.Confounds
 	// nuisance is what all rows lose. tested is the same for the rows whose confounds are known, which alone add terms.
 	nuisance, tested nuisance
-	// units has a code for each row, as [resample.Exchange.Units] says.
-	units []int
+	// units has a code for each row, as [resample.Exchange.Units] says. largerUnits lists the rows of each, and is nil if each is one row.
+	units       []int
+	largerUnits [][]int
 }
 
 // NewScheme allows for what the recipes read about some rows, in the views that those have. Without recipes it needs no rows.
 func NewScheme(exchange resample.Exchange, views int, recipes []prep.Recipe, rows *dataset.Rows) (s *Scheme, err error) {
 	s = &Scheme{Exchange: exchange, recipes: recipes}
-	var absorbing []int
-	if s.Within() {
-		absorbing = s.Blocks
-	}
-	if s.confounding, err = newConfounding(recipes, rows, absorbing); err != nil {
+	if s.confounding, err = newConfounding(recipes, rows, absorbing(exchange)); err != nil {
 		return nil, err
 	}
 	groups := s.groups
@@ -61,6 +59,9 @@ func NewScheme(exchange resample.Exchange, views int, recipes []prep.Recipe, row
 		s.Blocks = groups // Rows that are centred together can trade places only with each other.
 	}
 	s.units = s.Units()
+	if members := resample.Members(s.units); len(members) < s.Rows {
+		s.largerUnits = members
+	}
 	if s.span, err = resample.NewConfounds(s.designs...); err != nil {
 		return nil, err
 	}
@@ -82,6 +83,25 @@ func NewScheme(exchange resample.Exchange, views int, recipes []prep.Recipe, row
 	s.plain = s.Plain(views)
 	s.theil, err = s.Permuter(slices.Repeat([]resample.Confounds{s.span}, views))
 	return s, err
+}
+
+// ConfoundColumns counts those that [NewScheme] would form as numbers, without forming them.
+func ConfoundColumns(exchange resample.Exchange, recipes []prep.Recipe, rows *dataset.Rows) (count int) {
+	for _, covariates := range fit.Covariates(recipes) {
+		within := covariates.Within(rows.Samples, absorbing(exchange))
+		for _, size := range within.Sizes(rows.Samples) {
+			count += size
+		}
+	}
+	return count
+}
+
+// absorbing returns the blocks whose means a test takes out, or nil.
+func absorbing(exchange resample.Exchange) []int {
+	if !exchange.Within() {
+		return nil
+	}
+	return exchange.Blocks
 }
 
 // permuter is the one that gives a method's p-values.

@@ -89,6 +89,22 @@ func (c *Covariates) HasLevels(samples *table.Frame, name string) bool {
 	return err == nil && (column.Numbers == nil || slices.Contains(categorical, column))
 }
 
+// Sizes has the number of design columns for each confound. A grouping has none.
+func (c *Covariates) Sizes(samples *table.Frame) (sizes []int) {
+	if c.grouping {
+		return nil
+	}
+	sizes = slices.Repeat([]int{1}, len(c.Columns)+len(c.Squares))
+	for i, name := range c.Columns {
+		if c.HasLevels(samples, name) {
+			column, _ := samples.LabelsAsWritten(name) // HasLevels has found it.
+			_, labels := levelsOf(column)
+			sizes[i] = len(labels)
+		}
+	}
+	return sizes
+}
+
 // Imputed lists the samples that lack one of the columns.
 func (c *Covariates) Imputed(samples *table.Frame) []int { return lacking(samples, c.Columns) }
 

@@ -93,7 +93,7 @@ func (f *Frame) cross(rows []int, z *mat.Dense) *mat.Dense {
 // columns into weights on the frame's features, or gives nil. If the view is tall, and the frame gives its U to rounding, U is not kept.
 // The frame may be nil.
 func (f *Frame) Directions(basis *numeric.Basis, rows []int, pullBack func(*mat.Dense) *mat.Dense) *Directions {
-	if f == nil || basis.Rank() == 0 || 3*f.width() > len(rows) || len(f.means()) > 2*basis.Rank() {
+	if f == nil || basis.Rank() == 0 || 3*f.width() > len(rows) || f.width() > 2*basis.Rank()+32 {
 		return NewDirections(basis, len(rows))
 	}
 	weights := f.express(basis, rows, pullBack)

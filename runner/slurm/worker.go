@@ -114,7 +114,7 @@ func (s *submission) restore(ctx context.Context, earlier known, version string,
 	if err != nil {
 		return nil, nil, err
 	}
-	study, err := runner.Load(ctx, flow, version, s.CPUs, out.Log)
+	study, err := runner.Load(ctx, flow, version, s.CPUs, 0, out.Log)
 	if err != nil {
 		return nil, nil, err
 	}

@@ -21,6 +21,8 @@ const (
 	// plentyOfRows leaves a holdout enough rows for a test of fair power.
 	plentyOfRows = 300
 	heldOut      = 0.25
+	// enoughPermutations is the least to which repeated folds may lower their number.
+	enoughPermutations = 199
 )
 
 // permutationCounts make the smallest p-value a round number.
@@ -30,7 +32,11 @@ var permutationCounts = []int{999, 499, 199, 99}
 type plan struct {
 	dimensions int
 	// folds is 0 if the rows cannot be cross-validated.
-	folds     int
+	folds int
+	// repeats is 1 unless fits are cheap.
+	repeats int
+	// kept has the number of features that top_variance leaves of each view, or 0 for all.
+	kept      []int
 	wide      bool
 	shrinkage []float64
 	holdout   float64
@@ -53,19 +59,21 @@ func (p *plan) planForDepth(data *dataset.Dataset) {
 
 func planFor(rows int, widths []int) *plan {
 	// A winner at 0 or 1 is at no edge, since there is nothing beyond.
-	p := &plan{shrinkage: []float64{0, 0.01, 0.1, 0.5, 0.9, 1}, wide: 2*slices.Max(widths) > rows}
-	if p.wide {
-		p.shrinkage = []float64{0.01, 0.1, 0.5, 0.9, 0.99, 1}
-	}
+	p := &plan{shrinkage: []float64{0, 0.01, 0.1, 0.5, 0.9, 1}, repeats: 1}
 	p.dimensions = min(max(rows/6, 1), mostDimensions)
 	p.folds, _ = infer.Folds(rows, rows, p.dimensions)
+	widths = p.filter(rows, widths)
+	if p.wide = 2*slices.Max(widths) > rows; p.wide {
+		p.shrinkage = []float64{0.01, 0.1, 0.5, 0.9, 0.99, 1}
+	}
 	if rows < 4 {
 		return p
 	}
-	search := float64(p.folds+1) * fitSeconds(rows, widths, len(p.shrinkage))
+	// The overall test is one more candidate.
+	search := float64(p.folds+1) * permutationSeconds(rows, widths, len(p.shrinkage)+1)
 	if rows >= plentyOfRows && search*float64(permutationCounts[0]) > budget {
 		// Only the test of features refits.
-		refit := fitSeconds(rows, widths, 1)
+		refit := permutationSeconds(rows, widths, 1)
 		p.holdout = heldOut
 		p.permutations = affordable(refit)
 		p.skipFeatures = refit*float64(p.permutations) > budget
@@ -74,8 +82,29 @@ func planFor(rows int, widths []int) *plan {
 		}
 		return p
 	}
-	p.permutations = affordable(search)
+	// Repeats make a weak dimension less of a lottery, which is worth more than the smallest p-values.
+	if repeats := infer.Repeats(rows, rows, p.folds); p.folds > 0 && float64(repeats*enoughPermutations)*search <= budget {
+		p.repeats = repeats
+	}
+	p.permutations = affordable(float64(p.repeats) * search)
 	return p
+}
+
+// filter keeps fewer of the features, if to decompose the folds would take too long. It returns the widths that are left.
+func (p *plan) filter(rows int, widths []int) []int {
+	p.kept = make([]int, len(widths))
+	left := slices.Clone(widths)
+	for _, most := range []int{5000, 2000, 1000} {
+		if float64(p.folds+1)*decomposeSeconds(rows, left) <= budget/2 {
+			break
+		}
+		for v, width := range widths {
+			if width > most {
+				p.kept[v], left[v] = most, most
+			}
+		}
+	}
+	return left
 }
 
 func affordable(seconds float64) (count int) {
@@ -87,15 +116,30 @@ func affordable(seconds float64) (count int) {
 	return count
 }
 
-// fitSeconds roughly predicts the time to fit some candidates to the same rows.
-// It uses no clock, so that the same files always give the same workflow.
-func fitSeconds(rows int, widths []int, candidates int) float64 {
-	var cells, ranks, decompose float64
+// decomposeSeconds and permutationSeconds roughly predict the times of one fold.
+// They use no clock, so that the same files always give the same workflow.
+func decomposeSeconds(rows int, widths []int) (seconds float64) {
 	for _, width := range widths {
-		size, rank := float64(rows)*float64(width), float64(min(rows, width))
-		cells, ranks, decompose = cells+size, ranks+rank, decompose+size*rank+10*rank*rank*rank
+		cells, rank := float64(rows)*float64(width), float64(min(rows, width))
+		seconds += 5e-11*cells*rank + 4e-10*rank*rank*rank + 1e-8*cells
 	}
-	return 2e-10*decompose + 2e-8*cells + float64(candidates)*(1e-4+2e-8*ranks*ranks+3e-9*cells)
+	return seconds
+}
+
+// permutationSeconds is for some candidates. From 100 rows, permutations share each fold's decomposition.
+func permutationSeconds(rows int, widths []int, candidates int) float64 {
+	const sharedFrom = 100
+	var ranks, pairs float64
+	for _, width := range widths {
+		rank := float64(min(rows, width))
+		pairs += ranks * rank
+		ranks += rank
+	}
+	seconds := 5e-11*float64(rows)*pairs + float64(candidates)*(3e-5+1e-7*float64(rows)+8e-9*pairs)
+	if rows < sharedFrom {
+		seconds += decomposeSeconds(rows, widths)
+	}
+	return seconds
 }
 
 // fitRanks lowers the dimensions to what every view has in every fold. It

@@ -49,6 +49,10 @@ func (s *study) operations(p *plan) (ops []draftedOp) {
 		"these look like counts or amounts, whose largest would otherwise dominate")
 	add(&prep.RegressOut{Totals: true}, "totals: true, ", func(v int) bool { return p.totals[v] },
 		"zeros still follow each sample's depth, which alone could link the views")
+	if count := slices.Max(p.kept); count > 0 {
+		add(&prep.TopVariance{Count: count}, fmt.Sprintf("count: %d, ", count), func(v int) bool { return p.kept[v] > 0 },
+			"with this many samples, all the features would take long; raise the count if you can wait")
+	}
 	missing := 0
 	for v := range s.views {
 		missing += s.data.Missing(v)

@@ -1,6 +1,7 @@
 package starter
 
 import (
+	"cmp"
 	"fmt"
 	"path/filepath"
 	"regexp"
@@ -135,7 +136,12 @@ func (w *page) model(s *study, p *plan) {
 	w.line("    params: {latent_dimensions: %d}%s", p.dimensions, remark(p.dimensions < mostDimensions, "these rows and features support no more"))
 	w.line("    param_grid: {c: %s}%s", list(p.shrinkage, func(c float64) string { return fmt.Sprint(c) }),
 		remark(p.wide, "never 0, as a view has many features for its rows"))
-	w.line("    cv: %d%s", p.folds, remark(p.folds < 5, "few folds, so that each has enough rows to test"))
+	few := remark(p.folds < 5, "few folds, so that each has enough rows to test")
+	if p.repeats > 1 {
+		w.line("    cv: {folds: %d, repeats: %d}%s", p.folds, p.repeats, cmp.Or(few, "  # repeated, so that a weak dimension does not hang on one split"))
+	} else {
+		w.line("    cv: %d%s", p.folds, few)
+	}
 	w.line("  model:\n    type: fit\n    input: tuned")
 }
 

@@ -22,6 +22,8 @@ type Data struct {
 	*fit.Data
 	// TrainHashes and HoldoutHashes have an entry per view.
 	TrainHashes, HoldoutHashes []cache.Digest
+	// MemoryLimit is the run's, in bytes.
+	MemoryLimit int64
 	// evidence holds that of related rows, by recipes and outcome.
 	evidence *fit.Memo
 }
@@ -52,9 +54,10 @@ func hashViews(set *dataset.Dataset, rows *dataset.Rows, jobs int) []cache.Diges
 // Identity is what stands for the data in the key of a step that holds them. [Source.Describe] has the rest.
 func (d *Data) Identity() any { return d.TrainHashes }
 
-// Bytes is roughly the memory of the views, with the names of their rows and columns.
+// Bytes is roughly the memory of the views, with the names of their rows and columns and the table of samples.
 func (d *Data) Bytes() (total int64) {
-	const number, name = 8, 32
+	// A cell is text, and the collector leaves room for garbage in proportion to those.
+	const number, name, cell = 8, 32, 96
 	rows := d.Train.Len()
 	if d.Holdout != nil {
 		rows += d.Holdout.Len()
@@ -62,18 +65,27 @@ func (d *Data) Bytes() (total int64) {
 	for _, view := range d.Views {
 		total += int64(len(view.Features)) * (number*int64(rows) + name)
 	}
-	return total + int64(rows)*name
+	columns := 1
+	if d.Train.Samples != nil {
+		columns += len(d.Train.Samples.Columns)
+	}
+	return total + int64(rows*columns)*cell
 }
 
 // WithTarget returns the data set with an outcome.
 func (d *Data) WithTarget(target *readout.Target) (*Data, error) {
 	data, err := d.Data.WithTarget(target, d.Dataset)
-	return &Data{data, d.TrainHashes, d.HoldoutHashes, d.evidence}, err
+	return d.with(data), err
+}
+
+func (d Data) with(data *fit.Data) *Data {
+	d.Data = data
+	return &d
 }
 
 // Annotated returns the data set for a model that takes annotations.
 func (d *Data) Annotated() *Data {
-	return &Data{d.Data.Annotated(), d.TrainHashes, d.HoldoutHashes, d.evidence}
+	return d.with(d.Data.Annotated())
 }
 
 // WithCohort returns the data set with another's samples as its held-out rows.
@@ -83,7 +95,9 @@ func (d *Data) WithCohort(other *Data, matchIDs string) (*Data, error) {
 		return nil, err
 	}
 	data, err := d.Data.WithTarget(d.Target, set)
-	return &Data{data, d.TrainHashes, hashViews(set, set.Holdout, 1), d.evidence}, err
+	joined := d.with(data)
+	joined.HoldoutHashes = hashViews(set, set.Holdout, 1)
+	return joined, err
 }
 
 // Source is a data set with a recipe for each view. The recipe is not applied

@@ -4,9 +4,13 @@ import (
 	"cmp"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/ccaflow/ccaflow/runner/fit"
+	"github.com/ccaflow/ccaflow/runner/lists"
 	"github.com/ccaflow/ccaflow/runner/prep"
 	"github.com/ccaflow/ccaflow/runner/step"
+	"github.com/ccaflow/ccaflow/runner/table"
 	"github.com/ccaflow/ccaflow/runner/work/local"
 	"github.com/ccaflow/ccaflow/sdk"
 )
@@ -16,10 +20,15 @@ import (
 type footprint struct {
 	// raw and preprocessed are those of all views, and fitted those that an estimator sees, with a recipe or without.
 	raw, preprocessed, fitted float64
-	// working is what a recipe or the estimator takes while it learns.
-	working float64
-	// loadings and scores are the sizes of those tables, over all views.
+	// working is what a recipe or the estimator takes while it learns, and stored what the recipes keep.
+	working, stored float64
+	// loadings and scores are the sizes of those tables, over all views. An outcome's predictions count as scores.
 	loadings, scores float64
+	// rotated is the size of the views' coordinates along their principal directions, and tall that of the views with more rows than columns.
+	// directions counts the features' loadings on those.
+	rotated, tall, directions float64
+	// inPlace is set if a split's recipes overwrite its rows.
+	inPlace bool
 }
 
 // footprintOf takes a pipeline without an estimator for its recipes alone.
@@ -27,15 +36,21 @@ func footprintOf(data *step.Data, p fit.Pipeline) (f footprint) {
 	rows := float64(data.Train.Len())
 	widths := make([]float64, len(p.Recipes))
 	features := 0.0
+	f.inPlace = true
 	for view, recipe := range p.Recipes {
 		columns := float64(len(data.Views[view].Features))
-		var working float64
-		widths[view], working = recipeFootprint(recipe, rows, columns)
+		own := recipeFootprint(recipe, data.Train.Samples, rows, columns)
+		widths[view] = own.width
 		features += columns
-		f.fitted += rows * widths[view]
-		f.working = max(f.working, working)
-		if len(recipe) > 0 {
-			f.preprocessed += rows * widths[view]
+		f.fitted += rows * own.width
+		f.working = max(f.working, own.working)
+		f.stored += own.stored
+		f.preprocessed += own.kept
+		f.inPlace = f.inPlace && !recipe.ReadsRaw()
+		f.rotated += rows * min(rows, own.width)
+		f.directions += columns * min(rows, own.width)
+		if own.width < rows/3 {
+			f.tall += rows * own.width
 		}
 	}
 	f.raw = rows * features
@@ -44,30 +59,54 @@ func footprintOf(data *step.Data, p fit.Pipeline) (f footprint) {
 		f.working = max(f.working, estimatorFootprint(p, rows, widths))
 		f.loadings = features * k
 		f.scores = rows * float64(len(widths)) * k
+		if data.Target != nil {
+			f.scores += rows * float64(len(data.Target.Classes))
+		}
 	}
 	return f
 }
 
-// recipeFootprint returns the most columns that a recipe can give, and the numbers that it works with.
-func recipeFootprint(recipe prep.Recipe, rows, columns float64) (width, working float64) {
-	width = columns
+// recipeNumbers are one view's. width is the most columns that its recipe can give, and kept the rows that it leaves.
+type recipeNumbers struct{ width, kept, working, stored float64 }
+
+func recipeFootprint(recipe prep.Recipe, samples *table.Frame, rows, columns float64) (n recipeNumbers) {
+	n.width = columns
 	for i, op := range recipe {
-		if i > 0 {
-			working = max(working, rows*width) // The last operation's output.
+		if i > 0 && !op.Traits().Linear {
+			n.working = max(n.working, rows*n.width) // The last operation's output.
 		}
 		switch op := op.(type) {
 		case *prep.TopVariance:
-			width = min(width, float64(op.Count))
+			n.working = max(n.working, min(float64(i), 1)*rows*n.width)
+			n.width = min(n.width, float64(op.Count))
+		case *prep.RankNormal:
+			n.stored += rows * n.width
+		case *prep.RegressOut:
+			// The levels of the largest confound need no columns.
+			sizes := lists.Map((*prep.Covariates)(op).Sizes(samples), func(size int) float64 { return float64(size) })
+			dense := floats.Sum(sizes) - slices.Max(append(sizes, 0))
+			n.working = max(n.working, 3*dense*(rows+dense))
+			n.stored += floats.Sum(sizes) * n.width
 		case *prep.PCA:
-			rank := min(rows, width)
-			working = max(working, 3*rank*rank)
-			width = rank
+			rank := min(rows, n.width)
+			n.working = max(n.working, 3*rank*rank)
+			n.kept += min(float64(i), 1) * rows * n.width // They are the features of the loadings.
 			if op.Components >= 1 {
-				width = min(rank, op.Components)
+				rank = min(rank, op.Components)
 			}
+			n.stored += n.width * rank
+			n.width = rank
 		}
 	}
-	return width, working
+	if len(recipe) > 0 {
+		n.kept += rows * n.width
+	}
+	return n
+}
+
+// schemeNumbers is what a test holds of so many columns of confounds: their design, several bases, and the work of finding those.
+func schemeNumbers(rows, columns int) float64 {
+	return float64(columns) * (6*float64(rows) + 4*float64(columns))
 }
 
 // estimatorFootprint is the copies of the views that one fit makes, and the square matrices that it decomposes.
@@ -83,6 +122,9 @@ func estimatorFootprint(p fit.Pipeline, rows float64, widths []float64) float64 
 		}
 		order += min(rows, basisSize(p.Estimator.Spec, p.Params.View(view), width))
 		copies += 2 * rows * width // One that is sent to the plugin, and its own.
+		if !p.Estimator.Linear && width > rows {
+			copies += 4 * rows * width // Such a model is about as large as the view, and is saved.
+		}
 	}
 	return copies + 3.5*order*order
 }
@@ -102,10 +144,21 @@ func basisSize(spec sdk.Spec, params sdk.Params, width float64) (size float64) {
 }
 
 // resample is what a batch takes that cuts its own rows from the data, and fits the pipeline to them.
-func (f footprint) resample() float64 { return f.raw + f.preprocessed + f.working }
+func (f footprint) resample() float64 {
+	if f.inPlace {
+		return churn + f.raw + f.working
+	}
+	return churn + f.raw + f.preprocessed + f.working
+}
 
-// model is what every step with a model holds: the views, and its tables as they are encoded and decoded.
-func (f footprint) model() float64 { return f.preprocessed + 8*(f.loadings+f.scores) }
+// churn is what a long series of fits takes besides: its batches, its results on their way to the cache, and more garbage.
+const churn = 5 << 20
+
+// recipes is what every step with those holds: the views, and what was learnt, as it is encoded and decoded.
+func (f footprint) recipes() float64 { return f.preprocessed + resultCopies*f.stored }
+
+// model is what every step with a model holds. Its file has the recipes again.
+func (f footprint) model() float64 { return f.recipes() + 2*f.stored + 8*(f.loadings+f.scores) }
 
 // smallerData is the advice for a step whose data are too large for the memory.
 const smallerData = "keep fewer features, as top_variance and pca do, or fewer rows"

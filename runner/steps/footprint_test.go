@@ -28,7 +28,7 @@ func TestFootprintCountsWhatTheEstimatorSees(t *testing.T) {
 func TestFootprintFollowsTheDeclaredBasis(t *testing.T) {
 	const rows, copies = 100, 2 * 100 * (3 + 50)
 	for basis, order := range map[sdk.Basis]float64{"": 0, sdk.BasisPerView: 4 + 6, sdk.BasisPerFeature: 4*3 + rows} {
-		spec := sdk.Spec{Params: []sdk.Param{{Name: "size", Type: sdk.Int, PerView: true, Basis: basis}}}
+		spec := sdk.Spec{Linear: true, Params: []sdk.Param{{Name: "size", Type: sdk.Int, PerView: true, Basis: basis}}}
 		p := fit.Pipeline{Estimator: &catalog.Estimator{Spec: spec}, Params: sdk.Params{"size": sdk.PerView{4, 6}}}
 		require.InDelta(t, copies+3.5*order*order, estimatorFootprint(p, rows, []float64{3, 50}), 0, basis)
 	}

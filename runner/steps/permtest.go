@@ -7,12 +7,10 @@ import (
 	"slices"
 
 	"github.com/ccaflow/ccaflow/cache"
-	"github.com/ccaflow/ccaflow/runner/fit"
 	"github.com/ccaflow/ccaflow/runner/infer"
 	"github.com/ccaflow/ccaflow/runner/report"
 	"github.com/ccaflow/ccaflow/runner/results"
 	"github.com/ccaflow/ccaflow/runner/step"
-	"github.com/ccaflow/ccaflow/runner/work/local"
 	"github.com/ccaflow/ccaflow/runner/workflow"
 )
 
@@ -130,43 +128,6 @@ func (*Permtest) Names(views []string) []string {
 		names = append(names, "null_loadings_"+view+".npy")
 	}
 	return append(names, "null_correlations.csv", "null_largest.csv")
-}
-
-// Memory implements [step.Large].
-func (p *Permtest) Memory() local.Need {
-	f := modelFootprint(p.node)
-	shared, batch, each := f.model(), f.working, nullNumbers(p.node)
-	if p.Features {
-		shared += f.raw
-	}
-	switch {
-	case p.test.Search != nil:
-		// Permutations share some folds of the views, each with its decomposition, and of the confounds, and each has its own shuffled rows.
-		const statistic = 10
-		largest := largestFootprint(p.node)
-		budget := float64(fit.Budget(int64(8*largest.raw))) / 8
-		shared += min((2*largest.fitted+p.foldConfounds())*float64(len(p.test.Search.Folds)), budget)
-		batch = largest.resample() + largest.raw/2
-		each += statistic + float64(len(p.test.Search.Candidates))
-	case p.test.Method.Traits().NeedsWeights:
-		shared += f.preprocessed
-	case p.test.Method.Traits().Holdout && !p.Features:
-		batch = 0
-	}
-	remedy := "lower n_permutations"
-	if p.SaveNullLoadings {
-		each += resultCopies * f.loadings
-		remedy += ", leave out save_null_loadings"
-	}
-	return withRepeats(shared, batch, each*float64(p.test.Permutations), remedy)
-}
-
-// foldConfounds is what a fold keeps of the confounds: their cells, their design and its basis.
-func (p *Permtest) foldConfounds() float64 {
-	if p.test.Training == nil {
-		return 0
-	}
-	return 3 * float64(p.test.Training.Rows) * float64(p.test.Training.Confounds())
 }
 
 // Blank implements [step.Step].

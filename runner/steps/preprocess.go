@@ -65,7 +65,7 @@ func (p *Preprocess) Names(views []string) (names []string) {
 // Memory implements [step.Large].
 func (p *Preprocess) Memory() local.Need {
 	f := footprintOf(p.node.Source.Data, fit.Pipeline{Recipes: p.node.Source.Recipes})
-	return needOf(f.preprocessed, f.working, "choose fewer features with `columns`, or fewer rows")
+	return needOf(f.recipes(), f.working, "choose fewer features with `columns`, or fewer rows")
 }
 
 // Blank implements [step.Step].

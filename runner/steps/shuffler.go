@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/dustin/go-humanize"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/ccaflow/ccaflow/runner/dataset"
@@ -85,6 +86,13 @@ func (s *shuffler) scheme(rows *dataset.Rows, exchange resample.Exchange, views 
 	recipes := s.source.Recipes
 	if method.Traits().IgnoresConfounds {
 		recipes = nil
+	}
+	// The scheme is built before any step's memory is judged.
+	columns := infer.ConfoundColumns(exchange, recipes, rows)
+	if need, limit := uint64(8*schemeNumbers(rows.Len(), columns)), uint64(s.source.Data.MemoryLimit); need > limit {
+		return nil, fmt.Errorf("a test with %d columns of confounds in %d rows needs over %s of memory, and there is %s; "+
+			"if a confound names subjects, give it as `blocks` too, or else merge its levels, or run with more memory",
+			columns, rows.Len(), humanize.IBytes(need), humanize.IBytes(limit))
 	}
 	scheme, err := infer.NewScheme(exchange, views, recipes, rows)
 	if err != nil {

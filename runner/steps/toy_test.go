@@ -148,7 +148,7 @@ func TestANewTypeOfStepRunsAndIsCached(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		study, err := runner.Load(t.Context(), flow, "test", opts.Jobs, zerolog.Nop())
+		study, err := runner.Load(t.Context(), flow, "test", opts.Jobs, 0, zerolog.Nop())
 		if err != nil {
 			t.Fatal(err)
 		}

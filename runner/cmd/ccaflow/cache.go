@@ -174,7 +174,7 @@ func (o *cacheOptions) export(cmd *cobra.Command, store *cache.Cache, args []str
 	var keys []cache.Key
 	if o.workflow == "" {
 		keys, err = store.Keys()
-	} else if study, problems := o.load(cmd.Context(), o.workflow, runtime.GOMAXPROCS(0)); problems != nil {
+	} else if study, problems := o.load(cmd.Context(), o.workflow, runtime.GOMAXPROCS(0), 0); problems != nil {
 		err = problems
 	} else {
 		keys = runner.NeededKeys(study, store)

@@ -24,6 +24,8 @@ type runOptions struct {
 	noCache          bool
 	set, force, only []string
 	remote           remoteFlags
+	// memory is the limit in bytes, or 0.
+	memory int64
 }
 
 func (o *runOptions) addFlags(cmd *cobra.Command) {
@@ -43,7 +45,7 @@ func (o runOptions) open(ctx context.Context, a *app, path string) (study *runne
 	if o.jobs < 0 {
 		return nil, options, nil, fmt.Errorf("--jobs must be at least 1, not %d; leave it out to use all cores", o.jobs)
 	}
-	options = runner.Options{Jobs: cmp.Or(o.jobs, runtime.GOMAXPROCS(0)), Force: o.force, Only: o.only, Console: a.console}
+	options = runner.Options{Jobs: cmp.Or(o.jobs, runtime.GOMAXPROCS(0)), Force: o.force, Only: o.only, Console: a.console, Memory: o.memory}
 	var shared *remote.Remote
 	if o.remote.Warn = a.warn; o.remote.URL != "" && !o.noCache {
 		if shared, err = remote.Open(o.remote.Options); err != nil {
@@ -51,7 +53,7 @@ func (o runOptions) open(ctx context.Context, a *app, path string) (study *runne
 		}
 		options.Remote = shared
 	}
-	if study, err = a.load(ctx, path, options.Jobs, o.set...); err != nil {
+	if study, err = a.load(ctx, path, options.Jobs, o.memory, o.set...); err != nil {
 		return nil, options, nil, err
 	}
 	options.Out = cmp.Or(o.out, filepath.Join(filepath.Dir(path), "results", study.Flow.Name))
@@ -81,8 +83,7 @@ func (a *app) runCommand() *cobra.Command {
 		Short: "Run the steps of a workflow that are out of date",
 		Args:  exactly(1, "one workflow file"),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
-			limit, err := parseMemory(memory)
-			if err != nil {
+			if opts.memory, err = parseMemory(memory); err != nil {
 				return err
 			}
 			profile, err := startProfile(profile)
@@ -99,7 +100,6 @@ func (a *app) runCommand() *cobra.Command {
 				return err
 			}
 			options.Profile, options.Cluster = profile.path, executor
-			options.Memory = limit
 			options.Guard = output.Guard{Inputs: append(study.Inputs(), cluster.profile), Overwrite: *overwrite}
 			if err := profile.check(study, options.Guard); err != nil {
 				done()

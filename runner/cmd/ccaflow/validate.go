@@ -18,7 +18,7 @@ func (a *app) validateCommand() *cobra.Command {
 		Short: "Check a workflow and its data, and fit nothing",
 		Args:  exactly(1, "one workflow file"),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			study, err := a.load(cmd.Context(), args[0], runtime.GOMAXPROCS(0), overrides...)
+			study, err := a.load(cmd.Context(), args[0], runtime.GOMAXPROCS(0), 0, overrides...)
 			if err != nil {
 				return err
 			}
@@ -30,7 +30,7 @@ func (a *app) validateCommand() *cobra.Command {
 	return cmd
 }
 
-func (a *app) load(ctx context.Context, path string, jobs int, overrides ...string) (*runner.Study, error) {
+func (a *app) load(ctx context.Context, path string, jobs int, memory int64, overrides ...string) (*runner.Study, error) {
 	estimators, err := a.registry(ctx)
 	if err != nil {
 		return nil, err
@@ -39,5 +39,5 @@ func (a *app) load(ctx context.Context, path string, jobs int, overrides ...stri
 	if err != nil {
 		return nil, err
 	}
-	return runner.Load(ctx, flow, version, jobs, a.console.Log)
+	return runner.Load(ctx, flow, version, jobs, memory, a.console.Log)
 }

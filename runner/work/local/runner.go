@@ -17,6 +17,8 @@ import (
 
 // Progress hears how many fits a step needs, and how they come about.
 type Progress interface {
+	// Announce gives the number in all series, if it is known, and Expect begins one.
+	Announce(fits int)
 	Expect(fits int)
 	Done(fits int)
 	Reused(fits int)

@@ -15,9 +15,10 @@ import (
 
 type silent struct{}
 
-func (silent) Expect(int) {}
-func (silent) Done(int)   {}
-func (silent) Reused(int) {}
+func (silent) Announce(int) {}
+func (silent) Expect(int)   {}
+func (silent) Done(int)     {}
+func (silent) Reused(int)   {}
 
 func openCache(t *testing.T) *cache.Cache {
 	t.Helper()
