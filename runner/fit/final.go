@@ -113,7 +113,10 @@ func Once(ctx context.Context, engine Engine, trial Trial, names []string, views
 	}
 	batch := Batch{Estimator: trial.Pipeline.Estimator, ViewNames: names, Want: want, Tasks: []Task{task}}
 	err = engine.Fit(ctx, batch, func(_ int, got *Result) error {
-		sample.complete(got, task, want)
+		sample.complete(got, want)
+		if got.lacksLoadings(want) {
+			sample.addLoadings([]*Result{got}, batch.Tasks, want)
+		}
 		fitted = got
 		return nil
 	})

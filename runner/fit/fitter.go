@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/ccaflow/ccaflow/runner/lists"
 	"github.com/ccaflow/ccaflow/runner/resample"
 	"github.com/ccaflow/ccaflow/sdk"
 )
@@ -164,15 +165,47 @@ func (f *fitter) fitSome(ctx context.Context, data *Data, trials []Trial, want W
 	if batch.Tasks == nil {
 		return count, nil
 	}
-	return count, f.session.Engines(batch.Estimator).Fit(ctx, batch, func(i int, fitted *Result) error {
-		samples[i].complete(fitted, batch.Tasks[i], want)
-		if f.design.inFolds {
-			for view, scores := range fitted.Train {
-				fitted.Train[view] = batch.Tasks[i].Shuffle(view).Undo(scores)
+	return count, f.fitBatch(ctx, batch, samples, func(i int, fitted *Result) error { return each(indices[i], fitted) })
+}
+
+// fitBatch takes each task's sample. Fits that lack their loadings wait for some more of the same sample, and then share one reading of its features.
+func (f *fitter) fitBatch(ctx context.Context, batch Batch, samples []*sample, each func(task int, fitted *Result) error) error {
+	const together = 16
+	var (
+		tasks   []int
+		waiting []*Result
+	)
+	flush := func() (err error) {
+		if tasks == nil {
+			return nil
+		}
+		samples[tasks[0]].addLoadings(waiting, lists.Pick(batch.Tasks, tasks), batch.Want)
+		for at := 0; at < len(tasks) && err == nil; at++ {
+			err = each(tasks[at], waiting[at])
+		}
+		tasks, waiting = nil, nil
+		return err
+	}
+	err := f.session.Engines(batch.Estimator).Fit(ctx, batch, func(i int, fitted *Result) error {
+		samples[i].complete(fitted, batch.Want)
+		for view := 0; view < len(fitted.Train) && f.design.inFolds; view++ {
+			fitted.Train[view] = batch.Tasks[i].Shuffle(view).Undo(fitted.Train[view])
+		}
+		if !fitted.lacksLoadings(batch.Want) {
+			return each(i, fitted)
+		}
+		if len(tasks) == together || tasks != nil && samples[tasks[0]] != samples[i] {
+			if err := flush(); err != nil {
+				return err
 			}
 		}
-		return each(indices[i], fitted)
+		tasks, waiting = append(tasks, i), append(waiting, fitted)
+		return nil
 	})
+	if err != nil {
+		return err
+	}
+	return flush()
 }
 
 func (t Trial) sharesViews(other Trial) bool {

@@ -42,25 +42,31 @@ func (f *features) correlate(units *mat.Dense) *mat.Dense {
 	return correlations
 }
 
-// loadings returns the loadings of shuffled views, given their scores, and on request their cross-loadings.
-// A shuffle is orthogonal, so it is undone on the narrow scores and not done on the wide features.
-func loadings(all []*features, scores []*mat.Dense, shuffles []resample.Shuffle, withCross bool) (own, cross []*mat.Dense) {
-	if shuffles == nil {
-		shuffles = make([]resample.Shuffle, len(all))
-	}
-	units := lists.Map(scores, numeric.UnitColumns)
+// addLoadings gives some fits to shuffled views their loadings, and on request their cross-loadings. A shuffle is orthogonal,
+// so it is undone on the narrow scores and not done on the wide features. All go side by side into one product for each view.
+func addLoadings(all []*features, fits []*Result, tasks []Task, withCross bool) {
+	units := lists.Map(fits, func(fitted *Result) []*mat.Dense { return lists.Map(fitted.Train, numeric.UnitColumns) })
 	for i, f := range all {
-		if !withCross {
-			own = append(own, f.correlate(shuffles[i].Undo(units[i])))
-			continue
+		var scores []*mat.Dense
+		for at, own := range units {
+			scores = append(scores, tasks[at].Shuffle(i).Undo(own[i]))
+			if withCross {
+				scores = append(scores, tasks[at].Shuffle(i).Undo(numeric.UnitColumns(SumOfOthers(own, i))))
+			}
 		}
-		// Both go side by side into one product, which reads the features once.
-		others := numeric.UnitColumns(SumOfOthers(units, i))
-		left, right := Halves(f.correlate(shuffles[i].Undo(resample.SideBySide(units[i], others))))
-		own = append(own, left)
-		cross = append(cross, right)
+		correlations, first := f.correlate(resample.SideBySide(scores...)), 0
+		next := func(k int) *mat.Dense {
+			first += k
+			return mat.DenseCopyOf(correlations.Slice(0, correlations.RawMatrix().Rows, first-k, first))
+		}
+		for _, fitted := range fits {
+			k := fitted.Train[i].RawMatrix().Cols
+			fitted.Loadings = append(fitted.Loadings, next(k))
+			if withCross {
+				fitted.CrossLoadings = append(fitted.CrossLoadings, next(k))
+			}
+		}
 	}
-	return own, cross
 }
 
 // Loadings returns the loadings and cross-loadings of some views, given their training scores.
@@ -71,8 +77,9 @@ func Loadings(views []*PreparedView, scores []*mat.Dense) (own, cross []*mat.Den
 			return nil, nil, err
 		}
 	}
-	own, cross = loadings(all, scores, nil, true)
-	return own, cross, nil
+	fitted := &Result{Train: scores}
+	addLoadings(all, []*Result{fitted}, []Task{{}}, true)
+	return fitted.Loadings, fitted.CrossLoadings, nil
 }
 
 // SumOfOthers adds up the scores of all views but one.

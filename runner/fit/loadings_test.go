@@ -40,8 +40,10 @@ func TestLoadingsOfShuffledViewsMatchTheirDefinition(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	alone, _ := loadings(all, scores, shuffles, false)
-	own, cross := loadings(all, scores, shuffles, true)
+	lone, second := &Result{Train: scores}, &Result{Train: scores}
+	addLoadings(all, []*Result{lone}, []Task{{Shuffles: shuffles}}, false)
+	addLoadings(all, []*Result{{Train: []*mat.Dense{noise(k), noise(k), noise(k)}}, second}, []Task{{}, {Shuffles: shuffles}}, true)
+	alone, own, cross := lone.Loadings, second.Loadings, second.CrossLoadings
 
 	for view, shuffle := range shuffles {
 		for d := range k {

@@ -64,8 +64,8 @@ func (s *sample) task(trial Trial, want Want) (Task, error) {
 	return task, err
 }
 
-// complete works out from the scores what the engine has left open.
-func (s *sample) complete(fitted *Result, task Task, want Want) {
+// complete works out from the scores what the engine has left open, but for the loadings.
+func (s *sample) complete(fitted *Result, want Want) {
 	if fitted.Failure != "" {
 		return
 	}
@@ -77,8 +77,14 @@ func (s *sample) complete(fitted *Result, task Task, want Want) {
 	if want.Correlations && fitted.Correlations == nil {
 		fitted.Correlations = numeric.Correlations(fitted.Train)
 	}
-	if want.Loadings && fitted.Loadings == nil {
-		all, _ := s.features() // The task has met any error.
-		fitted.Loadings, fitted.CrossLoadings = loadings(all, fitted.Train, task.Shuffles, want.CrossLoadings)
-	}
+}
+
+func (r *Result) lacksLoadings(want Want) bool {
+	return r.Failure == "" && want.Loadings && r.Loadings == nil
+}
+
+// addLoadings fills in those of some tasks' fits.
+func (s *sample) addLoadings(fits []*Result, tasks []Task, want Want) {
+	all, _ := s.features() // The tasks have met any error.
+	addLoadings(all, fits, tasks, want.CrossLoadings)
 }

@@ -26,8 +26,8 @@ type adjusted struct {
 	started []int
 	// standIns has, for each view, the operations that replace some of the later ones, by their place among those.
 	standIns []map[int]prep.Operation
-	// residuals gives what each view's shuffles move. It is nil without confounds.
-	residuals []func() *mat.Dense
+	// parts gives each view's. It is nil without confounds.
+	parts []func() viewParts
 	// scoresKeepConfounds is set unless the recipes are sure to leave none in the training scores.
 	scoresKeepConfounds bool
 	// regressions holds that of each split, and frames that of each view.
@@ -68,13 +68,25 @@ func (a *adjusted) applyStarts(p fit.Pipeline) (err error) {
 	}
 	a.session = s.On(rows, views, starts, scheme)
 	if confounds := scheme.nuisance.confounds; confounds.Count() > 0 {
-		a.residuals = lists.Map(rows.X, func(x *mat.Dense) func() *mat.Dense {
-			return sync.OnceValue(func() *mat.Dense { return confounds.Remove(x) })
+		a.parts = lists.Map(rows.X, func(x *mat.Dense) func() viewParts {
+			return sync.OnceValue(func() viewParts { return scheme.partsOf(x) })
 		})
 		a.scoresKeepConfounds = !p.Estimator.Linear || len(scheme.designs) > 1 || scheme.gaps.Any() ||
 			slices.ContainsFunc(a.rest(p).Recipes, func(r prep.Recipe) bool { return r.Covariates() == nil || !r.Linear() })
 	}
 	return nil
+}
+
+// viewParts are what a shuffle leaves of a view, and what it moves.
+type viewParts struct{ fitted, residuals *mat.Dense }
+
+func (s *Scheme) partsOf(x *mat.Dense) viewParts {
+	parts := viewParts{&mat.Dense{}, s.nuisance.confounds.Remove(x)}
+	parts.fitted.Sub(x, parts.residuals)
+	if s.Whole && s.Blocks != nil && s.largerUnits != nil {
+		parts.residuals = s.nuisance.confounds.Rebalance(parts.residuals, s.largerUnits)
+	}
+	return parts
 }
 
 // adjusts reports whether there is anything to allow for. Signs need the start too, since a count has no negative.
@@ -155,12 +167,12 @@ func addColumns(samples *table.Frame, x *mat.Dense) (names []string) {
 // shuffled moves a view's residuals and leaves the confounds' part where it is (Freedman and Lane, 1983).
 func (a *adjusted) shuffled(view int, shuffle resample.Shuffle) *mat.Dense {
 	x := a.session.Data.Train.X[view]
-	if a.residuals == nil {
+	if a.parts == nil {
 		return shuffle.Apply(x)
 	}
-	moved := shuffle.Apply(a.residuals[view]())
-	moved.Sub(moved, a.residuals[view]())
-	moved.Add(moved, x)
+	parts := a.parts[view]()
+	moved := mat.DenseCopyOf(parts.fitted)
+	moved.Add(moved, shuffle.Apply(parts.residuals))
 	return moved
 }
 

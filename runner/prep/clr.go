@@ -73,23 +73,25 @@ func (l *LogRatios) width(in int) (int, bool) {
 }
 
 func (l *LogRatios) apply(in input) (*mat.Dense, error) {
-	x := in.x
-	if err := requireAbove(x, -l.Pseudocount, "clr needs positive values, so for counts with zeros write clr: {pseudocount: 1}"); err != nil {
+	if err := requireAbove(in.x, -l.Pseudocount, "clr needs positive values, so for counts with zeros write clr: {pseudocount: 1}"); err != nil {
 		return nil, err
 	}
 	if l.Kept != nil {
-		x = numeric.Columns(x, l.Kept)
+		in = input{x: numeric.Columns(in.x, l.Kept), spare: true}
 	}
-	logs := eachValue(x, func(_ int, v float64) float64 { return math.Log(v + l.Pseudocount) })
-	n, p := logs.Dims()
-	for i := range n {
-		row := logs.RawRowView(i)
+	ofZero := math.Log(l.Pseudocount) // Most counts are 0.
+	return in.eachRow(func(row []float64) {
+		for j, v := range row {
+			row[j] = ofZero
+			if v != 0 {
+				row[j] = math.Log(v + l.Pseudocount)
+			}
+		}
 		floats.AddConst(-row[0], row) // A row of equal values becomes exactly 0.
 		sum := 0.0
 		for _, v := range row {
 			sum += v
 		}
-		floats.AddConst(-sum/float64(p), row)
-	}
-	return logs, nil
+		floats.AddConst(-sum/float64(len(row)), row)
+	}), nil
 }

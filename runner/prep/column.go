@@ -57,10 +57,3 @@ func quantile(sorted []float64, q float64) float64 {
 	above := sorted[min(int(index)+1, len(sorted)-1)]
 	return below + fraction*(above-below)
 }
-
-// eachValue returns a copy of x with f applied to each value of each column j.
-func eachValue(x *mat.Dense, f func(j int, v float64) float64) *mat.Dense {
-	var out mat.Dense
-	out.Apply(func(_, j int, v float64) float64 { return f(j, v) }, x)
-	return &out
-}

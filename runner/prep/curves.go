@@ -23,7 +23,7 @@ func (c *Curves) width(in int) (int, bool) {
 }
 
 func (c *Curves) apply(in input) (*mat.Dense, error) {
-	return eachValue(in.x, func(j int, v float64) float64 { return interpolate(c.From[j], c.To[j], v) }), nil
+	return in.eachValue(func(j int, v float64) float64 { return interpolate(c.From[j], c.To[j], v) }), nil
 }
 
 // interpolate maps the increasing values from to those of to: linearly between them, and flat beyond.

@@ -75,7 +75,7 @@ func (*Fill) effect() effect { return effect{sameColumns: true, elementwise: tru
 func (f *Fill) width(in int) (int, bool) { return in, len(f.Values) == in }
 
 func (f *Fill) apply(in input) (*mat.Dense, error) {
-	return eachValue(in.x, func(j int, v float64) float64 {
+	return in.eachValue(func(j int, v float64) float64 {
 		if math.IsNaN(v) {
 			return f.Values[j]
 		}

@@ -40,6 +40,15 @@ func (in input) eachRow(change func(row []float64)) *mat.Dense {
 	return out
 }
 
+// eachValue is eachRow for a function of each value of each column j.
+func (in input) eachValue(f func(j int, v float64) float64) *mat.Dense {
+	return in.eachRow(func(row []float64) {
+		for j, v := range row {
+			row[j] = f(j, v)
+		}
+	})
+}
+
 // cells yields rows and columns.
 type cells = iter.Seq2[int, int]
 

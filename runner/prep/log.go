@@ -58,5 +58,5 @@ func (*Log1p) apply(in input) (*mat.Dense, error) {
 	if err := requireAbove(in.x, -1, "log1p needs values above -1, so put it before any centring or leave this view out of it"); err != nil {
 		return nil, err
 	}
-	return eachValue(in.x, func(_ int, v float64) float64 { return math.Log1p(v) }), nil
+	return in.eachValue(func(_ int, v float64) float64 { return math.Log1p(v) }), nil
 }

@@ -30,7 +30,7 @@ func (*ceiling) effect() effect { return effect{} }
 func (*ceiling) width(in int) (int, bool) { return in, true }
 
 func (c *ceiling) apply(in input) (*mat.Dense, error) {
-	return eachValue(in.x, func(_ int, v float64) float64 { return min(v, c.Limit) }), nil
+	return in.eachValue(func(_ int, v float64) float64 { return min(v, c.Limit) }), nil
 }
 
 func TestNothingIsAssumedOfAnOperationThatSaysNothing(t *testing.T) {

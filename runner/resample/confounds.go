@@ -1,6 +1,7 @@
 package resample
 
 import (
+	"cmp"
 	"errors"
 	"math"
 	"slices"
@@ -56,6 +57,23 @@ func (c Confounds) Remove(x *mat.Dense) *mat.Dense {
 	return withoutRoundingNoise(residuals, x, means)
 }
 
+// Rebalance gives residuals back the resemblance inside blocks that the regression took. Confounds that a block shares use up a far larger share
+// h of the few degrees of freedom between blocks than of those within. Blocks that are moved whole would then seem less related than they
+// are, and give too narrow a null. So each part is divided by its 1 - h, as in the jackknife's residuals (MacKinnon and White, 1985).
+func (c Confounds) Rebalance(residuals *mat.Dense, blocks [][]int) *mat.Dense {
+	const mostUsed = 0.9 // Beyond it, little but rounding is left to scale.
+	rows, _ := residuals.Dims()
+	within := Demean(c.basis, blocks).RawMatrix().Data
+	usedWithin := numeric.Dot(within, within)
+	leftWithin := 1 - min(mostUsed, usedWithin/float64(rows-len(blocks)))
+	leftBetween := 1 - min(mostUsed, (float64(c.Count())-usedWithin)/float64(len(blocks)-1))
+	balanced := Demean(residuals, blocks)
+	var means mat.Dense
+	means.Sub(residuals, balanced)
+	numeric.Axpy(balanced.RawMatrix().Data, leftWithin/leftBetween, means.RawMatrix().Data)
+	return balanced
+}
+
 // Deflate subtracts from x the multiples of own that leave it uncorrelated with c,
 // as a regression on own with the instruments c does. If own spans scores of x and c those
 // of another view, that lowers the rank of the views' cross-covariance by their
@@ -97,16 +115,19 @@ func withoutRoundingNoise(residuals, x *mat.Dense, means []float64) *mat.Dense {
 
 // SideBySide joins the columns of the matrices that are not nil.
 func SideBySide(parts ...*mat.Dense) *mat.Dense {
-	var joined *mat.Dense
+	parts = slices.DeleteFunc(slices.Clone(parts), func(part *mat.Dense) bool { return part == nil })
+	if len(parts) <= 1 {
+		return cmp.Or(parts...)
+	}
+	rows, width := parts[0].RawMatrix().Rows, 0
 	for _, part := range parts {
-		switch {
-		case joined == nil:
-			joined = part
-		case part != nil:
-			wider := &mat.Dense{}
-			wider.Augment(joined, part)
-			joined = wider
+		width += part.RawMatrix().Cols
+	}
+	values := make([]float64, 0, rows*width)
+	for i := range rows {
+		for _, part := range parts {
+			values = append(values, part.RawRowView(i)...)
 		}
 	}
-	return joined
+	return mat.NewDense(rows, width, values)
 }

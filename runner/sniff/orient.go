@@ -26,7 +26,8 @@ func Orient(inputs []*Proposal) error {
 	}
 	for _, in := range inputs {
 		for _, other := range inputs {
-			if in == other {
+			// Without a header, a column's name is only its number.
+			if in == other || !in.outline.named {
 				continue
 			}
 			if err := in.orientBy(other); err != nil {

@@ -20,7 +20,8 @@ func split(data *step.Data, cv workflow.CV, seed uint64, rows []int) (_ []resamp
 	s := resample.Splitter{Folds: cv.Folds, Shuffle: cv.Shuffle, Repeats: cv.Repeats, Groups: data.GroupsOf(data.Train), Seed: seed}
 	s.TestFraction = cv.TestFraction
 	s.Time = data.TimeOf(data.Train)
-	s.Strata = cv.Strata
+	// A test of repeated folds is many times as quick if they share strata. More repeats than its usual three would lack variety.
+	s.Strata = cv.Repeats == 2 || cv.Repeats == 3
 	if cv.TestFraction > 0 {
 		cv.Folds = 2 // A class needs a row on either side.
 	}

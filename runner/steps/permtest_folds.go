@@ -86,7 +86,6 @@ func foldUnits(data *step.Data) int {
 func withUsualRepeats(cv workflow.CV, data *step.Data) *workflow.CV {
 	if cv.Shuffle && cv.Repeats == 1 && cv.Column == "" {
 		cv.Repeats = infer.Repeats(data.Train.Len(), foldUnits(data), cv.Folds)
-		cv.Strata = true
 	}
 	return &cv
 }
@@ -94,7 +93,7 @@ func withUsualRepeats(cv workflow.CV, data *step.Data) *workflow.CV {
 // usualFolds returns nil if the rows cannot be split. Unequal blocks may allow fewer folds than their number suggests.
 // If only the outcome stands in the way, it returns two folds, for [split] to say why.
 func usualFolds(data *step.Data, dimensions int, seed uint64) *workflow.CV {
-	cv := workflow.CV{Shuffle: true, Strata: true}
+	cv := workflow.CV{Shuffle: true}
 	for cv.Folds, cv.Repeats = infer.Folds(data.Train.Len(), foldUnits(data), dimensions); cv.Folds >= 2; cv.Folds-- {
 		_, err := split(data, cv, seed, nil)
 		if _, ofOutcome := errors.AsType[outcomeError](err); err == nil || ofOutcome && cv.Folds == 2 {

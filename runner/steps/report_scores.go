@@ -83,7 +83,6 @@ func (r *Report) scoringFolds(n *step.Node) (folds []resample.Fold, words string
 		return nil, ""
 	}
 	cv.Repeats = 1
-	cv.Strata = false
 	folds, _ = split(n.Source.Data, *cv, n.Flow.Seed, nil) // Without folds, there is a warning.
 	return folds, foldWords(n.Source.Data, *cv)
 }

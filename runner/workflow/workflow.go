@@ -141,8 +141,6 @@ type CV struct {
 	Groups       string  `key:"groups" help:"the column of samples whose groups stay together, in these folds and in all other splits of the data set"`
 	Stratify     string  `key:"stratify" help:"the column of samples whose labels are spread evenly"`
 	Column       string  `key:"column" help:"the column of samples that gives each row's test fold"`
-	// Strata is set for the folds that a test chooses itself, as in [resample.Splitter].
-	Strata bool
 }
 
 // Check refuses keys that contradict each other.

@@ -35,7 +35,7 @@ func (p project) expectNamedFiles() {
 	record := p.run(p.TempDir(), "--no-cache")
 	a := &app{console: console.New(p.Output(), console.Options{Quiet: true})}
 	defer a.console.Close()
-	study, err := a.load(p.Context(), p.path("flow.yaml"), 1)
+	study, err := a.load(p.Context(), p.path("flow.yaml"), 1, 0)
 	p.check(err)
 	for _, node := range study.Nodes {
 		for _, file := range record.Folders[node.Name].Files {
