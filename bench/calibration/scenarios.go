@@ -157,6 +157,18 @@ var scenarios = []Scenario{
 		},
 	},
 
+	// Studies whose permutations are solved together, by iteration or from the strata's products.
+	{
+		Name: "strata-wide", Description: "Unequal sites, 120 features in 120 rows, PLS",
+		null: unrelated(120, 120, 30).with(unequalSites), claim: furtherDimension(0.7),
+		steps: chain{fit("PLS", 1, nil)},
+	},
+	{
+		Name: "strata-tall", Description: "Unequal sites, 1,000 rows, CCA",
+		null: unrelated(1000, 16, 2).with(unequalSites), claim: furtherDimension(0.23),
+		steps: chain{fit("CCA", 1, nil)},
+	},
+
 	// Blocks of unequal size, and series.
 	{
 		Name: "donors", Description: "24 donors with very different numbers of cells, CCA",

@@ -39,6 +39,10 @@ func (CrossValidated) Measure(ctx context.Context, in Input) (*Evidence, error) 
 	if err != nil {
 		return nil, err
 	}
+	// Refits that take the same shuffles can share their products. Plain residuals differ from Theil's by about the confounds' share of the rows.
+	if in.Features && link.permuter.KeepsFolds() && 100*in.Training.Confounds() <= in.Training.Rows {
+		in.refitting.permuter = link.permuter
+	}
 	overall, overallWarnings := in.wantsOverall()
 	linear, err := newLinearTest(in, link, search, overall)
 	if err != nil {

@@ -49,8 +49,7 @@ func newLinearTest(in Input, link *viewLink, search *tune.Plan, overall bool) (*
 		t.candidates = all
 	}
 	t.findForms()
-	// The refits shuffle plain residuals here, which differ from Theil's by about the confounds' share of the rows.
-	t.refits = in.Features && t.candidates.Pipelines != nil && link.permuter.KeepsFolds() && 100*in.Training.Confounds() <= in.Training.Rows
+	t.refits = in.Features && t.candidates.Pipelines != nil && in.refitting.permuter == link.permuter
 	t.refitted = sync.OnceValues(func() (*allRows, error) { return newAllRows(in.Model, link.studyOf(in.Pipeline)) })
 	return t, nil
 }

@@ -18,6 +18,7 @@ import (
 // refitting is the fits of the model's own settings to the shuffled views.
 type refitting struct {
 	*refits
+	permuter *resample.Permuter
 	// loadings is nil unless features are tested.
 	loadings *loadingTest
 	// done is set once all are in. A method may make them beside its own fits.
@@ -25,7 +26,7 @@ type refitting struct {
 }
 
 func (t Test) newRefitting(ctx context.Context, m Model) (r *refitting, err error) {
-	r = &refitting{refits: newRefits(t.Permutations, m.dimensions())}
+	r = &refitting{refits: newRefits(t.Permutations, m.dimensions()), permuter: t.Training.theil}
 	if !t.Features {
 		return r, nil
 	}
@@ -45,7 +46,7 @@ func (r *refitting) finish(ctx context.Context, t Test, m Model) error {
 	if r.loadings != nil {
 		statistic = r.loadings.statistic()
 	}
-	return m.Session.Run(ctx, fit.Measure(fit.Permutations(m.Pipeline, t.Training.theil, 0, t.Permutations), statistic, r.take))
+	return m.Session.Run(ctx, fit.Measure(fit.Permutations(m.Pipeline, r.permuter, 0, t.Permutations), statistic, r.take))
 }
 
 func (r *refitting) take(b int, p permuted) {

@@ -87,9 +87,9 @@ func (s *shuffler) scheme(rows *dataset.Rows, exchange resample.Exchange, views 
 	if method.Traits().IgnoresConfounds {
 		recipes = nil
 	}
-	// The scheme is built before any step's memory is judged.
+	// The scheme is built before any step's memory is judged, so a large one is judged here.
 	columns := infer.ConfoundColumns(exchange, recipes, rows)
-	if need, limit := uint64(8*schemeNumbers(rows.Len(), columns)), uint64(s.source.Data.MemoryLimit); need > limit {
+	if need, limit := uint64(8*schemeNumbers(rows.Len(), columns)), uint64(s.source.Data.MemoryLimit); need > max(limit, 32<<20) {
 		return nil, fmt.Errorf("a test with %d columns of confounds in %d rows needs over %s of memory, and there is %s; "+
 			"if a confound names subjects, give it as `blocks` too, or else merge its levels, or run with more memory",
 			columns, rows.Len(), humanize.IBytes(need), humanize.IBytes(limit))
