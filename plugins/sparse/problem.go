@@ -33,7 +33,8 @@ type problem struct {
 // joined is some views side by side, which is all the same for every candidate.
 type joined struct {
 	states []*prepared
-	orders [][]int
+	// given are the request's orders, and orders those that the views are put in.
+	given, orders [][]int
 	// views have their rows in the fit's order, or are compressed.
 	views      []design
 	compressed bool
@@ -63,20 +64,20 @@ func newProblem(req sdk.PreparedRequest) (*problem, error) {
 
 func join(req sdk.PreparedRequest) *joined {
 	j := &joined{starts: map[[2]int]*start{}}
-	total, widest, reordered := 0, 0, false
+	total, widest := 0, 0
 	for i, view := range req.Views {
 		j.states = append(j.states, view.State.(*prepared))
-		j.orders = append(j.orders, view.Order)
+		j.given = append(j.given, slices.Clone(view.Order)) // The request's buffers may be used again.
 		total += j.states[i].features()
-		reordered = reordered || view.Order != nil
 		if j.states[i].features() > j.states[widest].features() {
 			widest = i
 		}
 	}
 	newest := slices.MaxFunc(j.states, func(a, b *prepared) int { return cmp.Compare(a.serial, b.serial) })
-	if last := newest.last.Load(); last != nil && !reordered && slices.Equal(last.states, j.states) {
+	if last := newest.last.Load(); last != nil && slices.Equal(last.states, j.states) && slices.EqualFunc(last.given, j.given, slices.Equal) {
 		return last
 	}
+	j.orders = j.given
 	if x := j.states[widest]; req.Outcome == nil && x.features() > x.length() {
 		j.orders = relativeTo(j.orders, widest)
 	}
@@ -86,9 +87,7 @@ func join(req sdk.PreparedRequest) *joined {
 	if 2*total <= j.views[0].length() && req.Outcome == nil {
 		j.compress(total)
 	}
-	if !reordered {
-		newest.last.Store(j)
-	}
+	newest.last.Store(j)
 	return j
 }
 

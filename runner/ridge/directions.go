@@ -82,11 +82,9 @@ func (f *Frame) times(rows []int, weights *mat.Dense) *mat.Dense {
 	return numeric.Rows(product, rows)
 }
 
-// cross returns the transpose of some rows, times z.
-func (f *Frame) cross(rows []int, z *mat.Dense) *mat.Dense {
-	both := &mat.Dense{}
-	both.Stack(numeric.CenteredCrossOver(f.x, f.means(), rows, z), numeric.CrossProduct(f.others, rows, z, nil))
-	return both
+// cross returns the transpose of some rows times z: the features' part, and then the others'.
+func (f *Frame) cross(rows []int, z *mat.Dense) [2]*mat.Dense {
+	return [2]*mat.Dense{numeric.CenteredCrossOver(f.x, f.means(), rows, z), numeric.CrossProduct(f.others, rows, z, nil)}
 }
 
 // Directions is [NewDirections] for the basis of some of the frame's rows after a recipe. pullBack turns weights on the recipe's

@@ -56,7 +56,7 @@ type pool struct {
 	framePair
 	strata [][]int
 	// products has one for each stratum, under the permutations before end.
-	products []*mat.Dense
+	products [][2]*mat.Dense
 	end      int
 	// half has a fold's sum of them, along the wide view's directions. The rest is memory that is used again.
 	half, shuffled, sum, cross mat.Dense
@@ -88,18 +88,26 @@ func (p *pool) multiply(shuffles [][]resample.Shuffle, first, end int) {
 
 // turnTo adds up the strata of a fold's training rows. A total less the others would let an extreme test row cost the sum its digits.
 func (p *pool) turnTo(f Fold) {
-	var own []*mat.Dense
+	p.sum.Reset()
+	p.sum.ReuseAs(p.wideFrame.width(), p.products[0][0].RawMatrix().Cols)
+	var own [][2]*mat.Dense
 	for stratum, rows := range p.strata {
 		if _, trains := slices.BinarySearch(f.Train, rows[0]); trains {
 			own = append(own, p.products[stratum])
 		}
 	}
-	p.sum.Reset()
-	p.sum.ReuseAs(own[0].Dims())
-	for row := range p.wideFrame.width() {
-		for _, product := range own {
-			numeric.Axpy(p.sum.RawRowView(row), 1, product.RawRowView(row))
+	// A piece of the sum stays in the fastest cache while all strata are added to it.
+	const piece = 1024
+	sum := p.sum.RawMatrix().Data
+	for part, first := range own[0] {
+		size := len(first.RawMatrix().Data)
+		for from := 0; from < size; from += piece {
+			to := min(size, from+piece)
+			for _, product := range own {
+				numeric.Axpy(sum[from:to], 1, product[part].RawMatrix().Data[from:to])
+			}
 		}
+		sum = sum[size:]
 	}
 	mulInto(&p.half, f.Views[p.wide].weights.T(), &p.sum)
 }

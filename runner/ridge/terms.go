@@ -31,14 +31,16 @@ func (f Fold) pair(shrinkage []float64, i, l int, cross, m, forward *mat.Dense) 
 	rightValues := floats.MulTo(make([]float64, len(right)), right, f.Views[l].Values)
 	m.Reset()
 	m.ReuseAs(cross.Dims())
+	squares := 0.0
 	for d, value := range f.Views[i].Values {
-		numeric.Axpy(m.RawRowView(d), left[d]*value, cross.RawRowView(d))
+		row := m.RawRowView(d)
+		numeric.Axpy(row, left[d]*value, cross.RawRowView(d))
+		numeric.ScaleColumns(mat.NewDense(1, len(row), row), rightValues)
+		squares += numeric.Dot(row, row)
+		floats.Scale(left[d], row)
 	}
-	numeric.ScaleColumns(m, rightValues)
-	size := math.Sqrt(numeric.Dot(m.RawMatrix().Data, m.RawMatrix().Data))
 	// The test rows' whitening goes into the small matrix too.
-	floats.Scale(numeric.Reciprocals(1, []float64{size})[0], left)
-	numeric.ScaleColumns(numeric.ScaleRows(m, left), right)
+	numeric.ScaleColumns(m, floats.ScaleTo(rightValues, numeric.Reciprocals(1, []float64{math.Sqrt(squares)})[0], right))
 	if len(left) >= len(right) {
 		return Pair{i, l, mulInto(forward, f.Tested[i], m), f.Tested[l]}
 	}

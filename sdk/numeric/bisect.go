@@ -10,7 +10,24 @@ import (
 	"github.com/ccaflow/ccaflow/sdk/numeric/internal/kernel"
 )
 
-// bisect returns the k largest eigenvalues, by Sturm counts.
+// largest returns the k largest eigenvalues.
+func (t *tridiagonal) largest(k int) []float64 {
+	var values []float64
+	if k == 1 {
+		values = []float64{largestEigenvalue(t.diagonal, t.beside, t.norm)}
+	} else {
+		values = t.bisect(k)
+	}
+	for d, value := range values {
+		// Neither method can land on 0, which callers tell from a positive value.
+		if math.Abs(value) <= t.norm*roundoff {
+			values[d] = 0
+		}
+	}
+	return values
+}
+
+// bisect finds them by Sturm counts.
 func (t *tridiagonal) bisect(k int) []float64 {
 	n := len(t.diagonal)
 	couplings, values := make([]float64, n), make([]float64, k)
@@ -27,13 +44,35 @@ func (t *tridiagonal) bisect(k int) []float64 {
 		}
 		copy(values[first:], shifts[:])
 	}
-	for d, value := range values {
-		// Bisection cannot land on 0, which callers tell from a positive value.
-		if math.Abs(value) <= t.norm*roundoff {
-			values[d] = 0
-		}
-	}
 	return values
+}
+
+// largestEigenvalue is a tridiagonal matrix's, by Laguerre's method on its determinant. That falls straight to the largest root from any point above it.
+func largestEigenvalue(diagonal, beside []float64, above float64) float64 {
+	n := float64(len(diagonal))
+	x := above
+	for {
+		// The determinant is the product of the pivots. g and h are its logarithm's first derivative, and minus its second.
+		var g, h, inverse, first, second, square float64
+		for j, entry := range diagonal {
+			ratio := square * inverse
+			pivot := x - entry - ratio
+			if !(pivot > 0) {
+				return x
+			}
+			inverse = 1 / pivot
+			second = ratio * (second - 2*first*first) * inverse
+			first = (1 + ratio*first) * inverse
+			g += first
+			h += first*first - second
+			square = beside[j] * beside[j]
+		}
+		next := x - n/(g+math.Sqrt(max(0, (n-1)*(n*h-g*g))))
+		if !(next < x) {
+			return x
+		}
+		x = next
+	}
 }
 
 // inverseIteration returns orthonormal eigenvectors for the given eigenvalues.

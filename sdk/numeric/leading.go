@@ -132,7 +132,7 @@ func (s *krylov) step(product []float64) bool {
 	}
 	// A tiny rest means that the vectors span all that the start can reach.
 	if len(s.diagonal) >= s.nextCheck || len(s.diagonal) == len(product) || rest <= 1e-8*s.norm {
-		value := s.largest()
+		value := largestEigenvalue(s.diagonal, s.beside, s.bound)
 		mixture := s.eigenvector(value)
 		residual, tolerance := rest*math.Abs(mixture[last]), residualTolerance(value, s.norm)
 		if residual <= tolerance {
@@ -154,34 +154,6 @@ func (s *krylov) keep(value float64, mixture []float64) {
 	}
 	floats.Scale(1/math.Sqrt(Dot(vector, vector)), vector)
 	s.found.Values = append(s.found.Values, value)
-}
-
-// largest is the tridiagonal matrix's eigenvalue, by Laguerre's method on its determinant. That falls straight to the largest root from any point above it.
-func (s *krylov) largest() float64 {
-	n := float64(len(s.diagonal))
-	x := s.bound
-	for {
-		// The determinant is the product of the pivots. g and h are its logarithm's first derivative, and minus its second.
-		var g, h, inverse, first, second, square float64
-		for j, diagonal := range s.diagonal {
-			ratio := square * inverse
-			pivot := x - diagonal - ratio
-			if !(pivot > 0) {
-				return x
-			}
-			inverse = 1 / pivot
-			second = ratio * (second - 2*first*first) * inverse
-			first = (1 + ratio*first) * inverse
-			g += first
-			h += first*first - second
-			square = s.beside[j] * s.beside[j]
-		}
-		next := x - n/(g+math.Sqrt(max(0, (n-1)*(n*h-g*g))))
-		if !(next < x) {
-			return x
-		}
-		x = next
-	}
 }
 
 // eigenvector is the tridiagonal matrix's, of length 1. Its entries fade towards the end, so they are stable to work out from there.

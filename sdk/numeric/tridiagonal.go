@@ -74,7 +74,7 @@ func (t *tridiagonal) reflector(i int) []float64 {
 func (t *tridiagonal) top(k int) (values []float64, rows *mat.Dense, err error) {
 	found := false
 	if k <= 2*len(kernel.Shifts{}) && 2*k <= len(t.diagonal) || 8*k <= len(t.diagonal) {
-		values = t.bisect(k)
+		values = t.largest(k)
 		rows, found = t.inverseIteration(values)
 	}
 	if !found {
