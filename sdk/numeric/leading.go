@@ -20,7 +20,7 @@ type Eigenpairs struct {
 
 // TopEigenOfMany finds the k leading eigenpairs of each of count operators. It advances them all together, so that operators with a
 // common factor can share matrix products, but each result depends on its own operator alone. An operator whose pairs are not each
-// found in so many steps has the result nil.
+// found in so many steps, or whose size is not [Squarable], has the result nil.
 //
 // It is Lanczos's (1950) method, started again for each pair. It does without reorthogonalisation, since the vectors
 // lose their orthogonality only as the leading pair converges (Paige, 1976), which is when the search ends.
@@ -127,7 +127,8 @@ func (s *krylov) step(product []float64) bool {
 	s.beside = append(s.beside, rest)
 	s.norm = max(s.norm, math.Abs(along), rest)
 	s.bound = max(s.bound, math.Abs(along)+before+rest)
-	if !(s.bound < Squarable) {
+	// Outside this range the squares in rest overflow, or vanish and pass for convergence.
+	if !(s.bound > 1/Squarable && s.bound < Squarable) {
 		return true
 	}
 	// A tiny rest means that the vectors span all that the start can reach.

@@ -43,7 +43,6 @@ func TestTopEigenOfManyFindsPlantedPairs(t *testing.T) {
 		func(i float64) float64 { return max(0, 3-i) },
 		func(i float64) float64 { return 1 - i*i },
 		func(float64) float64 { return 2 },
-		func(float64) float64 { return 0 },
 	}
 	var matrices []*mat.Dense
 	for seed := range 10 * len(spectra) {
@@ -83,6 +82,15 @@ func TestTopEigenOfManyGivesUp(t *testing.T) {
 	found := TopEigenOfMany(operatorsOf([]*mat.Dense{slow, broken, quick}), 3, 40, 1, 6)
 	if found[0] != nil || found[1] != nil || found[2] == nil {
 		t.Errorf("found %v, want only the last", found)
+	}
+}
+
+func TestTopEigenOfManyGivesUpWhereSquaresLoseTheirDigits(t *testing.T) {
+	for _, size := range []float64{0, 1e-300, 1e-180, 1e-160, 1e160} {
+		operator := withSpectrum(1, floats.Span(make([]float64, 40), size, 0))
+		if found := TopEigenOfMany(operatorsOf([]*mat.Dense{operator}), 1, 40, 1, 200)[0]; found != nil {
+			t.Errorf("found %v for an operator of size %g", found.Values, size)
+		}
 	}
 }
 
