@@ -17,7 +17,8 @@ type Directions struct {
 	Values    []float64
 	variances []float64
 	rows      int
-	u         func() *mat.Dense
+	// u forms U anew if there is a frame. All folds' U together are many times the data, and [Directions.Bytes] leaves them out.
+	u func() *mat.Dense
 	// frame is nil, or gives U as its training rows times weights.
 	frame   *Frame
 	weights *mat.Dense
@@ -74,6 +75,15 @@ func (f *Frame) copyRow(dst []float64, row int) {
 	copy(dst[own:], f.others.RawRowView(row))
 }
 
+// take returns a copy of some rows.
+func (f *Frame) take(rows []int) *mat.Dense {
+	taken := mat.NewDense(len(rows), f.width(), nil)
+	for at, row := range rows {
+		f.copyRow(taken.RawRowView(at), row)
+	}
+	return taken
+}
+
 // times returns some rows times weights.
 func (f *Frame) times(rows []int, weights *mat.Dense) *mat.Dense {
 	features, k := len(f.means()), weights.RawMatrix().Cols
@@ -100,7 +110,7 @@ func (f *Frame) Directions(basis *numeric.Basis, rows []int, pullBack func(*mat.
 	}
 	return &Directions{
 		Values: basis.Values, variances: basis.Variances(), rows: len(rows), frame: f, weights: weights,
-		u: sync.OnceValue(func() *mat.Dense { return f.times(rows, weights) }),
+		u: func() *mat.Dense { return f.times(rows, weights) },
 	}
 }
 

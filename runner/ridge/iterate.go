@@ -19,10 +19,7 @@ func (f Fold) iterates(p Problem) bool {
 	const stepsForTwo, stepsForMore = 40, 80
 	ranks := f.ranks()
 	rows, paired := float64(f.Views[0].rows), pairedSize(ranks)
-	order := 0.0
-	for _, rank := range ranks {
-		order += float64(rank)
-	}
+	order := float64(f.totalRank())
 	steps, decomposed := float64(stepsForMore), order
 	if len(ranks) == 2 {
 		steps, decomposed = stepsForTwo, float64(slices.Min(ranks))

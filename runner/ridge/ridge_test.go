@@ -2,8 +2,10 @@ package ridge
 
 import (
 	"math"
+	"runtime"
 	"slices"
 	"testing"
+	"weak"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -126,6 +128,7 @@ func TestEveryRouteAgreesWithTheWholeEigenproblem(t *testing.T) {
 		pools, iterates bool
 	}{
 		"small":                   {study: newStudy(50, 6, 4, 5), k: 2},
+		"one far wider":           {study: newStudy(200, 2, 24, 3), k: 2},
 		"tall":                    {study: newStudy(600, 12, 30), k: 2, pools: true},
 		"three tall views":        {study: newStudy(600, 20, 10, 15), k: 1, pools: true},
 		"wide":                    {study: newStudy(150, 110, 130), k: 1, iterates: true},
@@ -175,4 +178,13 @@ func TestAFrameIsUsedOnlyIfItGivesTheDirections(t *testing.T) {
 	assert.True(t, framed(func(i, j int, v float64) float64 { return 2*v - float64(j)*confound.At(i, 0) + 7 }, 2))
 	assert.False(t, framed(func(_, _ int, v float64) float64 { return 2 * v }, 3))
 	assert.False(t, framed(func(_, _ int, v float64) float64 { return v + 1e-6*v*v }, 1))
+}
+
+func TestDirectionsWithAFrameKeepNoRows(t *testing.T) {
+	directions := newStudy(200, 6).fold(t).Views[0]
+	require.NotNil(t, directions.frame)
+	rows := weak.Make(directions.u())
+	runtime.GC()
+	assert.True(t, rows.Value() == nil, "they keep U, which Bytes does not count")
+	runtime.KeepAlive(directions)
 }

@@ -3,6 +3,7 @@ package ridge
 import (
 	"context"
 	"slices"
+	"sync"
 
 	"gonum.org/v1/gonum/mat"
 
@@ -142,21 +143,44 @@ func pairsOf(views int) func(yield func(i, l int) bool) {
 // crosses gives U_i'U_l of each pair of views, for one of a run of permutations.
 type crosses func(permutation int) []*mat.Dense
 
+// factors give a view's U as rows times weights. Without weights, the rows are U.
+type factors struct{ rows, weights *mat.Dense }
+
+// factorsOf does not form the U of a frame that is much wider than the other views, since that would cost more than its crosses.
+func (f Fold) factorsOf(view int) factors {
+	const wider = 4
+	own := f.Views[view]
+	if own.frame == nil || own.Rank() < wider*(f.totalRank()-own.Rank()) {
+		return factors{rows: own.u()}
+	}
+	return factors{own.frame.take(f.Train), own.weights}
+}
+
 // ownCrosses multiplies the fold's own rows.
 func (f Fold) ownCrosses(orders []order) crosses {
+	views := sync.OnceValue(func() []factors { return lists.Map(lists.Range(len(f.Views)), f.factorsOf) })
 	// Packing repays itself from the second permutation.
 	packed := make([]*numeric.Packed, len(f.Views))
 	return func(b int) (all []*mat.Dense) {
 		for i, l := range pairsOf(len(f.Views)) {
+			left, right := views()[i], views()[l]
 			rows := partners(orders[b].train[i], orders[b].train[l], f.Views[i].rows)
+			var cross *mat.Dense
 			if len(orders) == 1 {
-				all = append(all, numeric.CrossProduct(f.Views[i].u(), nil, f.Views[l].u(), rows))
-				continue
+				cross = numeric.CrossProduct(left.rows, nil, right.rows, rows)
+			} else {
+				if packed[i] == nil {
+					packed[i] = new(numeric.Pack(left.rows))
+				}
+				cross = packed[i].Cross(right.rows, rows)
 			}
-			if packed[i] == nil {
-				packed[i] = new(numeric.Pack(f.Views[i].u()))
+			if left.weights != nil {
+				cross = numeric.Mul(left.weights.T(), cross)
 			}
-			all = append(all, packed[i].Cross(f.Views[l].u(), rows))
+			if right.weights != nil {
+				cross = numeric.Mul(cross, right.weights)
+			}
+			all = append(all, cross)
 		}
 		return all
 	}
@@ -199,6 +223,13 @@ func (f Fold) solveOne(p Problem, crosses, coordinates []*mat.Dense, b int) erro
 }
 
 func (f Fold) ranks() []int { return lists.Map(f.Views, (*Directions).Rank) }
+
+func (f Fold) totalRank() (sum int) {
+	for _, view := range f.Views {
+		sum += view.Rank()
+	}
+	return sum
+}
 
 // pairedSize adds up the product of two sizes over the pairs of views.
 func pairedSize(sizes []int) (sum float64) {
