@@ -61,6 +61,43 @@ func TestDIABLOKeepsWhatItIsToldInAnyOrderOfViews(t *testing.T) {
 	}
 }
 
+// The same prepared views serve every fit, so nothing that they remember may outlast its order.
+func TestDIABLOAgreesUnderRowOrders(t *testing.T) {
+	eachShape(t, func(t *testing.T, views []*mat.Dense) {
+		e, y := diablo{}, classesOf(views[0])
+		var states []any
+		for run, count := range []int{1, 4, 4, 1000} {
+			values := given{sdk.LatentDimensions: 3, keep: count, tol: 1e-12}
+			params, err := e.Spec().Resolve(values, len(views), 0)
+			must(t, err)
+			req := sdk.PreparedRequest{Params: params, Names: make([]string, len(views)), Outcome: y}
+			var shuffled []*mat.Dense
+			for i, x := range views {
+				if run == 0 {
+					own, _ := e.Spec().PrepareInputs(params, i, 0)
+					state, err := e.Prepare(t.Context(), sdk.PrepareRequest{View: x, Params: own})
+					must(t, err)
+					states = append(states, state)
+				}
+				var order []int
+				if i > 0 || run%2 == 1 {
+					order = numeric.NewRand(uint64(run/2), "order", i).Perm(x.RawMatrix().Rows)
+				}
+				req.Views = append(req.Views, sdk.PreparedView{X: x, State: states[i], Order: order})
+				shuffled = append(shuffled, numeric.Rows(x, order))
+			}
+			model, err := e.FitPrepared(t.Context(), req)
+			must(t, err)
+			want := fitDIABLO(t, shuffled, y, values)
+			for i := range views {
+				if !mat.EqualApprox(model.(sdk.Weighted).Weights(i), want.Weights(i), 1e-7) {
+					t.Errorf("run %d: the weights of view %d differ", run, i)
+				}
+			}
+		}
+	})
+}
+
 func TestDIABLOKeepsTiedFeatures(t *testing.T) {
 	views := signalViews(1, 50, 10, 10)
 	views[0].SetCol(9, mat.Col(nil, 0, views[0]))
