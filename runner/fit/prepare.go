@@ -262,7 +262,7 @@ func (p preparation) samples(covariates []*prep.Covariates) (train, test *table.
 	}
 	var names []string
 	for _, declared := range covariates {
-		names = lists.AppendNew(names, declared.Columns...)
+		names = lists.AppendNew(names, declared.Names(all)...)
 	}
 	e := p.held.get(key{kind: splitSamples, from: all, rows: p.split, recipe: fmt.Sprintf("%q", names)}, func() (kept, error) {
 		own := all.Only(names)

@@ -63,7 +63,7 @@ func (a *adjusted) applyStarts(p fit.Pipeline) (err error) {
 		}
 		rows.X = append(rows.X, scheme.nuisance.demean(filled))
 	}
-	if rows.Samples, err = a.findStandIns(s.Data.Train, p.After(a.started).Recipes); err != nil {
+	if rows.Samples, err = a.findStandIns(s.Data.Train, a.afterStarts(p).Recipes); err != nil {
 		return err
 	}
 	a.session = s.On(rows, views, starts, scheme)
@@ -106,9 +106,19 @@ func (s *Scheme) starts(p fit.Pipeline) []prep.Recipe {
 	})
 }
 
+// afterStarts begins with a regression on what any combat in the start has read. That leaves a part of each batch's
+// effect, which the shuffles keep in place, and only a fold's own regression knows which batches are new to it.
+func (a *adjusted) afterStarts(p fit.Pipeline) fit.Pipeline {
+	rest := p.After(a.started)
+	for view, count := range a.started {
+		rest.Recipes[view] = slices.Concat(p.Recipes[view][:count].BatchRegressions(), rest.Recipes[view])
+	}
+	return rest
+}
+
 // rest returns what each fold has still to learn of a pipeline.
 func (a *adjusted) rest(p fit.Pipeline) fit.Pipeline {
-	p = p.After(a.started)
+	p = a.afterStarts(p)
 	for view, standIns := range a.standIns {
 		for at, standIn := range standIns {
 			p.Recipes[view][at] = standIn

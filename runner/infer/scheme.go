@@ -119,6 +119,10 @@ func (s *Scheme) Check(m Method) error {
 		return fmt.Errorf("%s a confound, and so keep its effect in every view, which the %s test would take for a link; "+
 			"use method cv, or leave those samples out", english.Plural(len(s.imputed), "sample lacks", "samples lack"), method.Name)
 	}
+	if !method.onTestRows() && slices.Concat(s.recipes...).BatchRegressions() != nil {
+		return fmt.Errorf("combat leaves a part of each batch's effect in every view, which the %s test would take for a link; "+
+			"use method cv, or regress_out in place of combat", method.Name)
+	}
 	permuter := s.permuter(method)
 	if distinct := permuter.Distinct(); distinct < FewestPermutations {
 		advice := "use more rows"

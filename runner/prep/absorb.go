@@ -19,8 +19,9 @@ const ManyLevels = 32
 // Within leaves out the confounds with many levels that never vary inside some groups, since nothing is left of those once the groups' means
 // are gone. groups has a code for each sample, or is nil.
 func (c *Covariates) Within(samples *table.Frame, groups []int) Covariates {
+	interacting := lists.Pick(c.Names(samples), slices.Concat(c.interactions(samples)...))
 	vanishes := func(name string) bool {
-		if groups == nil || !c.HasLevels(samples, name) {
+		if groups == nil || !c.HasLevels(samples, name) || hasName(interacting, name) {
 			return false
 		}
 		column, _ := samples.LabelsAsWritten(name) // HasLevels has found it.

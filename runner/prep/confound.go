@@ -34,6 +34,36 @@ type Confound struct {
 	Square *Affine `cbor:"square,omitempty"`
 	// OfView says that it is no column of the table, but the figure of each row that [viewFigure] gives for its name.
 	OfView bool `cbor:"of_view,omitempty"`
+	// Factors make it an interaction. Levels are then the combinations of their labels or, if one is a number, nil.
+	Factors Confounds `cbor:"factors,omitempty"`
+}
+
+// valid reports whether stored codings are safe to use.
+func (c Confounds) valid() bool {
+	return !slices.ContainsFunc(c, func(confound Confound) bool { return !confound.valid() })
+}
+
+func (c Confound) valid() bool {
+	if c.Square != nil && (len(c.Square.Shift) != 1 || len(c.Square.Factor) != 1) || !c.Factors.valid() || c.Factors != nil && len(c.Factors) < 2 {
+		return false
+	}
+	columns := max(len(c.Levels), 1)
+	if c.multiplies() {
+		for _, factor := range c.Factors {
+			columns = min(columns*len(factor.Means), len(c.Means)+1) // It must not overflow.
+		}
+	}
+	return len(c.Means) == columns
+}
+
+// names lists the columns of the samples table that are read. An interaction's are confounds in their own right.
+func (c Confounds) names() (names []string) {
+	for _, confound := range c {
+		if !confound.OfView && confound.Factors == nil {
+			names = lists.AppendNew(names, confound.Name)
+		}
+	}
+	return names
 }
 
 func learnConfound(column *table.Column, categorical, impute bool) Confound {
@@ -89,6 +119,9 @@ func levelName(label string) string {
 
 // column finds the confound in a table.
 func (c Confound) column(samples *table.Frame) (*table.Column, error) {
+	if c.Factors != nil {
+		return c.Factors.combinations(c.Name, samples)
+	}
 	if c.Levels == nil {
 		return samples.Column(c.Name)
 	}
@@ -172,18 +205,36 @@ func (c Confound) checked(in input) (*table.Column, error) {
 func (c Confounds) encode(in input) (design *mat.Dense, _ error) {
 	at := 0
 	for _, confound := range c {
-		column, err := confound.checked(in)
+		own, err := confound.coded(in)
 		if err != nil {
 			return nil, err
 		}
-		n := len(column.Text)
+		n, _ := own.Dims()
 		if design == nil {
 			design = mat.NewDense(n, c.width(), nil)
 		}
-		confound.encode(design.Slice(0, n, at, at+len(confound.Means)).(*mat.Dense), column)
+		design.Slice(0, n, at, at+len(confound.Means)).(*mat.Dense).Copy(own)
 		at += len(confound.Means)
 	}
 	return design, nil
+}
+
+// coded has the confound's own design columns.
+func (c Confound) coded(in input) (*mat.Dense, error) {
+	if c.multiplies() {
+		products, err := c.Factors.products(in)
+		if err != nil {
+			return nil, err
+		}
+		return numeric.Centered(products, c.Means), nil
+	}
+	column, err := c.checked(in)
+	if err != nil {
+		return nil, err
+	}
+	own := mat.NewDense(len(column.Text), len(c.Means), nil)
+	c.encode(own, column)
+	return own, nil
 }
 
 // encode leaves the row of an unseen level at zero, the training average.

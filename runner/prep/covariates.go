@@ -6,13 +6,14 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/ccaflow/ccaflow/runner/lists"
 	"github.com/ccaflow/ccaflow/runner/suggest"
 	"github.com/ccaflow/ccaflow/runner/table"
 )
 
 // Covariates are what an operation reads about the samples, in order to take it out of the features.
 type Covariates struct {
-	Columns     []string `key:"columns" help:"columns of the samples table; those with text are categorical"`
+	Columns     []string `key:"columns" help:"columns of the samples table; those with text are categorical, and a*b adds an interaction"`
 	Categorical []string `key:"categorical" help:"those of the columns whose numbers are labels, such as site 1, 2, 3"`
 	Squares     []string `key:"squares" help:"those of the columns whose squares are removed too"`
 	Impute      bool     `key:"impute" help:"take a missing number as the training mean, and a missing label as a level of its own"`
@@ -20,6 +21,8 @@ type Covariates struct {
 
 	// grouping says that the only column labels groups, each of which is preprocessed from its own rows.
 	grouping bool
+	// batches says that the first column is combat's batch, and that the others are preserved.
+	batches bool
 }
 
 // Grouping names the column whose groups must stay together in every split, and whose means
@@ -29,6 +32,26 @@ func (c *Covariates) Grouping() string {
 		return ""
 	}
 	return c.Columns[0]
+}
+
+// operation is the one that a message should name.
+func (c *Covariates) operation() string {
+	if c.batches {
+		return "combat"
+	}
+	return "regress_out"
+}
+
+// CheckOutcome refuses to read a column that is to be predicted.
+func (c *Covariates) CheckOutcome(samples *table.Frame, outcome string) error {
+	names := c.Names(samples)
+	switch {
+	case !hasName(names, outcome):
+		return nil
+	case c.batches && !hasName(names[:1], outcome):
+		return fmt.Errorf("%q is preserved by combat, which writes each test row's own value into its features, so it cannot be predicted; take it out of `preserve`", outcome)
+	}
+	return fmt.Errorf("%q is removed as a confound, which takes each test row's own value, so it cannot be predicted; take it out of the confounds", outcome)
 }
 
 // CheckSamples reports a confound that is not in the table, that a sample lacks, or whose labels are unclear.
@@ -43,6 +66,11 @@ func (c *Covariates) CheckSamples(samples *table.Frame, ids []string) error {
 	if _, err := c.findSquared(samples, columns, categorical); err != nil {
 		return err
 	}
+	if c.batches {
+		if err := checkLabelled(samples, c.Names(samples), ids); err != nil {
+			return err
+		}
+	}
 	for _, column := range columns {
 		row := slices.Index(column.Text, "")
 		if row >= 0 && !c.Impute {
@@ -50,8 +78,8 @@ func (c *Covariates) CheckSamples(samples *table.Frame, ids []string) error {
 		}
 		twins := twoSpellings(column)
 		if twins != nil && !slices.Contains(categorical, column) {
-			return fmt.Errorf("%s: the confound %q has both %q and %q; spell them alike or, if they are two labels, use regress_out with categorical: [%[2]q]",
-				samples.File, column.Name, twins[0], twins[1])
+			return fmt.Errorf("%s: the confound %q has both %q and %q; spell them alike or, if they are two labels, use %s with categorical: [%[2]q]",
+				samples.File, column.Name, twins[0], twins[1], c.operation())
 		}
 	}
 	return nil
@@ -61,10 +89,12 @@ func (c *Covariates) CheckSamples(samples *table.Frame, ids []string) error {
 func (c *Covariates) Warnings(samples *table.Frame) []string {
 	var warnings []string
 	columns, categorical, _ := c.find(samples) // CheckSamples has passed.
+	// A user who has named some labels knows of the option. A batch is a label unasked.
+	unaware := c.Categorical == nil || c.batches && len(c.Categorical) == 1
 	for _, column := range columns {
-		if c.Categorical == nil && looksLikeCodes(column.Numbers) {
+		if unaware && !slices.Contains(categorical, column) && looksLikeCodes(column.Numbers) {
 			warnings = append(warnings, fmt.Sprintf("the confound %q is taken as a quantity with one slope; if its numbers are labels, "+
-				"such as sites, use regress_out with categorical: [%[1]q]", column.Name))
+				"such as sites, use %s with categorical: [%[1]q]", column.Name, c.operation()))
 		}
 		if column.Numbers != nil && !slices.Contains(categorical, column) {
 			continue
@@ -74,7 +104,7 @@ func (c *Covariates) Warnings(samples *table.Frame) []string {
 			warnings = append(warnings, fmt.Sprintf("the confound %q has %q and %q as two levels; spell them alike if they are one", column.Name, twins[0], twins[1]))
 		}
 		lone := loneLevels(column)
-		if lone != nil {
+		if lone != nil && !c.batches {
 			warnings = append(warnings, fmt.Sprintf("the confound %q has levels with a single sample (%s), of which the regression leaves nothing; "+
 				"check their spelling, or merge them with other levels", column.Name, suggest.List(lone, 5)))
 		}
@@ -89,24 +119,32 @@ func (c *Covariates) HasLevels(samples *table.Frame, name string) bool {
 	return err == nil && (column.Numbers == nil || slices.Contains(categorical, column))
 }
 
-// Sizes has the number of design columns for each confound. A grouping has none.
+// Sizes has the number of design columns for each confound, or for an interaction the most that it can have. A grouping has none.
 func (c *Covariates) Sizes(samples *table.Frame) (sizes []int) {
 	if c.grouping {
 		return nil
 	}
-	sizes = slices.Repeat([]int{1}, len(c.Columns)+len(c.Squares))
-	for i, name := range c.Columns {
+	names := c.Names(samples)
+	sizes = slices.Repeat([]int{1}, len(names)+len(c.Squares))
+	for i, name := range names {
 		if c.HasLevels(samples, name) {
 			column, _ := samples.LabelsAsWritten(name) // HasLevels has found it.
 			_, labels := levelsOf(column)
 			sizes[i] = len(labels)
 		}
 	}
+	for _, positions := range c.interactions(samples) {
+		size := 1
+		for _, factor := range lists.Pick(sizes, positions) {
+			size *= factor
+		}
+		sizes = append(sizes, size)
+	}
 	return sizes
 }
 
 // Imputed lists the samples that lack one of the columns.
-func (c *Covariates) Imputed(samples *table.Frame) []int { return lacking(samples, c.Columns) }
+func (c *Covariates) Imputed(samples *table.Frame) []int { return lacking(samples, c.Names(samples)) }
 
 func lacking(samples *table.Frame, names []string) (rows []int) {
 	columns, _ := findLabels(samples, names) // Whoever codes them reports a mistake.
@@ -148,6 +186,13 @@ func (c *Covariates) coding(in input) (Confounds, error) {
 			confounds = append(confounds, confounds[i].squared(column))
 		}
 	}
+	for _, positions := range c.interactions(samples) {
+		interaction, err := learnInteraction(lists.Pick(confounds, positions), in)
+		if err != nil {
+			return nil, err
+		}
+		confounds = append(confounds, interaction)
+	}
 	if !c.Totals {
 		return confounds, nil
 	}
@@ -171,7 +216,8 @@ func (c *Covariates) findSquared(samples *table.Frame, columns, categorical []*t
 
 // find looks the columns up. Only a categorical one may mix numbers and words.
 func (c *Covariates) find(samples *table.Frame) (columns, categorical []*table.Column, err error) {
-	columns, err = findLabels(samples, c.Columns)
+	names := c.Names(samples)
+	columns, err = findLabels(samples, names)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -179,13 +225,17 @@ func (c *Covariates) find(samples *table.Frame) (columns, categorical []*table.C
 	if err != nil {
 		return nil, nil, err
 	}
+	key := "columns"
+	if c.batches {
+		key = "preserve"
+	}
 	for _, column := range categorical {
 		if !slices.Contains(columns, column) {
-			return nil, nil, fmt.Errorf("categorical names %q, which is not in columns; add it there", column.Name)
+			return nil, nil, fmt.Errorf("categorical names %q, which is not in %s; add it there", column.Name, key)
 		}
 	}
 	for i, column := range columns {
-		if _, err := samples.Column(c.Columns[i]); err != nil && !slices.Contains(categorical, column) {
+		if _, err := samples.Column(names[i]); err != nil && !slices.Contains(categorical, column) {
 			return nil, nil, err
 		}
 	}

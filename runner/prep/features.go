@@ -98,7 +98,9 @@ func (r Recipe) OwnFeatures(f Fitted, x *mat.Dense, samples *table.Frame) (*mat.
 		}
 		later := slices.DeleteFunc(slices.Clone(r[len(in.done):]), func(op Operation) bool { return !op.Traits().AppliesToDropped })
 		chosen := append(slices.Clip(in.done), &Selection{columns})
-		finished, err := newProgress(chosen, numeric.Columns(in.x, columns), in.raw).Learn(later, samples, true)
+		start := newProgress(chosen, numeric.Columns(in.x, columns), in.raw)
+		start.purpose = forLoadings
+		finished, err := start.Learn(later, samples, true)
 		if err != nil {
 			return err
 		}

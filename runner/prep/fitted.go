@@ -74,13 +74,13 @@ func (f Fitted) confounds() (all Confounds) {
 
 // Columns names those of the samples table that Apply needs.
 func (f Fitted) Columns() (names []string) {
-	for _, confound := range f.confounds() {
-		if !confound.OfView {
-			names = lists.AppendNew(names, confound.Name)
-		}
+	for _, stage := range f {
+		names = lists.AppendNew(names, stage.effect().columns()...)
 	}
 	return lists.AppendNew(names, f.groupings()...)
 }
+
+func (e effect) columns() []string { return slices.Concat(e.confounds, e.preserved).names() }
 
 // groupings names the columns in whose groups the rows are centred.
 func (f Fitted) groupings() (names []string) {
@@ -93,8 +93,16 @@ func (f Fitted) groupings() (names []string) {
 	return names
 }
 
-// CheckSamples reports new samples that the recipe would leave nothing of.
+// CheckSamples reports new samples that the recipe would leave nothing of, or could not place.
 func (f Fitted) CheckSamples(samples *table.Frame, ids []string) error {
+	for _, stage := range f {
+		if !stage.effect().batches {
+			continue
+		}
+		if err := checkLabelled(samples, stage.effect().columns(), ids); err != nil {
+			return err
+		}
+	}
 	for _, name := range f.groupings() {
 		if err := checkGroups(samples, name, ids); err != nil {
 			return err
@@ -105,11 +113,22 @@ func (f Fitted) CheckSamples(samples *table.Frame, ids []string) error {
 
 // Warnings names the levels of confounds that these samples have and the training rows lacked.
 func (f Fitted) Warnings(samples *table.Frame) (warnings []string) {
-	for _, confound := range f.confounds() {
-		levels := confound.unseen(samples)
-		if levels != nil {
-			warnings = append(warnings, fmt.Sprintf("regress_out: the training rows have no %s %s, so such rows are scored and predicted as an average of the known levels, "+
-				"and only correlations are adjusted for the new levels; `center_within: %[1]s` would centre each level on its own rows", confound.Name, suggest.List(levels, 5)))
+	for _, stage := range f {
+		for _, confound := range stage.effect().confounds {
+			levels := confound.unseen(samples)
+			if levels == nil {
+				continue
+			}
+			operation, treatment := "regress_out", "are scored and predicted as an average of the known levels"
+			if stage.effect().batches {
+				operation, treatment = "combat", "pass unchanged"
+			}
+			warning := fmt.Sprintf("%s: the training rows have no %s %s, so such rows %s, and only correlations are adjusted for the new levels",
+				operation, confound.Name, suggest.List(levels, 5), treatment)
+			if confound.Factors == nil {
+				warning += fmt.Sprintf("; `center_within: %s` would centre each level on its own rows", confound.Name)
+			}
+			warnings = append(warnings, warning)
 		}
 	}
 	return warnings

@@ -42,7 +42,7 @@ const halfMin = "half_min"
 // a gap becomes if it is filled first, so the order of the two makes no difference.
 func (op *Impute) learn(in input) (Stage, error) {
 	fills, _ := moments(in.x)
-	residuals := in.done.confounds() != nil || in.done.groupings() != nil
+	residuals := in.done.groupings() != nil || slices.ContainsFunc(in.done, func(s Stage) bool { return s.effect().confounds != nil && !s.effect().batches })
 	for j := range fills {
 		switch {
 		case op.Strategy == halfMin:

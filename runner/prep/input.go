@@ -22,6 +22,8 @@ type input struct {
 	// raw has the same rows as they were read, and done the stages that made x of them.
 	raw  *mat.Dense
 	done Fitted
+	// purpose is that of the training rows, while an operation learns.
+	purpose Purpose
 }
 
 // eachRow returns x after a change to each of its rows, made in place if x is spare.

@@ -32,6 +32,8 @@ const (
 	ForFold
 	// ForResample is one that only takes weights back to the features.
 	ForResample
+	// forLoadings is features that the recipe has dropped, which are no reason to refuse it.
+	forLoadings
 )
 
 // decomposing is an operation that needs only the rows' principal directions, whatever its options.
@@ -55,7 +57,7 @@ func newProgress(fitted Fitted, rows, raw *mat.Dense) *Progress {
 // Learn learns further operations. If the rows are spare, it may overwrite them.
 func (p *Progress) Learn(ops Recipe, samples *table.Frame, spare bool) (*Progress, error) {
 	for _, op := range ops {
-		stage, rows, err := p.learn(op, input{x: p.Rows, spare: spare, samples: samples, raw: p.raw, done: p.Fitted})
+		stage, rows, err := p.learn(op, input{x: p.Rows, spare: spare, samples: samples, raw: p.raw, done: p.Fitted, purpose: p.purpose})
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", op.Name(), p.Fitted.trace(err, p.raw))
 		}

@@ -10,7 +10,7 @@ import (
 
 func init() { registerStage("refill", &Refilled{}) }
 
-// refill replaces impute's guesses by what the confounds predict, so that a later regress_out leaves 0 of them.
+// refill replaces impute's guesses by what the confounds predict, so that a later regress_out or combat leaves no residual of them.
 // No workflow names it. It stands before a pca that comes between the two, since pca mixes the guesses into all columns.
 type refill struct{ RegressOut }
 
@@ -18,13 +18,13 @@ type refill struct{ RegressOut }
 func withRefill(r Recipe) Recipe {
 	r = slices.DeleteFunc(r, isA[*refill])
 	at := slices.IndexFunc(r, func(op Operation) bool { return !op.Traits().KeepsFeatures })
-	if at < 0 || !slices.ContainsFunc(r[:at], isA[*Impute]) || !slices.ContainsFunc(r[at:], isA[*RegressOut]) {
+	if at < 0 || !slices.ContainsFunc(r[:at], isA[*Impute]) || !slices.ContainsFunc(r[at:], regresses) {
 		return r
 	}
 	all := &refill{}
 	for _, op := range r[at:] {
-		later, ok := op.(*RegressOut)
-		if ok {
+		if regresses(op) {
+			later := op.(reader).reads()
 			all.Columns = lists.AppendNew(all.Columns, later.Columns...)
 			all.Categorical = lists.AppendNew(all.Categorical, later.Categorical...)
 			all.Squares = lists.AppendNew(all.Squares, later.Squares...)
@@ -34,6 +34,8 @@ func withRefill(r Recipe) Recipe {
 	}
 	return slices.Insert(r, at, Operation(all))
 }
+
+func regresses(op Operation) bool { return isA[*RegressOut](op) || isA[*Combat](op) }
 
 func (*refill) Name() string { return "refill" }
 

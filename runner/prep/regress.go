@@ -132,15 +132,7 @@ func (r *Residual) effect() effect { return effect{sameColumns: true, confounds:
 
 func (r *Residual) width(in int) (int, bool) {
 	columns := r.Confounds.width()
-	for _, confound := range r.Confounds {
-		if len(confound.Means) != max(len(confound.Levels), 1) {
-			return in, false
-		}
-		if square := confound.Square; square != nil && (len(square.Shift) != 1 || len(square.Factor) != 1) {
-			return in, false
-		}
-	}
-	return in, columns > 0 && len(r.Means) == in && allBelow(r.Zeroed, in) && (r.Coefficients == nil || hasShape(r.Coefficients, columns, in))
+	return in, columns > 0 && r.Confounds.valid() && len(r.Means) == in && allBelow(r.Zeroed, in) && (r.Coefficients == nil || hasShape(r.Coefficients, columns, in))
 }
 
 func (r *Residual) apply(in input) (*mat.Dense, error) {

@@ -41,6 +41,9 @@ type effect struct {
 	// confounds are those that the stage regresses on, and within names the column in whose groups it centres.
 	confounds Confounds
 	within    string
+	// batches says that the confound is combat's batch, which leaves no residuals, and preserved are the columns whose effects it keeps.
+	batches   bool
+	preserved Confounds
 }
 
 func (e effect) newColumns() bool { return !e.sameColumns && e.kept == nil }

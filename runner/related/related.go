@@ -46,7 +46,7 @@ func Find(data *dataset.Dataset, recipes []prep.Recipe, outcome string) *Evidenc
 		needed = 1
 	}
 	var best *Evidence
-	for _, c := range candidates(rows, explained(recipes, outcome)) {
+	for _, c := range candidates(rows, explained(recipes, rows.Samples, outcome)) {
 		found := c.compare(views, names)
 		if len(found.Views) >= needed && (best == nil || found.stronger(best)) {
 			best = found
@@ -75,10 +75,10 @@ func (e *Evidence) stronger(other *Evidence) bool {
 }
 
 // explained lists the columns that the analysis is about, or allows for.
-func explained(recipes []prep.Recipe, outcome string) []string {
+func explained(recipes []prep.Recipe, samples *table.Frame, outcome string) []string {
 	columns := []string{outcome}
 	for _, covariates := range slices.Concat(recipes...).Covariates() {
-		columns = append(columns, covariates.Columns...)
+		columns = append(columns, covariates.Names(samples)...)
 	}
 	return lists.Map(columns, table.Fold)
 }

@@ -162,7 +162,7 @@ func describeTarget(d cache.Description, label string, target *readout.Target) c
 // describeConfounds adds only the columns in use, so that relabelling another refits nothing.
 func (s Source) describeConfounds(d cache.Description, prefix string, rows *dataset.Rows) cache.Description {
 	for _, op := range fit.Covariates(s.Recipes) {
-		for _, name := range op.Columns {
+		for _, name := range op.Names(s.Data.Train.Samples) {
 			column, err := rows.Samples.LabelsAsWritten(name)
 			if err == nil {
 				d = d.With(prefix+name, cache.Digest(column.Hash(op.HasLevels(s.Data.Train.Samples, name))))

@@ -81,6 +81,11 @@ func recipeFootprint(recipe prep.Recipe, samples *table.Frame, rows, columns flo
 			n.width = min(n.width, float64(op.Count))
 		case *prep.RankNormal:
 			n.stored += rows * n.width
+		case *prep.Combat:
+			// A shift and a factor for each batch, and twice as much while they are estimated.
+			columns := floats.Sum(lists.Map(recipe[i : i+1].Covariates()[0].Sizes(samples), func(size int) float64 { return float64(size) }))
+			n.working = max(n.working, 4*columns*n.width)
+			n.stored += 2 * columns * n.width
 		case *prep.RegressOut:
 			// The levels of the largest confound need no columns.
 			sizes := lists.Map((*prep.Covariates)(op).Sizes(samples), func(size int) float64 { return float64(size) })

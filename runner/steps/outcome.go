@@ -25,10 +25,9 @@ func bindOutcome(n *step.Node, outcome workflow.Outcome) error {
 	if err != nil {
 		return err
 	}
-	named := func(name string) bool { return table.Fold(name) == table.Fold(target.Name) }
 	for _, covariates := range fit.Covariates(n.Source.Recipes) {
-		if slices.ContainsFunc(covariates.Columns, named) {
-			return fmt.Errorf("%q is removed as a confound, which takes each test row's own value, so it cannot be predicted; take it out of the confounds", target.Name)
+		if err := covariates.CheckOutcome(data.Train.Samples, target.Name); err != nil {
+			return err
 		}
 		if err := checkVariesWithin(data, target, covariates.Grouping()); err != nil {
 			return err

@@ -70,7 +70,7 @@ func rowsIn(blocks []int, chosen func(rows []int) bool) (count int) {
 // removesMeans reports whether a recipe takes out the means of the blocks, or of groups inside them.
 func (s *shuffler) removesMeans(rows *dataset.Rows, blocks []int) bool {
 	for _, covariates := range fit.Covariates(s.source.Recipes) {
-		for _, column := range covariates.Columns {
+		for _, column := range covariates.Names(rows.Samples) {
 			codes, err := rows.Codes(column)
 			labels := err == nil && covariates.HasLevels(s.source.Data.Train.Samples, column)
 			if labels && resample.Nested(codes, blocks) {
