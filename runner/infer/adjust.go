@@ -102,7 +102,7 @@ func (s *Scheme) starts(p fit.Pipeline) []prep.Recipe {
 	}
 	return lists.Map(p.Recipes, func(recipe prep.Recipe) prep.Recipe {
 		start := recipe.UpToLinear()
-		return slices.Concat(start, recipe[len(start):].GapFilters())
+		return slices.Concat(start.WithoutBatchSlopes(), recipe[len(start):].GapFilters())
 	})
 }
 
@@ -111,7 +111,7 @@ func (s *Scheme) starts(p fit.Pipeline) []prep.Recipe {
 func (a *adjusted) afterStarts(p fit.Pipeline) fit.Pipeline {
 	rest := p.After(a.started)
 	for view, count := range a.started {
-		rest.Recipes[view] = slices.Concat(p.Recipes[view][:count].BatchRegressions(), rest.Recipes[view])
+		rest.Recipes[view] = slices.Concat(p.Recipes[view][:count].BatchRegressions(), rest.Recipes[view].WithoutBatchSlopes())
 	}
 	return rest
 }

@@ -28,8 +28,9 @@ type Combat struct {
 	Categorical []string `key:"categorical" help:"those of the preserved columns whose numbers are labels"`
 	MeanOnly    bool     `key:"mean_only" help:"adjust the batches' means, and leave their variances"`
 
-	// declared is made once, because covariates that serve several views are known by their address.
+	// These are made once, because what serves several views or candidates is known by its address.
 	declared *Covariates `digest:"-"`
+	unscaled *Combat     `digest:"-"`
 	declare  sync.Once   `digest:"-"`
 }
 
@@ -60,11 +61,12 @@ func (op *Combat) Traits() Traits {
 }
 
 // reads has tests allow for the batch, of which shrunken estimates leave a part in every view. They allow for the preserved
-// columns too: rescaling a row about its fitted value writes those into every view, even one that does not depend on them.
+// columns too, which enter the adjustment of every view, even one that does not depend on them.
 func (op *Combat) reads() *Covariates {
 	op.declare.Do(func() {
 		batch := []string{op.Batch}
 		op.declared = &Covariates{Columns: slices.Concat(batch, op.Preserve), Categorical: slices.Concat(batch, op.Categorical), batches: true}
+		op.unscaled = &Combat{Batch: op.Batch, Preserve: op.Preserve, Categorical: op.Categorical, MeanOnly: true}
 	})
 	return op.declared
 }
@@ -138,16 +140,6 @@ func (op *Combat) shortfalls(learnt Stage, view string) (warnings []string) {
 			english.Plural(count, "feature", ""), view, op.Batch))
 	}
 	return warnings
-}
-
-// BatchRegressions has a regress_out of all that each combat in the recipe reads.
-func (r Recipe) BatchRegressions() (regressions Recipe) {
-	for _, covariates := range r.Covariates() {
-		if covariates.batches {
-			regressions = append(regressions, (*RegressOut)(covariates))
-		}
-	}
-	return regressions
 }
 
 // BatchEffects map x to c + (x - c - shift) * factor, where c is the feature's mean plus the preserved covariates' part.

@@ -187,3 +187,21 @@ func BenchmarkCombat(b *testing.B) {
 		require.NoError(b, err)
 	}
 }
+
+func TestTestsCanRemoveTheSlopesThatRescalingGivesEachBatch(t *testing.T) {
+	x, samples := batchStudy(4, 48, 5)
+	recipe := Recipe{&Combat{Batch: "site", Preserve: []string{"age"}}}
+	// traceOfAge learns a recipe, and applies it to rows that hold nothing but a slope on age.
+	traceOfAge := func(recipe Recipe, then Recipe) float64 {
+		learnt, _ := mustLearn(t, recipe, x, samples)
+		plain := &mat.Dense{}
+		plain.Apply(func(i, _ int, _ float64) float64 { return 3 * samples.Columns[0].Numbers[i] }, x)
+		adjusted, err := learnt.Apply(plain, samples)
+		require.NoError(t, err)
+		_, left := mustLearn(t, then, adjusted, samples)
+		return mat.Norm(left, 2)
+	}
+	assert.Greater(t, traceOfAge(recipe, recipe.BatchRegressions()), 1.0, "the data hold no trap")
+	assert.Less(t, traceOfAge(recipe.WithoutBatchSlopes(), recipe.BatchRegressions()), 1e-9)
+	assert.Less(t, traceOfAge(recipe, recipe.RemovingBatchSlopes()[1:]), 1e-9)
+}

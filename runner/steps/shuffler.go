@@ -11,6 +11,8 @@ import (
 	"github.com/ccaflow/ccaflow/runner/dataset"
 	"github.com/ccaflow/ccaflow/runner/fit"
 	"github.com/ccaflow/ccaflow/runner/infer"
+	"github.com/ccaflow/ccaflow/runner/lists"
+	"github.com/ccaflow/ccaflow/runner/prep"
 	"github.com/ccaflow/ccaflow/runner/readout"
 	"github.com/ccaflow/ccaflow/runner/resample"
 	"github.com/ccaflow/ccaflow/runner/sniff"
@@ -84,6 +86,9 @@ func (s *shuffler) removesMeans(rows *dataset.Rows, blocks []int) bool {
 // scheme allows for the confounds of the views that the rows have.
 func (s *shuffler) scheme(rows *dataset.Rows, exchange resample.Exchange, views int, method infer.Method) (*infer.Scheme, error) {
 	recipes := s.source.Recipes
+	if rows == s.source.Data.Holdout {
+		recipes = lists.Map(recipes, prep.Recipe.RemovingBatchSlopes)
+	}
 	if method.Traits().IgnoresConfounds {
 		recipes = nil
 	}
