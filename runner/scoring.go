@@ -69,7 +69,7 @@ func (s Scoring) Predict(ctx context.Context, target, out string) (written []str
 		return nil, err
 	}
 	outcome := s.Model.Outcome
-	truth, err := (&readout.Target{Name: outcome.Name, Classes: outcome.Classes}).In(rows.Samples, rows.Len())
+	truth, err := (&readout.Target{Name: outcome.Name, Classes: outcome.Classes, Survival: outcome.Survival}).In(rows.Samples, rows.IDs)
 	if err != nil {
 		return nil, err
 	}

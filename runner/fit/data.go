@@ -40,7 +40,7 @@ func (d *Data) WithTarget(target *readout.Target, set *dataset.Dataset) (other *
 	other.Target = target
 	other.HoldoutTarget = nil
 	if target != nil && set.Holdout != nil {
-		other.HoldoutTarget, err = target.In(set.Holdout.Samples, set.Holdout.Len())
+		other.HoldoutTarget, err = target.In(set.Holdout.Samples, set.Holdout.IDs)
 	}
 	return other, err
 }

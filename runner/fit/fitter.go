@@ -145,7 +145,7 @@ func (f *fitter) fitSome(ctx context.Context, data *Data, trials []Trial, want W
 		if err != nil {
 			return 0, err
 		}
-		if batch.Estimator.TakesOutcome && current.target.Constant() {
+		if batch.Estimator.TakesOutcome && !current.target.Informative() {
 			if err := each(count, &Result{Failure: "these training rows all have the same outcome"}); err != nil {
 				return 0, err
 			}

@@ -60,7 +60,7 @@ func (d *Data) save(p Pipeline, state []byte, views []model.SavedView, learnt *r
 	saved := model.Model{Family: p.Estimator.Family.Name, Estimator: p.Estimator.Name, Params: p.Params, Views: views, State: state}
 	saved.Plugin = p.Estimator.Family.ThirdPartyIdentity()
 	if learnt != nil {
-		saved.Outcome = &model.Outcome{Name: d.Target.Name, Classes: d.Target.Classes, Readout: learnt}
+		saved.Outcome = &model.Outcome{Name: d.Target.Name, Classes: d.Target.Classes, Survival: d.Target.Survival, Readout: learnt}
 	}
 	return saved.Encode()
 }

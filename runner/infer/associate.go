@@ -68,7 +68,7 @@ func meanScores(views []*mat.Dense) *mat.Dense {
 // test leaves out a column that is known for too few rows to vary.
 func (a Associations) test(ctx context.Context, column *readout.Target, scores *mat.Dense, permutations int) (own []results.Association, err error) {
 	known := column.Known()
-	if len(known) <= resample.MinTestRows || column.Take(known).Constant() {
+	if len(known) <= resample.MinTestRows || !column.Take(known).Informative() {
 		return nil, nil
 	}
 	column = column.Take(known)
@@ -86,6 +86,7 @@ func (a Associations) test(ctx context.Context, column *readout.Target, scores *
 	for d := range observed {
 		found := results.Association{
 			Dimension: d, Column: column.Name, Samples: len(known), Exchange: shuffles.kind, PValue: math.NaN(), Adjusted: math.NaN(),
+			Survival: column.IsSurvival(),
 		}
 		if shuffles.enough {
 			found.PValue = resample.PValueAmong(mat.Col(nil, d, null), observed[d])
@@ -98,7 +99,7 @@ func (a Associations) test(ctx context.Context, column *readout.Target, scores *
 	return own, nil
 }
 
-// effectSize takes centred columns of length 1. For numbers it is Pearson's r. For labels it is η²,
+// effectSize takes centred columns of length 1. For numbers, and survival's residuals, it is Pearson's r. For labels it is η²,
 // the share of the scores' variance that a regression on the labels explains.
 func effectSize(column *readout.Target, design *mat.Dense, scores []float64) (effect float64, highest string, err error) {
 	if !column.Labelled() {

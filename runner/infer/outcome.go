@@ -32,7 +32,9 @@ func (t Test) TestOutcome(ctx context.Context, m Model) (*results.OutcomeTest, e
 		return nil, err
 	}
 	result := &results.OutcomeTest{Name: m.Session.Data.Target.Name, Statistic: observed, PValue: resample.PValueAmong(null, observed), Exchange: t.Outcome.name()}
-	result.OwnFolds = t.OutcomeSearch != nil && m.Session.Data.Target.Labelled()
+	strata, _ := m.Session.Data.Target.Strata()
+	result.OwnFolds = t.OutcomeSearch != nil && strata != ""
+	result.Survival = m.Session.Data.Target.IsSurvival()
 	return result, nil
 }
 

@@ -38,9 +38,11 @@ func (m *Model) ViewNames() []string {
 // Outcome is a column of samples, and the readout that predicts it.
 type Outcome struct {
 	Name string `cbor:"name"`
-	// Classes is nil for numbers.
-	Classes []string         `cbor:"classes"`
-	Readout *readout.Readout `cbor:"readout"`
+	// Classes is nil for numbers and survival.
+	Classes []string `cbor:"classes"`
+	// Survival is nil for other outcomes. Formats 1 and 2 have none.
+	Survival *readout.Survival `cbor:"survival,omitempty"`
+	Readout  *readout.Readout  `cbor:"readout"`
 }
 
 // SavedView is one view's columns and learnt recipe.
@@ -132,5 +134,5 @@ func (m *Model) readoutsFit() bool {
 		}
 	}
 	o := m.Outcome
-	return o == nil || o.Readout != nil && len(o.Readout.Counts) == len(o.Classes) && o.Readout.Fits(max(1, len(o.Classes)), len(m.Views), dimensions)
+	return o == nil || o.Readout != nil && (o.Survival == nil || o.Classes == nil) && len(o.Readout.Counts) == len(o.Classes) && o.Readout.Fits(max(1, len(o.Classes)), len(m.Views), dimensions)
 }

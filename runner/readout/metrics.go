@@ -17,6 +17,7 @@ const (
 	BalancedAccuracy = "balanced_accuracy"
 	AUC              = "auc"
 	Q2               = "q2"
+	Concordance      = "concordance"
 )
 
 // Metrics are those that suit an outcome. One that is undefined is NaN.
@@ -24,8 +25,11 @@ type Metrics map[string]float64
 
 // MetricsOf lists those that suit an outcome, the usual one first.
 func MetricsOf(t *Target) []string {
-	if t.Labelled() {
+	switch {
+	case t.Labelled():
 		return []string{BalancedAccuracy, AUC}
+	case t.IsSurvival():
+		return []string{Concordance}
 	}
 	return []string{Q2}
 }
@@ -33,7 +37,7 @@ func MetricsOf(t *Target) []string {
 // Predictions are those of an outcome, for rows that the readout has not seen.
 type Predictions struct {
 	Truth *Target
-	// Values has each row's probability of each training class, or its number.
+	// Values has each row's probability of each training class, its number or its risk.
 	Values *mat.Dense
 	// Baselines has, for each row's number, the mean of the training rows.
 	Baselines []float64
@@ -81,6 +85,8 @@ func (p Predictions) Metrics() Metrics {
 		return nil
 	case p.Truth.Labelled():
 		return Metrics{BalancedAccuracy: p.balancedAccuracy(), AUC: p.auc(known)}
+	case p.Truth.IsSurvival():
+		return Metrics{Concordance: p.Truth.Take(known).concordance(lists.Pick(mat.Col(nil, 0, p.Values), known))}
 	}
 	var residual, total float64
 	for _, row := range known {

@@ -17,12 +17,15 @@ import (
 
 // Target is the outcome of some rows.
 type Target struct {
-	// Name is that of its column.
+	// Name is that of its column, or for survival names both.
 	Name string
 	// Classes is nil for numbers. It has the training rows' labels in sorted order, and then any others.
 	Classes []string
-	// Values has each row's number or the index of its class, and NaN where that is unknown.
+	// Values has each row's number, its time or the index of its class, and NaN where that is unknown.
 	Values []float64
+	// Survival is nil for other outcomes, as is Events. That has 1 where a row's time ends in the event, and otherwise 0.
+	Survival *Survival
+	Events   []int
 }
 
 // ErrAmbiguous marks an outcome that may hold labels or numbers.
@@ -38,8 +41,8 @@ func NewTarget(samples *table.Frame, ids []string, name string, categorical *boo
 		return nil, err
 	}
 	where := fmt.Sprintf("%s: the outcome %q", samples.File, column.Name)
-	if row := slices.Index(column.Text, ""); row >= 0 {
-		return nil, fmt.Errorf("%s is missing for sample %q; fill it in, or leave the sample out with `exclude_samples` or `where`", where, ids[row])
+	if err := checkComplete(samples, column, ids); err != nil {
+		return nil, err
 	}
 	t := targetOf(column, labelled)
 	switch {
@@ -49,6 +52,19 @@ func NewTarget(samples *table.Frame, ids []string, name string, categorical *boo
 		return nil, fmt.Errorf("%s has %d labels for %d samples, too many to learn; merge some, or choose another column", where, len(t.Classes), len(ids))
 	}
 	return t, nil
+}
+
+func checkComplete(samples *table.Frame, column *table.Column, ids []string) error {
+	row := slices.Index(column.Text, "")
+	if row < 0 {
+		return nil
+	}
+	return fmt.Errorf("%s: the outcome %q is missing for sample %q; fill it in, or leave the sample out with `exclude_samples` or `where`",
+		samples.File, column.Name, ids[row])
+}
+
+func hasColumn(samples *table.Frame, name string) bool {
+	return samples != nil && slices.ContainsFunc(samples.Columns, func(c *table.Column) bool { return table.Fold(c.Name) == table.Fold(name) })
 }
 
 // interpret finds the column, and decides whether it holds labels.
@@ -117,9 +133,12 @@ func targetOf(column *table.Column, labelled bool) *Target {
 }
 
 // In reads the same outcome of other rows, which may lack it in part or in whole.
-func (t *Target) In(samples *table.Frame, rows int) (*Target, error) {
-	other := &Target{Name: t.Name, Classes: slices.Clone(t.Classes), Values: slices.Repeat([]float64{math.NaN()}, rows)}
-	if samples == nil || !slices.ContainsFunc(samples.Columns, func(c *table.Column) bool { return table.Fold(c.Name) == table.Fold(t.Name) }) {
+func (t *Target) In(samples *table.Frame, ids []string) (*Target, error) {
+	if t.IsSurvival() {
+		return t.survivalIn(samples, ids)
+	}
+	other := &Target{Name: t.Name, Classes: slices.Clone(t.Classes), Values: slices.Repeat([]float64{math.NaN()}, len(ids))}
+	if !hasColumn(samples, t.Name) {
 		return other, nil
 	}
 	if t.Classes == nil {
@@ -157,14 +176,54 @@ func (t *Target) Take(rows []int) *Target {
 	if t == nil || rows == nil {
 		return t
 	}
-	return &Target{t.Name, t.Classes, lists.Pick(t.Values, rows)}
+	taken := *t
+	taken.Values = lists.Pick(t.Values, rows)
+	if t.IsSurvival() {
+		taken.Events = lists.Pick(t.Events, rows)
+	}
+	return &taken
 }
 
 // Labelled is false of numbers, and of nil.
 func (t *Target) Labelled() bool { return t != nil && t.Classes != nil }
 
+// IsSurvival is false of nil.
+func (t *Target) IsSurvival() bool { return t != nil && t.Survival != nil }
+
+// ColumnNames lists its columns of samples. Nil has none.
+func (t *Target) ColumnNames() []string {
+	switch {
+	case t == nil:
+		return nil
+	case t.IsSurvival():
+		return []string{t.Survival.Time, t.Survival.Event}
+	}
+	return []string{t.Name}
+}
+
+// Strata returns the column that folds should spread evenly, with each row's class or event. A number has none, and nor has nil.
+func (t *Target) Strata() (column string, codes []int) {
+	switch {
+	case t.IsSurvival():
+		return t.Survival.Event, t.Events
+	case t.Labelled():
+		return t.Name, lists.Map(t.Values, func(class float64) int { return int(class) })
+	}
+	return "", nil
+}
+
 // Constant reports whether all rows have the same outcome.
-func (t *Target) Constant() bool { return slices.Min(t.Values) == slices.Max(t.Values) }
+func (t *Target) Constant() bool {
+	return slices.Min(t.Values) == slices.Max(t.Values) && (!t.IsSurvival() || slices.Min(t.Events) == slices.Max(t.Events))
+}
+
+// Informative reports whether the outcome tells any rows apart. Censored times alone do not, however they differ.
+func (t *Target) Informative() bool {
+	if t.IsSurvival() {
+		return t.outlived()
+	}
+	return !t.Constant()
+}
 
 // Known lists the rows whose outcome is known.
 func (t *Target) Known() []int {
@@ -189,7 +248,11 @@ func (t *Target) Present() []int {
 }
 
 // Columns has a 0/1 column for each class, or one of numbers. Every row's outcome must be known.
+// Survival's numbers depend on all of t's rows, so take the rows that may be seen first.
 func (t *Target) Columns() *mat.Dense {
+	if t.IsSurvival() {
+		return mat.NewDense(len(t.Values), 1, t.martingaleResiduals())
+	}
 	if !t.Labelled() {
 		return mat.NewDense(len(t.Values), 1, slices.Clone(t.Values))
 	}

@@ -3,6 +3,7 @@
 package related
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -29,8 +30,8 @@ type Evidence struct {
 }
 
 // Find checks the training rows, as the recipes leave them, and returns the strongest evidence or nil. outcome names
-// the column that is predicted, or is "". A link needs related rows in two views to be false, and a prediction in only one.
-func Find(data *dataset.Dataset, recipes []prep.Recipe, outcome string) *Evidence {
+// the columns that are predicted, if any. A link needs related rows in two views to be false, and a prediction in only one.
+func Find(data *dataset.Dataset, recipes []prep.Recipe, outcome ...string) *Evidence {
 	rows := data.Train
 	var names []string
 	var views []*mat.Dense
@@ -42,7 +43,7 @@ func Find(data *dataset.Dataset, recipes []prep.Recipe, outcome string) *Evidenc
 		}
 	}
 	needed := 2
-	if outcome != "" {
+	if cmp.Or(outcome...) != "" {
 		needed = 1
 	}
 	var best *Evidence
@@ -75,8 +76,8 @@ func (e *Evidence) stronger(other *Evidence) bool {
 }
 
 // explained lists the columns that the analysis is about, or allows for.
-func explained(recipes []prep.Recipe, samples *table.Frame, outcome string) []string {
-	columns := []string{outcome}
+func explained(recipes []prep.Recipe, samples *table.Frame, outcome []string) []string {
+	columns := slices.Clone(outcome)
 	for _, covariates := range slices.Concat(recipes...).Covariates() {
 		columns = append(columns, covariates.Names(samples)...)
 	}

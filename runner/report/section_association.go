@@ -29,6 +29,9 @@ func associatedScores(all []results.Association) string {
 }
 
 func effectInWords(a results.Association) string {
+	if a.Survival {
+		return "r = " + decimal(a.Effect) + " with risk"
+	}
 	if a.Highest == "" {
 		return "r = " + decimal(a.Effect)
 	}

@@ -145,6 +145,9 @@ func (w *writer) prediction(m *model) {
 			method = "penalised discriminant analysis" + w.cite(hastie) + ", with equally likely classes,"
 		}
 		w.say("We predicted %s by %s on the standardised scores of the views that a sample had, learning that from the training samples alone.", m.outcome(), method)
+		if a.Truth.IsSurvival() {
+			w.survival(a.Truth.Survival)
+		}
 	}
 	for _, e := range m.evaluations {
 		w.say("The model was applied, as fitted, to %s of %s, and tested there with %s of their scores or outcomes.",
@@ -163,6 +166,9 @@ func (w *writer) associations(all []results.Association) {
 	w.say("Each dimension's %s scores, standardised and averaged over views, were related to %s by permutation tests of studentised products%s, "+
 		"with Holm's adjustment over all dimensions and variables%s.", associatedScores(all), series(columns), w.cite(results.DiCiccio), w.cite(holm))
 	for _, a := range all {
+		if a.Survival {
+			w.say("For %s, the variable was the tested samples' martingale residual%s.", a.Column, w.cite(therneau))
+		}
 		if how := exchangeWords[a.Exchange]; how != "" && finite(a.PValue) {
 			w.say("For %s, %s.", a.Column, how)
 		}
@@ -183,6 +189,9 @@ func (w *writer) test(t test) {
 		w.say("The prediction of %s was tested by permuting it alone, the statistic being its studentised product with the test samples' predictions.", t.Outcome.Name)
 		if how := outcomeWords[t.Outcome.Exchange]; how != "" {
 			w.say("It was %s.", how)
+		}
+		if t.Outcome.Survival {
+			w.say("Each time moved together with its event, and the statistic took the tested samples' martingale residuals%s.", w.cite(therneau))
 		}
 		if t.Outcome.OwnFolds {
 			w.say("The folds for that were not stratified by it.")

@@ -96,10 +96,13 @@ func predictionFindings(m *model) (sentences []string) {
 func predictionBlocks(m *model, points int) (blocks []block) {
 	for _, a := range m.accuracies() {
 		b := block{Title: fmt.Sprintf("%s: the prediction of %s", a.where, m.outcome()), Tables: []Table{metricsTable(a)}}
-		if a.Truth.Labelled() {
+		switch {
+		case a.Truth.Labelled():
 			b.Tables = append(b.Tables, confusionTable(a))
 			b.Figures = []*Figure{rocFigure(m.name()+"_roc_"+a.name, a)}
-		} else {
+		case a.Truth.IsSurvival():
+			b.Figures = []*Figure{survivalFigure(m.name()+"_survival_"+a.name, a)}
+		default:
 			b.Figures = []*Figure{predictedFigure(m.name()+"_predicted_"+a.name, a, points)}
 		}
 		blocks = append(blocks, b)
@@ -155,6 +158,9 @@ func metricsTable(a accuracy) Table {
 	t := Table{Columns: []TableColumn{textColumn("Predicted from", rows, func(v results.ViewAccuracy) string { return v.View })}}
 	if a.Truth.Labelled() {
 		t.Caption = fmt.Sprintf("Chance gives a balanced accuracy of %s.", decimal(1/float64(len(a.Learnt()))))
+	}
+	if a.Truth.IsSurvival() {
+		t.Caption = fmt.Sprintf("Chance gives a concordance of 0.5. These samples have %s.", counted(a.Truth.EventCount(), "event"))
 	}
 	if absent := a.AbsentWords(); absent != "" {
 		t.Caption += fmt.Sprintf(" Here %s, so the figures concern only the other classes.", absent)

@@ -14,6 +14,8 @@ type Association struct {
 	PValue, Adjusted float64
 	// Exchange is one of the constants below.
 	Exchange string
+	// Survival is set if the column stands for a time and an event. The effect is then that on their martingale residuals.
+	Survival bool
 }
 
 // The ways in which an [Association] is tested.

@@ -67,6 +67,8 @@ func (o *OverallTest) Condition() string {
 
 // OutcomeTest says whether a model predicts its outcome better than chance.
 type OutcomeTest struct {
+	// Survival is set if the outcome is a time and an event.
+	Survival          bool
 	Name              string
 	Statistic, PValue float64
 	// Exchange is as in [Permtest]. OwnFolds is set if the folds were drawn anew, without regard to the classes.

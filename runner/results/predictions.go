@@ -70,7 +70,32 @@ func (p *Predictions) AbsentWords() string {
 	return fmt.Sprintf("no sample has %s %s", p.Truth.Name, english.WordSeries(lists.Map(p.Absent(), strconv.Quote), "or"))
 }
 
+// writeRisks gives any known survival as a time, and 1 or 0 for the event.
+func (p *Predictions) writeRisks(w *csvWriter) {
+	w.text("id", "risk")
+	if p.Accuracy != nil {
+		w.text("time", "event")
+	}
+	w.endRow()
+	for row, id := range p.IDs {
+		w.text(id)
+		w.numbers(p.Values.At(row, 0))
+		switch {
+		case p.Accuracy == nil:
+		case math.IsNaN(p.Truth.Values[row]):
+			w.text("", "")
+		default:
+			w.numbers(p.Truth.Values[row], float64(p.Truth.Events[row]))
+		}
+		w.endRow()
+	}
+}
+
 func (p *Predictions) write(w *csvWriter) {
+	if p.Truth.IsSurvival() {
+		p.writeRisks(w)
+		return
+	}
 	outcome := func(value float64) {
 		switch {
 		case math.IsNaN(value):
@@ -110,6 +135,7 @@ type MetricsJSON struct {
 	AUC              *Nullable               `json:"auc,omitzero"`
 	BalancedAccuracy *Nullable               `json:"balanced_accuracy,omitzero"`
 	ByView           map[string]*MetricsJSON `json:"by_view,omitzero"`
+	Concordance      *Nullable               `json:"concordance,omitzero"`
 	Q2               *Nullable               `json:"q2,omitzero"`
 }
 
@@ -134,14 +160,17 @@ func metricsJSON(metrics readout.Metrics) *MetricsJSON {
 		}
 		return new(Nullable(v))
 	}
-	return &MetricsJSON{AUC: value(readout.AUC), BalancedAccuracy: value(readout.BalancedAccuracy), Q2: value(readout.Q2)}
+	return &MetricsJSON{AUC: value(readout.AUC), BalancedAccuracy: value(readout.BalancedAccuracy), Concordance: value(readout.Concordance), Q2: value(readout.Q2)}
 }
 
 // MetricNames are for readers.
-var MetricNames = map[string]string{readout.BalancedAccuracy: "balanced accuracy", readout.AUC: "AUC", readout.Q2: "Q²"}
+var MetricNames = map[string]string{readout.BalancedAccuracy: "balanced accuracy", readout.AUC: "AUC", readout.Q2: "Q²", readout.Concordance: "concordance"}
 
 // Words gives the metrics as "balanced accuracy 0.912, AUC 0.985", and names any absent classes.
 func (p *Predictions) Words() string {
+	if math.IsNaN(p.Accuracy[readout.Concordance]) {
+		return "an undefined concordance, as no sample outlasts another's event"
+	}
 	var parts []string
 	for _, name := range slices.Backward(slices.Sorted(maps.Keys(p.Accuracy))) {
 		if value := p.Accuracy[name]; !math.IsNaN(value) {

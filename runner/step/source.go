@@ -117,9 +117,9 @@ func (s Source) Then(ops []prep.Op) Source {
 }
 
 // Related returns the evidence, or nil, that the training rows are not independent. outcome names the column that is predicted, or is "".
-func (s Source) Related(outcome string) *related.Evidence {
+func (s Source) Related(outcome []string) *related.Evidence {
 	key := fmt.Sprintf("%q %q", s.Recipes, outcome)
-	return fit.Memoize(s.Data.evidence, key, func() *related.Evidence { return related.Find(s.Data.Dataset, s.Recipes, outcome) })
+	return fit.Memoize(s.Data.evidence, key, func() *related.Evidence { return related.Find(s.Data.Dataset, s.Recipes, outcome...) })
 }
 
 const viewLabel = "view "

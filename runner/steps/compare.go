@@ -13,7 +13,6 @@ import (
 	"github.com/ccaflow/ccaflow/runner/digest"
 	"github.com/ccaflow/ccaflow/runner/lists"
 	"github.com/ccaflow/ccaflow/runner/prep"
-	"github.com/ccaflow/ccaflow/runner/readout"
 	"github.com/ccaflow/ccaflow/runner/report"
 	"github.com/ccaflow/ccaflow/runner/resample"
 	"github.com/ccaflow/ccaflow/runner/results"
@@ -32,7 +31,7 @@ var compareType = &workflow.StepType{
 // Compare ranks models by their scores on the same folds, with each search repeated inside them.
 type Compare struct {
 	CV          workflow.CV `key:"cv" help:"the number of folds, or how to make them"`
-	Scoring     string      `key:"scoring" choices:"mean_correlation,first_correlation,sum_correlation,neg_ey_loss,balanced_accuracy,auc,q2" help:"what is compared on test rows; by default as for a search, or first_correlation if dimensions differ"`
+	Scoring     string      `key:"scoring" choices:"mean_correlation,first_correlation,sum_correlation,neg_ey_loss,balanced_accuracy,auc,q2,concordance" help:"what is compared on test rows; by default as for a search, or first_correlation if dimensions differ"`
 	RandomState uint64      `key:"random_state" help:"seed of the folds; by default the workflow's"`
 
 	node *step.Node
@@ -96,7 +95,7 @@ func (c *Compare) Bind(n *step.Node, problems *step.Problems) {
 // outcomeOf is all that tells a model's outcome from another.
 func outcomeOf(m *step.Node) string {
 	if target := m.Source.Data.Target; target != nil {
-		return fmt.Sprint(target.Name, target.Classes)
+		return fmt.Sprint(target.Name, target.Classes, target.Survival)
 	}
 	return ""
 }
@@ -157,10 +156,8 @@ func (f *ranking) layOut(cv workflow.CV, written bool, seed uint64) (err error) 
 	if f.folds, err = split(data, cv, seed, nil); err != nil {
 		return err
 	}
-	if f.scoring == readout.AUC {
-		if err := checkAUC(data.Target, f.folds); err != nil {
-			return err
-		}
+	if err := checkScorable(f.scoring, data.Target, f.folds); err != nil {
+		return err
 	}
 	f.words = foldWords(data, cv)
 	f.warnings = classWarnings(data.Target, f.folds)

@@ -12,7 +12,7 @@ import (
 )
 
 // split cuts some training rows into folds; nil is all of them. Related rows stay together.
-// An outcome's labels are spread evenly unless cv says otherwise.
+// An outcome's labels or events are spread evenly unless cv says otherwise.
 func split(data *step.Data, cv workflow.CV, seed uint64, rows []int) (_ []resample.Fold, err error) {
 	if err := data.CheckFolds(cv.Groups, cv.Column); err != nil {
 		return nil, err
@@ -25,13 +25,14 @@ func split(data *step.Data, cv workflow.CV, seed uint64, rows []int) (_ []resamp
 	if cv.TestFraction > 0 {
 		cv.Folds = 2 // A class needs a row on either side.
 	}
-	if data.Target.Labelled() && cv.Column == "" {
-		if err := checkClasses(data.Target.Take(rows), cv.Folds); err != nil {
+	column, strata := data.Target.Strata()
+	if strata != nil && cv.Column == "" {
+		if err := checkStrata(data.Target.Take(rows), cv.Folds); err != nil {
 			return nil, err
 		}
 		// Classes are numbered in sorted order, so no test row's label can change the folds among the others.
-		s.Labels = lists.Map(data.Target.Values, func(class float64) int { return int(class) })
-		if table.Fold(cv.Stratify) == table.Fold(data.Target.Name) {
+		s.Labels = strata
+		if table.Fold(cv.Stratify) == table.Fold(column) {
 			cv.Stratify = ""
 		}
 	}
@@ -64,8 +65,7 @@ func foldWords(data *step.Data, cv workflow.CV) string {
 	if data.Time != "" && data.Groups == "" && cv.Column == "" {
 		return fmt.Sprintf("%d-fold cross-validation on consecutive stretches of time, without the test samples' neighbours in training", cv.Folds)
 	}
-	if data.Target.Labelled() {
-		cv.Stratify = cmp.Or(cv.Stratify, data.Target.Name)
-	}
+	column, _ := data.Target.Strata()
+	cv.Stratify = cmp.Or(cv.Stratify, column)
 	return cv.Words(data.Groups)
 }

@@ -2,6 +2,7 @@ package steps
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -9,7 +10,9 @@ import (
 	"github.com/dustin/go-humanize/english"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/ccaflow/ccaflow/runner/dataset"
 	"github.com/ccaflow/ccaflow/runner/fit"
+	"github.com/ccaflow/ccaflow/runner/lists"
 	"github.com/ccaflow/ccaflow/runner/readout"
 	"github.com/ccaflow/ccaflow/runner/resample"
 	"github.com/ccaflow/ccaflow/runner/step"
@@ -21,26 +24,37 @@ import (
 // bindOutcome gives the node's data the outcome. It refuses one that would reach the test rows' scores.
 func bindOutcome(n *step.Node, outcome workflow.Outcome) error {
 	data := n.Source.Data
-	target, err := readout.NewTarget(data.Train.Samples, data.Train.IDs, outcome.Column, outcome.Categorical)
+	target, err := readOutcome(data.Train, outcome)
 	if err != nil {
 		return err
 	}
 	for _, covariates := range fit.Covariates(n.Source.Recipes) {
-		if err := covariates.CheckOutcome(data.Train.Samples, target.Name); err != nil {
-			return err
+		for _, name := range target.ColumnNames() {
+			if err := covariates.CheckOutcome(data.Train.Samples, name); err != nil {
+				return err
+			}
 		}
 		if err := checkVariesWithin(data, target, covariates.Grouping()); err != nil {
 			return err
 		}
 	}
-	if err := checkNoFeature(data, target.Name, outcome.AllowSameName); err != nil {
-		return err
+	for _, name := range target.ColumnNames() {
+		if err := checkNoFeature(data, name, outcome); err != nil {
+			return err
+		}
 	}
 	if data, err = data.WithTarget(target); err != nil {
 		return err
 	}
 	n.Source.Data = data
 	return nil
+}
+
+func readOutcome(rows *dataset.Rows, outcome workflow.Outcome) (*readout.Target, error) {
+	if outcome.Time != "" {
+		return readout.NewSurvivalOutcome(rows.Samples, rows.IDs, outcome.Time, outcome.Event, outcome.EventValue)
+	}
+	return readout.NewTarget(rows.Samples, rows.IDs, outcome.Column, outcome.Categorical)
 }
 
 // checkVariesWithin refuses an outcome that goes with the means of the groups in a column, which may be "".
@@ -56,8 +70,8 @@ func checkVariesWithin(data *step.Data, target *readout.Target, column string) e
 }
 
 // checkNoFeature refuses a feature with the outcome's name, since it may be the outcome in any coding.
-// With allowSameName, it refuses only one that has the outcome's very values.
-func checkNoFeature(data *step.Data, name string, allowSameName bool) error {
+// With allow_same_name, it refuses only one that has the outcome's very values.
+func checkNoFeature(data *step.Data, name string, outcome workflow.Outcome) error {
 	column, _ := data.Train.Samples.LabelsAsWritten(name) // It has just been read.
 	for v, view := range data.Views {
 		for j, feature := range view.Features {
@@ -68,7 +82,10 @@ func checkNoFeature(data *step.Data, name string, allowSameName bool) error {
 			switch {
 			case slices.Equal(mat.Col(nil, j, data.Train.X[v]), column.Numbers):
 				return err
-			case !allowSameName:
+			case outcome.AllowSameName:
+			case outcome.Time != "":
+				return fmt.Errorf("%w or, if it is another measurement, add `allow_same_name: true` beside `time` and `event`", err)
+			default:
 				return fmt.Errorf("%w or, if it is another measurement, write `outcome: {column: %q, allow_same_name: true}`", err, name)
 			}
 		}
@@ -95,7 +112,23 @@ func scoringFor(written string, target *readout.Target) (string, error) {
 // outcomeError says that the outcome does not suit some folds.
 type outcomeError struct{ error }
 
-// checkClasses refuses a class with too few of some rows to stand in every fold.
+// checkStrata refuses a class, or events, with too few of some rows to stand in every fold.
+func checkStrata(target *readout.Target, folds int) error {
+	if !target.IsSurvival() {
+		return checkClasses(target, folds)
+	}
+	events := target.EventCount()
+	if events >= folds {
+		return nil
+	}
+	advice := fmt.Sprintf("use at most %d folds, or more samples", events)
+	if events < 2 {
+		advice = "use more samples, or a commoner event"
+	}
+	return outcomeError{fmt.Errorf("%s marks %s in %d training samples, too few for %d folds; %s",
+		target.Survival.Event, english.Plural(events, "event", ""), len(target.Values), folds, advice)}
+}
+
 func checkClasses(target *readout.Target, folds int) error {
 	for class, count := range target.Counts() {
 		if count > 0 && count < folds {
@@ -113,19 +146,28 @@ func checkClasses(target *readout.Target, folds int) error {
 // checkLearnable refuses a fold whose training rows have nothing to tell apart. target may be nil.
 func checkLearnable(target *readout.Target, folds []resample.Fold) error {
 	for f, fold := range folds {
-		if target != nil && target.Take(fold.Train).Constant() {
+		switch {
+		case target == nil || target.Take(fold.Train).Informative():
+		case target.IsSurvival():
+			return outcomeError{fmt.Errorf("no training row of fold %d outlasts another's event, so there is nothing to learn of %s; use other folds or blocks", f, target.Name)}
+		default:
 			return outcomeError{fmt.Errorf("the training rows of fold %d all have the same %s, so there is nothing to learn; use other folds or blocks", f, target.Name)}
 		}
 	}
 	return nil
 }
 
-// checkAUC refuses a test fold with one class, where that is undefined.
-func checkAUC(target *readout.Target, folds []resample.Fold) error {
-	for f, fold := range folds {
-		if target.Take(fold.Test).Constant() {
-			return fmt.Errorf("the test rows of fold %d all have the same %s, which leaves auc undefined; use balanced_accuracy, or other folds", f, target.Name)
-		}
+// checkScorable refuses auc if a test fold has one class, and concordance if no test fold has a pair to count. target may be nil.
+func checkScorable(scoring string, target *readout.Target, folds []resample.Fold) error {
+	if target == nil || scoring != readout.AUC && scoring != readout.Concordance {
+		return nil
+	}
+	informative := lists.Map(folds, func(fold resample.Fold) bool { return target.Take(fold.Test).Informative() })
+	switch f := slices.Index(informative, false); {
+	case scoring == readout.AUC && f >= 0:
+		return fmt.Errorf("the test rows of fold %d all have the same %s, which leaves auc undefined; use balanced_accuracy, or other folds", f, target.Name)
+	case !slices.Contains(informative, true):
+		return errors.New("in no fold does a test row outlast another's event, which leaves concordance undefined; use larger folds")
 	}
 	return nil
 }

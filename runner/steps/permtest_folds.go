@@ -2,8 +2,10 @@ package steps
 
 import (
 	"errors"
+	"slices"
 
 	"github.com/ccaflow/ccaflow/runner/infer"
+	"github.com/ccaflow/ccaflow/runner/lists"
 	"github.com/ccaflow/ccaflow/runner/resample"
 	"github.com/ccaflow/ccaflow/runner/step"
 	"github.com/ccaflow/ccaflow/runner/table"
@@ -50,7 +52,7 @@ func (p *Permtest) bindOutcome(exchange resample.Exchange) (err error) {
 		return nil
 	}
 	cv := p.folds
-	if table.Fold(cv.Stratify) == table.Fold(data.Target.Name) {
+	if slices.Contains(lists.Map(data.Target.ColumnNames(), table.Fold), table.Fold(cv.Stratify)) {
 		cv.Stratify = ""
 	}
 	blind, _ := data.WithTarget(nil) // No outcome, no error.

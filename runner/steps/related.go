@@ -13,13 +13,10 @@ import (
 // undeclared returns the evidence that a data set's rows are related, or nil if there is none, or if the workflow says how they are.
 func undeclared(declared *workflow.Data, source step.Source, outcome *readout.Target) *related.Evidence {
 	data := source.Data
-	switch {
-	case declared.OwnDesign || data.Independent || data.Blocks != "" || data.Time != "":
+	if declared.OwnDesign || data.Independent || data.Blocks != "" || data.Time != "" {
 		return nil
-	case outcome == nil:
-		return source.Related("")
 	}
-	return source.Related(outcome.Name)
+	return source.Related(outcome.ColumnNames())
 }
 
 // checkRelated is for a step that gives a p-value or an outcome's accuracy.

@@ -25,11 +25,11 @@ var reportType = &workflow.StepType{
 
 // Report shows its inputs and all that they descend from.
 type Report struct {
-	Title     string   `key:"title" help:"the report's heading"`
-	ColorBy   string   `key:"color_by" help:"the column of samples that colours the score plots; by default the outcome, or the first of associate"`
-	Associate []string `key:"associate" help:"columns of samples to relate to each dimension's test scores"`
-	LabelBy   string   `key:"label_by" help:"the column of samples, or id, that names samples; by default they go by row number"`
-	Formats   []string `key:"formats" choices:"svg,pdf,png" help:"the formats of the figures' files; svg is always written"`
+	Title     string              `key:"title" help:"the report's heading"`
+	ColorBy   string              `key:"color_by" help:"the column of samples that colours the score plots; by default the outcome, or the first of associate"`
+	Associate []workflow.Variable `key:"associate" help:"columns of samples, or the time and event of survival, to relate to each dimension's test scores"`
+	LabelBy   string              `key:"label_by" help:"the column of samples, or id, that names samples; by default they go by row number"`
+	Formats   []string            `key:"formats" choices:"svg,pdf,png" help:"the formats of the figures' files; svg is always written"`
 
 	shown []*step.Node
 	// study lacks only the steps.

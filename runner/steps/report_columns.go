@@ -12,6 +12,7 @@ import (
 	"github.com/ccaflow/ccaflow/runner/report/chart"
 	"github.com/ccaflow/ccaflow/runner/step"
 	"github.com/ccaflow/ccaflow/runner/table"
+	"github.com/ccaflow/ccaflow/runner/workflow"
 )
 
 // bindColumns reads the columns of samples that the report names. Of several data sets, one with a column is enough.
@@ -33,16 +34,17 @@ func (r *Report) bindColumns(sets []*step.Data, problems *step.Problems) {
 	}
 	for _, n := range r.shown {
 		if target := n.Source.Data.Target; target != nil && isModel(n) {
-			_ = annotate(&r.study.Data[r.dataIndex(n)], n.Source.Data, "outcome", target.Name) // Plots can do without it.
+			strata, _ := target.Strata()
+			_ = annotate(&r.study.Data[r.dataIndex(n)], n.Source.Data, "outcome", cmp.Or(strata, target.Name)) // Plots can do without it.
 		}
 	}
 	r.columns = map[string][]sampleColumn{}
-	for _, name := range r.Associate {
+	for _, variable := range r.Associate {
 		each("associate", func(data *step.Data, shown *report.Data) error {
-			if err := annotate(shown, data, "associate", name); err != nil {
+			if err := annotate(shown, data, "associate", cmp.Or(variable.Event, variable.Column)); err != nil {
 				return err
 			}
-			column, err := readSampleColumn(data.Dataset, name)
+			column, err := readSampleColumn(data.Dataset, r.withEvent(variable, shown.Name))
 			if err == nil && !slices.ContainsFunc(r.columns[shown.Name], func(c sampleColumn) bool { return c.train.Name == column.train.Name }) {
 				r.columns[shown.Name] = append(r.columns[shown.Name], column)
 			}
@@ -91,10 +93,25 @@ func sampleNames(data *dataset.Dataset, name string, ids []string) ([]string, er
 // sampleColumn is one of associate. heldOut is nil without a holdout.
 type sampleColumn struct{ train, heldOut *readout.Target }
 
-func readSampleColumn(data *dataset.Dataset, name string) (c sampleColumn, err error) {
-	c.train, err = readout.NewCovariate(data.Train.Samples, name)
+// withEvent has the time of a survival outcome on the data set stand for that outcome, since censored times alone would mislead.
+func (r *Report) withEvent(v workflow.Variable, data string) workflow.Variable {
+	for _, n := range r.shown {
+		target := n.Source.Data.Target
+		if target.IsSurvival() && n.Data.Name == data && table.Fold(v.Column) == table.Fold(target.Survival.Time) {
+			return workflow.Variable{Time: target.Survival.Time, Event: target.Survival.Event, EventValue: target.Survival.EventValue}
+		}
+	}
+	return v
+}
+
+func readSampleColumn(data *dataset.Dataset, v workflow.Variable) (c sampleColumn, err error) {
+	if v.Time != "" {
+		c.train, err = readout.NewSurvival(data.Train.Samples, data.Train.IDs, v.Time, v.Event, v.EventValue)
+	} else {
+		c.train, err = readout.NewCovariate(data.Train.Samples, v.Column)
+	}
 	if err == nil && data.Holdout != nil {
-		c.heldOut, err = c.train.In(data.Holdout.Samples, data.Holdout.Len())
+		c.heldOut, err = c.train.In(data.Holdout.Samples, data.Holdout.IDs)
 	}
 	return c, err
 }

@@ -91,7 +91,7 @@ func (r *Report) scoringFolds(n *step.Node) (folds []resample.Fold, words string
 func (r *Report) associatesHoldout(n *step.Node, fit *results.Fit) bool {
 	lacking := func(c sampleColumn) bool {
 		known := c.heldOut.Known()
-		return len(known) <= resample.MinTestRows || c.heldOut.Take(known).Constant()
+		return len(known) <= resample.MinTestRows || !c.heldOut.Take(known).Informative()
 	}
 	// Relatives that only a table of permutations knows may be on both sides of the holdout.
 	ungrouped := r.givenPermutations(n) != nil

@@ -10,7 +10,6 @@ import (
 	"github.com/ccaflow/ccaflow/cache"
 	"github.com/ccaflow/ccaflow/runner/fit"
 	"github.com/ccaflow/ccaflow/runner/lists"
-	"github.com/ccaflow/ccaflow/runner/readout"
 	"github.com/ccaflow/ccaflow/runner/report"
 	"github.com/ccaflow/ccaflow/runner/resample"
 	"github.com/ccaflow/ccaflow/runner/results"
@@ -122,10 +121,8 @@ func (s *Search) planOn(rows []int) (plan *tune.Plan, key string, err error) {
 	if err != nil {
 		return nil, "cv", err
 	}
-	if s.Scoring == readout.AUC && data.Target != nil {
-		if err := checkAUC(data.Target, folds); err != nil {
-			return nil, "scoring", err
-		}
+	if err := checkScorable(s.Scoring, data.Target, folds); err != nil {
+		return nil, "scoring", err
 	}
 	plan, err = tune.NewPlan(s.node.Model.Settings, s.node.Model.Base, data.ViewNames(), folds)
 	if _, ok := errors.AsType[tune.ResourceError](err); ok {

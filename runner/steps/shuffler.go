@@ -142,6 +142,10 @@ func (s *shuffler) shuffleOutcome(rows *dataset.Rows, exchange resample.Exchange
 		s.skipOutcome("it is the same in all these samples")
 		return
 	}
+	if !target.Informative() {
+		s.skipOutcome("none of these samples outlasts another's event")
+		return
+	}
 	if exchange.Blocks != nil {
 		exchange = exchangeOfOutcome(exchange, target)
 	}

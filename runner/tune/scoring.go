@@ -44,7 +44,7 @@ func measure(scores []*mat.Dense, withLoss bool) measures {
 const negativeLoss = "neg_ey_loss"
 
 // chance has what each metric of an outcome scores on rows that leave it undefined. That is alike for all candidates.
-var chance = readout.Metrics{readout.BalancedAccuracy: 0, readout.AUC: 0.5, readout.Q2: 0}
+var chance = readout.Metrics{readout.BalancedAccuracy: 0, readout.AUC: 0.5, readout.Q2: 0, readout.Concordance: 0.5}
 
 // ScoresOutcome reports whether the scoring is by the outcome.
 func (s Settings) ScoresOutcome() bool {

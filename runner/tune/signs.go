@@ -10,6 +10,7 @@ import (
 	"github.com/ccaflow/ccaflow/runner/fit"
 	"github.com/ccaflow/ccaflow/runner/lists"
 	"github.com/ccaflow/ccaflow/runner/prep"
+	"github.com/ccaflow/ccaflow/runner/readout"
 	"github.com/ccaflow/ccaflow/runner/resample"
 	"github.com/ccaflow/ccaflow/runner/results"
 	"github.com/ccaflow/ccaflow/sdk/numeric"
@@ -21,7 +22,7 @@ import (
 
 // Landmarks have a row for each sample.
 type Landmarks struct {
-	outcome *mat.Dense
+	outcome *readout.Target
 	// components are the views' principal ones, for dimensions that have little to do with the outcome. They may be nil.
 	components *mat.Dense
 }
@@ -31,7 +32,7 @@ func landmarksOf(ctx context.Context, s fit.Session, recipes []prep.Recipe, supe
 	if !supervised {
 		return nil, nil
 	}
-	l := &Landmarks{outcome: s.Data.Target.Columns()}
+	l := &Landmarks{outcome: s.Data.Target}
 	err := s.Runner.Do(ctx, func() error {
 		views, err := s.Data.Preprocess(recipes)
 		if err != nil {
@@ -73,12 +74,13 @@ func principalComponents(views []*mat.Dense) (components *mat.Dense, err error) 
 // The outcome's count double, since the fit itself keeps them away from zero.
 func (l *Landmarks) leanings(scores *mat.Dense, rows []int) []float64 {
 	const negligible, outcomeWeight = 1e-8, 2
-	all := l.outcome
+	outcome := l.outcome.Take(rows).Columns()
+	all := outcome
 	if l.components != nil {
 		all = &mat.Dense{}
-		all.Augment(l.outcome, l.components)
+		all.Augment(outcome, numeric.Rows(l.components, rows))
 	}
-	units := numeric.UnitColumns(numeric.Rows(all, rows))
+	units := numeric.UnitColumns(all)
 	scores = numeric.UnitColumns(scores)
 	sums := make([]float64, scores.RawMatrix().Cols)
 	var earlier [][]float64
@@ -95,7 +97,7 @@ func (l *Landmarks) leanings(scores *mat.Dense, rows []int) []float64 {
 		earlier = append(earlier, landmark)
 		for d := range sums {
 			r := numeric.Dot(landmark, mat.Col(nil, d, scores))
-			if j < l.outcome.RawMatrix().Cols {
+			if j < outcome.RawMatrix().Cols {
 				r *= outcomeWeight
 			}
 			sums[d] += r * r * r

@@ -1,6 +1,7 @@
 package workflow
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/ccaflow/ccaflow/runner/dataset"
@@ -36,11 +37,11 @@ func (r Reader) dataSets() (sets []*Data) {
 	return sets
 }
 
-// stratifyHoldout has a random holdout of the step's data set take its share of an outcome's classes.
+// stratifyHoldout has a random holdout of the step's data set take its share of an outcome's classes, or of its events.
 func (r Reader) stratifyHoldout(outcome Outcome) {
 	declared := outcome.Categorical != nil
 	if r.Data == nil || declared && !*outcome.Categorical {
 		return
 	}
-	r.Data.Spec.Outcomes = append(r.Data.Spec.Outcomes, dataset.Outcome{Column: outcome.Column, Categorical: declared})
+	r.Data.Spec.Outcomes = append(r.Data.Spec.Outcomes, dataset.Outcome{Column: cmp.Or(outcome.Event, outcome.Column), Categorical: declared})
 }

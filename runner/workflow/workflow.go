@@ -97,14 +97,7 @@ type Model struct {
 	// Params are those that were written, each checked, for sdk.Spec.Resolve.
 	// Per-view names such as c__gene are already merged into per-view lists.
 	Params  map[string]any `key:"params" custom:"true" help:"the estimator's parameters"`
-	Outcome *Outcome       `key:"outcome" help:"the column of samples to predict"`
-}
-
-// Outcome is what a model predicts.
-type Outcome struct {
-	Column        string `key:"column" required:"true" help:"the column of samples"`
-	Categorical   *bool  `key:"categorical" help:"whether its numbers are labels"`
-	AllowSameName bool   `key:"allow_same_name" help:"permit a feature that has the outcome's name, but is another measurement"`
+	Outcome *Outcome       `key:"outcome" help:"the column of samples to predict, or the time and event of survival"`
 }
 
 // Search is the keys of a search.
@@ -116,7 +109,7 @@ type Search struct {
 	Strategy   tune.Strategy
 	CV         CV     `key:"cv" help:"the number of folds, or how to make them"`
 	OuterCV    *CV    `key:"outer_cv" help:"folds for nested cross-validation"`
-	Scoring    string `key:"scoring" choices:"mean_correlation,first_correlation,sum_correlation,neg_ey_loss,balanced_accuracy,auc,q2" help:"what is maximised on test rows; by default balanced_accuracy for labels, q2 for a number, and otherwise mean_correlation"`
+	Scoring    string `key:"scoring" choices:"mean_correlation,first_correlation,sum_correlation,neg_ey_loss,balanced_accuracy,auc,q2,concordance" help:"what is maximised on test rows; by default balanced_accuracy for labels, q2 for a number, concordance for survival, and otherwise mean_correlation"`
 	Sequential bool   `key:"sequential" help:"tune one dimension after another"`
 	Select     string `key:"select" default:"best" choices:"best,one_se" help:"one_se takes the fewest features within a standard error of the best"`
 	Refit      bool   `key:"refit" default:"true" help:"fit the winner to all training rows"`
