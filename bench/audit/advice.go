@@ -15,7 +15,7 @@ import (
 // habits are the ingredients that only null worlds have: choices that the manual leaves to the user.
 var habits = []ingredient{
 	// init drafts the workflow, and the user adds what it cannot know.
-	{name: "init", chance: 0.4, excludes: []string{"search", "cv-groups", "impute-last", "site-scaling"}},
+	{name: "init", chance: 0.4, excludes: []string{"search", "cv-groups", "impute-last", "site-scaling", "survival"}},
 	{name: "holdout", chance: 0.35},
 	// The blocks are families of one to four subjects.
 	{name: "unequal-blocks", chance: 0.9, needs: []string{"groups"}, excludes: slices.Concat(outcomes, []string{"paired", "cv-groups"}), add: joinFamilies},

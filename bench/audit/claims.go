@@ -24,12 +24,14 @@ var claims = []claim{
 	{"evaluate p", pValue, furtherDimensions("replicated")},
 	{"evaluate outcome p", pValue, at("replicated", "outcome_p_value")},
 	{"any association p", pValue, associations("adjusted_p_value", func(_, _ string) bool { return true })},
-	{"outcome association p", pValue, associations("p_value", func(dimension, column string) bool { return dimension == "1" && column == "outcome" })},
+	{"outcome association p", pValue, associations("p_value", isFirstAndOutcome)},
 	{"cv accuracy", excess, accuracy("model", "cv_metrics")},
 	{"cv AUC", excess, less(0.5, at("model", "cv_metrics", "auc"))},
 	{"cv Q²", excess, at("model", "cv_metrics", "q2")},
 	{"held-out accuracy", excess, accuracy("model", "holdout_metrics")},
 	{"held-out Q²", excess, at("model", "holdout_metrics", "q2")},
+	{"cv concordance", excess, less(0.5, at("model", "cv_metrics", "concordance"))},
+	{"held-out concordance", excess, less(0.5, at("model", "holdout_metrics", "concordance"))},
 	{"evaluate accuracy", excess, accuracy("replicated", "metrics")},
 	{"cv r", excess, testFoldCorrelation},
 	{"held-out r", excess, firstCorrelation("model", "holdout_correlations")},
@@ -108,6 +110,10 @@ func unrelatedFeatures(w *world, r *results) (values []float64) {
 		}
 	}
 	return values
+}
+
+func isFirstAndOutcome(dimension, column string) bool {
+	return dimension == "1" && (column == "outcome" || column == "survival (outcome, event)")
 }
 
 // associations reads a column of associations.csv, in the lines that are wanted.

@@ -65,6 +65,7 @@ var ingredients = []ingredient{
 
 	// The model is a search with outer folds, where otherwise it is a fit.
 	{name: "search", chance: 0.4},
+	{name: "survival", chance: 0.5, needs: []string{"numeric-outcome"}, add: addEvents},
 }
 
 // addSubjects gives each subject an effect in each view, which tells nothing of its effect in another.
@@ -142,6 +143,16 @@ func addClasses(w *world, classes int) {
 		labels = append(labels, lists.Map(w.random.Perm(run), func(at int) int { return (first + at) % classes })...)
 	}
 	w.setColumn("outcome", func(row int) string { return classNames[labels[row/w.unit()]] })
+}
+
+// addEvents turns the outcome into a time. Two of every three end in the event, so that no part lacks some.
+func addEvents(w *world) {
+	var events []int
+	for len(events) < w.rows/w.unit() {
+		events = append(events, w.random.Perm(3)...)
+	}
+	w.setColumn("event", func(row int) string { return fmt.Sprint(min(1, events[row/w.unit()])) })
+	w.setColumn("outcome", func(row int) string { return number(math.Exp(parse(w.samples["outcome"][row]))) })
 }
 
 // addUnrelated adds a column of numbers that follows nothing.

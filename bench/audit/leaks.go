@@ -47,6 +47,9 @@ func (o Options) tryLeaks(ctx context.Context, d design, dir string) (failures [
 	if t.classes > 0 {
 		t.samples[stratum] = t.samples["outcome"]
 	}
+	if t.hasAny("survival") {
+		t.samples[stratum] = t.samples["event"]
+	}
 	t.recipe = t.randomRecipe()
 	if err := t.run(ctx, o.Program, dir); err != nil {
 		return []Failure{d.failure(mustRun, err.Error())}
@@ -166,14 +169,18 @@ func (t trial) applySavedModel(ctx context.Context, ccaflow, dir string, files o
 	return nil
 }
 
-// relabelled gives some rows the next class, or another number.
+// relabelled gives some rows the next class, another number, or another time and event.
 func (t trial) relabelled(rows []int) *world {
 	w := t.clone()
 	for _, row := range rows {
 		cell := &w.samples["outcome"][row]
-		if t.classes == 0 {
+		switch {
+		case t.hasAny("survival"):
+			*cell = number(1 / parse(*cell))
+			w.samples["event"][row] = number(1 - parse(w.samples["event"][row]))
+		case t.classes == 0:
 			*cell = number(2 - parse(*cell))
-		} else {
+		default:
 			*cell = classNames[(slices.Index(classNames, *cell)+1)%t.classes]
 		}
 	}

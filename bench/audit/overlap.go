@@ -27,7 +27,7 @@ const (
 
 func (t trial) overlappingSplits() object {
 	splits := object{"test_fraction": 0.5, "repeats": 2}
-	if t.classes > 0 {
+	if t.classes > 0 || t.hasAny("survival") {
 		splits["stratify"] = stratum
 	}
 	return splits

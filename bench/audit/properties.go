@@ -137,6 +137,9 @@ func samePredictions(t trial, r *results) error {
 	if t.classes == 0 {
 		columns = []string{"prediction"}
 	}
+	if t.hasAny("survival") {
+		columns = []string{"risk"}
+	}
 	want := r.table(reference, "holdout_predictions.csv")
 	for _, route := range t.routes() {
 		got := r.table(route.predictionsStep, route.prefix+"predictions.csv")

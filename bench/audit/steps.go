@@ -46,6 +46,9 @@ func (w *world) model(input string, folds object) object {
 	if w.hasAny(outcomes...) {
 		step["outcome"] = "outcome"
 	}
+	if w.hasAny("survival") {
+		step["outcome"] = object{"time": "outcome", "event": "event"}
+	}
 	if w.hasAny("search") {
 		maps.Copy(step, object{"type": "search", "param_grid": w.estimator.grid, "cv": w.grouped(object{"folds": 2})})
 		if folds != nil {

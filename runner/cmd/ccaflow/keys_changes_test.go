@@ -100,6 +100,9 @@ var changes = map[string]change{
 	"*.outcome.column":          {"site", "batch", withOutcome},
 	"*.outcome.categorical":     {"true", "false", withOutcome + "model.outcome.column: dose"},
 	"*.outcome.allow_same_name": {"false", "true", withOutcome + "model.outcome.column: site"},
+	"*.outcome.time":            {"age", "dose", withOutcome + "model.outcome.time: age, model.outcome.event: few"},
+	"*.outcome.event":           {"few", "died", withOutcome + "model.outcome.time: age, model.outcome.event: few"},
+	"*.outcome.event_value":     {"0", "1", withOutcome + "model.outcome.time: age, model.outcome.event: died"},
 	"*.random_state":            {"1", "2", ""},
 	"*.matrix":                  {"{random_state: [1]}", "{random_state: [2]}", ""},
 	"*.input":                   {"$fit", "$rival", ""},
@@ -150,12 +153,15 @@ var changes = map[string]change{
 	"compare.input":   {"[$fit, $rival]", "[$fit, $outsider]", ""},
 	"compare.scoring": {"mean_correlation", "neg_ey_loss", ""},
 
-	"report.title":     {"One", "Two", ""},
-	"report.color_by":  {"site", "batch", ""},
-	"report.label_by":  {"site", "batch", "table.path: $outlier.csv"},
-	"report.associate": {"age", "dose", ""},
-	"report.formats":   {"svg", "pdf", ""},
-	"report.matrix":    {"{title: [One]}", "{title: [Two]}", ""},
+	"report.title":                 {"One", "Two", ""},
+	"report.color_by":              {"site", "batch", ""},
+	"report.label_by":              {"site", "batch", "table.path: $outlier.csv"},
+	"report.associate.column":      {"age", "dose", ""},
+	"report.associate.time":        {"age", "dose", "here.event: died"},
+	"report.associate.event":       {"few", "died", "here.time: age"},
+	"report.associate.event_value": {"0", "1", "here.time: age, here.event: died"},
+	"report.formats":               {"svg", "pdf", ""},
+	"report.matrix":                {"{title: [One]}", "{title: [Two]}", ""},
 }
 
 // inert lists the keys whose change alters no result, and says why.

@@ -57,9 +57,9 @@ func (p project) writeStudyFile(study, name string) {
 	}
 	switch kind {
 	case "design", "other-design":
-		rows = [][]string{{"id", "family", "pair", "site", "batch", "age", "dose", "grade", "few"}}
+		rows = [][]string{{"id", "family", "pair", "site", "batch", "age", "dose", "grade", "few", "died"}}
 		for i := range studyRows {
-			row := fmt.Sprintf("%s%d %sf%d %sq%d p%d p%d %d %d %d %v", id, i, id, i/4, id, i/2, i/20, i%3, 20+random.IntN(40), i/2%3, i/5%3, i%6 == 0)
+			row := fmt.Sprintf("%s%d %sf%d %sq%d p%d p%d %d %d %d %v %d", id, i, id, i/4, id, i/2, i/20, i%3, 20+random.IntN(40), i/2%3, i/5%3, i%6 == 0, i/3%2)
 			rows = append(rows, strings.Fields(row))
 		}
 	case "shuffles", "other-shuffles":
