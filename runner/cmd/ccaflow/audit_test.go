@@ -30,6 +30,7 @@ func TestAuditFindsNoLeak(t *testing.T) {
 		"subjects":   {2, []string{"cv-groups", "search"}},
 		"new levels": {3, []string{"new-sites", "two-classes"}},
 		"signs":      {3, []string{"wide", "SpanCCA"}},
+		"survival":   {3, []string{"survival", "DIABLO"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			failures, err := audit.Leaks(t.Context(), shortAudit(t, c.count, c.with, nil))
@@ -51,7 +52,9 @@ func TestAuditFindsNothingInNullWorlds(t *testing.T) {
 		return rates
 	}
 	t.Run("any", func(t *testing.T) {
-		assert.Empty(t, check(t, shortAudit(t, 20, nil, nil)).Unmade())
+		rates := check(t, shortAudit(t, 20, nil, []string{"survival"}))
+		rates = append(rates, check(t, shortAudit(t, 3, []string{"survival", "holdout"}, nil))...)
+		assert.Empty(t, rates.Unmade())
 	})
 	t.Run("missed visits", func(t *testing.T) {
 		// These would weaken the artefact, or leave it no correlation to show in.
