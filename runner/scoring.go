@@ -107,7 +107,7 @@ func (s *Scoring) score(ctx context.Context) (_ *dataset.Rows, scored *fit.Score
 	features := lists.Map(indices, func(view int) []string { return s.Model.Views[view].Features })
 	data, err := dataset.ReadNew(ctx, dataset.Spec{Views: s.Views, Samples: s.Samples, Join: s.Join, MatchIDs: s.MatchIDs}, features, s.Jobs)
 	advice, _ := errors.AsType[dataset.Advice](err)
-	if advice.Inner || advice.Loose {
+	if advice.Join || advice.Loose {
 		return nil, nil, fmt.Errorf("%w (this command takes `join` as --join, and `match_ids` as --match-ids)", err)
 	}
 	if sniff.IsDoubtOn(err, "missing") {

@@ -30,7 +30,7 @@ func FitOutcome(ctx context.Context, e Estimator, views []*mat.Dense, outcome *m
 			return nil, fmt.Errorf("view %d has missing or infinite values", i)
 		}
 	}
-	if err := checkShapes(views, names); err != nil {
+	if err := checkShapes(e.Spec(), views, names); err != nil {
 		return nil, err
 	}
 	params, err := e.Spec().Resolve(given, len(views), 0)
@@ -46,9 +46,9 @@ func FitOutcome(ctx context.Context, e Estimator, views []*mat.Dense, outcome *m
 	return e.Fit(ctx, req)
 }
 
-func checkShapes(views []*mat.Dense, names []string) error {
-	if len(views) < 2 {
-		return errors.New("a fit needs at least two views")
+func checkShapes(spec Spec, views []*mat.Dense, names []string) error {
+	if len(views) == 0 || len(views) == 1 && !spec.TakesOutcome {
+		return errors.New("a fit needs at least two views, or one and an outcome")
 	}
 	n, _ := views[0].Dims()
 	for i, x := range views {

@@ -105,8 +105,8 @@ func (LinearLoader) Load(state []byte) (Model, error) {
 }
 
 func (m *LinearModel) check() error {
-	if len(m.Views) < 2 || m.Views[0].Weights == nil {
-		return errors.New("it lacks the weights of two views")
+	if len(m.Views) == 0 || m.Views[0].Weights == nil {
+		return errors.New("it lacks its weights")
 	}
 	_, k := m.Views[0].Weights.Dims()
 	directed := m.Views[0].Directions != nil

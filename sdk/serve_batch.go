@@ -106,7 +106,7 @@ func (b *batchRun) fit(ctx context.Context, task *wire.Task) (Model, error) {
 	if task.Reduced != nil {
 		return b.solve(ctx, task, views)
 	}
-	if err := checkShapes(views, b.ViewNames); err != nil {
+	if err := checkShapes(b.estimator.Spec(), views, b.ViewNames); err != nil {
 		return nil, err
 	}
 	var outcome *mat.Dense

@@ -5,44 +5,64 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/ccaflow/ccaflow/runner/absent"
+	"github.com/ccaflow/ccaflow/runner/lists"
 	"github.com/ccaflow/ccaflow/runner/suggest"
+	"github.com/ccaflow/ccaflow/sdk/numeric"
 )
 
-// In a view with fewer features than this, a row without values may be ordinary gaps.
+// The values of `join` that keep or drop incomplete samples. Under any other they are an error.
+const (
+	Inner = "inner"
+	Outer = "outer"
+)
+
+// noRow stands, among a view's rows, for a sample that lacks it.
+const noRow = -1
+
+// Unless the join is outer, a row without values may be ordinary gaps in a view with fewer features than this.
 const fewestToBeAbsent = 3
 
-func (f file) isAbsent(row int) bool {
+const joinAdvice = "keep all samples with `join: outer`, or the common ones with `join: inner`"
+
+func (f file) isAbsent(row int, join string) bool {
 	width := len(f.Names)
-	return width >= fewestToBeAbsent && !slices.ContainsFunc(f.Values[row*width:][:width], func(v float64) bool { return !math.IsNaN(v) })
+	if row == noRow {
+		return true
+	}
+	return (width >= fewestToBeAbsent || join == Outer) && !slices.ContainsFunc(f.Values[row*width:][:width], func(v float64) bool { return !math.IsNaN(v) })
 }
 
-// dropAbsent drops or refuses the samples that have no value in some view.
+// settleAbsent marks, drops or refuses the samples that have no value in some view.
 // Imputed, they would all lie at one point, and so make the views correlate.
-func (j *joined) dropAbsent(inner bool) error {
-	absent := make([]bool, len(j.ids))
+func (j *joined) settleAbsent(join string) error {
+	lacking := make([]int, len(j.ids))
 	var problems []error
 	for v, f := range j.files[:j.views] {
 		var ids []string
 		for i, row := range j.rows[v] {
-			if f.isAbsent(row) {
-				absent[i] = true
+			if f.isAbsent(row, join) {
+				lacking[i]++
+				j.rows[v][i] = noRow
 				ids = append(ids, j.ids[i])
 			}
 		}
-		if ids != nil && !inner {
-			advice := Advice{Inner: true, text: "; such a sample is absent from the view, so add its values, or keep the common samples with `join: inner`"}
+		if ids != nil && join != Inner && join != Outer {
+			advice := Advice{Join: true, text: "; such a sample is absent from the view, so add its values, or " + joinAdvice}
 			problems = append(problems, fmt.Errorf("%s has no value at all for %d of its samples (%s)%w", f.File, len(ids), suggest.List(ids, 5), advice))
 		}
 	}
-	if !inner || !slices.Contains(absent, true) {
+	if problems != nil || slices.Max(lacking) == 0 {
 		return joinDistinct(problems)
 	}
 	var kept []int
 	for i, id := range j.ids {
-		if absent[i] {
-			j.dropped = append(j.dropped, id)
-		} else {
+		if lacking[i] == 0 || join == Outer && lacking[i] < j.views {
 			kept = append(kept, i)
+		} else {
+			j.dropped = append(j.dropped, id)
 		}
 	}
 	if kept == nil {
@@ -50,4 +70,151 @@ func (j *joined) dropAbsent(inner bool) error {
 	}
 	j.keep(kept)
 	return nil
+}
+
+// droppedWarning says which samples a join has left out.
+func (j *joined) droppedWarning(join string) string {
+	if join == Outer {
+		return fmt.Sprintf("`join: outer` kept the %d samples that have a value in some view, and dropped %d (%s)", len(j.ids), len(j.dropped), suggest.List(j.dropped, 5))
+	}
+	return fmt.Sprintf("`join: inner` kept the %d samples that all files have, and dropped %d (%s)", len(j.ids), len(j.dropped), suggest.List(j.dropped, 5))
+}
+
+// addView gives the rows one more, from some rows of a file.
+func (r *Rows) addView(f file, rows []int) {
+	x := absent.All(len(rows), len(f.Names))
+	for i, row := range rows {
+		if row != noRow {
+			x.SetRow(i, f.Values[row*len(f.Names):][:len(f.Names)])
+		}
+	}
+	r.setView(len(r.X), x, lists.Map(rows, func(row int) bool { return row == noRow }))
+}
+
+// setView takes a mark for each row that lacks the view, or nil. If all do, the rows do not have it.
+func (r *Rows) setView(view int, x *mat.Dense, lacks []bool) {
+	for len(r.X) <= view {
+		r.X = append(r.X, nil)
+	}
+	switch {
+	case !slices.Contains(lacks, true):
+		r.X[view] = x
+	case slices.Contains(lacks, false):
+		r.X[view] = x
+		if r.lacks == nil {
+			r.lacks = map[int][]bool{}
+		}
+		r.lacks[view] = lacks
+	}
+}
+
+// Incomplete reports whether there are rows, and some lack a view that others have.
+func (r *Rows) Incomplete() bool { return r != nil && r.lacks != nil }
+
+// Lacks reports whether a row is without a view.
+func (r *Rows) Lacks(row, view int) bool {
+	return r.X[view] == nil || r.lacks[view] != nil && r.lacks[view][row]
+}
+
+// Places gives those among some rows, or among all for nil, of the ones that have all of some views. It is nil if every one does.
+func (r *Rows) Places(rows []int, views ...int) []int {
+	if !r.Incomplete() {
+		return nil
+	}
+	if rows == nil {
+		rows = lists.Range(r.Len())
+	}
+	places := slices.DeleteFunc(lists.Range(len(rows)), func(at int) bool {
+		return slices.ContainsFunc(views, func(view int) bool { return r.Lacks(rows[at], view) })
+	})
+	if len(places) == len(rows) {
+		return nil
+	}
+	return places
+}
+
+// Count is the number of some rows, or of all for nil, that have all of some views.
+func (r *Rows) Count(rows []int, views ...int) int {
+	if rows == nil {
+		rows = lists.Range(r.Len())
+	}
+	return lists.Count(rows, func(row int) bool {
+		return !slices.ContainsFunc(views, func(view int) bool { return r.Lacks(row, view) })
+	})
+}
+
+// Own returns the rows that have a view, with no other view's values. It may be r itself.
+func (r *Rows) Own(view int) *Rows {
+	rows := r.Places(nil, view)
+	if rows == nil {
+		return r
+	}
+	own := &Rows{IDs: lists.Pick(r.IDs, rows), X: make([]*mat.Dense, len(r.X)), Samples: r.Samples.Take(rows)}
+	own.X[view] = numeric.Rows(r.X[view], rows)
+	return own
+}
+
+// Patterns has a code for each row, which is the same for rows that lack the same views. It is nil unless the rows are incomplete.
+func (r *Rows) Patterns() []int {
+	if !r.Incomplete() {
+		return nil
+	}
+	known := map[string]int{}
+	codes := make([]int, r.Len())
+	pattern := make([]byte, len(r.X))
+	for row := range codes {
+		for view := range pattern {
+			pattern[view] = '+'
+			if r.Lacks(row, view) {
+				pattern[view] = '-'
+			}
+		}
+		if _, seen := known[string(pattern)]; !seen {
+			known[string(pattern)] = len(known)
+		}
+		codes[row] = known[string(pattern)]
+	}
+	return codes
+}
+
+// Linked reports whether enough of some rows, or of all for nil, have the same two views for those to be correlated.
+func (r *Rows) Linked(rows []int) bool {
+	views := r.Present()
+	for at, view := range views {
+		if slices.ContainsFunc(views[:at], func(other int) bool { return !r.Incomplete() || r.Count(rows, view, other) >= absent.FewestShared }) {
+			return true
+		}
+	}
+	return false
+}
+
+func (d *Dataset) checkViews() error {
+	if err := d.CheckShared(nil); err != nil {
+		return fmt.Errorf("%w; check its ids, or leave it out", err)
+	}
+	return nil
+}
+
+// CheckShared refuses some training rows, or all for nil, if their views fall into two sets that share too few samples to be related.
+func (d *Dataset) CheckShared(rows []int) error {
+	all := lists.Range(len(d.Views))
+	if !d.Train.Incomplete() && len(d.Train.Present()) == len(all) {
+		return nil
+	}
+	// Starting from the largest view puts the blame on the smaller side.
+	linked := []int{slices.MaxFunc(all, func(a, b int) int { return d.Train.Count(rows, a) - d.Train.Count(rows, b) })}
+	for at := 0; at < len(linked); at++ {
+		for _, view := range all {
+			if d.Train.Count(rows, linked[at], view) >= absent.FewestShared {
+				linked = lists.AppendNew(linked, view)
+			}
+		}
+	}
+	apart := slices.IndexFunc(all, func(view int) bool { return !slices.Contains(linked, view) })
+	if apart < 0 {
+		return nil
+	}
+	shared := slices.Max(lists.Map(linked, func(view int) int { return d.Train.Count(rows, apart, view) }))
+	return fmt.Errorf("view %s shares at most %d training samples with %s, and a correlation needs %d",
+		d.Views[apart].Name, shared, suggest.List(lists.Pick(d.ViewNames(), linked), 5), absent.FewestShared)
 }

@@ -10,7 +10,7 @@ import (
 func annotated(t *testing.T, rows string) (*Dataset, error) {
 	t.Helper()
 	spec := specOf(t, "id,TP53,MYC,egfr s1,1,2,3 s2,2,1,5 s3,4,4,1 s4,0,3,2", "id,u s1,1 s2,5 s3,2 s4,7", "")
-	spec.Annotations = []ViewSpec{{"x", source(t, "genes", rows)}}
+	spec.Annotations = []ViewSpec{{Name: "x", Source: source(t, "genes", rows)}}
 	return Load(t.Context(), spec, 0, 1)
 }
 

@@ -44,7 +44,7 @@ func TestSampleWithoutValuesIsAbsent(t *testing.T) {
 	const x, y = "id,a,b p,1,2 q,, r,3,1 s,4,4", "id,c,d,e s,1,2,3 r,NA,,NA q,,,4 p,5,6,7"
 	spec := specOf(t, x, y, "id,g p,A q,B r,C s,D")
 	expect(t, "strict", spec, "y.csv has no value at all for 1 of its samples (r)")
-	if !adviceOf(t, spec).Inner {
+	if !adviceOf(t, spec).Join {
 		t.Error("the advice is not an inner join")
 	}
 	spec.Join = "inner"

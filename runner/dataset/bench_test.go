@@ -35,7 +35,7 @@ func BenchmarkLoad(b *testing.B) {
 			b.Run(fmt.Sprintf("%s/%dMB", shape.name, megabytes), func(b *testing.B) {
 				path, rows := saveNumbers(b, shape.format, shape.columns, megabytes*1e6/2)
 				view := table.Source{Path: path, Transpose: shape.transpose}
-				spec := Spec{Views: []ViewSpec{{"x", view}, {"y", view}}, AllowSharedFeatures: true}
+				spec := Spec{Views: []ViewSpec{{Name: "x", Source: view}, {Name: "y", Source: view}}, AllowSharedFeatures: true}
 				b.SetBytes(int64(megabytes * 1e6))
 				run := func() {
 					if _, err := Load(b.Context(), spec, 0, 1); err != nil {

@@ -27,12 +27,12 @@ func (d *Dataset) WithCohort(other *Dataset, matchIDs string) (*Dataset, error) 
 		if v < 0 {
 			return nil, fmt.Errorf("the model has no view %q; %s", view.Name, suggest.Hint(view.Name, d.ViewNames()))
 		}
-		columns, err := table.FindFeatures(view.Features, d.Views[v].Features)
+		x, err := other.valuesOf(from, d.Views[v].Features)
 		if err != nil {
-			return nil, fmt.Errorf("%s: %w", view.File, err)
+			return nil, err
 		}
 		joint.Views[v].holdoutFile = view.File
-		joint.Holdout.X[v] = numeric.Columns(other.Train.X[from], columns)
+		joint.Holdout.setView(v, x, other.Train.lacks[from])
 	}
 	joint.Relations = d.knownIn(joint.Holdout)
 	if err := joint.checkNew(other.Views[0].File, other.byPosition, matchIDs); err != nil {
@@ -45,6 +45,22 @@ func (d *Dataset) WithCohort(other *Dataset, matchIDs string) (*Dataset, error) 
 	joint.Time = other.Time
 	joint.Independent = other.Independent
 	return &joint, nil
+}
+
+// valuesOf has some features of a view's training rows.
+func (d *Dataset) valuesOf(view int, features []string) (*mat.Dense, error) {
+	if made := d.Views[view].fromSamples; made != nil {
+		f, err := made.table(d.Train.Samples, d.Train.Len(), features)
+		if err != nil {
+			return nil, err
+		}
+		return mat.NewDense(d.Train.Len(), len(features), f.Values), nil
+	}
+	columns, err := table.FindFeatures(d.Views[view].Features, features)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", d.Views[view].File, err)
+	}
+	return numeric.Columns(d.Train.X[view], columns), nil
 }
 
 // knownIn returns as much of the relations as other rows have the columns for.

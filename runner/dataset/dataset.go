@@ -34,8 +34,8 @@ type Spec struct {
 	Groupings []Grouping
 	// Outcomes are those of all steps. A random holdout takes its share of each of their classes.
 	Outcomes []Outcome
-	// Join is "inner" to keep the samples that all files have. Otherwise a
-	// sample that a file lacks is an error.
+	// Join is [Inner] to keep the samples that all files have, or [Outer] for those that any view has.
+	// Otherwise a sample that a file lacks is an error.
 	Join string
 	// MatchIDs is "loose" to match ids regardless of case, punctuation and R's
 	// leading X, or "exact". Otherwise ids that only match loosely are an error.
@@ -51,6 +51,8 @@ type Spec struct {
 type ViewSpec struct {
 	Name string
 	table.Source
+	// FromSamples, if not nil, takes the place of a file.
+	FromSamples *SampleView
 }
 
 // Holdout chooses the held-out rows in one of three ways: a Fraction, the rows
@@ -68,7 +70,7 @@ type Dataset struct {
 	// Holdout is nil if no rows are held out.
 	Train, Holdout *Rows
 	Relations
-	// Dropped has the ids of the samples that an inner join left out.
+	// Dropped has the ids of the samples that the join left out.
 	Dropped []string
 	// Notes say how the files were read, for the log. Warnings belong with the results.
 	Notes, Warnings []string
@@ -87,16 +89,20 @@ type View struct {
 
 	holdoutFile string // If the held-out rows have a file of their own.
 	transposed  bool
+	fromSamples *SampleView
 }
 
 // Rows holds samples: a matrix per view, with NaN for missing values.
 type Rows struct {
 	// IDs are "1", "2", ... if the files have none.
 	IDs []string
-	// X is nil for a view that held-out rows lack.
+	// X is nil for a view that all held-out rows lack. A single row that lacks one is all NaN.
 	X []*mat.Dense
 	// Samples is nil if there is no samples table.
 	Samples *table.Frame
+
+	// lacks marks those rows, for each view that has any.
+	lacks map[int][]bool
 }
 
 // Len returns the number of rows, which is 0 for nil.
@@ -122,9 +128,14 @@ func (r *Rows) Take(rows []int) *Rows {
 	}
 	taken := &Rows{IDs: lists.Pick(r.IDs, rows), X: make([]*mat.Dense, len(r.X)), Samples: r.Samples.Take(rows)}
 	for _, v := range r.Present() {
-		taken.X[v] = numeric.Rows(r.X[v], rows)
+		taken.setView(v, numeric.Rows(r.X[v], rows), lists.Pick(r.lacks[v], rows))
 	}
 	return taken
+}
+
+// With returns the same samples with other values, and another table.
+func (r *Rows) With(views []*mat.Dense, samples *table.Frame) *Rows {
+	return &Rows{IDs: r.IDs, X: views, Samples: samples, lacks: r.lacks}
 }
 
 // Codes numbers the labels in a column of the samples table.
@@ -157,6 +168,10 @@ func (d *Dataset) Hash(rows *Rows, view int) [32]byte {
 		record = binary.LittleEndian.AppendUint64(record[:0], uint64(len(rows.IDs[i])))
 		record = append(record, rows.IDs[i]...)
 		_, _ = w.Write(record)
+		if rows.Lacks(i, view) {
+			_, _ = w.WriteString("absent")
+			continue
+		}
 		_, _ = w.Write(numeric.Bytes(canonical(rows.X[view].RawRowView(i))))
 	}
 	_ = w.Flush()
@@ -183,13 +198,13 @@ func canonical(values []float64) []float64 {
 	return spelt
 }
 
-// Missing counts a view's missing values in training and held-out rows.
+// Missing counts the missing values in the training and held-out rows that have a view.
 func (d *Dataset) Missing(view int) int {
 	count := 0
 	for _, rows := range []*Rows{d.Train, d.Holdout} {
 		for i := 0; i < rows.Len() && rows.Has(view); i++ {
 			for _, value := range rows.X[view].RawRowView(i) {
-				if math.IsNaN(value) {
+				if math.IsNaN(value) && !rows.Lacks(i, view) {
 					count++
 				}
 			}
@@ -209,7 +224,7 @@ func (d *Dataset) CheckComplete(view int) error {
 		complete := !rows.Has(view) || numeric.Finite(rows.X[view])
 		for i := 0; !complete && i < rows.Len(); i++ {
 			for j, value := range rows.X[view].RawRowView(i) {
-				if math.IsNaN(value) {
+				if math.IsNaN(value) && !rows.Lacks(i, view) {
 					return fmt.Errorf("%s: sample %q has no value %s %q (%d missing in view %q); fill the gaps with `impute` in a preprocess step",
 						file, rows.IDs[i], where, d.Views[view].Features[j], d.Missing(view), d.Views[view].Name)
 				}

@@ -56,8 +56,8 @@ func (d *Dataset) holdOut(ctx context.Context, spec Spec, all *joined, seed uint
 	}
 	parts := all.split(train, test)
 	d.Train, d.Holdout = parts[0], parts[1]
-	if h.Column == "" {
-		return nil
+	if err := d.checkViews(); err != nil || h.Column == "" {
+		return err
 	}
 	return d.checkApart(all.byPosition)
 }
@@ -84,7 +84,13 @@ func rowsWithValue(all *joined, name, value string) ([]bool, error) {
 
 // holdOutFiles reads held-out rows from files of their own.
 func (d *Dataset) holdOutFiles(ctx context.Context, spec Spec, all *joined, jobs int) error {
-	views, indices, err := d.inViewOrder(spec.Holdout.Views)
+	given := slices.Clone(spec.Holdout.Views)
+	for _, view := range spec.Views {
+		if view.FromSamples != nil && !slices.ContainsFunc(given, func(held ViewSpec) bool { return held.Name == view.Name }) {
+			given = append(given, view)
+		}
+	}
+	views, indices, err := d.inViewOrder(given)
 	if err != nil {
 		return err
 	}
@@ -102,7 +108,7 @@ func (d *Dataset) holdOutFiles(ctx context.Context, spec Spec, all *joined, jobs
 		files = append(files, samples)
 	}
 	spec.heldOut = true
-	held, err := join(files, len(views), spec)
+	held, err := join(files, views, wants, spec)
 	if err != nil {
 		return err
 	}
@@ -111,12 +117,14 @@ func (d *Dataset) holdOutFiles(ctx context.Context, spec Spec, all *joined, jobs
 	}
 	d.record(held)
 	d.Train = all.split(lists.Range(len(all.ids)))[0]
-	d.Holdout = held.split(lists.Range(len(held.ids)))[0]
-	given := d.Holdout.X
-	d.Holdout.X = make([]*mat.Dense, len(d.Views))
+	if err := d.checkViews(); err != nil {
+		return err
+	}
+	rows := held.split(lists.Range(len(held.ids)))[0]
+	d.Holdout = &Rows{IDs: rows.IDs, X: make([]*mat.Dense, len(d.Views)), Samples: rows.Samples}
 	for at, v := range indices {
-		d.Holdout.X[v] = given[at]
-		d.Views[v].holdoutFile = files[at].File
+		d.Holdout.setView(v, rows.X[at], rows.lacks[at])
+		d.Views[v].holdoutFile = held.files[at].File
 	}
 	return d.checkNew(files[0].File, held.byPosition, spec.MatchIDs)
 }

@@ -22,14 +22,16 @@ type joined struct {
 	// wholeSamples is the samples table before `where`, in which held-out files may be looked up.
 	wholeSamples file
 	ids          []string
-	// rows[f][i] is the row of file f that holds sample i.
+	// rows[f][i] is the row of file f that holds sample i, or noRow.
 	rows            [][]int
 	byPosition      bool
 	dropped         []string
 	notes, warnings []string
 }
 
-func join(files []file, views int, spec Spec) (*joined, error) {
+// join takes the files of those views that have any, and then the samples table. wants has an entry for every view.
+func join(files []file, specs []ViewSpec, wants []sniff.Want, spec Spec) (*joined, error) {
+	views := lists.Count(specs, func(view ViewSpec) bool { return view.FromSamples == nil })
 	if err := joinDistinct(sniff.SettleIDs(tablesOf(files))); err != nil {
 		return nil, err
 	}
@@ -60,15 +62,22 @@ func join(files []file, views int, spec Spec) (*joined, error) {
 			return nil, err
 		}
 	}
-	if err := j.dropAbsent(spec.Join == "inner"); err != nil {
+	if err := j.settleAbsent(spec.Join); err != nil {
 		return nil, err
 	}
 	if err := j.checkValues(); err != nil {
 		return nil, err
 	}
+	if err := j.addSampleViews(specs, wants); err != nil {
+		return nil, err
+	}
+	if j.views > views {
+		if err := j.settleAbsent(spec.Join); err != nil {
+			return nil, err
+		}
+	}
 	if j.dropped != nil {
-		j.warnings = append(j.warnings, fmt.Sprintf("`join: inner` kept the %d samples that all files have, and dropped %d (%s)",
-			len(j.ids), len(j.dropped), suggest.List(j.dropped, 5)))
+		j.warnings = append(j.warnings, j.droppedWarning(spec.Join))
 	}
 	return j, nil
 }
@@ -77,7 +86,7 @@ func join(files []file, views int, spec Spec) (*joined, error) {
 func (j *joined) checkValues() error {
 	problems := make([]error, j.views)
 	for v, f := range j.files[:j.views] {
-		problems[v] = f.CheckValues(j.rows[v])
+		problems[v] = f.CheckValues(slices.DeleteFunc(slices.Clone(j.rows[v]), func(row int) bool { return row == noRow }))
 	}
 	return joinDistinct(problems)
 }
@@ -156,7 +165,8 @@ func (j *joined) lendIDs(anchor file) error {
 func (j *joined) pairByID(spec Spec) error {
 	first := j.files[0]
 	if !slices.ContainsFunc(j.files, func(f file) bool { return !slices.Equal(f.IDs, first.IDs) }) {
-		j.ids, j.rows = first.IDs, slices.Repeat([][]int{lists.Range(first.Len())}, len(j.files))
+		j.ids = first.IDs
+		j.rows = lists.Map(j.files, func(f file) []int { return lists.Range(f.Len()) })
 		return nil
 	}
 	indexes := lists.Map(j.files, func(f file) map[string]int { return lists.Positions(f.IDs) })
@@ -165,9 +175,12 @@ func (j *joined) pairByID(spec Spec) error {
 			return err
 		}
 	}
+	if spec.Join == Outer {
+		return j.pairAll(indexes)
+	}
 	var problems []error
 	for k, f := range j.files {
-		if spec.Join == "inner" && lists.Shared(first.IDs, f.IDs) > 0 {
+		if spec.Join == Inner && lists.Shared(first.IDs, f.IDs) > 0 {
 			continue
 		}
 		problems = append(problems, checkCovers(f, indexes[k], first))
@@ -205,13 +218,49 @@ func (j *joined) pairByID(spec Spec) error {
 	return nil
 }
 
+// pairAll takes the samples of all views, in the order in which they first appear.
+func (j *joined) pairAll(indexes []map[string]int) error {
+	var problems []error
+	seen := map[string]bool{}
+	for v, f := range j.files[:j.views] {
+		others := slices.Delete(slices.Clone(j.files[:j.views]), v, v+1)
+		// A view that has no sample in common with another is rather read wrongly than measured on others.
+		if len(others) > 0 && !slices.ContainsFunc(others, func(other file) bool { return lists.Shared(f.IDs, other.IDs) > 0 }) {
+			return checkCovers(f, indexes[v], others[0])
+		}
+		var measured []string
+		for row, id := range f.IDs {
+			if !f.isAbsent(row, Outer) {
+				measured = append(measured, id)
+			}
+			if !seen[id] {
+				seen[id] = true
+				j.ids = append(j.ids, id)
+			}
+		}
+		if lacking := notIn(indexes[len(indexes)-1], measured); len(j.files) > j.views && lacking != nil {
+			problems = append(problems, fmt.Errorf("%s lacks %d of the ids in %s (%s); add a row for each, which may have gaps",
+				j.files[j.views].File, len(lacking), f.File, suggest.List(lacking, 5)))
+		}
+	}
+	j.rows = lists.Map(indexes, func(index map[string]int) []int {
+		return lists.Map(j.ids, func(id string) int {
+			if row, found := index[id]; found {
+				return row
+			}
+			return noRow
+		})
+	})
+	return joinDistinct(problems)
+}
+
 // checkCovers reports the ids of other that f lacks.
 func checkCovers(f file, index map[string]int, other file) error {
 	lacking := notIn(index, other.IDs)
 	if lacking == nil {
 		return nil
 	}
-	advice := Advice{text: "; add them, or keep the common samples with `join: inner`", Inner: true}
+	advice := Advice{text: "; add them, or " + joinAdvice, Join: true}
 	loose := func(id string) string { return strings.TrimSuffix(strings.TrimLeft(table.Fold(id), "0"), ".0") }
 	wanted := loose(lacking[0])
 	if hint := transposeHint(f, other); hint.Transpose != "" {
@@ -228,8 +277,8 @@ func checkCovers(f file, index map[string]int, other file) error {
 type Advice struct {
 	// Transpose is the path of a file that seems to lie sideways.
 	Transpose string
-	// Inner says that the ids are spelt alike and partly overlap, or that some samples have no values.
-	Inner bool
+	// Join says that the ids are spelt alike and partly overlap, or that some samples have no values.
+	Join bool
 	// Loose says that some ids match only loosely.
 	Loose bool
 	// Shared names the features that stand in two views.
@@ -258,8 +307,8 @@ func (j *joined) frame() *table.Frame {
 	return j.files[j.views].Frame.Take(j.rows[j.views])
 }
 
-// split hands out the given groups of samples. It reorders each view's values
-// in place, so that no matrix is copied, and may be called only once.
+// split hands out the given groups of samples. It reorders the values of each view that all
+// samples have in place, so that no matrix is copied, and may be called only once.
 func (j *joined) split(groups ...[]int) []*Rows {
 	parts, frame := make([]*Rows, len(groups)), j.frame()
 	for g, samples := range groups {
@@ -267,6 +316,12 @@ func (j *joined) split(groups ...[]int) []*Rows {
 	}
 	order := slices.Concat(groups...)
 	for v, f := range j.files[:j.views] {
+		if slices.Contains(j.rows[v], noRow) {
+			for g, samples := range groups {
+				parts[g].addView(f, lists.Pick(j.rows[v], samples))
+			}
+			continue
+		}
 		values, width := f.Values, len(f.Names)
 		moveToFront(values, width, lists.Pick(j.rows[v], order))
 		for _, part := range parts {

@@ -16,15 +16,16 @@ import (
 // Load reads a data set's files, up to jobs at a time, joins them, and sets the
 // held-out rows apart. The problems of all files are reported together.
 func Load(ctx context.Context, spec Spec, seed uint64, jobs int) (*Dataset, error) {
-	files, err := readFiles(ctx, spec.Views, make([]sniff.Want, len(spec.Views)), spec.Samples, "", jobs)
+	wants := make([]sniff.Want, len(spec.Views))
+	files, err := readFiles(ctx, spec.Views, wants, spec.Samples, "", jobs)
 	if err != nil {
 		return nil, err
 	}
-	all, err := join(files, len(spec.Views), spec)
+	all, err := join(files, spec.Views, wants, spec)
 	if err != nil {
 		return nil, err
 	}
-	d := newDataset(spec.Views, files, all)
+	d := newDataset(spec.Views, all)
 	if d.Relations, err = relate(spec.Blocks, spec.Groupings, all.samples()); err != nil {
 		return nil, err
 	}
@@ -44,6 +45,9 @@ func Load(ctx context.Context, spec Spec, seed uint64, jobs int) (*Dataset, erro
 	if d.Train.Len() < fewestRows {
 		return nil, fmt.Errorf("%s gives %d samples, and at least %d are needed", files[0].File, d.Train.Len(), fewestRows)
 	}
+	if err := d.checkViews(); err != nil {
+		return nil, err
+	}
 	if err := d.checkFeatures(spec.AllowSharedFeatures); err != nil {
 		return nil, err
 	}
@@ -55,11 +59,11 @@ func Load(ctx context.Context, spec Spec, seed uint64, jobs int) (*Dataset, erro
 	return d, nil
 }
 
-func newDataset(views []ViewSpec, files []file, all *joined) *Dataset {
+func newDataset(views []ViewSpec, all *joined) *Dataset {
 	d := &Dataset{byPosition: all.byPosition}
 	d.record(all)
 	for v, view := range views {
-		d.Views = append(d.Views, View{Name: view.Name, File: files[v].File, Features: files[v].Names, transposed: view.Transpose})
+		d.Views = append(d.Views, View{Name: view.Name, File: all.files[v].File, Features: all.files[v].Names, transposed: view.Transpose, fromSamples: view.FromSamples})
 	}
 	return d
 }
@@ -96,21 +100,23 @@ func ReadNew(ctx context.Context, spec Spec, features [][]string, jobs int) (*Da
 	if len(files) == 1 {
 		files[0].SettleIDsAlone()
 	}
-	all, err := join(files, len(views), spec)
+	all, err := join(files, views, wants, spec)
 	if err != nil {
 		return nil, err
 	}
-	d := newDataset(views, files, all)
+	d := newDataset(views, all)
 	d.Train = all.split(lists.Range(len(all.ids)))[0]
 	return d, nil
 }
 
-// readFiles reads the views, then the samples table if there is one.
+// readFiles reads the views that have files, then the samples table if there is one.
 func readFiles(ctx context.Context, views []ViewSpec, wants []sniff.Want, samples *table.Source, samplesID string, jobs int) ([]file, error) {
 	if len(views) == 0 {
 		return nil, errors.New("the data set has no views")
 	}
-	sources := lists.Map(views, func(view ViewSpec) table.Source { return view.Source })
+	read := slices.DeleteFunc(lists.Range(len(views)), func(v int) bool { return views[v].FromSamples != nil })
+	sources := lists.Map(read, func(v int) table.Source { return views[v].Source })
+	wants = lists.Pick(wants, read)
 	if samples != nil {
 		sources, wants = append(sources, *samples), append(wants, sniff.Want{Frame: true, ID: samplesID})
 	}

@@ -24,7 +24,7 @@ func source(t *testing.T, name, rows string) table.Source {
 
 func specOf(t *testing.T, x, y, samples string) Spec {
 	t.Helper()
-	spec := Spec{Views: []ViewSpec{{"x", source(t, "x", x)}, {"y", source(t, "y", y)}}}
+	spec := Spec{Views: []ViewSpec{{Name: "x", Source: source(t, "x", x)}, {Name: "y", Source: source(t, "y", y)}}}
 	if samples != "" {
 		spec.Samples = new(source(t, "design", samples))
 	}
@@ -220,7 +220,7 @@ func TestHashAndMissingValues(t *testing.T) {
 }
 
 func TestReadNewMatchesColumnsByName(t *testing.T) {
-	views := []ViewSpec{{"x", source(t, "x", "eid,B,note,a 11,2,x,1 12,4,y,3")}}
+	views := []ViewSpec{{Name: "x", Source: source(t, "x", "eid,B,note,a 11,2,x,1 12,4,y,3")}}
 	d, err := ReadNew(t.Context(), Spec{Views: views}, [][]string{{"a", "b"}}, 1)
 	if err != nil {
 		t.Fatal(err)

@@ -38,7 +38,7 @@ func TestWhereKeepsRowNumbers(t *testing.T) {
 func TestWhereAppliesToHeldOutFiles(t *testing.T) {
 	spec := specOf(t, "id,u a,1 b,2 c,3 d,4", "id,z a,5 b,7 c,6 d,9", "id,qc a,y b,n c,y d,y e,y f,n g,y h,y")
 	spec.Where = []Condition{{"qc", []string{"y"}}}
-	spec.Holdout = &Holdout{Views: []ViewSpec{{"x", source(t, "new", "id,u e,5 f,6 g,7 h,8")}}}
+	spec.Holdout = &Holdout{Views: []ViewSpec{{Name: "x", Source: source(t, "new", "id,u e,5 f,6 g,7 h,8")}}}
 	if got := strings.Join(load(t, spec).Holdout.IDs, ""); got != "egh" {
 		t.Error(got)
 	}

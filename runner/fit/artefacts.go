@@ -6,6 +6,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/ccaflow/ccaflow/runner/absent"
 	"github.com/ccaflow/ccaflow/runner/prep"
 	"github.com/ccaflow/ccaflow/runner/results"
 	"github.com/ccaflow/ccaflow/sdk/numeric"
@@ -15,8 +16,10 @@ import (
 func findArtefacts(name string, view *PreparedView, scores *mat.Dense) (found []results.Artefact) {
 	// A quarter of the scores' variance, and a correlation that chance gives once in a thousand times.
 	const strong, rare = 0.5, 3.3
+	scores = absent.Own(scores)
 	n, _ := scores.Dims()
 	least := max(strong, math.Tanh(rare/math.Sqrt(float64(max(n-3, 1)))))
+	raw := view.OwnRaw()
 	check := func(cause string, values []float64) {
 		if values == nil {
 			return
@@ -27,20 +30,20 @@ func findArtefacts(name string, view *PreparedView, scores *mat.Dense) (found []
 			}
 		}
 	}
-	check(results.Totals, countTotals(view))
+	check(results.Totals, countTotals(view.operations, raw))
 	if filled, _ := view.operations.Imputes(); filled {
-		check(results.Gaps, prep.GapShares(view.Raw.Take(nil)))
+		check(results.Gaps, prep.GapShares(raw))
 	}
 	return found
 }
 
 // countTotals has the logarithms of the rows' totals. It is nil unless the view looks like counts, or its recipe takes it
 // for a composition. The total of other measurements is just their common factor, which a dimension may rightly follow.
-func countTotals(view *PreparedView) []float64 {
-	if !view.operations.Compositional() && !looksLikeCounts(view.Raw.Take(nil)) {
+func countTotals(recipe prep.Recipe, raw *mat.Dense) []float64 {
+	if !recipe.Compositional() && !looksLikeCounts(raw) {
 		return nil
 	}
-	totals, err := prep.LogTotals(view.Raw.Take(nil))
+	totals, err := prep.LogTotals(raw)
 	if err != nil || floats.Max(totals.Numbers)-floats.Min(totals.Numbers) < 0.01 {
 		return nil // Proportions differ only by rounding.
 	}

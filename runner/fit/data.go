@@ -3,9 +3,11 @@ package fit
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/ccaflow/ccaflow/runner/absent"
 	"github.com/ccaflow/ccaflow/runner/dataset"
 	"github.com/ccaflow/ccaflow/runner/lists"
 	"github.com/ccaflow/ccaflow/runner/prep"
@@ -47,7 +49,7 @@ func (d *Data) WithTarget(target *readout.Target, set *dataset.Dataset) (other *
 
 // With returns the same training samples with other values.
 func (d *Data) With(views []*mat.Dense) *Data {
-	return d.withRows(&dataset.Rows{IDs: d.Train.IDs, X: views, Samples: d.Train.Samples})
+	return d.withRows(d.Train.With(views, d.Train.Samples))
 }
 
 // withRows shares no prepared view with d.
@@ -115,13 +117,14 @@ func (d *Data) Learn(view int, recipe prep.Recipe) (*PreparedView, error) {
 	return preparation{data: d}.learn(view, recipe)
 }
 
-// Apply preprocesses one view of some rows with what was learnt on others.
+// Apply preprocesses one view of some rows with what was learnt on others. Rows that lack the view get NaN.
 func Apply(recipe prep.Fitted, set *dataset.Dataset, rows *dataset.Rows, view int) (*mat.Dense, error) {
-	x, err := recipe.Apply(rows.X[view], rows.Samples)
+	own := rows.Own(view)
+	x, err := recipe.Apply(own.X[view], own.Samples)
 	if err != nil {
-		return nil, locate(err, set.Views[view], rows.IDs, nil)
+		return nil, locate(err, set.Views[view], own.IDs, nil)
 	}
-	return x, nil
+	return absent.Spread(x, rows.Places(nil, view), rows.Len()), nil
 }
 
 // locate says where an error in preprocessing the chosen rows lies; nil chooses all.
@@ -142,7 +145,25 @@ func locate(err error, view dataset.View, ids []string, chosen []int) error {
 // ConfoundWarnings say how the confounds are read, where that may not be what the user meant.
 func (d *Data) ConfoundWarnings(recipes []prep.Recipe) (warnings []string) {
 	for _, covariates := range Covariates(recipes) {
-		warnings = lists.AppendNew(warnings, covariates.Warnings(d.Train.Samples)...)
+		samples := samplesAt(d.Train.Samples, Adjusted(d.Train, recipes, covariates))
+		warnings = lists.AppendNew(warnings, covariates.Warnings(samples)...)
 	}
 	return warnings
+}
+
+// Adjusted lists the rows that have a view whose recipe reads some covariates. It is nil for all.
+func Adjusted(rows *dataset.Rows, recipes []prep.Recipe, covariates *prep.Covariates) []int {
+	var all []int
+	for view, recipe := range recipes {
+		if !rows.Has(view) || !slices.Contains(recipe.Covariates(), covariates) {
+			continue
+		}
+		places := rows.Places(nil, view)
+		if places == nil {
+			return nil
+		}
+		all = append(all, places...)
+	}
+	slices.Sort(all)
+	return slices.Compact(all)
 }

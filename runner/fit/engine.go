@@ -78,13 +78,21 @@ type Want struct {
 // Training reports whether anything is wanted of the training rows.
 func (w Want) Training() bool { return w.Scores || w.Correlations || w.Loadings }
 
+// ofEngine is what to ask of one if some rows are incomplete. It cannot tell the filled rows, so it gives scores in place of all that follows from them.
+func (w Want) ofEngine(incomplete bool) Want {
+	if !incomplete {
+		return w
+	}
+	return Want{Scores: true, Weights: w.Weights, Details: w.Details}
+}
+
 // Result is what came of a trial. Its lists of matrices are by view, and each matrix has a column
 // per dimension. Where no details or weights are wanted, the dimensions' signs are arbitrary.
 type Result struct {
 	// Failure is the estimator's own error, or the recipe's in a split. Nothing else is set then.
 	Failure string
 	sdk.Diagnostics
-	// Train and Test are scores. Train follows the rows as they were shuffled.
+	// Train and Test are scores, with NaN for a row that lacks the view. Train follows the rows as they were shuffled.
 	Train, Test []*mat.Dense
 	// Correlations are those of Train, averaged over the pairs of views.
 	Correlations []float64
@@ -128,9 +136,11 @@ func (b Batch) InParts(values int, fit func(part Batch, first int) error) error 
 }
 
 // Shuffle returns one view's, which moves nothing if the task has none.
-func (t Task) Shuffle(view int) resample.Shuffle {
-	if t.Shuffles == nil {
+func (t Task) Shuffle(view int) resample.Shuffle { return shuffleOf(t.Shuffles, view) }
+
+func shuffleOf(shuffles []resample.Shuffle, view int) resample.Shuffle {
+	if shuffles == nil {
 		return resample.Shuffle{}
 	}
-	return t.Shuffles[view]
+	return shuffles[view]
 }

@@ -1,13 +1,16 @@
 package fit
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/ccaflow/ccaflow/runner/digest"
 	"github.com/ccaflow/ccaflow/runner/lists"
 	"github.com/ccaflow/ccaflow/runner/model"
 	"github.com/ccaflow/ccaflow/runner/readout"
+	"github.com/ccaflow/ccaflow/runner/resample"
 	"github.com/ccaflow/ccaflow/runner/results"
 	"github.com/ccaflow/ccaflow/runner/work"
 	"github.com/ccaflow/ccaflow/sdk/numeric"
@@ -43,25 +46,34 @@ func (s Session) final(ctx context.Context, p Pipeline) (*results.Fit, error) {
 	}
 	views := lists.Map(shared, func(view *PreparedView) *PreparedView { return new(*view) })
 	shapes := make([]*results.Shapes, len(views))
+	given := make([]*PreparedView, len(views))
 	for i, view := range views {
-		if !p.Estimator.Linear {
-			if shapes[i], view.Grid, err = shapeGrid(view); err != nil {
-				return nil, err
-			}
-		}
 		if holdout := s.Data.Holdout; holdout.Has(i) {
-			view.testSamples = holdout.Samples
-			view.heldOut = holdout.X[i]
-			if view.Test, err = Apply(view.Recipe, s.Data.Dataset, holdout, i); err != nil {
+			own := holdout.Own(i)
+			view.testSamples = own.Samples
+			view.heldOut = own.X[i]
+			view.absence.test = holdout.Places(nil, i)
+			test, err := Apply(view.Recipe, s.Data.Dataset, holdout, i)
+			if err != nil {
 				return nil, err
 			}
+			view.setTest(test)
 		} else if holdout != nil {
 			// A plugin may want test rows of all views. One view's scores ignore the others, so any will do.
 			view.Test = numeric.Rows(view.Train, make([]int, holdout.Len()))
 		}
+		given[i] = view
+		if !p.Estimator.Linear {
+			if given[i], err = view.forNonlinear(); err != nil {
+				return nil, err
+			}
+			if shapes[i], given[i].Grid, err = shapeGrid(given[i]); err != nil {
+				return nil, err
+			}
+		}
 	}
 	want := Want{Scores: true, Correlations: true, Loadings: true, Weights: true, Details: true}
-	fitted, err := Once(ctx, s.Engines(p.Estimator), Trial{Pipeline: p}, s.Data.ViewNames(), views, s.Data.Target, want)
+	fitted, err := Once(ctx, s.Engines(p.Estimator), Trial{Pipeline: p}, s.Data.ViewNames(), given, s.Data.Target, want)
 	if err != nil {
 		return nil, err
 	}
@@ -69,6 +81,9 @@ func (s Session) final(ctx context.Context, p Pipeline) (*results.Fit, error) {
 		return nil, fmt.Errorf("%s: %s", p.Estimator.Name, fitted.Failure)
 	}
 	result := s.Data.summarise(p, fitted, shapes)
+	if a := given[0].absence; a.onlyComplete {
+		result.Complete = len(a.complete)
+	}
 	saved := make([]model.SavedView, len(views))
 	for i, view := range views {
 		spread := readout.SpreadOf(view.Train)
@@ -76,7 +91,7 @@ func (s Session) final(ctx context.Context, p Pipeline) (*results.Fit, error) {
 		result.Views[i].VarianceExplained, saved[i].Readout = readout.Explain(view.Train, spread, fitted.Train, i)
 		result.Artefacts = append(result.Artefacts, findArtefacts(saved[i].Name, view, fitted.Train[i])...)
 		if s.Data.Holdout.Has(i) {
-			result.Warnings = append(result.Warnings, scaleWarnings(saved[i], view.Test)...)
+			result.Warnings = append(result.Warnings, scaleWarnings(saved[i], cmp.Or(view.absence.ownTest, view.Test))...)
 		}
 	}
 	result.Warnings = append(result.Warnings, lists.Map(result.Artefacts, results.Artefact.Warning)...)
@@ -107,17 +122,18 @@ func Once(ctx context.Context, engine Engine, trial Trial, names []string, views
 	if err != nil {
 		return nil, err
 	}
-	task, err := sample.task(trial, want)
+	asked := want.ofEngine(slices.ContainsFunc(views, func(view *PreparedView) bool { return view.absence.any() }))
+	task, err := sample.task(trial, asked)
 	if err != nil {
 		return nil, err
 	}
-	batch := Batch{Estimator: trial.Pipeline.Estimator, ViewNames: names, Want: want, Tasks: []Task{task}}
+	batch := Batch{Estimator: trial.Pipeline.Estimator, ViewNames: names, Want: asked, Tasks: []Task{task}}
 	err = engine.Fit(ctx, batch, func(_ int, got *Result) error {
-		sample.complete(got, want)
-		if got.lacksLoadings(want) {
-			sample.addLoadings([]*Result{got}, batch.Tasks, want)
-		}
 		fitted = got
+		sample.complete(got, trial.Shuffles, want)
+		if got.lacksLoadings(want) {
+			return sample.addLoadings([]*Result{got}, [][]resample.Shuffle{trial.Shuffles}, want)
+		}
 		return nil
 	})
 	return fitted, err

@@ -76,6 +76,7 @@ func (f *fitter) close() {
 // sample prepares a trial's views. Those of a resample serve no other trial, and are held by the lease resamples.
 func (f *fitter) sample(data *Data, trial Trial, resamples *lease) (_ *sample, err error) {
 	p := preparation{data: data, split: trial.Split, held: resamples, branches: f.branches()}
+	p.nonlinear = data.Train.Incomplete() && !trial.Pipeline.Estimator.Linear
 	if !trial.Split.isResample() {
 		p.held = f.leaseOf(trial.Split)
 		p.later = f.session.later
@@ -118,11 +119,13 @@ func (f *fitter) fitAll(ctx context.Context, trials []Trial, want Want, each fun
 
 // fitSome fits the first few trials as one batch, and returns their number.
 func (f *fitter) fitSome(ctx context.Context, data *Data, trials []Trial, want Want, each func(int, *Result) error) (count int, err error) {
-	batch := Batch{Estimator: trials[0].Pipeline.Estimator, ViewNames: data.ViewNames(), Want: want}
+	batch := Batch{Estimator: trials[0].Pipeline.Estimator, ViewNames: data.ViewNames(), Want: want.ofEngine(data.Train.Incomplete())}
 	var (
 		indices []int
 		samples []*sample
-		current *sample
+		// shuffles are each task's of all its sample's rows.
+		shuffles [][]resample.Shuffle
+		current  *sample
 	)
 	resamples := data.store.lease()
 	defer resamples.end()
@@ -154,22 +157,23 @@ func (f *fitter) fitSome(ctx context.Context, data *Data, trials []Trial, want W
 		if trial.repeatsRows() {
 			trial.Shuffles = nil // The sample's views are shuffled already.
 		}
-		task, err := current.task(trial, want)
+		task, err := current.task(trial, batch.Want)
 		if err != nil {
 			return 0, err
 		}
 		batch.Tasks = append(batch.Tasks, task)
 		indices = append(indices, count)
 		samples = append(samples, current)
+		shuffles = append(shuffles, trial.Shuffles)
 	}
 	if batch.Tasks == nil {
 		return count, nil
 	}
-	return count, f.fitBatch(ctx, batch, samples, func(i int, fitted *Result) error { return each(indices[i], fitted) })
+	return count, f.fitBatch(ctx, batch, want, samples, shuffles, func(i int, fitted *Result) error { return each(indices[i], fitted) })
 }
 
-// fitBatch takes each task's sample. Fits that lack their loadings wait for some more of the same sample, and then share one reading of its features.
-func (f *fitter) fitBatch(ctx context.Context, batch Batch, samples []*sample, each func(task int, fitted *Result) error) error {
+// fitBatch takes each task's sample and shuffles. Fits that lack their loadings wait for some more of the same sample, and then share one reading of its features.
+func (f *fitter) fitBatch(ctx context.Context, batch Batch, want Want, samples []*sample, shuffles [][]resample.Shuffle, each func(task int, fitted *Result) error) error {
 	const together = 16
 	var (
 		tasks   []int
@@ -179,7 +183,9 @@ func (f *fitter) fitBatch(ctx context.Context, batch Batch, samples []*sample, e
 		if tasks == nil {
 			return nil
 		}
-		samples[tasks[0]].addLoadings(waiting, lists.Pick(batch.Tasks, tasks), batch.Want)
+		if err := samples[tasks[0]].addLoadings(waiting, lists.Pick(shuffles, tasks), want); err != nil {
+			return err
+		}
 		for at := 0; at < len(tasks) && err == nil; at++ {
 			err = each(tasks[at], waiting[at])
 		}
@@ -187,11 +193,11 @@ func (f *fitter) fitBatch(ctx context.Context, batch Batch, samples []*sample, e
 		return err
 	}
 	err := f.session.Engines(batch.Estimator).Fit(ctx, batch, func(i int, fitted *Result) error {
-		samples[i].complete(fitted, batch.Want)
+		samples[i].complete(fitted, shuffles[i], want)
 		for view := 0; view < len(fitted.Train) && f.design.inFolds; view++ {
-			fitted.Train[view] = batch.Tasks[i].Shuffle(view).Undo(fitted.Train[view])
+			fitted.Train[view] = shuffleOf(shuffles[i], view).Undo(fitted.Train[view])
 		}
-		if !fitted.lacksLoadings(batch.Want) {
+		if !fitted.lacksLoadings(want) {
 			return each(i, fitted)
 		}
 		if len(tasks) == together || tasks != nil && samples[tasks[0]] != samples[i] {

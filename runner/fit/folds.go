@@ -3,7 +3,7 @@ package fit
 import (
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/ccaflow/ccaflow/sdk/numeric"
+	"github.com/ccaflow/ccaflow/runner/absent"
 )
 
 // FoldScores is one pipeline's fit to one fold. It is also the [Statistic] that keeps just that.
@@ -25,11 +25,11 @@ func (FoldScores) Of(result *Result) (FoldScores, error) {
 	return FoldScores{result.Train, result.Test, result.Failure}, nil
 }
 
-// Consensus is the sum of the views' standardised scores.
+// Consensus is the sum of the standardised scores of the views that each row has.
 func Consensus(scores []*mat.Dense) *mat.Dense {
-	sum := numeric.UnitColumns(scores[0])
+	sum := absent.Units(scores[0])
 	for _, z := range scores[1:] {
-		sum.Add(sum, numeric.UnitColumns(z))
+		sum.Add(sum, absent.Units(z))
 	}
 	return sum
 }

@@ -5,6 +5,8 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/ccaflow/ccaflow/runner/dataset"
+	"github.com/ccaflow/ccaflow/runner/lists"
 	"github.com/ccaflow/ccaflow/runner/prep"
 	"github.com/ccaflow/ccaflow/sdk/numeric"
 )
@@ -19,18 +21,21 @@ type SharedGaps struct {
 	Incomplete []int
 }
 
-// FindSharedGaps takes the views as they were read, of which any may be nil.
-func FindSharedGaps(recipes []prep.Recipe, raw []*mat.Dense) (g SharedGaps) {
-	const many = 0.1
+// FindSharedGaps looks at the views that some rows have. A row that lacks a view has no gaps in it.
+func FindSharedGaps(recipes []prep.Recipe, rows *dataset.Rows) SharedGaps {
+	var shares [][]float64
 	for view, recipe := range recipes {
-		if raw[view] == nil || !recipe.Guesses() {
-			continue
-		}
-		shares := prep.GapShares(raw[view])
-		if shares != nil {
-			g.shares = append(g.shares, shares)
+		if rows.Has(view) && recipe.Guesses() {
+			shares = append(shares, lists.Spread(prep.GapShares(rows.Own(view).X[view]), rows.Places(nil, view), rows.Len()))
 		}
 	}
+	return sharedGapsOf(shares)
+}
+
+// sharedGapsOf takes nil for a view without gaps.
+func sharedGapsOf(byView [][]float64) (g SharedGaps) {
+	const many = 0.1
+	g.shares = slices.DeleteFunc(byView, func(shares []float64) bool { return shares == nil })
 	if len(g.shares) < 2 {
 		return SharedGaps{}
 	}

@@ -5,6 +5,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/ccaflow/ccaflow/runner/absent"
 	"github.com/ccaflow/ccaflow/runner/lists"
 	"github.com/ccaflow/ccaflow/runner/prep"
 	"github.com/ccaflow/ccaflow/runner/resample"
@@ -26,8 +27,12 @@ func newLeftover(views []*PreparedView) (l Leftover, err error) {
 	var unseen [][]int
 	for _, view := range views {
 		if view.testSamples != nil {
-			unseen = append(unseen, view.Recipe.Unseen(view.testSamples)...)
-			l.imputed = append(l.imputed, view.Recipe.Imputed(view.testSamples)...)
+			for _, codes := range view.Recipe.Unseen(view.testSamples) {
+				unseen = append(unseen, lists.Spread(codes, view.absence.test, view.absence.tested))
+			}
+			if imputed := view.Recipe.Imputed(view.testSamples); imputed != nil {
+				l.imputed = append(l.imputed, ownRows(view.absence.test, imputed)...)
+			}
 		}
 	}
 	slices.Sort(l.imputed)
@@ -90,7 +95,13 @@ func (l Leftover) demean(x *mat.Dense) *mat.Dense {
 // rows bias the slopes that the recipes learn, so the recipes' confounds go again too.
 func withGapEffects(designs []*mat.Dense, views []*PreparedView) ([]*mat.Dense, error) {
 	raw := lists.Map(views, (*PreparedView).guessedTestRows)
-	gaps := FindSharedGaps(lists.Map(views, func(v *PreparedView) prep.Recipe { return v.operations }), raw)
+	var shares [][]float64
+	for i, view := range views {
+		if raw[i] != nil {
+			shares = append(shares, lists.Spread(prep.GapShares(raw[i]), view.absence.test, view.absence.tested))
+		}
+	}
+	gaps := sharedGapsOf(shares)
 	for i, view := range views {
 		if gaps.Incomplete == nil || raw[i] == nil {
 			continue
@@ -99,14 +110,22 @@ func withGapEffects(designs []*mat.Dense, views []*PreparedView) ([]*mat.Dense, 
 		if err != nil {
 			return nil, err
 		}
-		designs = append(designs, design)
+		designs = append(designs, SpreadDesign(design, view.absence.test, view.absence.tested))
 	}
 	return append(designs, gaps.Designs(designs)...), nil
 }
 
-// guessedTestRows are the test rows as they were read. They are nil if there are none, or the recipe guesses at no gap.
+// SpreadDesign puts the confounds of some rows, which may be nil, in their places among n. The other rows get their means.
+func SpreadDesign(design *mat.Dense, places []int, n int) *mat.Dense {
+	if design == nil || places == nil {
+		return design
+	}
+	return absent.Stretch{Means: numeric.Means(design), Factor: 1}.Apply(absent.Spread(design, places, n))
+}
+
+// guessedTestRows are the test rows that have the view, as they were read. They are nil if there are none, or the recipe guesses at no gap.
 func (v *PreparedView) guessedTestRows() *mat.Dense {
-	_, test := v.Split.rows()
+	_, test := v.ownRows()
 	switch {
 	case !v.operations.Guesses():
 		return nil

@@ -7,6 +7,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/ccaflow/ccaflow/runner/absent"
 	"github.com/ccaflow/ccaflow/runner/lists"
 	"github.com/ccaflow/ccaflow/runner/resample"
 	"github.com/ccaflow/ccaflow/sdk/numeric"
@@ -44,14 +45,15 @@ func (f *features) correlate(units *mat.Dense) *mat.Dense {
 
 // addLoadings gives some fits to shuffled views their loadings, and on request their cross-loadings. A shuffle is orthogonal,
 // so it is undone on the narrow scores and not done on the wide features. All go side by side into one product for each view.
-func addLoadings(all []*features, fits []*Result, tasks []Task, withCross bool) {
-	units := lists.Map(fits, func(fitted *Result) []*mat.Dense { return lists.Map(fitted.Train, numeric.UnitColumns) })
+func addLoadings(all []*features, fits []*Result, shuffles [][]resample.Shuffle, withCross bool) {
+	units := lists.Map(fits, func(fitted *Result) []*mat.Dense { return lists.Map(fitted.Train, absent.Units) })
 	for i, f := range all {
 		var scores []*mat.Dense
 		for at, own := range units {
-			scores = append(scores, tasks[at].Shuffle(i).Undo(own[i]))
+			scores = append(scores, shuffleOf(shuffles[at], i).Undo(own[i]))
 			if withCross {
-				scores = append(scores, tasks[at].Shuffle(i).Undo(numeric.UnitColumns(SumOfOthers(own, i))))
+				others := absent.Except(SumOfOthers(own, i), absent.Present(fits[at].Train[i]))
+				scores = append(scores, shuffleOf(shuffles[at], i).Undo(absent.Units(others)))
 			}
 		}
 		correlations, first := f.correlate(resample.SideBySide(scores...)), 0
@@ -78,16 +80,16 @@ func Loadings(views []*PreparedView, scores []*mat.Dense) (own, cross []*mat.Den
 		}
 	}
 	fitted := &Result{Train: scores}
-	addLoadings(all, []*Result{fitted}, []Task{{}}, true)
+	addLoadings(all, []*Result{fitted}, [][]resample.Shuffle{nil}, true)
 	return fitted.Loadings, fitted.CrossLoadings, nil
 }
 
-// SumOfOthers adds up the scores of all views but one.
+// SumOfOthers adds up the scores that each row has in all views but one.
 func SumOfOthers(scores []*mat.Dense, view int) *mat.Dense {
 	rows, k := scores[view].Dims()
 	sum := mat.NewDense(rows, k, nil)
 	for _, z := range slices.Concat(scores[:view], scores[view+1:]) {
-		floats.Add(sum.RawMatrix().Data, z.RawMatrix().Data)
+		floats.Add(sum.RawMatrix().Data, absent.Zeroed(z).RawMatrix().Data)
 	}
 	return sum
 }

@@ -41,8 +41,8 @@ func TestLoadingsOfShuffledViewsMatchTheirDefinition(t *testing.T) {
 		}
 	}
 	lone, second := &Result{Train: scores}, &Result{Train: scores}
-	addLoadings(all, []*Result{lone}, []Task{{Shuffles: shuffles}}, false)
-	addLoadings(all, []*Result{{Train: []*mat.Dense{noise(k), noise(k), noise(k)}}, second}, []Task{{}, {Shuffles: shuffles}}, true)
+	addLoadings(all, []*Result{lone}, [][]resample.Shuffle{shuffles}, false)
+	addLoadings(all, []*Result{{Train: []*mat.Dense{noise(k), noise(k), noise(k)}}, second}, [][]resample.Shuffle{nil, shuffles}, true)
 	alone, own, cross := lone.Loadings, second.Loadings, second.CrossLoadings
 
 	for view, shuffle := range shuffles {

@@ -8,6 +8,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/ccaflow/ccaflow/runner/absent"
 	"github.com/ccaflow/ccaflow/runner/lists"
 	"github.com/ccaflow/ccaflow/runner/prep"
 	"github.com/ccaflow/ccaflow/runner/resample"
@@ -18,8 +19,10 @@ import (
 
 // PreparedView is one view after a recipe that was learnt on a trial's training rows alone.
 type PreparedView struct {
+	// Index is the view's among those of the data set.
+	Index  int
 	Recipe prep.Fitted
-	// Test is nil if there are no test rows.
+	// Test is nil if there are no test rows. Rows that lack the view are filled in both; see [absent.Stretch].
 	Train, Test *mat.Dense
 	// Grid is nil or holds, in column j, the points at which to evaluate feature j's shape function.
 	Grid *mat.Dense
@@ -33,9 +36,10 @@ type PreparedView struct {
 	Shared *Memo
 
 	operations prep.Recipe
-	// samples are the training rows', and testSamples the test rows'. Both are nil without confounds.
+	absence    absence
+	// samples are those of the training rows that have the view, and testSamples of the test rows that do. Both are nil without confounds.
 	samples, testSamples *table.Frame
-	// heldOut has the test rows as they were read, if those are a holdout's.
+	// heldOut has those test rows as they were read, if they are a holdout's.
 	heldOut *mat.Dense
 	// features, if not nil, are what Features returns, and bases holds what Bases gives.
 	features *mat.Dense
@@ -56,20 +60,37 @@ func (v PreparedView) light(use Use) *PreparedView {
 		v.Recipe, v.samples = v.Recipe.OnlyConfounds(), nil
 	}
 	v.Train, v.Test, v.features, v.bases = nil, nil, nil, nil
+	v.absence.ownTrain, v.absence.ownTest = nil, nil
 	return &v
 }
 
 // Features returns the user's own features of the training rows, on the scale of their loadings.
-// They are Train itself unless the recipe has a filter or pca.
+// They are Train itself unless the recipe has a filter or pca, and are filled like it.
 func (v *PreparedView) Features() (*mat.Dense, error) {
 	if v.features != nil {
 		return v.features, nil
 	}
-	if v.Train != nil && !v.Recipe.Reduces() {
+	if v.Train != nil && !v.Recipe.Reduces() && !v.absence.onlyComplete {
 		return v.Train, nil
 	}
-	train, _ := v.Split.rows()
-	return v.operations.OwnFeatures(v.Recipe, v.Raw.Take(train), v.samples)
+	own, err := v.operations.OwnFeatures(v.Recipe, v.OwnRaw(), v.samples)
+	if err != nil {
+		return nil, err
+	}
+	return v.filled(own), nil
+}
+
+// OwnRaw has the training rows that have the view, as they were read.
+func (v *PreparedView) OwnRaw() *mat.Dense {
+	train, _ := v.ownRows()
+	return v.Raw.Take(train)
+}
+
+func (v *PreparedView) filled(own *mat.Dense) *mat.Dense {
+	if own == nil || !v.Filled() {
+		return own
+	}
+	return absent.Filled(absent.Spread(own, v.absence.train, v.absence.rows))
 }
 
 // loadedView is a view together with an engine's form of it.
@@ -135,6 +156,8 @@ type preparation struct {
 	// scoresOnly is as in a [Use], and fed as in a [Session].
 	scoresOnly bool
 	fed        Loader
+	// nonlinear is set if the view is for such an estimator, and some rows are incomplete.
+	nonlinear bool
 }
 
 // loaded returns a view in an engine's form.
@@ -144,6 +167,7 @@ func (p preparation) loaded(view int, recipe prep.Recipe, engine Loader) (*loade
 	}
 	forLater := p
 	forLater.scoresOnly = true
+	forLater.nonlinear = false
 	p.later = nil
 	prepare := sync.OnceValues(func() (*PreparedView, error) { return p.prepared(view, recipe) })
 	if _, err := forLater.keep(view, recipe, p.fed, prepare); err != nil {
@@ -156,9 +180,12 @@ func (p preparation) loaded(view int, recipe prep.Recipe, engine Loader) (*loade
 func (p preparation) keep(view int, recipe prep.Recipe, loader Loader, prepare func() (*PreparedView, error)) (*loadedView, error) {
 	stays := !p.data.moved[view]
 	use := Use{Reused: stays && !p.split.isResample(), ScoresOnly: p.scoresOnly}
-	k := key{kind: engineView, from: p.data.values[view], rows: p.split, recipe: recipe.String(), engine: loader, scoresOnly: p.scoresOnly}
+	k := key{kind: engineView, from: p.data.values[view], rows: p.split, recipe: recipe.String(), engine: loader, scoresOnly: p.scoresOnly, nonlinear: p.nonlinear}
 	e := p.held.get(k, func() (kept, error) {
 		prepared, err := prepare()
+		if err == nil && p.nonlinear {
+			prepared, err = prepared.forNonlinear()
+		}
 		if err != nil {
 			return kept{}, err
 		}
@@ -193,24 +220,46 @@ func (p preparation) prepared(view int, recipe prep.Recipe) (*PreparedView, erro
 }
 
 // learn fits a view's recipe to the training rows, and applies it to any test rows.
-func (p preparation) learn(view int, recipe prep.Recipe) (*PreparedView, error) {
-	v := &PreparedView{Raw: p.data.values[view], Split: p.split, Shared: &Memo{}, operations: recipe, bases: &Memo{}}
+func (p preparation) learn(view int, recipe prep.Recipe) (v *PreparedView, err error) {
+	v = &PreparedView{Index: view, Raw: p.data.values[view], Split: p.split, Shared: &Memo{}, operations: recipe, bases: &Memo{}}
+	if v.absence, err = p.data.findAbsence(view, p.split); err != nil {
+		return nil, err
+	}
 	if covariates := recipe.Covariates(); covariates != nil {
-		v.samples, v.testSamples = p.samples(covariates)
+		train, test := p.samples(covariates)
+		v.samples, v.testSamples = samplesAt(train, v.absence.train), samplesAt(test, v.absence.test)
 	}
 	done, err := p.progress(view, v, recipe)
 	if err != nil {
 		return nil, err
 	}
 	v.Recipe = done.train.Fitted
-	v.Train = done.train.Rows
-	v.Test = done.test
-	v.features = done.train.Features
+	v.setTrain(done.train.Rows)
+	if _, test := p.split.rows(); done.test != nil {
+		v.setTest(absent.Spread(done.test, v.absence.test, len(test)))
+	} else if test != nil {
+		v.setTest(absent.All(len(test), v.Train.RawMatrix().Cols))
+	}
+	v.features = v.filled(done.train.Features)
+	if done.train.Features == done.train.Rows {
+		v.features = v.Train
+	}
 	v.Annotations = p.data.annotationsAfter(view, v.Recipe)
 	return v, nil
 }
 
-// progress is a split's rows after the start of a recipe. rawTest and test are nil without test rows.
+// samplesAt takes places as in an [absence].
+func samplesAt(samples *table.Frame, places []int) *table.Frame {
+	switch {
+	case places == nil:
+		return samples
+	case len(places) == 0:
+		return nil
+	}
+	return samples.Take(places)
+}
+
+// progress is those of a split's rows that have a view, after the start of a recipe. rawTest and test are nil without test rows.
 type progress struct {
 	train         *prep.Progress
 	rawTest, test *mat.Dense
@@ -218,7 +267,7 @@ type progress struct {
 
 // progress goes on from the longest start of the recipe that other candidates share, or else from the raw rows.
 func (p preparation) progress(view int, v *PreparedView, recipe prep.Recipe) (done progress, err error) {
-	train, test := p.split.rows()
+	train, test := v.ownRows()
 	length, shared := p.branches.longestStart(view, recipe)
 	// A split's rows are a copy, which may be overwritten unless other candidates or later operations read it.
 	spare := !shared && train != nil && len(recipe) == len(v.operations) && !recipe.ReadsRaw()

@@ -1,6 +1,9 @@
 package fit
 
 import (
+	"math"
+	"slices"
+
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/ccaflow/ccaflow/runner/lists"
@@ -8,7 +11,6 @@ import (
 	"github.com/ccaflow/ccaflow/runner/prep"
 	"github.com/ccaflow/ccaflow/runner/readout"
 	"github.com/ccaflow/ccaflow/runner/results"
-	"github.com/ccaflow/ccaflow/sdk/numeric"
 )
 
 func (d *Data) summarise(p Pipeline, fitted *Result, shapes []*results.Shapes) *results.Fit {
@@ -17,7 +19,7 @@ func (d *Data) summarise(p Pipeline, fitted *Result, shapes []*results.Shapes) *
 		Params:       p.Params,
 		IDs:          d.Train.IDs,
 		Correlations: fitted.Correlations,
-		Pairs:        results.NamePairs(d.ViewNames(), PairwiseCorrelations(fitted.Train)),
+		Pairs:        d.countPairs(results.NamePairs(d.ViewNames(), PairwiseCorrelations(fitted.Train))),
 		Sparse:       p.Estimator.Sparse && p.Estimator.Linear,
 		Objective:    fitted.Objective,
 		Converged:    !fitted.Unconverged,
@@ -40,6 +42,15 @@ func (d *Data) summarise(p Pipeline, fitted *Result, shapes []*results.Shapes) *
 		result.Views = append(result.Views, part)
 	}
 	return result
+}
+
+// countPairs adds the number of training rows behind each pair, if some are incomplete.
+func (d *Data) countPairs(pairs []results.Pair) []results.Pair {
+	names := d.ViewNames()
+	for i := 0; i < len(pairs) && d.Train.Incomplete(); i++ {
+		pairs[i].Samples = d.Train.Count(nil, slices.Index(names, pairs[i].Views[0]), slices.Index(names, pairs[i].Views[1]))
+	}
+	return pairs
 }
 
 // reduction is nil unless the recipe has pca.
@@ -75,8 +86,8 @@ func (d *Data) addHoldout(result *results.Fit, fitted *Result, learnt *readout.R
 		result.Views[i].HoldoutScores = scores[i]
 		result.Views[i].HoldoutDeviation = fitted.Details[i].TestDeviation
 	}
-	if len(present) > 1 {
-		result.HoldoutCorrelations = numeric.Correlations(lists.Map(lists.Pick(scores, present), fitted.Leftover.Remove))
+	if correlations := Correlations(lists.Map(lists.Pick(scores, present), fitted.Leftover.Remove)); !math.IsNaN(correlations[0]) {
+		result.HoldoutCorrelations = correlations
 	}
 	if learnt != nil {
 		var warnings []string

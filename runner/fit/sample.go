@@ -1,13 +1,14 @@
 package fit
 
 import (
+	"slices"
 	"sync"
 
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/ccaflow/ccaflow/runner/lists"
 	"github.com/ccaflow/ccaflow/runner/readout"
-	"github.com/ccaflow/ccaflow/sdk/numeric"
+	"github.com/ccaflow/ccaflow/runner/resample"
 )
 
 // sample is the views of one or more trials, side by side.
@@ -23,7 +24,7 @@ type sample struct {
 func newSample(views []*loadedView, target *readout.Target) (s *sample, err error) {
 	train, test := views[0].Split.rows()
 	s = &sample{views: views, target: target.Take(train)}
-	s.standardised = sync.OnceValue(s.target.Standardised)
+	s.standardised = sync.OnceValue(func() *mat.Dense { return s.target.Take(s.fitted()).Standardised() })
 	if test != nil {
 		s.testTarget = target.Take(test)
 	}
@@ -34,6 +35,14 @@ func newSample(views []*loadedView, target *readout.Target) (s *sample, err erro
 	}
 	s.leftover, err = newLeftover(lists.Map(views, func(view *loadedView) *PreparedView { return view.PreparedView }))
 	return s, err
+}
+
+// fitted has the places of the training rows that the estimator gets, and is nil for all.
+func (s *sample) fitted() []int {
+	if a := s.views[0].absence; a.onlyComplete {
+		return a.complete
+	}
+	return nil
 }
 
 func (s *sample) features() (all []*features, err error) {
@@ -53,6 +62,9 @@ func (s *sample) task(trial Trial, want Want) (Task, error) {
 		Params:   trial.Pipeline.Params,
 		Seed:     trial.Pipeline.Params.Seed(trial.Pipeline.Seed),
 	}
+	if rows := s.fitted(); rows != nil && trial.Shuffles != nil {
+		task.Shuffles = Permutation{Shuffles: trial.Shuffles}.Among(rows)
+	}
 	if trial.Pipeline.Estimator.TakesOutcome {
 		task.Target = s.standardised()
 	}
@@ -65,7 +77,7 @@ func (s *sample) task(trial Trial, want Want) (Task, error) {
 }
 
 // complete works out from the scores what the engine has left open, but for the loadings.
-func (s *sample) complete(fitted *Result, want Want) {
+func (s *sample) complete(fitted *Result, shuffles []resample.Shuffle, want Want) {
 	if fitted.Failure != "" {
 		return
 	}
@@ -74,17 +86,42 @@ func (s *sample) complete(fitted *Result, want Want) {
 	fitted.Target = s.target
 	fitted.TestTarget = s.testTarget
 	fitted.Warnings = lists.AppendNew(fitted.Warnings, s.warnings...)
-	if want.Correlations && fitted.Correlations == nil {
-		fitted.Correlations = numeric.Correlations(fitted.Train)
+	if slices.ContainsFunc(s.views, func(view *loadedView) bool { return view.absence.any() }) {
+		s.markAbsent(fitted, shuffles)
 	}
+	if want.Correlations && fitted.Correlations == nil {
+		fitted.Correlations = Correlations(fitted.Train)
+	}
+}
+
+func (s *sample) markAbsent(fitted *Result, shuffles []resample.Shuffle) {
+	var train, test []*mat.Dense
+	for i, view := range s.views {
+		var own, tested *mat.Dense
+		if fitted.Test != nil {
+			tested = fitted.Test[i]
+		}
+		own, tested = view.absence.restore(fitted.Train[i], tested, shuffleOf(shuffles, i))
+		train = append(train, own)
+		if tested != nil {
+			test = append(test, tested)
+		}
+		if fitted.Details != nil {
+			view.absence.restoreDeviations(&fitted.Details[i])
+		}
+	}
+	fitted.Train, fitted.Test = train, test
 }
 
 func (r *Result) lacksLoadings(want Want) bool {
 	return r.Failure == "" && want.Loadings && r.Loadings == nil
 }
 
-// addLoadings fills in those of some tasks' fits.
-func (s *sample) addLoadings(fits []*Result, tasks []Task, want Want) {
-	all, _ := s.features() // The tasks have met any error.
-	addLoadings(all, fits, tasks, want.CrossLoadings)
+// addLoadings fills in those of some fits, which have their shuffles.
+func (s *sample) addLoadings(fits []*Result, shuffles [][]resample.Shuffle, want Want) error {
+	all, err := s.features()
+	if err == nil {
+		addLoadings(all, fits, shuffles, want.CrossLoadings)
+	}
+	return err
 }

@@ -8,6 +8,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/ccaflow/ccaflow/runner/absent"
 	"github.com/ccaflow/ccaflow/runner/catalog"
 	"github.com/ccaflow/ccaflow/runner/dataset"
 	"github.com/ccaflow/ccaflow/runner/lists"
@@ -16,7 +17,8 @@ import (
 	"github.com/ccaflow/ccaflow/sdk/numeric"
 )
 
-// Scored is new rows as a saved model sees them. Its lists have an entry for each of the model's views, nil where that is absent.
+// Scored is new rows as a saved model sees them. Its lists have an entry for each of the model's views, nil where all rows lack it.
+// A single row that does has NaN.
 type Scored struct {
 	// Inputs are the preprocessed rows.
 	Inputs, Scores []*mat.Dense
@@ -35,10 +37,11 @@ func Score(ctx context.Context, engines Engines, e *catalog.Estimator, saved *mo
 		if given < 0 || rows.X[given] == nil {
 			continue
 		}
-		if err := view.Recipe.CheckSamples(rows.Samples, rows.IDs); err != nil {
+		own, places := rows.Own(given), rows.Places(nil, given)
+		if err := view.Recipe.CheckSamples(own.Samples, own.IDs); err != nil {
 			return nil, err
 		}
-		x, err := Apply(view.Recipe, set, rows, given)
+		x, err := Apply(view.Recipe, set, own, given)
 		if err != nil {
 			return nil, err
 		}
@@ -51,10 +54,14 @@ func Score(ctx context.Context, engines Engines, e *catalog.Estimator, saved *mo
 		if scored.Scores, scored.Deviation, err = engines(e).Transform(ctx, e, saved.State, i, x); err != nil {
 			return nil, err
 		}
-		s.Inputs[i] = x
+		scored.Scores = absent.Spread(scored.Scores, places, rows.Len())
+		if scored.Deviation != nil {
+			scored.Deviation = mat.Col(nil, 0, absent.Spread(mat.NewDense(own.Len(), 1, scored.Deviation), places, rows.Len()))
+		}
+		s.Inputs[i] = absent.Spread(x, places, rows.Len())
 		s.Scores[i] = scored.Scores
 		s.Views = append(s.Views, scored)
-		s.Warnings = lists.AppendNew(s.Warnings, view.Recipe.Warnings(rows.Samples)...)
+		s.Warnings = lists.AppendNew(s.Warnings, view.Recipe.Warnings(own.Samples)...)
 		s.Warnings = append(s.Warnings, scaleWarnings(view, x)...)
 	}
 	return s, nil
@@ -67,7 +74,7 @@ func scaleWarnings(view model.SavedView, x *mat.Dense) []string {
 	if !known {
 		return nil
 	}
-	distance := spread.Distance(x)
+	distance := spread.Distance(absent.Own(x))
 	found := fmt.Sprintf("in view %s the new samples lie %s standard deviations from the training samples' mean", view.Name, rounded(distance.FromTraining))
 	switch {
 	case distance.Far():
@@ -84,12 +91,15 @@ func rounded(v float64) string {
 	return fmt.Sprint(v)
 }
 
-// PredictView predicts one of the model's views from the others, of which one must be there.
+// PredictView predicts one of the model's views from the others, of which one must be there. A row that has none of them gets NaN.
 func (s *Scored) PredictView(index int) results.PredictedView {
 	view := s.saved.Views[index]
-	predicted := results.PredictedView{Name: view.Name, Features: view.Recipe.Names(view.Features), Values: view.Readout.Predict(s.Scores)}
-	if s.Inputs[index] != nil {
-		predicted.Q2 = view.Readout.ColumnQ2(predicted.Values, s.Inputs[index])
+	others := slices.Clone(s.Scores)
+	others[index] = nil
+	predicted := results.PredictedView{Name: view.Name, Features: view.Recipe.Names(view.Features), Values: view.Readout.Predict(others)}
+	if truth := s.Inputs[index]; truth != nil && absent.Count(truth, predicted.Values) > 0 {
+		both := absent.Present(truth, predicted.Values)
+		predicted.Q2 = view.Readout.ColumnQ2(numeric.Rows(predicted.Values, both), numeric.Rows(truth, both))
 	}
 	return predicted
 }

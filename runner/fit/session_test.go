@@ -193,5 +193,5 @@ func TestAFoldThatARecipeDoesNotSuitFailsAlone(t *testing.T) {
 
 func TestPairsAreAveragedOverTheFoldsThatHaveADimension(t *testing.T) {
 	pairs := fit.MeanPairs([][][]float64{{{0.2, 0.5}, {0.4, 0.1}}, {{0.4}, {0.8}}})
-	assert.InDeltaSlice(t, []float64{0.45, 0.3}, fit.MeanOverPairs(pairs), 1e-12)
+	assert.InDeltaSlice(t, []float64{0.45, 0.3}, fit.MeanOverPairs(pairs, 2), 1e-12)
 }

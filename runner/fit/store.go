@@ -25,6 +25,7 @@ type key struct {
 	recipe     string
 	engine     Loader
 	scoresOnly bool
+	nonlinear  bool
 }
 
 type kind int

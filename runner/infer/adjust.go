@@ -7,6 +7,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/ccaflow/ccaflow/runner/absent"
 	"github.com/ccaflow/ccaflow/runner/dataset"
 	"github.com/ccaflow/ccaflow/runner/fit"
 	"github.com/ccaflow/ccaflow/runner/lists"
@@ -14,6 +15,7 @@ import (
 	"github.com/ccaflow/ccaflow/runner/resample"
 	"github.com/ccaflow/ccaflow/runner/ridge"
 	"github.com/ccaflow/ccaflow/runner/table"
+	"github.com/ccaflow/ccaflow/sdk/numeric"
 )
 
 // adjusted is a study made ready for the cv test's allowance for confounds and blocks.
@@ -48,8 +50,10 @@ func adjust(s fit.Session, scheme *Scheme, p fit.Pipeline) *adjusted {
 func (a *adjusted) applyStarts(p fit.Pipeline) (err error) {
 	s, scheme := a.session, a.scheme
 	starts := scheme.starts(p)
-	rows := &dataset.Rows{IDs: s.Data.Train.IDs}
-	var views []*fit.PreparedView
+	var (
+		views  []*fit.PreparedView
+		values []*mat.Dense
+	)
 	for i, start := range starts {
 		view, err := s.Data.Learn(i, start)
 		if err != nil {
@@ -57,15 +61,13 @@ func (a *adjusted) applyStarts(p fit.Pipeline) (err error) {
 		}
 		views = append(views, view)
 		a.started[i] = len(p.Recipes[i].UpToLinear())
-		filled := resample.FillGaps(view.Recipe.Observed(view.Train, view.Raw.Take(nil)), scheme.nuisance.remove)
-		if scheme.gaps.Any() {
-			filled = scheme.nuisance.remove(filled) // No fold would take the gaps' effects out again.
-		}
-		rows.X = append(rows.X, scheme.nuisance.demean(filled))
+		values = append(values, scheme.adjustStart(view))
 	}
-	if rows.Samples, err = a.findStandIns(s.Data.Train, a.afterStarts(p).Recipes); err != nil {
+	samples, err := a.findStandIns(s.Data.Train, a.afterStarts(p).Recipes)
+	if err != nil {
 		return err
 	}
+	rows := s.Data.Train.With(values, samples)
 	a.session = s.On(rows, views, starts, scheme)
 	if confounds := scheme.nuisance.confounds; confounds.Count() > 0 {
 		a.parts = lists.Map(rows.X, func(x *mat.Dense) func() viewParts {
@@ -75,6 +77,19 @@ func (a *adjusted) applyStarts(p fit.Pipeline) (err error) {
 			slices.ContainsFunc(a.rest(p).Recipes, func(r prep.Recipe) bool { return r.Covariates() == nil || !r.Linear() })
 	}
 	return nil
+}
+
+// adjustStart fills the gaps of a view that the start of its recipe has left, and takes out the groups' means.
+func (s *Scheme) adjustStart(view *fit.PreparedView) *mat.Dense {
+	x := view.OwnTrain()
+	present := view.Present()
+	spread := func(own *mat.Dense) *mat.Dense { return absent.Spread(own, present, s.Rows) }
+	residuals := func(own *mat.Dense) *mat.Dense { return absent.Own(s.nuisance.remove(spread(own))) }
+	x = spread(resample.FillGaps(view.Recipe.Observed(numeric.Rows(x, present), view.OwnRaw()), residuals))
+	if s.gaps.Any() {
+		x = s.nuisance.remove(x) // No fold would take the gaps' effects out again.
+	}
+	return s.nuisance.demean(x)
 }
 
 // viewParts are what a shuffle leaves of a view, and what it moves.
@@ -147,7 +162,7 @@ func (a *adjusted) findStandIns(rows *dataset.Rows, recipes []prep.Recipe) (*tab
 			if grouped {
 				kept, replaced = prep.Covariates{}, read[0].Within(rows.Samples, a.scheme.absorbing)
 			}
-			design, err := replaced.Design(rows.Samples, rows.X[view])
+			design, err := designOf(replaced, rows, view, rows.Places(nil, view))
 			if err != nil {
 				return nil, err
 			}
@@ -198,11 +213,11 @@ func (a *adjusted) testScores(fitted *fit.Result) ([]*mat.Dense, error) {
 	split := fitted.Views[0].Split
 	scores := slices.Clone(fitted.Test)
 	if a.scoresKeepConfounds {
-		regression, err := a.regression(split)
-		if err != nil {
-			return nil, err
-		}
 		for i := range scores {
+			regression, err := a.regression(fitted.Views[i])
+			if err != nil {
+				return nil, err
+			}
 			scores[i] = regression.Residuals(fitted.Train[i], scores[i])
 		}
 	}
@@ -210,9 +225,14 @@ func (a *adjusted) testScores(fitted *fit.Result) ([]*mat.Dense, error) {
 	return lists.Map(scores, standardise), err
 }
 
-func (a *adjusted) regression(split *fit.Split) (*resample.Regression, error) {
-	return fit.MemoizeErr(&a.regressions, split, func() (*resample.Regression, error) {
-		return a.scheme.nuisance.confounds.Regression(split.Fold)
+// regression is learnt on those of a fold's training rows that have the view.
+func (a *adjusted) regression(view *fit.PreparedView) (*resample.Regression, error) {
+	key := [2]any{view.Split}
+	if view.Filled() {
+		key[1] = view.Index
+	}
+	return fit.MemoizeErr(&a.regressions, key, func() (*resample.Regression, error) {
+		return a.scheme.nuisance.confounds.Regression(view.Split.Fold, view.Present())
 	})
 }
 

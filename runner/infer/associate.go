@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/ccaflow/ccaflow/runner/absent"
 	"github.com/ccaflow/ccaflow/runner/lists"
 	"github.com/ccaflow/ccaflow/runner/readout"
 	"github.com/ccaflow/ccaflow/runner/resample"
@@ -56,13 +57,15 @@ func (a Associations) Test(ctx context.Context, views []*mat.Dense) (all []resul
 	return all, ctx.Err()
 }
 
-// meanScores is the mean of the views' standardised scores, up to a factor.
+// meanScores is the mean of the standardised scores of the views that each row has, times the number of all views.
 func meanScores(views []*mat.Dense) *mat.Dense {
-	sum := standardise(views[0])
+	sum := absent.Zeroed(standardise(views[0]))
 	for _, z := range views[1:] {
-		sum.Add(sum, standardise(z))
+		sum.Add(sum, absent.Zeroed(standardise(z)))
 	}
-	return sum
+	return numeric.ScaleRows(sum, lists.Map(lists.Range(sum.RawMatrix().Rows), func(row int) float64 {
+		return float64(len(views)) / float64(lists.Count(views, func(z *mat.Dense) bool { return !math.IsNaN(z.At(row, 0)) }))
+	}))
 }
 
 // test leaves out a column that is known for too few rows to vary.
@@ -152,7 +155,7 @@ func shufflesFor(column *readout.Target, exchange resample.Exchange) (s columnSh
 		s.kind = results.ShiftsInTime
 	case blocks == nil || !varies && column.Labelled() && len(column.Present()) == len(blocks):
 		s.kind = results.Freely
-		exchange = resample.Exchange{Rows: exchange.Rows, Seed: exchange.Seed}
+		exchange = resample.Exchange{Rows: exchange.Rows, Patterns: exchange.Patterns, Seed: exchange.Seed}
 	case !varies && exchange.Swappable():
 		s.kind = results.WholeBlocks
 		exchange.Whole = true

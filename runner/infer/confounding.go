@@ -10,6 +10,7 @@ import (
 	"github.com/ccaflow/ccaflow/runner/lists"
 	"github.com/ccaflow/ccaflow/runner/prep"
 	"github.com/ccaflow/ccaflow/runner/resample"
+	"github.com/ccaflow/ccaflow/sdk/numeric"
 )
 
 // confounding is all that the views' recipes read about the samples. A test allows for all of it in every view.
@@ -38,32 +39,50 @@ func newConfounding(recipes []prep.Recipe, rows *dataset.Rows, absorbing []int) 
 				continue
 			}
 			seen = append(seen, covariates)
-			if err := c.add(covariates, rows, view); err != nil {
+			adjusted := fit.Adjusted(rows, recipes, covariates)
+			if covariates.Totals {
+				adjusted = rows.Places(nil, view)
+			}
+			if err := c.add(covariates, rows, view, adjusted); err != nil {
 				return c, err
 			}
 		}
 	}
 	if recipes != nil {
-		c.gaps = fit.FindSharedGaps(recipes, rows.X)
+		c.gaps = fit.FindSharedGaps(recipes, rows)
 	}
 	slices.Sort(c.imputed)
 	c.imputed = slices.Compact(c.imputed)
 	return c, nil
 }
 
-func (c *confounding) add(covariates *prep.Covariates, rows *dataset.Rows, view int) error {
+// add takes the rows whose views are adjusted for the covariates, or nil for all.
+func (c *confounding) add(covariates *prep.Covariates, rows *dataset.Rows, view int, adjusted []int) error {
 	if name := covariates.Grouping(); name != "" {
 		codes, err := rows.Codes(name)
 		c.groups = resample.Intersect(codes, c.groups)
 		return err
 	}
 	within := covariates.Within(rows.Samples, c.absorbing)
-	design, err := within.Design(rows.Samples, rows.X[view])
+	design, err := designOf(within, rows, view, adjusted)
 	if design != nil {
 		c.designs = append(c.designs, design)
 	}
-	c.imputed = append(c.imputed, covariates.Imputed(rows.Samples)...)
+	for _, row := range covariates.Imputed(rows.Samples) {
+		if _, found := slices.BinarySearch(adjusted, row); found || adjusted == nil {
+			c.imputed = append(c.imputed, row)
+		}
+	}
 	return err
+}
+
+// designOf has the covariates of some rows, or of all for nil, as numbers. The other rows need none, and get the means.
+func designOf(covariates prep.Covariates, rows *dataset.Rows, view int, chosen []int) (*mat.Dense, error) {
+	if chosen == nil {
+		return covariates.Design(rows.Samples, rows.X[view])
+	}
+	design, err := covariates.Design(rows.Samples.Take(chosen), numeric.Rows(rows.X[view], chosen))
+	return fit.SpreadDesign(design, chosen, rows.Len()), err
 }
 
 // nuisance is what a test takes out of some rows: the means of groups, and then confounds.

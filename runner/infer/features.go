@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/ccaflow/ccaflow/runner/absent"
 	"github.com/ccaflow/ccaflow/runner/fit"
 	"github.com/ccaflow/ccaflow/runner/lists"
 	"github.com/ccaflow/ccaflow/runner/resample"
@@ -41,9 +42,10 @@ func (t Test) testFeatures(ctx context.Context, m Model, scheme *Scheme, scores 
 		others := scheme.centredResiduals(fit.SumOfOthers(scores, i))
 		p, k := x.RawMatrix().Cols, others.RawMatrix().Cols
 		pValues, cross := mat.NewDense(p, k, nil), mat.NewDense(p, k, nil)
+		own := absent.Present(x)
 		for first, some := range scheme.featureGroups(x) {
 			pValues.Slice(first, p, 0, k).(*mat.Dense).Copy(some.statistics(others, squared(others)))
-			cross.Slice(first, p, 0, k).(*mat.Dense).Copy(numeric.Loadings(some.x, others))
+			cross.Slice(first, p, 0, k).(*mat.Dense).Copy(numeric.Loadings(numeric.Rows(some.x, own), numeric.Rows(others, own)))
 		}
 		pValues.Apply(func(_, d int, z float64) float64 {
 			if d >= significant {
@@ -63,16 +65,19 @@ func (t Test) testFeatures(ctx context.Context, m Model, scheme *Scheme, scores 
 	return ctx.Err()
 }
 
-// ownFeatures returns those of the tested rows, on the scale of their loadings.
+// ownFeatures returns those of the tested rows, on the scale of their loadings, with NaN for the rows that lack a view.
 func (t Test) ownFeatures(m Model, tested []int) ([]*mat.Dense, error) {
 	views, err := m.Session.Data.Preprocess(m.Pipeline.Recipes)
 	features := make([]*mat.Dense, len(tested))
 	for at := 0; at < len(tested) && err == nil; at++ {
 		i := tested[at]
 		if holdout := m.Session.Data.Holdout; t.Method.Traits().Holdout {
-			features[at], err = m.Pipeline.Recipes[i].OwnFeatures(views[i].Recipe, holdout.X[i], holdout.Samples)
-		} else {
-			features[at], err = views[i].Features()
+			own := holdout.Own(i)
+			if features[at], err = m.Pipeline.Recipes[i].OwnFeatures(views[i].Recipe, own.X[i], own.Samples); err == nil {
+				features[at] = absent.Spread(features[at], holdout.Places(nil, i), holdout.Len())
+			}
+		} else if features[at], err = views[i].Features(); err == nil {
+			features[at] = views[i].MarkTrain(features[at])
 		}
 	}
 	return features, err

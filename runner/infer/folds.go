@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/ccaflow/ccaflow/runner/absent"
 	"github.com/ccaflow/ccaflow/runner/fit"
 	"github.com/ccaflow/ccaflow/runner/lists"
 	"github.com/ccaflow/ccaflow/runner/resample"
@@ -77,7 +78,7 @@ func (f foldFits) correlations(views []string, k int) ([]float64, []results.Pair
 		return slices.Repeat([]float64{math.NaN()}, k), nil
 	}
 	pairs := fit.MeanPairs(byFold)
-	return fit.MeanOverPairs(pairs), results.NamePairs(views, pairs)
+	return fit.MeanOverPairs(pairs, len(pairs[0])), results.NamePairs(views, pairs)
 }
 
 // outOfFoldScores adds up each row's test scores over the repeats. The folds have the first few dimensions, and any others stay zero.
@@ -104,8 +105,8 @@ func (f foldFits) reference(model *mat.Dense) *mat.Dense {
 	n, k := model.Dims()
 	reference := mat.NewDense(n, k, nil)
 	for i, test := range f.scores[0].Test {
-		addRows(reference, f.splits[0].Train, standardise(f.scores[0].Train[i]))
-		addRows(reference, f.splits[0].Test, test)
+		addRows(reference, f.splits[0].Train, absent.Zeroed(standardise(f.scores[0].Train[i])))
+		addRows(reference, f.splits[0].Test, absent.Zeroed(test))
 	}
 	numeric.ScaleColumns(reference, lists.Map(numeric.ColumnCorrelations(reference, model), func(r float64) float64 { return math.Copysign(1, r) }))
 	return reference

@@ -9,7 +9,6 @@ import (
 	"github.com/ccaflow/ccaflow/runner/fit"
 	"github.com/ccaflow/ccaflow/runner/lists"
 	"github.com/ccaflow/ccaflow/runner/results"
-	"github.com/ccaflow/ccaflow/sdk/numeric"
 )
 
 // HeldOut takes the held-out rows as the only fold, and shuffles their scores, so it fits nothing
@@ -55,10 +54,10 @@ func shuffleHeldOutScores(ctx context.Context, in Input) *Evidence {
 		for i, shuffle := range scheme.plain.Draw(b) {
 			shuffled[i] = adjust(shuffle.Apply(scores[i]))
 		}
-		found.null.set(b, largestOf(z(shuffled, 1), numeric.Correlations(shuffled)))
+		found.null.set(b, largestOf(z(shuffled, 1), fit.Correlations(shuffled)))
 	}
 	e := found.evidence()
-	e.Correlations = numeric.Correlations(scores)
+	e.Correlations = fit.Correlations(scores)
 	e.Pairs = results.NamePairs(found.views, fit.PairwiseCorrelations(scores))
 	e.TestScores = scores
 	e.Replicated = replicated([]testScores{{rows, scores}}, in.dimensions(), scheme.units)

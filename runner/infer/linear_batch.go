@@ -8,6 +8,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/ccaflow/ccaflow/runner/absent"
 	"github.com/ccaflow/ccaflow/runner/fit"
 	"github.com/ccaflow/ccaflow/runner/lists"
 	"github.com/ccaflow/ccaflow/runner/resample"
@@ -132,11 +133,13 @@ func (b *linearBatch) addFold(ctx context.Context, loading *fit.Loading, s fit.S
 			continue
 		}
 		fold := foldOf(split.Fold, views)
-		if fold.Tested, err = study.withoutLeftover(fold.Tested, split, leftover); err != nil {
+		tested, err := study.withoutLeftover(fold.Tested, split, leftover)
+		if err != nil {
 			return err
 		}
+		fold.Tested = lists.Map(tested, absent.Zeroed)
 		for i, place := range places {
-			fold.Problems = append(fold.Problems, ridge.Problem{Shrinkage: shrinkages[i], Dimensions: 1, Terms: place == group.overall, Take: b.taker(place, f, fold.Tested)})
+			fold.Problems = append(fold.Problems, ridge.Problem{Shrinkage: shrinkages[i], Dimensions: 1, Terms: place == group.overall, Take: b.taker(place, f, tested)})
 		}
 		b.solver.Add(ctx, fold)
 	}

@@ -40,6 +40,10 @@ func newAllRows(m Model, study *adjusted) (*allRows, error) {
 		} else {
 			all.loadings = append(all.loadings, numeric.Loadings(features, basis.U()))
 		}
+		if m.Session.Data.Train.Incomplete() {
+			all.views = append(all.views, ridge.NewDirections(basis, study.scheme.Rows))
+			continue
+		}
 		raw := study.session.Data.Raw(i)
 		_, width := raw.Dims()
 		pullBack := func(weights *mat.Dense) *mat.Dense { return view.Recipe[study.started[i]:].RawWeights(weights, width) }

@@ -6,6 +6,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/ccaflow/ccaflow/runner/absent"
 	"github.com/ccaflow/ccaflow/runner/fit"
 	"github.com/ccaflow/ccaflow/runner/lists"
 	"github.com/ccaflow/ccaflow/runner/resample"
@@ -52,7 +53,7 @@ func overallInHoldout(ctx context.Context, in Input) (*results.OverallTest, erro
 		if err != nil {
 			return nil, err
 		}
-		view, err := rotateStandardised(training.remove(prepared[i].Train), scheme.residuals(heldOut), func(basis *numeric.Basis, _ []float64) *ridge.Directions {
+		view, err := rotateStandardised(absent.Filled(training.remove(prepared[i].OwnTrain())), scheme.residuals(heldOut), func(basis *numeric.Basis, _ []float64) *ridge.Directions {
 			return ridge.NewDirections(basis, data.Train.Len())
 		})
 		if err != nil || view.test == nil {
@@ -66,9 +67,11 @@ func overallInHoldout(ctx context.Context, in Input) (*results.OverallTest, erro
 func shuffleHeldOutRows(ctx context.Context, in Input, views []*rotated) (_ *results.OverallTest, err error) {
 	scheme := in.Holdout
 	fold := foldOf(resample.Fold{Test: lists.Range(scheme.Rows)}, views)
+	tested := fold.Tested
+	fold.Tested = lists.Map(tested, absent.Zeroed)
 	var first []*mat.Dense
 	fold.Problems = []ridge.Problem{{Shrinkage: overallShrinkage(views), Dimensions: 1, Take: func(_ int, solved ridge.Solutions) {
-		first, err = scoreRuns(fold.Tested, solved)[0], solved.Errs[0]
+		first, err = scoreRuns(tested, solved)[0], solved.Errs[0]
 	}}}
 	ridge.Unshuffled(len(views)).Add(ctx, fold)
 	pairs := fold.Pairs(overallShrinkage(views))
@@ -85,8 +88,11 @@ func shuffleHeldOutRows(ctx context.Context, in Input, views []*rotated) (_ *res
 		for i, scores := range first {
 			part.views = append(part.views, standardise(move(i, scores)))
 		}
+		movePart := func(view int, x *mat.Dense) *mat.Dense {
+			return absent.Zeroed(move(view, absent.Except(x, absent.Present(tested[view]))))
+		}
 		for _, pair := range pairs {
-			ridge.Pair{Forward: move(pair.I, pair.Forward), Own: move(pair.L, pair.Own)}.AddTerms(part.terms, nil, nil)
+			ridge.Pair{Forward: movePart(pair.I, pair.Forward), Own: movePart(pair.L, pair.Own)}.AddTerms(part.terms, nil, nil)
 		}
 		draws = append(draws, overallOf([]sharedPart{part}, scheme.units))
 		err = ctx.Err()

@@ -2,11 +2,10 @@ package infer
 
 import (
 	"fmt"
-	"math"
-	"slices"
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/ccaflow/ccaflow/runner/absent"
 	"github.com/ccaflow/ccaflow/runner/fit"
 )
 
@@ -51,9 +50,7 @@ func (r *refits) noteFailures(tally *fit.Tally, what string, first int) {
 	}
 }
 
-func allNaN(rows, columns int) *mat.Dense {
-	return mat.NewDense(rows, columns, slices.Repeat([]float64{math.NaN()}, rows*columns))
-}
+func allNaN(rows, columns int) *mat.Dense { return absent.All(rows, columns) }
 
 // rowsOrNaN stacks columns from..to of the rows, with NaN where a row is too short.
 func rowsOrNaN(rows [][]float64, from, to int) *mat.Dense {

@@ -7,6 +7,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/ccaflow/ccaflow/runner/absent"
 	"github.com/ccaflow/ccaflow/runner/fit"
 	"github.com/ccaflow/ccaflow/runner/resample"
 	"github.com/ccaflow/ccaflow/runner/ridge"
@@ -19,7 +20,7 @@ const leastShrinkage = 0.05
 // rotated is one view of a fold along the principal directions of its training rows. That is all that a linear test needs of it.
 type rotated struct {
 	*ridge.Directions
-	// test has the centred test rows. It is nil if no feature varies.
+	// test has the centred test rows, with NaN for those that lack the view. It is nil if no feature varies.
 	test *mat.Dense
 	// shrinkage is the overall test's.
 	shrinkage float64
@@ -59,12 +60,12 @@ type rotator struct {
 }
 
 func (r rotator) Load(view *fit.PreparedView, _ fit.Use) (fit.Loaded, error) {
-	regression, err := r.study.regression(view.Split)
+	regression, err := r.study.regression(view)
 	if err != nil {
 		return nil, err
 	}
 	f := foldView{PreparedView: view, regression: regression}
-	if r.framed {
+	if r.framed && !r.study.session.Data.Train.Incomplete() {
 		f.frame = r.study.frameOf(view.Raw)
 	}
 	loaded := &rotatedView{}
@@ -95,7 +96,7 @@ func (f foldView) asItIs(keepsConfounds bool) (*rotated, error) {
 	if err != nil {
 		return nil, err
 	}
-	test := f.Test
+	test := f.MarkTest(f.Test)
 	if keepsConfounds {
 		test = f.regression.Residuals(f.Train, test)
 	}
@@ -103,7 +104,7 @@ func (f foldView) asItIs(keepsConfounds bool) (*rotated, error) {
 }
 
 func (f foldView) standardised() (*rotated, error) {
-	return rotateStandardised(f.regression.OwnResiduals(f.Train), f.regression.Residuals(f.Train, f.Test), func(basis *numeric.Basis, scales []float64) *ridge.Directions {
+	return rotateStandardised(f.regression.OwnResiduals(f.Train), f.regression.Residuals(f.Train, f.MarkTest(f.Test)), func(basis *numeric.Basis, scales []float64) *ridge.Directions {
 		return f.frame.Directions(basis, f.Split.Train, func(weights *mat.Dense) *mat.Dense { return f.rawWeights(numeric.ScaleRows(weights, scales)) })
 	})
 }
@@ -116,11 +117,7 @@ func (f foldView) rawWeights(weights *mat.Dense) *mat.Dense {
 func rotate(directions *ridge.Directions, basis *numeric.Basis, test *mat.Dense) *rotated {
 	r := &rotated{Directions: directions}
 	if basis.Rank() > 0 {
-		r.test = basis.Coordinates(test)
-		means := numeric.Means(r.test)
-		for i := range r.test.RawMatrix().Rows {
-			numeric.Axpy(r.test.RawRowView(i), -1, means)
-		}
+		r.test = absent.Centered(absent.Except(basis.Coordinates(absent.Zeroed(test)), absent.Present(test)))
 	}
 	return r
 }

@@ -1,6 +1,7 @@
 package infer
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -8,6 +9,7 @@ import (
 	"github.com/dustin/go-humanize/english"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/ccaflow/ccaflow/runner/absent"
 	"github.com/ccaflow/ccaflow/runner/dataset"
 	"github.com/ccaflow/ccaflow/runner/fit"
 	"github.com/ccaflow/ccaflow/runner/lists"
@@ -53,7 +55,7 @@ func NewScheme(exchange resample.Exchange, views int, recipes []prep.Recipe, row
 		groups = resample.Intersect(s.Blocks, groups)
 	}
 	if groups != nil {
-		groups = resample.Intersect(groups, s.gaps.Incomplete)
+		groups = resample.Intersect(resample.Intersect(groups, s.gaps.Incomplete), s.Patterns)
 	}
 	if s.Within() {
 		s.Blocks = groups // Rows that are centred together can trade places only with each other.
@@ -123,6 +125,9 @@ func (s *Scheme) Check(m Method) error {
 		return fmt.Errorf("combat leaves a part of each batch's effect in every view, which the %s test would take for a link; "+
 			"use method cv, or regress_out in place of combat", method.Name)
 	}
+	if err := s.checkPatterns(method); err != nil {
+		return err
+	}
 	permuter := s.permuter(method)
 	if distinct := permuter.Distinct(); distinct < FewestPermutations {
 		advice := "use more rows"
@@ -134,6 +139,25 @@ func (s *Scheme) Check(m Method) error {
 	// A row that is alone in its block adds no term to a test of differences, so it does no harm by staying.
 	if stuck := permuter.Stuck(); 2*stuck > s.Rows && (!method.onTestRows() || !s.Within()) {
 		return fmt.Errorf("%d of %d rows can never move, so the test could find nothing; try another value of exchange, or other permutations", stuck, s.Rows)
+	}
+	return nil
+}
+
+// checkPatterns refuses what would move a sample's values to one that lacks the view.
+func (s *Scheme) checkPatterns(method Traits) error {
+	const advice = "or keep only the complete samples with `join: inner`"
+	switch {
+	case s.Patterns == nil:
+		return nil
+	case method.Refits && !method.IgnoresConfounds:
+		return fmt.Errorf("some samples lack a view, and the %s test mixes the samples' residuals; use method cv, %s", method.Name, advice)
+	case s.Shifts():
+		return errors.New("some samples lack a view, so the series cannot be shifted in time; give each sample's values, " + advice)
+	}
+	for column, order := range s.Table {
+		if s.Repeats || !slices.Equal(lists.Pick(s.Patterns, order), s.Patterns) {
+			return fmt.Errorf("permutation %d must take each sample once, and only in place of one that lacks the same views; draw them so, %s", column+1, advice)
+		}
 	}
 	return nil
 }
@@ -160,7 +184,7 @@ func (s *Scheme) residuals(x *mat.Dense) *mat.Dense {
 }
 
 func (s *Scheme) centredResiduals(x *mat.Dense) *mat.Dense {
-	return numeric.UnitColumns(s.residuals(x))
+	return absent.Units(s.residuals(x))
 }
 
 // name is as in [results.Permtest].
@@ -184,7 +208,7 @@ func (s *Scheme) name() string {
 func (s *Scheme) betweenBlocks(scores []*mat.Dense, d int) bool {
 	share := 0.0
 	for _, z := range scores {
-		inside := mat.Col(nil, d, s.nuisance.demean(standardise(z)))
+		inside := mat.Col(nil, d, absent.Zeroed(s.nuisance.demean(standardise(z))))
 		share += numeric.Dot(inside, inside) / float64(s.Rows-len(s.nuisance.members)) / float64(len(scores))
 	}
 	return share < 0.25

@@ -6,6 +6,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/ccaflow/ccaflow/runner/absent"
 	"github.com/ccaflow/ccaflow/runner/fit"
 	"github.com/ccaflow/ccaflow/runner/lists"
 	"github.com/ccaflow/ccaflow/sdk/numeric"
@@ -15,16 +16,17 @@ import (
 type testScores struct {
 	// rows index the samples.
 	rows []int
-	// views has each view's scores, centred and with variance 1 (divisor m). It is nil if the fit failed.
+	// views has each view's scores, centred and with variance 1 (divisor m) on the rows that have it. It is nil if the fit failed.
 	views []*mat.Dense
 }
 
-// standardise leaves a constant column at zero.
+// standardise leaves a constant column at zero, and absent rows absent.
 func standardise(scores *mat.Dense) *mat.Dense {
-	m, _ := scores.Dims()
-	units := numeric.UnitColumns(scores)
-	floats.Scale(math.Sqrt(float64(m)), units.RawMatrix().Data)
-	return units
+	return absent.Around(scores, func(own *mat.Dense) *mat.Dense {
+		units := numeric.UnitColumns(own)
+		floats.Scale(math.Sqrt(float64(own.RawMatrix().Rows)), units.RawMatrix().Data)
+		return units
+	})
 }
 
 // statistic is z_d for all views together, and for each alone.
@@ -51,7 +53,7 @@ const spareRows = 3
 // Here e adds up a unit's terms over views and folds, and m is the mean size of a test fold. Dividing by
 // √(Σe²) keeps a permutation test valid when the views are uncorrelated but dependent, as when the same rows
 // are noisy in both (DiCiccio and Romano, 2017). The last factor pays for choosing directions on the test rows.
-// units gives each row's unit: itself, or a block that is exchanged whole.
+// units gives each row's unit: itself, or a block that is exchanged whole. A row has no term for a view that it lacks.
 func studentised(folds []testScores, d int, units []int) statistic {
 	var byView [][]float64
 	for _, fold := range folds {
@@ -59,7 +61,7 @@ func studentised(folds []testScores, d int, units []int) statistic {
 			if i == len(byView) {
 				byView = append(byView, make([]float64, len(units)))
 			}
-			for at, term := range terms(fold.views[i], fit.SumOfOthers(fold.views, i), d) {
+			for at, term := range terms(absent.Zeroed(fold.views[i]), fit.SumOfOthers(fold.views, i), d) {
 				byView[i][units[fold.rows[at]]] += term
 			}
 		}

@@ -44,7 +44,7 @@ type Test struct {
 	// Reason completes "this method, because".
 	Reason       string `digest:"method"`
 	Permutations int    `digest:"n_permutations"`
-	// Training is nil if no training rows are shuffled, and Holdout likewise.
+	// Training is nil if no views of training rows are shuffled, and Holdout likewise.
 	Training *Scheme `digest:"*"`
 	Holdout  *Scheme `digest:"held-out *"`
 	// Outcome shuffles the outcome of the rows that the method tests. It is nil if that is not tested.
@@ -66,6 +66,9 @@ type Test struct {
 func (t Test) Run(ctx context.Context, m Model) (r *results.Permtest, err error) {
 	traits := t.Method.Traits()
 	scheme := cmp.Or(t.Holdout, t.Training)
+	if scheme == nil {
+		return t.runOnOutcome(ctx, m)
+	}
 	r = &results.Permtest{
 		Method: traits.Name, Reason: t.Reason, Permutations: t.Permutations, Exchange: scheme.name(),
 		BlockSigns: scheme.Signs, Shifted: scheme.Shifts(),
@@ -100,6 +103,28 @@ func (t Test) Run(ctx context.Context, m Model) (r *results.Permtest, err error)
 	return r, nil
 }
 
+// runOnOutcome is the test of rows that have only one view.
+func (t Test) runOnOutcome(ctx context.Context, m Model) (r *results.Permtest, err error) {
+	r = &results.Permtest{Method: t.Method.Traits().Name, Reason: t.Reason, Permutations: t.Permutations}
+	r.Outcome, err = t.TestOutcome(ctx, m)
+	if t.Outcome != nil {
+		r.Exchange = t.Outcome.name()
+		r.Permutations = t.Outcome.plain.Limit(t.Permutations)
+		r.Words.Design = t.outcomeWords()
+	}
+	return r, err
+}
+
+func (t Test) outcomeWords() []results.Sentence {
+	switch {
+	case t.Method.Traits().Holdout:
+		return []results.Sentence{{Text: "The predictions were those of the held-out samples"}}
+	case t.Tuned:
+		return []results.Sentence{{Text: "The predictions came from " + t.Folds + ", and each permutation repeated the search"}}
+	}
+	return []results.Sentence{{Text: "The predictions came from " + t.Folds + ", which each permutation repeated"}}
+}
+
 // measure gives the method's evidence, and finishes any refits.
 func (in *Input) measure(ctx context.Context) (_ *Evidence, err error) {
 	if !in.refitsModel() {
@@ -125,15 +150,22 @@ func (t Test) refitsModel() bool { return t.Features || t.Method.Traits().Refits
 
 // Fits counts those that the test needs for a model with k dimensions.
 func (t Test) Fits(k int) int {
-	count := t.Method.Fits(t, k)
+	if t.Training == nil && t.Holdout == nil {
+		return t.outcomeFits()
+	}
+	count := t.Method.Fits(t, k) + t.outcomeFits()
 	if t.refitsModel() {
 		count += t.Permutations
 	}
 	if t.Overall && t.Method.Traits().Folds {
 		count += (1 + t.Permutations) * len(t.Search.Folds)
 	}
-	if t.Outcome != nil && !t.Method.Traits().Holdout {
-		count += t.Permutations * t.Search.Fits()
-	}
 	return count
+}
+
+func (t Test) outcomeFits() int {
+	if t.Outcome == nil || t.Method.Traits().Holdout {
+		return 0
+	}
+	return t.Permutations * t.Search.Fits()
 }

@@ -72,3 +72,15 @@ func Shared[T comparable](a, b []T) int {
 	}
 	return before - len(unseen)
 }
+
+// Spread puts some values in their places among n, and gives the others the zero value. Nil values stay nil, and nil places stand for all.
+func Spread[T any](values []T, places []int, n int) []T {
+	if values == nil || places == nil {
+		return values
+	}
+	all := make([]T, n)
+	for at, place := range places {
+		all[place] = values[at]
+	}
+	return all
+}

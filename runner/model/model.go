@@ -117,7 +117,7 @@ func decodeBody(body []byte) (m *Model, err error) {
 		}
 	}()
 	m = &Model{}
-	if results.Decode(body, m) != nil || len(m.Views) < 2 || slices.ContainsFunc(m.Views, func(v SavedView) bool { return !v.Recipe.Fits(len(v.Features)) }) || !m.readoutsFit() {
+	if results.Decode(body, m) != nil || len(m.Views) == 0 || slices.ContainsFunc(m.Views, func(v SavedView) bool { return !v.Recipe.Fits(len(v.Features)) }) || !m.readoutsFit() {
 		return nil, errDamaged
 	}
 	return m, nil

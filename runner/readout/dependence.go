@@ -5,6 +5,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat/distuv"
 
+	"github.com/ccaflow/ccaflow/runner/absent"
 	"github.com/ccaflow/ccaflow/sdk/numeric"
 )
 
@@ -12,6 +13,7 @@ import (
 // that column's deciles. Unlike a loading, it sees a curve. It is Pearson's correlation ratio η², less
 // its bias (Kelley, 1935), and 0 unless it passes the F-test at 0.05 over the number of columns.
 func Dependence(x, scores *mat.Dense) *mat.Dense {
+	x, scores = numeric.Rows(x, absent.Present(scores)), absent.Own(scores)
 	n, p := x.Dims()
 	units := numeric.UnitColumns(scores)
 	_, k := units.Dims()

@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/ccaflow/ccaflow/runner/absent"
 	"github.com/ccaflow/ccaflow/runner/lists"
 	"github.com/ccaflow/ccaflow/sdk/numeric"
 )
@@ -77,8 +78,14 @@ func (p Predictions) Confusion() *mat.Dense {
 	return counts
 }
 
-// Metrics are those of the rows whose truth is known, or nil if there are none.
+// Metrics are those of the rows that have a prediction and whose truth is known, or nil if there are none.
 func (p Predictions) Metrics() Metrics {
+	if present := absent.Present(p.Values); present != nil {
+		if len(present) == 0 {
+			return nil
+		}
+		p = Predictions{p.Truth.Take(present), absent.Own(p.Values), lists.Pick(p.Baselines, present[:min(len(present), len(p.Baselines))])}
+	}
 	known := p.Truth.Known()
 	switch {
 	case len(known) == 0:

@@ -7,12 +7,13 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/ccaflow/ccaflow/runner/absent"
 	"github.com/ccaflow/ccaflow/runner/lists"
 	"github.com/ccaflow/ccaflow/sdk/numeric"
 )
 
 // Readout predicts from the scores of whichever views a sample has. With Z the standardised training scores side by
-// side, it keeps matrices for all views, and inverts only the block of those that are there. Saved models hold it.
+// side, filled as by [absent.Stretch], it keeps matrices for all views, and inverts only the block of those that are there. Saved models hold it.
 type Readout struct {
 	// Inputs are the columns of Z.
 	Inputs []Input `cbor:"inputs"`
@@ -59,7 +60,7 @@ func regress(scores []*mat.Dense, means []float64, cross func(z *mat.Dense) *mat
 	if r.Inputs == nil {
 		return r
 	}
-	z := join(r.Inputs, scores)
+	z := stretch(join(r.Inputs, scores))
 	n, _ := z.Dims()
 	r.Covariance = covariance(z, n-1)
 	r.Cross = mat.DenseCopyOf(cross(z).T())
@@ -78,13 +79,22 @@ func discriminate(scores []*mat.Dense, t *Target) *Readout {
 	}
 	z := join(r.Inputs, scores)
 	means := mat.NewDense(len(r.Counts), len(r.Inputs), nil)
-	for row, class := range t.Values {
-		floats.AddScaled(means.RawRowView(int(class)), 1/float64(r.Counts[int(class)]), z.RawRowView(row))
+	counts := mat.NewDense(len(r.Counts), len(r.Inputs), nil)
+	eachScore := func(do func(class, input int, score float64)) {
+		for row, class := range t.Values {
+			for j, score := range z.RawRowView(row) {
+				if !math.IsNaN(score) {
+					do(int(class), j, score)
+				}
+			}
+		}
 	}
+	eachScore(func(class, j int, _ float64) { counts.RawRowView(class)[j]++ })
+	eachScore(func(class, j int, score float64) { means.RawRowView(class)[j] += 1 / counts.At(class, j) * score })
 	for row, class := range t.Values {
 		floats.Sub(z.RawRowView(row), means.RawRowView(int(class)))
 	}
-	r.Covariance = covariance(z, max(1, len(t.Values)-len(t.Present())))
+	r.Covariance = covariance(stretch(z), max(1, len(t.Values)-len(t.Present())))
 	r.Cross = mat.DenseCopyOf(means.T())
 	return r
 }
@@ -94,6 +104,7 @@ func inputsOf(scores []*mat.Dense) (inputs []Input) {
 		if z == nil {
 			continue
 		}
+		z = absent.Own(z)
 		n, _ := z.Dims()
 		means := numeric.Means(z)
 		for d, norm := range numeric.Norms(z, means) {
@@ -118,6 +129,17 @@ func join(inputs []Input, scores []*mat.Dense) *mat.Dense {
 	return z
 }
 
+// stretch is [absent.Stretch], in place, for centred columns that each have their own absent rows.
+func stretch(z *mat.Dense) *mat.Dense {
+	if numeric.Finite(z) {
+		return z
+	}
+	for j := range z.RawMatrix().Cols {
+		z.SetCol(j, absent.Filled(numeric.Columns(z, []int{j})).RawMatrix().Data)
+	}
+	return z
+}
+
 func covariance(centred *mat.Dense, divisor int) *mat.Dense {
 	n, width := centred.Dims()
 	c := numeric.CrossProduct(centred, nil, centred, nil)
@@ -128,9 +150,32 @@ func covariance(centred *mat.Dense, divisor int) *mat.Dense {
 	return c
 }
 
-// Predict returns each row's numbers, or its probability of each class. Absent views are nil, but one must be there.
+// Predict returns each row's numbers, or its probability of each class, from the views that it has. A row without any gets NaN.
+// A view that all rows lack is nil, but one must be there.
 func (r *Readout) Predict(scores []*mat.Dense) *mat.Dense {
-	rows, _ := scores[slices.IndexFunc(scores, func(z *mat.Dense) bool { return z != nil })].Dims()
+	given := slices.DeleteFunc(lists.Range(len(scores)), func(view int) bool { return scores[view] == nil })
+	rows, _ := scores[given[0]].Dims()
+	if absent.Present(lists.Pick(scores, given)...) == nil {
+		return r.predictAlike(scores, rows)
+	}
+	predictions := absent.All(rows, max(len(r.Means), len(r.Counts)))
+	for _, members := range absent.Alike(lists.Pick(scores, given)) {
+		own := make([]*mat.Dense, len(scores))
+		for _, view := range given {
+			if !math.IsNaN(scores[view].At(members[0], 0)) {
+				own[view] = numeric.Rows(scores[view], members)
+			}
+		}
+		predicted := r.predictAlike(own, len(members))
+		for at, row := range members {
+			predictions.SetRow(row, predicted.RawRowView(at))
+		}
+	}
+	return predictions
+}
+
+// predictAlike is for rows that have the same views.
+func (r *Readout) predictAlike(scores []*mat.Dense, rows int) *mat.Dense {
 	width := max(len(r.Means), len(r.Counts))
 	predictions := mat.NewDense(rows, width, nil)
 	offsets := make([]float64, width)

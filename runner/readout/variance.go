@@ -7,11 +7,12 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/ccaflow/ccaflow/runner/absent"
 	"github.com/ccaflow/ccaflow/sdk/numeric"
 )
 
 // Explain returns the share of a view's variance that each of its own scores explains, and its [Regress]ion on the other views' scores.
-// spread is that of x.
+// x has any absent rows filled, and spread is its own.
 //
 // The share is |X'q_d|² / |X|² for the centred view X, where the q_d are its centred scores made orthonormal in order.
 // So no variance counts twice, and the first d shares add up to what a regression on d scores explains.
@@ -44,7 +45,7 @@ func Explain(x *mat.Dense, spread Spread, scores []*mat.Dense, view int) (shares
 // orthonormal centres the columns and applies Gram-Schmidt. One that the earlier ones span becomes 0.
 func orthonormal(scores *mat.Dense) *mat.Dense {
 	const remnant = 1e-8
-	q := numeric.UnitColumns(scores)
+	q := absent.Units(scores)
 	_, k := q.Dims()
 	var earlier [][]float64
 	for d := range k {

@@ -10,6 +10,7 @@ import (
 	"github.com/dustin/go-humanize/english"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/ccaflow/ccaflow/runner/absent"
 	"github.com/ccaflow/ccaflow/runner/dataset"
 	"github.com/ccaflow/ccaflow/runner/lists"
 	"github.com/ccaflow/ccaflow/runner/prep"
@@ -37,9 +38,10 @@ func Find(data *dataset.Dataset, recipes []prep.Recipe, outcome ...string) *Evid
 	var views []*mat.Dense
 	for i, recipe := range recipes {
 		// A recipe that fails is for its step to report.
-		if _, x, err := recipe.Learn(rows.X[i], rows.Samples); err == nil {
+		own := rows.Own(i)
+		if _, x, err := recipe.Learn(own.X[i], own.Samples); err == nil {
 			names = append(names, data.Views[i].Name)
-			views = append(views, unitRows(x))
+			views = append(views, absent.Spread(unitRows(x), rows.Places(nil, i), rows.Len()))
 		}
 	}
 	needed := 2
@@ -47,7 +49,7 @@ func Find(data *dataset.Dataset, recipes []prep.Recipe, outcome ...string) *Evid
 		needed = 1
 	}
 	var best *Evidence
-	for _, c := range candidates(rows, explained(recipes, rows.Samples, outcome)) {
+	for _, c := range candidates(rows, explained(recipes, rows.Samples, append(data.SampleColumns(), outcome...))) {
 		found := c.compare(views, names)
 		if len(found.Views) >= needed && (best == nil || found.stronger(best)) {
 			best = found
@@ -56,9 +58,10 @@ func Find(data *dataset.Dataset, recipes []prep.Recipe, outcome ...string) *Evid
 	if best != nil {
 		return best
 	}
-	for i, x := range rows.X {
-		if pairs := copies(x); pairs != nil {
-			return &Evidence{Views: []string{data.Views[i].Name}, Copies: len(pairs), Example: [2]string(lists.Pick(rows.IDs, pairs[0][:]))}
+	for i := range rows.X {
+		own := rows.Own(i)
+		if pairs := copies(own.X[i]); pairs != nil {
+			return &Evidence{Views: []string{data.Views[i].Name}, Copies: len(pairs), Example: [2]string(lists.Pick(own.IDs, pairs[0][:]))}
 		}
 	}
 	return nil
@@ -75,9 +78,8 @@ func (e *Evidence) stronger(other *Evidence) bool {
 	return weight(e) > weight(other)
 }
 
-// explained lists the columns that the analysis is about, or allows for.
-func explained(recipes []prep.Recipe, samples *table.Frame, outcome []string) []string {
-	columns := slices.Clone(outcome)
+// explained adds, to the columns that the analysis is about, those that it allows for.
+func explained(recipes []prep.Recipe, samples *table.Frame, columns []string) []string {
 	for _, covariates := range slices.Concat(recipes...).Covariates() {
 		columns = append(columns, covariates.Names(samples)...)
 	}

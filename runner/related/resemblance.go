@@ -127,6 +127,9 @@ func (c candidate) compare(views []*mat.Dense, names []string) *Evidence {
 	}
 	for i, x := range views {
 		near, far := cosines(x, c.close), cosines(x, c.other)
+		if min(len(near), len(far)) < fewestRepeated {
+			continue
+		}
 		other, variance := stat.MeanVariance(far, nil)
 		difference := stat.Mean(near, nil) - other
 		errors := difference / math.Sqrt(variance*(1/float64(len(near))+1/float64(len(far))))
@@ -142,7 +145,10 @@ func (c candidate) compare(views []*mat.Dense, names []string) *Evidence {
 
 func cosines(units *mat.Dense, pairs []pair) (all []float64) {
 	for at := 0; at < len(pairs); at += 1 + len(pairs)/mostPairs {
-		all = append(all, numeric.Dot(units.RawRowView(pairs[at][0]), units.RawRowView(pairs[at][1])))
+		// NaN says that one of the two rows lacks the view.
+		if cosine := numeric.Dot(units.RawRowView(pairs[at][0]), units.RawRowView(pairs[at][1])); !math.IsNaN(cosine) {
+			all = append(all, cosine)
+		}
 	}
 	return all
 }

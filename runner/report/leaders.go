@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/ccaflow/ccaflow/runner/absent"
 	"github.com/ccaflow/ccaflow/runner/lists"
 	"github.com/ccaflow/ccaflow/runner/report/chart"
 	"github.com/ccaflow/ccaflow/runner/results"
@@ -56,7 +57,11 @@ func linksOf(leaders []leader) (links []link) {
 			if a.view >= b.view {
 				continue
 			}
-			r := floats.Dot(a.values, b.values) / float64(len(a.values)-1)
+			both := scored(lists.Range(len(a.values)), a.values, b.values)
+			r := floats.Dot(a.values, b.values) / float64(len(both)-1)
+			if len(both) < len(a.values) && len(both) >= absent.FewestShared {
+				r = correlation(a.values, b.values, both)
+			}
 			if finite(r) {
 				links = append(links, link{i, j, max(-1, min(1, r))})
 			}
@@ -110,7 +115,7 @@ func (m *model) heatMapFigure() *Figure {
 	leaders := slices.SortedStableFunc(slices.Values(m.leaders), func(a, b leader) int { return a.rank - b.rank })
 	leaders = leaders[:min(len(leaders), mostRows)]
 	trained := len(leaders[0].values)
-	rows := thin(lists.Range(trained), mat.Col(nil, 0, m.views[0].Scores), mat.Col(nil, 0, m.views[1].Scores), mostSamples)
+	rows := thin(lists.Range(trained), mat.Col(nil, 0, m.views[0].Scores), mat.Col(nil, 0, m.views[min(1, len(m.views)-1)].Scores), mostSamples)
 	heat := chart.Clustered{
 		Rows:       lists.Map(leaders, func(l leader) string { return l.name }),
 		RowColours: m.viewColours(lists.Map(leaders, func(l leader) int { return l.view })),
@@ -119,6 +124,9 @@ func (m *model) heatMapFigure() *Figure {
 	}
 	caption := fmt.Sprintf("The leading features of %s in the training samples, both clustered by average linkage.%s",
 		counted(m.leadingDimensions(), "dimension"), thinningNote(len(rows), trained))
+	if m.data.Patterns != nil {
+		caption += " A sample has the neutral colour in the views that it lacks."
+	}
 	for _, column := range m.data.Columns[:min(len(m.data.Columns), mostAnnotations)] {
 		palette := newPalette(column)
 		heat.Annotations = append(heat.Annotations, palette.of(rows))

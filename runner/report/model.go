@@ -87,6 +87,8 @@ func (m *model) has(step string) bool {
 	return slices.ContainsFunc(m.steps, func(s Step) bool { return s.Name == step })
 }
 
+func (m *model) oneView() bool { return len(m.data.Views) == 1 }
+
 func (m *model) title() string {
 	names := lists.Map(m.steps, func(s Step) string { return s.Name })
 	return m.estimator + " on " + m.data.Name + " (" + strings.Join(names, ", ") + ")"
@@ -154,9 +156,9 @@ func (m *model) fairest() estimate {
 	return all[len(all)-1]
 }
 
-// mainTest is the first on test rows, or else the first. It is nil without any.
+// mainTest is the first on test rows, or else the first. It is nil without any test of the dimensions.
 func (m *model) mainTest() *test {
-	if m.tests == nil {
+	if m.tests == nil || m.oneView() {
 		return nil
 	}
 	return &m.tests[max(0, slices.IndexFunc(m.tests, func(t test) bool { return t.Statistics != nil }))]

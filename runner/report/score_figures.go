@@ -5,9 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"gonum.org/v1/gonum/floats"
-
 	"github.com/ccaflow/ccaflow/runner/lists"
+	"github.com/ccaflow/ccaflow/runner/readout"
 	"github.com/ccaflow/ccaflow/runner/report/chart"
 	"github.com/ccaflow/ccaflow/runner/results"
 	"github.com/ccaflow/ccaflow/sdk/numeric"
@@ -15,13 +14,12 @@ import (
 
 const mostPairs = 10
 
-func pairsOf(views int) (pairs [][2]int) {
-	for i := range views {
-		for j := i + 1; j < views && len(pairs) < mostPairs; j++ {
-			pairs = append(pairs, [2]int{i, j})
-		}
+// pairs lists the first few of those that have a correlation.
+func (m *model) pairs() [][2]int {
+	place := func(name string) int {
+		return slices.IndexFunc(m.fit.Views, func(v results.FitView) bool { return v.Name == name })
 	}
-	return pairs
+	return lists.Map(m.fit.Pairs[:min(len(m.fit.Pairs), mostPairs)], func(pair results.Pair) [2]int { return [2]int{place(pair.Views[0]), place(pair.Views[1])} })
 }
 
 // sampleSet is some rows whose scores are of one kind.
@@ -56,7 +54,7 @@ func capitalised(text string) string { return strings.ToUpper(text[:1]) + text[1
 // scatter draws the samples, and returns what its caption must add.
 func (p plan) scatter(sets []sampleSet, x, y []float64) (plot chart.Scatter, note string) {
 	all := slices.Concat(lists.Map(sets, func(set sampleSet) []int { return set.rows })...)
-	all = slices.DeleteFunc(all, func(row int) bool { return !finite(x[row]) })
+	all = scored(all, x, y)
 	rows := thin(all, x, y, p.points)
 	plot = chart.Scatter{X: lists.Pick(x, rows), Y: lists.Pick(y, rows), Colours: p.palette.of(rows), Hints: lists.Map(rows, p.data.nameOf)}
 	if len(sets) > 1 {
@@ -74,7 +72,11 @@ func (p plan) pairFigure(pair [2]int, d int) *Figure {
 	plot.XLabel = fmt.Sprintf("%s score, dimension %d", a.Name, d+1)
 	plot.YLabel = fmt.Sprintf("%s score, dimension %d", b.Name, d+1)
 	plot.Title = capitalised(strings.Join(lists.Map(sets, func(set sampleSet) string {
-		return fmt.Sprintf("%s scores, r = %s", set.kind, decimal(correlation(x, y, set.rows)))
+		title := fmt.Sprintf("%s scores, r = %s", set.kind, decimal(correlation(x, y, set.rows)))
+		if p.data.Patterns != nil {
+			title += ", n = " + integer(len(scored(set.rows, x, y)))
+		}
+		return title
 	}), "; "))
 	if sets[0].kind == "training" {
 		note = " The model was fitted to these samples, so they overstate the link." + note
@@ -85,9 +87,14 @@ func (p plan) pairFigure(pair [2]int, d int) *Figure {
 	}
 }
 
-// correlation passes over rows without a test score.
+// scored lists those of some rows that have both scores.
+func scored(rows []int, x, y []float64) []int {
+	return slices.DeleteFunc(slices.Clone(rows), func(row int) bool { return !finite(x[row]) || !finite(y[row]) })
+}
+
+// correlation passes over rows without both scores.
 func correlation(x, y []float64, rows []int) float64 {
-	rows = slices.DeleteFunc(slices.Clone(rows), func(row int) bool { return !finite(x[row]) })
+	rows = scored(rows, x, y)
 	return numeric.Dot(zScores(lists.Pick(x, rows)), zScores(lists.Pick(y, rows))) / float64(len(rows)-1)
 }
 
@@ -97,8 +104,9 @@ func (p plan) samplesFigure(views ...results.FitView) *Figure {
 	last := sets[len(sets)-1].rows
 	mean := func(d int) []float64 {
 		sum := make([]float64, last[len(last)-1]+1)
-		for _, view := range views {
-			floats.AddScaled(sum, 1/float64(len(views)), zScores(scoresOf(view, d)[:len(sum)]))
+		byView := lists.Map(views, func(view results.FitView) []float64 { return zScores(scoresOf(view, d)[:len(sum)]) })
+		for row := range sum {
+			sum[row] = readout.Mean(lists.Map(byView, func(z []float64) float64 { return z[row] }))
 		}
 		return sum
 	}

@@ -40,7 +40,7 @@ func compareModels(steps []Step, models []*model) (blocks []block, leading []*mo
 
 // foremost are the first of some ranked models, and the first that was tested.
 func foremost(ranked []*model) []*model {
-	return []*model{ranked[0], ranked[max(0, slices.IndexFunc(ranked, func(m *model) bool { return m.tests != nil }))]}
+	return []*model{ranked[0], ranked[max(0, slices.IndexFunc(ranked, func(m *model) bool { return m.mainTest() != nil }))]}
 }
 
 func modelOf(models []*model, step string) *model {
@@ -56,8 +56,8 @@ func testColumns(models []*model) []TableColumn {
 	}
 	of := func(format func(*test) string) func(*model) string {
 		return func(m *model) string {
-			if m.tests == nil {
-				return absent
+			if m.mainTest() == nil {
+				return notAvailable
 			}
 			return format(m.mainTest())
 		}

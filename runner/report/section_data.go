@@ -13,6 +13,9 @@ func dataSection(study Study) block {
 	s := block{Title: "Data", Folded: true}
 	for _, data := range study.Data {
 		b := block{Title: data.Name, Paragraphs: []string{describeSamples(data)}, Tables: []Table{viewTable(data)}}
+		if data.Patterns != nil {
+			b.Tables = append(b.Tables, patternTable(data))
+		}
 		for _, step := range study.Steps {
 			if result, ok := step.Result.(*results.Preprocess); ok && step.Data == data.Name {
 				b.Tables = append(b.Tables, recipeTable(step, result))
@@ -32,6 +35,9 @@ func describeSamples(data Data) string {
 		text += fmt.Sprintf(" and %s held out", integer(data.HeldOut))
 	}
 	text += "."
+	if data.Patterns != nil {
+		text += fmt.Sprintf(" Of those, %s have all views, and the others are used with those that they have.", integer(data.complete().total()))
+	}
 	if data.Dropped != nil {
 		text += fmt.Sprintf(" Left out for lack of a view: %s.", counted(len(data.Dropped), "sample"))
 	}

@@ -17,7 +17,13 @@ const level = results.Level
 
 // findingsOf says in words what a model found.
 func findingsOf(m *model) block {
+	if m.oneView() {
+		return oneViewFindings(m)
+	}
 	b := block{Title: m.title(), Paragraphs: lists.Map(m.tests, verdict), Blocks: []block{{Tables: []Table{correlationTable(m)}}}}
+	if m.data.Patterns != nil && m.fit != nil {
+		b.Blocks[0].Tables = append(b.Blocks[0].Tables, pairTable(m))
+	}
 	if m.tests == nil {
 		b.Paragraphs = []string{"This report has no permutation test of the model, so it does not say whether the association exceeds chance."}
 	}
@@ -36,6 +42,28 @@ func findingsOf(m *model) block {
 	return b
 }
 
+// oneViewFindings have only the prediction to judge the model by.
+func oneViewFindings(m *model) block {
+	sentences := predictionFindings(m)
+	if m.tests == nil {
+		sentences = append(sentences, "This report has no permutation test of the model, so it does not say whether the prediction exceeds chance.")
+	}
+	b := block{Title: m.title(), Paragraphs: []string{strings.Join(sentences, " ")}}
+	if m.fit == nil {
+		return b
+	}
+	for d := range m.featured() {
+		sentences := slices.Concat([]string{m.describeView(0, d), follows(m.source.Associations, d)}, artefacts(m, d))
+		b.Items = append(b.Items, item{Lead: fmt.Sprint("Dimension ", d+1), Text: joinSentences(sentences)})
+	}
+	b.Items = append(b.Items, outliers(m)...)
+	return b
+}
+
+func joinSentences(sentences []string) string {
+	return strings.Join(slices.DeleteFunc(sentences, func(s string) bool { return s == "" }), " ")
+}
+
 func describeDimension(m *model, d int) item {
 	first := "the " + strength(m, d)
 	t := m.mainTest()
@@ -50,15 +78,20 @@ func describeDimension(m *model, d int) item {
 	if t != nil && t.Views != nil {
 		sentences = append(sentences, fmt.Sprintf("The family-wise test finds %s.", counted(t.SignificantFeatures(d), "significant feature")))
 	}
-	found := item{Lead: fmt.Sprint("Dimension ", d+1), Text: strings.Join(slices.DeleteFunc(sentences, func(s string) bool { return s == "" }), " ")}
+	found := item{Lead: fmt.Sprint("Dimension ", d+1), Text: joinSentences(sentences)}
 	for v, f := range m.views {
-		text := fmt.Sprintf("%s of the variance explained. %s", percent(at(f.VarianceExplained, d)), f.describe(d))
-		if m.bootstrap != nil {
-			text += fmt.Sprintf(" Split-half r = %s.", decimal(at(m.bootstrap.Views[v].SplitHalf, d)))
-		}
-		found.Parts = append(found.Parts, item{Lead: f.Name, Text: text})
+		found.Parts = append(found.Parts, item{Lead: f.Name, Text: m.describeView(v, d)})
 	}
 	return found
+}
+
+func (m *model) describeView(v, d int) string {
+	f := m.views[v]
+	text := fmt.Sprintf("%s of the variance explained. %s", percent(at(f.VarianceExplained, d)), f.describe(d))
+	if m.bootstrap != nil {
+		text += fmt.Sprintf(" Split-half r = %s.", decimal(at(m.bootstrap.Views[v].SplitHalf, d)))
+	}
+	return text
 }
 
 // artefacts say where a dimension follows how the samples were measured.

@@ -86,7 +86,11 @@ func methodsSection(study Study, leading, others []*model) block {
 
 func (w *writer) data(m *model) {
 	views := lists.Map(m.data.Views, func(v ViewSummary) string { return fmt.Sprintf("%s (%s)", v.Name, counted(v.Features, "feature")) })
+	if m.oneView() {
+		views = append(views, "the outcome "+m.outcome())
+	}
 	w.say("We related %s in %s.", series(views), counted(m.data.Samples, "sample"))
+	w.incomplete(m)
 	if m.data.HeldOut > 0 {
 		w.say("A further %s were held out from all preprocessing, tuning and fitting.", integer(m.data.HeldOut))
 	}
@@ -133,7 +137,11 @@ func (w *writer) model(m *model) {
 	}
 	for _, step := range m.steps {
 		if fit, ok := step.Result.(*results.Fit); ok && fit == m.fit && fit.CV != nil {
-			w.say("Correlations were estimated by %s.", step.Folds)
+			what := "Correlations were"
+			if m.oneView() {
+				what = "Accuracy was"
+			}
+			w.say("%s estimated by %s.", what, step.Folds)
 		}
 	}
 }
@@ -144,7 +152,11 @@ func (w *writer) prediction(m *model) {
 		if a.Truth.Labelled() {
 			method = "penalised discriminant analysis" + w.cite(hastie) + ", with equally likely classes,"
 		}
-		w.say("We predicted %s by %s on the standardised scores of the views that a sample had, learning that from the training samples alone.", m.outcome(), method)
+		scores := "scores of the views that a sample had"
+		if m.oneView() {
+			scores = "scores"
+		}
+		w.say("We predicted %s by %s on the standardised %s, learning that from the training samples alone.", m.outcome(), method, scores)
 		if a.Truth.IsSurvival() {
 			w.survival(a.Truth.Survival)
 		}
@@ -183,7 +195,11 @@ func (w *writer) quote(sentences ...results.Sentence) {
 }
 
 func (w *writer) test(t test) {
-	w.say("Significance was assessed by a %s with %s, the statistic being %s%s.", t.Words.Title, counted(t.Permutations, "permutation"), t.Words.Statistic, w.cite(t.Words.Citation))
+	if t.PValues == nil {
+		w.say("Significance was assessed with %s.", counted(t.Permutations, "permutation"))
+	} else {
+		w.say("Significance was assessed by a %s with %s, the statistic being %s%s.", t.Words.Title, counted(t.Permutations, "permutation"), t.Words.Statistic, w.cite(t.Words.Citation))
+	}
 	w.quote(t.Words.Design...)
 	if t.Outcome != nil {
 		w.say("The prediction of %s was tested by permuting it alone, the statistic being its studentised product with the test samples' predictions.", t.Outcome.Name)
@@ -196,6 +212,9 @@ func (w *writer) test(t test) {
 		if t.Outcome.OwnFolds {
 			w.say("The folds for that were not stratified by it.")
 		}
+	}
+	if t.PValues == nil {
+		return
 	}
 	w.quote(t.Words.Details...)
 	if t.ValidDimensions() > 1 {

@@ -28,7 +28,7 @@ func planFigures(models []*model, shown detail) []plan {
 			continue
 		}
 		plans[i].drawn = min(m.dimensions(), shown.dimensions)
-		scatters += len(pairsOf(len(m.views)))*plans[i].drawn + len(m.views) + 1
+		scatters += len(m.pairs())*plans[i].drawn + len(m.views) + 1
 		rankings += len(m.views) * plans[i].drawn
 		if m.data.Columns != nil {
 			plans[i].palette = newPalette(m.data.Columns[0])
@@ -46,7 +46,10 @@ func (p plan) keyFigures() []*Figure {
 	if p.drawn == 0 {
 		return nil
 	}
-	figures := []*Figure{p.pairFigure([2]int{0, 1}, 0)}
+	var figures []*Figure
+	if pairs := p.pairs(); len(pairs) > 0 {
+		figures = append(figures, p.pairFigure(pairs[0], 0))
+	}
 	if p.dimensions() > 1 {
 		figures = append(figures, p.samplesFigure(p.fit.Views...))
 	}
@@ -76,7 +79,7 @@ func (p plan) details() []block {
 		blocks = append(blocks, block{Title: "All features of " + f.Name, Folded: true, Tables: []Table{f.table(p.name(), p.drawn, p.rows)}})
 	}
 	samples := block{Title: "Samples in each view, and the most extreme", Folded: true, Tables: []Table{p.extremesTable()}}
-	for v := 0; v < min(len(p.views), mostPairs) && p.dimensions() > 1; v++ {
+	for v := 0; v < min(len(p.views), mostPairs) && p.dimensions() > 1 && !p.oneView(); v++ {
 		samples.Figures = append(samples.Figures, p.samplesFigure(p.fit.Views[v]))
 	}
 	return slices.DeleteFunc(append(blocks, samples), block.Empty)
@@ -86,7 +89,7 @@ func (p plan) omissions() (text []string) {
 	if p.dimensions() > p.drawn {
 		text = append(text, fmt.Sprintf("To keep the page small, all but the first %d of %d dimensions are left out.", p.drawn, p.dimensions()))
 	}
-	if views := len(p.views); len(pairsOf(views)) < views*(views-1)/2 {
+	if len(p.fit.Pairs) > mostPairs {
 		text = append(text, fmt.Sprintf("Scores are drawn for the first %d pairs of views only.", mostPairs))
 	}
 	return text
@@ -121,7 +124,7 @@ func (p plan) dimensionBlock(d int) block {
 		others.Figures = append(others.Figures, further...)
 	}
 	b.Figures = append(b.Figures, frequencies...)
-	for i, pair := range pairsOf(len(p.views)) {
+	for i, pair := range p.pairs() {
 		if i > 0 || d > 0 { // The first is a key figure.
 			b.Figures = append(b.Figures, p.pairFigure(pair, d))
 		}

@@ -154,7 +154,10 @@ func predictedFigure(name string, a accuracy, points int) *Figure {
 }
 
 func metricsTable(a accuracy) Table {
-	rows := append([]results.ViewAccuracy{{View: "all views", Accuracy: a.Accuracy}}, a.ByView...)
+	rows := a.ByView
+	if len(rows) != 1 {
+		rows = append([]results.ViewAccuracy{{View: "all views that a sample has", Accuracy: a.Accuracy}}, rows...)
+	}
 	t := Table{Columns: []TableColumn{textColumn("Predicted from", rows, func(v results.ViewAccuracy) string { return v.View })}}
 	if a.Truth.Labelled() {
 		t.Caption = fmt.Sprintf("Chance gives a balanced accuracy of %s.", decimal(1/float64(len(a.Learnt()))))

@@ -5,7 +5,7 @@ import "strings"
 // terms are explained once, if the report uses them.
 var terms = []item{
 	{Lead: "View", Text: "one table of features, measured on the same samples as the others."},
-	{Lead: "Dimension", Text: "one pattern that the views share. Each view gives each sample a score on it, and its strength is the correlation, r, between those scores."},
+	{Lead: "Dimension", Text: "one pattern that the views share, or that follows the outcome. Each view gives each sample a score on it, and r is the correlation between two views' scores."},
 	{Lead: "Cross-validated", Text: "each sample is scored by a model that was fitted without it. The training samples' own scores are optimistic."},
 	{Lead: "Nested", Text: "the settings too were chosen without the sample that is scored."},
 	{Lead: "Held-out", Text: "set aside before any preprocessing, tuning or fitting."},

@@ -48,9 +48,18 @@ type Data struct {
 	Time        string
 	Independent bool
 	Views       []ViewSummary
+	// Patterns are nil unless some samples lack a view that others of their set have. The commonest comes first.
+	Patterns []Pattern
 	// Columns mark samples in figures. The first colours the score plots.
 	Columns  []Column
 	Warnings []string
+}
+
+// Pattern counts the training and the held-out samples that have just some views.
+type Pattern struct {
+	// Has has an entry for each view.
+	Has              []bool
+	Samples, HeldOut int
 }
 
 // Column is one of the samples table, with its text for the training and then the held-out rows.

@@ -16,8 +16,8 @@ import (
 	"github.com/ccaflow/ccaflow/runner/results"
 )
 
-// absent stands for a number that does not exist.
-const absent = "n/a"
+// notAvailable stands for a number that does not exist.
+const notAvailable = "n/a"
 
 // at is NaN beyond the end of the values.
 func at(values []float64, i int) float64 {
@@ -31,7 +31,7 @@ func finite(v float64) bool { return !math.IsNaN(v) && !math.IsInf(v, 0) }
 
 func decimal(v float64) string {
 	if !finite(v) {
-		return absent
+		return notAvailable
 	}
 	return strings.Replace(strconv.FormatFloat(v, 'f', 3, 64), "-0.000", "0.000", 1)
 }
@@ -39,7 +39,7 @@ func decimal(v float64) string {
 // pValue keeps three significant digits, so that no p-value reads as 0.
 func pValue(p float64) string {
 	if !finite(p) {
-		return absent
+		return notAvailable
 	}
 	return strconv.FormatFloat(max(p, math.SmallestNonzeroFloat64), 'g', 3, 64)
 }
@@ -50,14 +50,14 @@ func counted(n int, noun string) string { return integer(n) + " " + english.Plur
 
 func significant(v float64) string {
 	if !finite(v) {
-		return absent
+		return notAvailable
 	}
 	return strconv.FormatFloat(v+0, 'g', 3, 64) // -0 + 0 is 0.
 }
 
 func percent(share float64) string {
 	if !finite(share) {
-		return absent
+		return notAvailable
 	}
 	if share > 0 && share < 0.005 {
 		return "under 1%"

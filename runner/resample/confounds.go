@@ -5,10 +5,13 @@ import (
 	"errors"
 	"math"
 	"slices"
+	"sync"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/ccaflow/ccaflow/runner/absent"
+	"github.com/ccaflow/ccaflow/runner/lists"
 	"github.com/ccaflow/ccaflow/sdk/numeric"
 )
 
@@ -16,6 +19,8 @@ import (
 type Confounds struct {
 	// basis is orthonormal and centred, or nil if no column varies.
 	basis *mat.Dense
+	// narrowed holds what [Confounds.among] has made.
+	narrowed *sync.Map
 }
 
 // NewConfounds spans the columns of the designs, of which any may be nil.
@@ -28,7 +33,22 @@ func NewConfounds(designs ...*mat.Dense) (Confounds, error) {
 	if err != nil {
 		return Confounds{}, err
 	}
-	return Confounds{basis.U()}, nil
+	return Confounds{basis.U(), &sync.Map{}}, nil
+}
+
+// among is the span on some of the rows. A view has the same ones in every permutation, so it is kept.
+func (c Confounds) among(rows []int) Confounds {
+	key := string(numeric.Bytes(lists.Map(rows, func(row int) float64 { return float64(row) })))
+	if known, found := c.narrowed.Load(key); found {
+		return known.(Confounds)
+	}
+	own := Confounds{}
+	// Rows of an orthonormal basis are finite, so they can be decomposed.
+	if basis, err := numeric.NewBasis(numeric.Rows(c.basis, rows), true); err == nil && basis.Rank() > 0 {
+		own.basis = basis.U()
+	}
+	c.narrowed.Store(key, own)
+	return own
 }
 
 // Count is the number of independent columns besides the intercept.
@@ -46,10 +66,13 @@ func (c Confounds) WithIntercept(rows int) *mat.Dense {
 
 // Remove returns the residuals (I - Q Q')(x - means), for the orthonormal basis Q,
 // or x itself if there are no confounds.
-// A column that is left with only rounding noise becomes zero.
+// A column that is left with only rounding noise becomes zero. Absent rows stay so, and have no say.
 func (c Confounds) Remove(x *mat.Dense) *mat.Dense {
 	if c.basis == nil {
 		return x
+	}
+	if present := absent.Present(x); present != nil {
+		return absent.Around(x, func(own *mat.Dense) *mat.Dense { return c.among(present).Remove(own) })
 	}
 	means := numeric.Means(x)
 	residuals := numeric.Centered(x, means)

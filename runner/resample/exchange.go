@@ -5,6 +5,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/ccaflow/ccaflow/runner/absent"
 	"github.com/ccaflow/ccaflow/runner/lists"
 	"github.com/ccaflow/ccaflow/sdk/numeric"
 )
@@ -24,6 +25,9 @@ type Exchange struct {
 	Time []int `digest:"time"`
 	// Strata, if not nil, has a code for each row. Rows and blocks trade places only inside a stratum.
 	Strata []int `digest:"cv"`
+	// Patterns, if not nil, has a code for each row, which is the same for rows that lack the same views. Only those trade places.
+	// It follows from the rows.
+	Patterns []int `digest:"-"`
 	// Table, if not nil, holds the user's own permutations, used in turn. With Repeats, they may take a row several times.
 	Table   [][]int `digest:"permutations"`
 	Repeats bool    `digest:"permutations"`
@@ -39,6 +43,7 @@ func (e Exchange) Take(rows []int) Exchange {
 	e.Rows = len(rows)
 	e.Blocks = lists.Pick(e.Blocks, rows)
 	e.Time = lists.Pick(e.Time, rows)
+	e.Patterns = lists.Pick(e.Patterns, rows)
 	return e
 }
 
@@ -61,21 +66,18 @@ func (e Exchange) Units() []int {
 	return lists.Range(e.Rows)
 }
 
-// Swappable reports whether blocks have enough others of their size to trade places
-// with: all are of one size, or nine tenths of the rows lie in blocks whose size five share.
+// Swappable reports whether blocks have enough others of their size and patterns to trade places
+// with: all are alike, or nine tenths of the rows lie in blocks of which five are.
 func (e Exchange) Swappable() bool {
 	const fewest = 5
-	blocksBySize := map[int]int{}
-	for _, rows := range Members(e.Blocks) {
-		blocksBySize[len(rows)]++
-	}
+	pools := alike(Members(e.Blocks), nil, e.Patterns)
 	movable := 0
-	for size, blocks := range blocksBySize {
-		if blocks >= fewest {
-			movable += size * blocks
+	for _, blocks := range pools {
+		if len(blocks) >= fewest {
+			movable += len(blocks[0]) * len(blocks)
 		}
 	}
-	return len(blocksBySize) == 1 || 10*movable >= 9*e.Rows
+	return len(pools) == 1 || 10*movable >= 9*e.Rows
 }
 
 // Flipping returns an exchange that changes the signs of Theil residuals in place
@@ -125,10 +127,15 @@ func (e Exchange) splitIntoGroups() (codes []int) {
 	return codes
 }
 
-// Demean subtracts from each row of x, which may be nil, the mean of its group.
+// Demean subtracts from each row of x, which may be nil, the mean of its group. Absent rows stay so.
 func Demean(x *mat.Dense, groups [][]int) *mat.Dense {
 	if x == nil {
 		return nil
+	}
+	if present := absent.Present(x); present != nil {
+		return absent.Around(x, func(own *mat.Dense) *mat.Dense {
+			return Demean(own, Members(lists.Pick(codesOf(groups, x.RawMatrix().Rows), present)))
+		})
 	}
 	within := mat.DenseCopyOf(x)
 	for _, rows := range groups {

@@ -7,6 +7,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/ccaflow/ccaflow/runner/absent"
 	"github.com/ccaflow/ccaflow/sdk/numeric"
 )
 
@@ -125,7 +126,7 @@ func (s *gapSearch) step(x *mat.Dense, projected []float64) {
 	floats.AddScaledTo(s.direction, s.residuals, numeric.Dot(s.residuals, s.residuals)/before, s.direction)
 }
 
-// Among applies f to the rows of x that are not left out, and gives zeros for those that are. left is in increasing order.
+// Among applies f to the rows of x that are not left out, and gives zeros for those that are, unless they are absent. left is in increasing order.
 func Among(x *mat.Dense, left []int, f func(*mat.Dense) *mat.Dense) *mat.Dense {
 	if len(left) == 0 {
 		return f(x)
@@ -133,15 +134,13 @@ func Among(x *mat.Dense, left []int, f func(*mat.Dense) *mat.Dense) *mat.Dense {
 	n, k := x.Dims()
 	out := mat.NewDense(n, k, nil)
 	rows := Others(n, left)
-	if len(rows) == 0 {
-		return out
+	if len(rows) > 0 {
+		own := f(absent.Centered(numeric.Rows(x, rows))) // So that the zeros lie at the mean.
+		for at, row := range rows {
+			out.SetRow(row, own.RawRowView(at))
+		}
 	}
-	own := numeric.Rows(x, rows)
-	own = f(numeric.Centered(own, numeric.Means(own))) // So that the zeros lie at the mean.
-	for at, row := range rows {
-		out.SetRow(row, own.RawRowView(at))
-	}
-	return out
+	return absent.Except(out, absent.Present(x))
 }
 
 // Others lists those of n rows that are not among some, which are in increasing order.

@@ -1,7 +1,6 @@
 package resample
 
 import (
-	"maps"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -44,7 +43,8 @@ func (e Exchange) Permuter(confounds []Confounds) (*Permuter, error) {
 	p := e.Plain(len(confounds))
 	for i, c := range confounds[1:] {
 		// Theil's method needs true permutations, and is the way to keep the means under changes of sign.
-		if e.Repeats || c.Count() == 0 && !e.Signs {
+		// But it would mix rows that have a view with rows that lack it.
+		if e.Repeats || e.Patterns != nil || c.Count() == 0 && !e.Signs {
 			continue
 		}
 		residuals, err := newTheil(c, e.Rows, e.groups)
@@ -67,6 +67,7 @@ func (e Exchange) schemeOf(rows []int) scheme {
 	}
 	whole := e.Blocks != nil && e.Whole
 	strata := lists.Pick(e.Strata, rows)
+	patterns := lists.Pick(e.Patterns, rows)
 	blocks := lists.Pick(e.Blocks, rows)
 	if blocks == nil {
 		blocks = strata
@@ -80,7 +81,7 @@ func (e Exchange) schemeOf(rows []int) scheme {
 		s.pools = [][][]int{members}
 		return s
 	case whole:
-		s.pools = alike(members, strata)
+		s.pools = alike(members, strata, patterns)
 	}
 	switch {
 	case whole && !e.Inside:
@@ -88,7 +89,7 @@ func (e Exchange) schemeOf(rows []int) scheme {
 		s.series = members
 	default:
 		for _, block := range members {
-			s.pools = append(s.pools, slices.Collect(slices.Chunk(block, 1)))
+			s.pools = append(s.pools, alike(slices.Collect(slices.Chunk(block, 1)), nil, patterns)...)
 		}
 	}
 	return s
@@ -108,18 +109,20 @@ func (p *Permuter) Strata() [][]int {
 	return Members(p.exchange.Strata)
 }
 
-// alike sorts blocks into pools by their size and by any strata.
-func alike(blocks [][]int, strata []int) [][][]int {
-	pools := map[[2]int][][]int{}
-	for _, rows := range blocks {
-		kind := [2]int{len(rows)}
-		if strata != nil {
-			kind[1] = strata[rows[0]]
+// alike sorts blocks into pools by their size, by any strata, and by any patterns of their rows.
+func alike(blocks [][]int, strata, patterns []int) (pools [][][]int) {
+	kinds := lists.Map(blocks, func(rows []int) []int {
+		return slices.Concat([]int{len(rows)}, lists.Pick(strata, rows[:1]), lists.Pick(patterns, rows))
+	})
+	order := lists.Range(len(blocks))
+	slices.SortStableFunc(order, func(a, b int) int { return slices.Compare(kinds[a], kinds[b]) })
+	for at, block := range order {
+		if at == 0 || !slices.Equal(kinds[block], kinds[order[at-1]]) {
+			pools = append(pools, nil)
 		}
-		pools[kind] = append(pools[kind], rows)
+		pools[len(pools)-1] = append(pools[len(pools)-1], blocks[block])
 	}
-	kinds := slices.SortedFunc(maps.Keys(pools), func(a, b [2]int) int { return slices.Compare(a[:], b[:]) })
-	return lists.Map(kinds, func(kind [2]int) [][]int { return pools[kind] })
+	return pools
 }
 
 // Draw returns one permutation's shuffle for each view.

@@ -3,6 +3,7 @@ package resample
 import (
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/ccaflow/ccaflow/runner/absent"
 	"github.com/ccaflow/ccaflow/runner/lists"
 	"github.com/ccaflow/ccaflow/sdk/numeric"
 )
@@ -24,10 +25,10 @@ func (s Shuffle) Order() (order []int, plain bool) { return s.order, s.theil == 
 // Repeats reports whether the shuffle may take a row several times.
 func (s Shuffle) Repeats() bool { return s.repeats }
 
-// Among returns the shuffle of some rows, in increasing order, which s only reorders among themselves.
+// Among returns the shuffle of some rows, in increasing order, which s only reorders among themselves, or gives signs.
 func (s Shuffle) Among(rows []int) Shuffle {
 	if s.order == nil {
-		return s
+		return Shuffle{signs: lists.Pick(s.signs, rows)}
 	}
 	places := make([]int, len(s.order))
 	for at, row := range rows {
@@ -39,7 +40,7 @@ func (s Shuffle) Among(rows []int) Shuffle {
 // Apply returns the shuffled rows, which may be x itself.
 func (s Shuffle) Apply(x *mat.Dense) *mat.Dense {
 	if s.theil == nil && s.signs != nil {
-		return flipAboutMeans(x, s.signs)
+		return absent.Around(x, func(own *mat.Dense) *mat.Dense { return flipAboutMeans(own, s.signsOf(absent.Present(x))) })
 	}
 	if s.theil == nil {
 		return numeric.Rows(x, s.order)
@@ -48,6 +49,14 @@ func (s Shuffle) Apply(x *mat.Dense) *mat.Dense {
 	change := numeric.Rows(s.Move(movable))
 	numeric.Axpy(change.RawMatrix().Data, -1, movable.RawMatrix().Data)
 	return s.theil.restore(x, change)
+}
+
+// signsOf takes nil for all rows.
+func (s Shuffle) signsOf(rows []int) []float64 {
+	if rows == nil {
+		return s.signs
+	}
+	return lists.Pick(s.signs, rows)
 }
 
 func flipAboutMeans(x *mat.Dense, signs []float64) *mat.Dense {

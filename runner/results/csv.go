@@ -8,6 +8,9 @@ import (
 	"strings"
 
 	"gonum.org/v1/gonum/mat"
+
+	"github.com/ccaflow/ccaflow/runner/absent"
+	"github.com/ccaflow/ccaflow/runner/lists"
 )
 
 // csvWriter writes cells straight into a buffer, since tables can have
@@ -126,12 +129,32 @@ func ViewTable(kind, view, labelHeader string, labels []string, x *mat.Dense) []
 	return []File{Table(kind+"_"+view+".csv", labelHeader, labels, numbered("dim", 1, k), x)}
 }
 
+// ScoreTable is a [ViewTable] of the samples that have a score.
+func ScoreTable(kind, view string, ids []string, scores *mat.Dense) []File {
+	if scores == nil {
+		return nil
+	}
+	return []File{SampleTable(kind+"_"+view+".csv", ids, numbered("dim", 1, scores.RawMatrix().Cols), scores)}
+}
+
+// SampleTable leaves out the samples whose rows are absent.
+func SampleTable(name string, ids, columns []string, x *mat.Dense) File {
+	present := absent.Present(x)
+	switch {
+	case present == nil:
+		return Table(name, "id", ids, columns, x)
+	case len(present) == 0:
+		return Table(name, "id", nil, columns, x)
+	}
+	return Table(name, "id", lists.Pick(ids, present), columns, absent.Own(x))
+}
+
 // DeviationTable is the file kind_view.csv, or nothing if there are no deviations.
 func DeviationTable(kind, view string, ids []string, deviation []float64) []File {
 	if deviation == nil {
 		return nil
 	}
-	return []File{Table(kind+"_"+view+".csv", "id", ids, []string{"deviation"}, mat.NewDense(len(deviation), 1, deviation))}
+	return []File{SampleTable(kind+"_"+view+".csv", ids, []string{"deviation"}, mat.NewDense(len(deviation), 1, deviation))}
 }
 
 // numbered returns prefix+first, prefix+(first+1), and so on.

@@ -34,7 +34,7 @@ type ScoredView struct {
 
 // Tables are the view's files.
 func (v ScoredView) Tables(ids []string) []File {
-	return append(ViewTable("scores", v.Name, "id", ids, v.Scores), DeviationTable("deviation", v.Name, ids, v.Deviation)...)
+	return append(ScoreTable("scores", v.Name, ids, v.Scores), DeviationTable("deviation", v.Name, ids, v.Deviation)...)
 }
 
 // PredictedView is a view as the others predict it, in its preprocessed units.
@@ -48,7 +48,7 @@ type PredictedView struct {
 
 // Tables are the view's files.
 func (v PredictedView) Tables(ids []string) []File {
-	files := []File{Table("predicted_"+v.Name+".csv", "id", ids, v.Features, v.Values)}
+	files := []File{SampleTable("predicted_"+v.Name+".csv", ids, v.Features, v.Values)}
 	if v.Q2 != nil {
 		files = append(files, Table("q2_"+v.Name+".csv", "feature", v.Features, []string{"q2"}, mat.NewDense(len(v.Q2), 1, v.Q2)))
 	}

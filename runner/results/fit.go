@@ -6,9 +6,6 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/mat"
-
-	"github.com/ccaflow/ccaflow/runner/lists"
-	"github.com/ccaflow/ccaflow/sdk/numeric"
 )
 
 // Fit is a model fitted to all training rows.
@@ -18,8 +15,10 @@ type Fit struct {
 	Params map[string]any
 	// IDs label the rows of the scores, and HoldoutIDs those of the held-out scores.
 	IDs, HoldoutIDs []string
-	Views           []FitView
-	// Correlations have one value per dimension, averaged over pairs of views.
+	// Complete counts the rows that have all views, if the estimator was trained on those alone. Otherwise it is 0.
+	Complete int
+	Views    []FitView
+	// Correlations have one value per dimension, averaged over pairs of views. With one view they are NaN.
 	// HoldoutCorrelations is nil without a holdout of two or more views.
 	Correlations, HoldoutCorrelations []float64
 	Pairs                             []Pair
@@ -50,7 +49,7 @@ type FitView struct {
 	// Inputs are what the recipe gave the estimator, and label the rows of Weights, Directions and Importance.
 	Inputs []string
 
-	// CVScores come from the fold that left each row out.
+	// CVScores come from the fold that left each row out. A row without a score has NaN.
 	Scores, HoldoutScores, CVScores *mat.Dense
 	Loadings, Weights               *mat.Dense
 	Directions, Importance          *mat.Dense
@@ -97,13 +96,18 @@ const NoWeights = "A nonlinear model has no weights. Read shape_<view>.csv (addi
 type Pair struct {
 	Views        [2]string `json:"views"`
 	Correlations []float64 `json:"correlations"`
+	// Samples counts the training rows that have both. It is 0 unless some rows lack a view.
+	Samples int `json:"n_samples,omitzero"`
 }
 
-// NamePairs names the correlations of the pairs of views (0, 1), (0, 2), ... (1, 2) and so on. Nil stays nil.
+// NamePairs names the correlations of the pairs of views (0, 1), (0, 2), ... (1, 2) and so on, and leaves out a pair that has none. Nil stays nil.
 func NamePairs(views []string, correlations [][]float64) (pairs []Pair) {
-	for i := 0; i < len(views) && correlations != nil; i++ {
+	for i := 0; i < len(views) && len(correlations) > 0; i++ {
 		for _, later := range views[i+1:] {
-			pairs = append(pairs, Pair{[2]string{views[i], later}, correlations[len(pairs)]})
+			if !slices.ContainsFunc(correlations[0], math.IsNaN) {
+				pairs = append(pairs, Pair{Views: [2]string{views[i], later}, Correlations: correlations[0]})
+			}
+			correlations = correlations[1:]
 		}
 	}
 	return pairs
@@ -114,7 +118,8 @@ type FitJSON struct {
 	Estimator           string                `json:"estimator"`
 	Params              map[string]any        `json:"params"`
 	Samples             int                   `json:"n_samples"`
-	Correlations        []float64             `json:"correlations"`
+	Complete            int                   `json:"n_complete,omitzero"`
+	Correlations        []Nullable            `json:"correlations"`
 	Pairs               []Pair                `json:"pairwise_correlations"`
 	HoldoutCorrelations []float64             `json:"holdout_correlations"`
 	VarianceExplained   map[string][]Nullable `json:"variance_explained"`
@@ -145,8 +150,8 @@ func (f *Fit) Files() []File {
 
 func (f *Fit) fitJSON() *FitJSON {
 	content := &FitJSON{
-		Estimator: f.Estimator, Params: f.Params, Samples: len(f.IDs),
-		Correlations: f.Correlations, Pairs: f.Pairs, HoldoutCorrelations: f.HoldoutCorrelations,
+		Estimator: f.Estimator, Params: f.Params, Samples: len(f.IDs), Complete: f.Complete,
+		Correlations: nullables(f.Correlations), Pairs: f.Pairs, HoldoutCorrelations: f.HoldoutCorrelations,
 		Objective: f.Objective, Converged: f.Converged, Iterations: f.Iterations,
 		Outcome: f.Outcome, HoldoutMetrics: f.HoldoutPredictions.metricsJSON(), Artefacts: f.Artefacts,
 		VarianceExplained: map[string][]Nullable{}, Nonzero: map[string][]int{}, ShapeUnits: map[string]string{},
@@ -169,26 +174,13 @@ func (f *Fit) fitJSON() *FitJSON {
 	return content
 }
 
-// TestedRows lists the rows that have test scores. Random splits may leave some without.
-func TestedRows(scores *mat.Dense) []int {
-	return slices.DeleteFunc(lists.Range(scores.RawMatrix().Rows), func(row int) bool { return math.IsNaN(scores.At(row, 0)) })
-}
-
-func (v FitView) cvScoresTable(ids []string) []File {
-	if v.CVScores == nil {
-		return nil
-	}
-	rows := TestedRows(v.CVScores)
-	return ViewTable("cv_scores", v.Name, "id", lists.Pick(ids, rows), numeric.Rows(v.CVScores, rows))
-}
-
 func (f *Fit) tables() []File {
 	var files []File
 	for _, v := range f.Views {
 		files = slices.Concat(files,
-			ViewTable("scores", v.Name, "id", f.IDs, v.Scores),
-			ViewTable("holdout_scores", v.Name, "id", f.HoldoutIDs, v.HoldoutScores),
-			v.cvScoresTable(f.IDs),
+			ScoreTable("scores", v.Name, f.IDs, v.Scores),
+			ScoreTable("holdout_scores", v.Name, f.HoldoutIDs, v.HoldoutScores),
+			ScoreTable("cv_scores", v.Name, f.IDs, v.CVScores),
 			ViewTable("loadings", v.Name, "feature", v.Features, v.Loadings),
 			ViewTable("weights", v.Name, "feature", v.Inputs, v.Weights),
 			ViewTable("directions", v.Name, "feature", v.Inputs, v.Directions),
@@ -215,16 +207,15 @@ func (f *Fit) tables() []File {
 
 // Summary implements [Result].
 func (f *Fit) Summary() []string {
-	lines := []string{
-		fmt.Sprintf("%s on %d samples", f.Estimator, len(f.IDs)),
-		line("training correlations", "%.4f", f.Correlations),
+	lines := []string{fmt.Sprintf("%s on %d samples", f.Estimator, len(f.IDs))}
+	if f.Complete > 0 {
+		lines[0] += fmt.Sprintf("; it is nonlinear, so it was trained on the %d that have all views", f.Complete)
 	}
+	lines = append(lines, correlationLines("training correlations", f.Correlations)...)
 	if f.CV != nil {
-		lines = append(lines, line("test-fold correlations", "%.4f", f.CV.Correlations))
+		lines = append(lines, correlationLines("test-fold correlations", f.CV.Correlations)...)
 	}
-	if f.HoldoutCorrelations != nil {
-		lines = append(lines, line("held-out correlations", "%.4f", f.HoldoutCorrelations))
-	}
+	lines = append(lines, correlationLines("held-out correlations", f.HoldoutCorrelations)...)
 	if f.CV != nil {
 		lines = append(lines, f.CV.Predictions.summary("cross-validated")...)
 	}
@@ -235,4 +226,12 @@ func (f *Fit) Summary() []string {
 		}
 	}
 	return lines
+}
+
+// correlationLines has none if there are no correlations, as with one view.
+func correlationLines(name string, correlations []float64) []string {
+	if len(correlations) == 0 || math.IsNaN(correlations[0]) {
+		return nil
+	}
+	return []string{line(name, "%.4f", correlations)}
 }

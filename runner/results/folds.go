@@ -58,7 +58,7 @@ type Nested struct {
 type OuterFold struct {
 	Params       map[string]any `json:"best_params"`
 	Score        float64        `json:"score"`
-	Correlations []float64      `json:"correlations"`
+	Correlations []Nullable     `json:"correlations"`
 }
 
 // Correlations are means over the folds whose winners have that dimension.
@@ -67,7 +67,7 @@ func (n *Nested) Correlations() (means []float64) {
 		var values []float64
 		for _, fold := range n.Winners {
 			if d < len(fold.Correlations) {
-				values = append(values, fold.Correlations[d])
+				values = append(values, float64(fold.Correlations[d]))
 			}
 		}
 		if values == nil {

@@ -26,7 +26,7 @@ type Permtest struct {
 	WithinBlocks, FirstOnly bool
 	// Confounded is set if the shuffles allowed for confounds.
 	Confounded bool
-	// Correlations are the observed ones and PValues their p-values, per dimension.
+	// Correlations are the observed ones and PValues their p-values, per dimension. Both are nil if only an outcome was tested.
 	Correlations, PValues []float64
 	// Null has the correlations of each permutation in a row, NaN where the refit failed. Under cv it has only dimension 1.
 	Null *mat.Dense
@@ -132,7 +132,10 @@ type StatisticsJSON struct {
 // Files implements [Result].
 func (p *Permtest) Files() []File {
 	k := len(p.Correlations)
-	files := []File{nullTable("null_correlations.csv", numbered("dim", 1, p.Null.RawMatrix().Cols), p.Null)}
+	var files []File
+	if p.Null != nil {
+		files = append(files, nullTable("null_correlations.csv", numbered("dim", 1, p.Null.RawMatrix().Cols), p.Null))
+	}
 	if p.NullLargest != nil {
 		files = append(files, nullTable("null_largest.csv", []string{"largest"}, mat.NewDense(p.Permutations, 1, p.NullLargest)))
 	}
@@ -244,7 +247,7 @@ func (p *Permtest) findings() (lines []string) {
 // NullMeans has the mean correlation of each dimension that the permutations fitted. It is nil unless they are
 // the user's own, which may keep much of the correlation: unrelated brain maps are alike just by being smooth.
 func (p *Permtest) NullMeans() []float64 {
-	if p.Exchange != "table" {
+	if p.Exchange != "table" || p.Null == nil {
 		return nil
 	}
 	return lists.Map(lists.Range(p.Null.RawMatrix().Cols), func(d int) float64 {
@@ -276,7 +279,7 @@ const MayHaveMore = "every fitted dimension is significant, so there may be more
 // ValidDimensions counts the leading dimensions whose p-values can support a claim.
 func (p *Permtest) ValidDimensions() int {
 	if p.FirstOnly {
-		return 1
+		return min(1, len(p.PValues))
 	}
 	return len(p.PValues)
 }

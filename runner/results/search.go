@@ -109,7 +109,7 @@ type SearchJSON struct {
 
 // NestedJSON has the keys that only a search with outer folds writes.
 type NestedJSON struct {
-	OuterCorrelations []float64   `json:"outer_correlations"`
+	OuterCorrelations []Nullable  `json:"outer_correlations"`
 	OuterScore        Nullable    `json:"outer_score"`
 	OuterFolds        []OuterFold `json:"outer_folds"`
 }
@@ -146,7 +146,7 @@ func (s *Search) searchJSON() SearchJSON {
 		content.Resources = append(content.Resources, round.Resource)
 	}
 	if n := s.Nested; n != nil {
-		content.NestedJSON = &NestedJSON{n.Correlations(), Nullable(n.Score()), n.Winners}
+		content.NestedJSON = &NestedJSON{nullables(n.Correlations()), Nullable(n.Score()), n.Winners}
 		content.CVPairs = n.Pairs
 		content.CVMetrics = cmp.Or(n.Predictions.metricsJSON(), content.CVMetrics)
 	}
@@ -165,6 +165,9 @@ func (s *Search) writeScores(w *csvWriter) {
 	k := 0
 	for _, row := range s.Rows {
 		k = max(k, len(row.Correlations))
+	}
+	if slices.ContainsFunc(s.Rows[s.Best].Correlations, math.IsNaN) && s.Outcome != "" {
+		k = 0 // There is only one view.
 	}
 	w.text(numbered("mean_test_correlation_dim", 1, k)...)
 	if s.Rounds != nil {
@@ -190,8 +193,9 @@ func (s *Search) writeScores(w *csvWriter) {
 		w.numbers(withMeanAndDeviation(row.Test)...)
 		w.numbers(float64(row.Rank))
 		w.numbers(withMeanAndDeviation(row.Train)...)
-		w.numbers(row.Correlations...)
-		w.text(make([]string, k-len(row.Correlations))...)
+		correlations := row.Correlations[:min(k, len(row.Correlations))]
+		w.numbers(correlations...)
+		w.text(make([]string, k-len(correlations))...)
 		if s.Rounds != nil {
 			w.numbers(float64(row.Round), float64(s.Rounds[row.Round].Resource))
 		}
@@ -228,11 +232,11 @@ func (s *Search) Summary() []string {
 	best := s.Rows[s.Best]
 	lines := []string{
 		fmt.Sprintf("%s, best of %d: %s (score %.4f)", s.Estimator, s.Candidates(), FormatParams(s.BestParams), best.Mean()),
-		line("test-fold correlations", "%.4f", best.Correlations),
 	}
+	lines = append(lines, correlationLines("test-fold correlations", best.Correlations)...)
 	lines = append(lines, lists.Map(s.Edges, Edge.String)...)
 	if s.Nested != nil {
-		lines = append(lines, line("nested correlations", "%.4f", s.Nested.Correlations()))
+		lines = append(lines, correlationLines("nested correlations", s.Nested.Correlations())...)
 		lines = append(lines, s.Nested.Predictions.summary("nested")...)
 	}
 	var heldOut []string

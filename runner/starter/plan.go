@@ -50,7 +50,7 @@ type plan struct {
 // planForDepth chooses the views to adjust for their totals. With too few rows for that, no test would be valid.
 func (p *plan) planForDepth(data *dataset.Dataset) {
 	const fewestRows = 10
-	p.totals = lists.Map(data.Train.X, hasDepth)
+	p.totals = lists.Map(ownRows(data), hasDepth)
 	if data.Train.Len() < fewestRows && slices.Contains(p.totals, true) {
 		clear(p.totals)
 		p.permutations = 0

@@ -29,7 +29,7 @@ func (s *study) operations(p *plan) (ops []draftedOp) {
 			ops = append(ops, draftedOp{prep.Op{Operation: operation, Views: views}, options, why})
 		}
 	}
-	x := s.data.Train.X
+	x := ownRows(s.data)
 	counts := lists.Map(x, areCounts)
 	// With few features, a sample's mean is more signal than depth.
 	ratios := func(v int) bool {

@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/ccaflow/ccaflow/runner/dataset"
 	"github.com/ccaflow/ccaflow/runner/lists"
 )
 
@@ -77,8 +78,11 @@ func (w *page) data(s *study, p *plan) {
 		w.source("    ", "samples", s.samples, why)
 	}
 	w.relations(s)
-	if s.inner {
+	switch s.joining {
+	case dataset.Inner:
 		w.line("    join: inner  # the ids only partly overlap, so keep those that all files have")
+	case dataset.Outer:
+		w.line("    join: outer  # over a tenth of the samples lack a view, so use each with the views that it has")
 	}
 	if s.loose {
 		w.line("    match_ids: loose  # the files spell some ids differently, as R does")

@@ -6,7 +6,10 @@ import (
 	"errors"
 	"slices"
 
+	"gonum.org/v1/gonum/mat"
+
 	"github.com/ccaflow/ccaflow/runner/dataset"
+	"github.com/ccaflow/ccaflow/runner/lists"
 	"github.com/ccaflow/ccaflow/runner/sniff"
 )
 
@@ -20,9 +23,10 @@ type input struct {
 type study struct {
 	views   []*input
 	samples *input
-	// inner and loose are the data set's join and match_ids.
-	inner, loose bool
-	data         *dataset.Dataset
+	// joining and loose are the data set's join and match_ids.
+	joining string
+	loose   bool
+	data    *dataset.Dataset
 	relations
 	// outcome is nil without one.
 	outcome *supervision
@@ -79,15 +83,12 @@ func (s *study) inputs() []*input {
 }
 
 func (s *study) spec() dataset.Spec {
-	spec := dataset.Spec{Blocks: s.blocks}
+	spec := dataset.Spec{Blocks: s.blocks, Join: s.joining}
 	for _, view := range s.views {
 		spec.Views = append(spec.Views, dataset.ViewSpec{Name: view.name, Source: view.Source})
 	}
 	if s.samples != nil {
 		spec.Samples = &s.samples.Source
-	}
-	if s.inner {
-		spec.Join = "inner"
 	}
 	if s.loose {
 		spec.MatchIDs = "loose"
@@ -102,10 +103,35 @@ func (s *study) widths() (widths []int) {
 	return widths
 }
 
+// load reads the data set. It keeps the incomplete samples if an inner join would lose over a tenth of all, and the views share enough for folds.
+func (s *study) load(ctx context.Context, jobs int) (*dataset.Dataset, error) {
+	const fewestShared = 15
+	if s.joining == "" {
+		return dataset.Load(ctx, s.spec(), 0, jobs)
+	}
+	s.joining = dataset.Outer
+	if data, err := dataset.Load(ctx, s.spec(), 0, jobs); err == nil {
+		all := data.Train.Present()
+		isolated := func(view int) bool {
+			return !slices.ContainsFunc(all, func(other int) bool { return other != view && data.Train.Count(nil, view, other) >= fewestShared })
+		}
+		if 10*data.Train.Count(nil, all...) < 9*data.Train.Len() && !slices.ContainsFunc(all, isolated) {
+			return data, nil
+		}
+	}
+	s.joining = dataset.Inner
+	return dataset.Load(ctx, s.spec(), 0, jobs)
+}
+
+// ownRows has, for each view, the training rows that have it.
+func ownRows(data *dataset.Dataset) []*mat.Dense {
+	return lists.Map(data.Train.Present(), func(view int) *mat.Dense { return data.Train.Own(view).X[view] })
+}
+
 // join loads the data set, settling the doubts that have a likely answer, until it holds only real features.
 func (s *study) join(ctx context.Context, jobs int) (err error) {
 	for {
-		s.data, err = dataset.Load(ctx, s.spec(), 0, jobs)
+		s.data, err = s.load(ctx, jobs)
 		if err == nil && !s.excludeNonFeatures() && !s.markSampleCodes() && !s.excludeUnread() {
 			return nil
 		}
@@ -134,8 +160,8 @@ func (s *study) follow(err error) (changed bool) {
 	switch {
 	case advice.Loose && !s.loose:
 		s.loose = true
-	case advice.Inner && !s.inner:
-		s.inner = true
+	case advice.Join && s.joining == "":
+		s.joining = dataset.Inner
 	default:
 		return changed
 	}
@@ -149,11 +175,12 @@ func (s *study) markSampleCodes() bool {
 
 // excludeUnread leaves out the samples without a single read, which have no depth to adjust for, and reports whether there were any.
 func (s *study) excludeUnread() (changed bool) {
-	for v, x := range s.data.Train.X {
-		in := s.views[v]
+	for v, in := range s.views {
+		own := s.data.Train.Own(v)
+		x := own.X[v]
 		var unread []string
 		for i, total := range totals(x) {
-			if id := s.data.Train.IDs[i]; total == 0 && slices.Contains(in.Samples(), id) {
+			if id := own.IDs[i]; total == 0 && slices.Contains(in.Samples(), id) {
 				unread = append(unread, id)
 			}
 		}
@@ -170,7 +197,7 @@ const mostListed = 20
 // excludeNonFeatures leaves out constant columns and those that describe the samples, and reports whether there were any.
 func (s *study) excludeNonFeatures() (changed bool) {
 	for v, view := range s.data.Views {
-		changed = s.views[v].LeaveOutNonFeatures(view.Features, view.Constant, s.data.Train.X[v], mostListed) || changed
+		changed = s.views[v].LeaveOutNonFeatures(view.Features, view.Constant, s.data.Train.Own(v).X[v], mostListed) || changed
 	}
 	return changed
 }

@@ -2,6 +2,7 @@ package steps
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/ccaflow/ccaflow/runner/dataset"
 	"github.com/ccaflow/ccaflow/runner/fit"
@@ -9,16 +10,30 @@ import (
 	"github.com/ccaflow/ccaflow/runner/step"
 )
 
-// checkConfounds reports confounds that the samples table cannot supply.
-func checkConfounds(data *step.Data, recipe prep.Recipe) error {
+// checkConfounds reports confounds that the samples table cannot supply for the rows that have a view.
+func checkConfounds(data *step.Data, view int, recipe prep.Recipe) error {
 	for _, covariates := range recipe.Covariates() {
 		for _, rows := range []*dataset.Rows{data.Train, data.Holdout} {
-			if rows == nil {
+			if !rows.Has(view) {
 				continue
 			}
+			rows = rows.Own(view)
 			if err := covariates.CheckSamples(rows.Samples, rows.IDs); err != nil {
 				return err
 			}
+		}
+	}
+	return nil
+}
+
+// checkOperation is [checkConfounds] for one operation, in the views whose recipes have it.
+func checkOperation(source step.Source, op prep.Operation) error {
+	for view, recipe := range source.Recipes {
+		if !slices.Contains(recipe, op) {
+			continue
+		}
+		if err := checkConfounds(source.Data, view, prep.Recipe{op}); err != nil {
+			return err
 		}
 	}
 	return nil

@@ -119,7 +119,7 @@ func (f *ranking) chooseScoring(written string) (err error) {
 	if written == "" && target == nil && slices.ContainsFunc(f.models, differs) {
 		written = "first_correlation" // A mean would favour fewer dimensions.
 	}
-	f.scoring, err = scoringFor(written, target)
+	f.scoring, err = scoringFor(written, target, len(f.models[0].Source.Recipes))
 	return err
 }
 

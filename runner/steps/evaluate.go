@@ -54,7 +54,7 @@ func (e *Evaluate) Bind(n *step.Node, problems *step.Problems) {
 	}
 	present := data.Holdout.Present()
 	for _, view := range present {
-		problems.Add("data", checkConfounds(data, e.source.Recipes[view]))
+		problems.Add("data", checkConfounds(data, view, e.source.Recipes[view]))
 		problems.Add("data", checkComplete(e.source, view, true))
 		if !problems.Any() {
 			problems.Add("data", checkRange(e.source, view))
@@ -160,7 +160,7 @@ func (e *Evaluate) Run(ctx context.Context, env step.Env) (results.Result, error
 }
 
 // runTest has the new samples stand in for the model's held-out rows.
-func (e *Evaluate) runTest(ctx context.Context, m infer.Model, scored *fit.Scored, predictions *results.Predictions) (test *results.Permtest, err error) {
+func (e *Evaluate) runTest(ctx context.Context, m infer.Model, scored *fit.Scored, predictions *results.Predictions) (*results.Permtest, error) {
 	m.Session.Data = e.source.Data.Data
 	m.Fit = new(*m.Fit)
 	m.Fit.HoldoutPredictions = predictions
@@ -168,10 +168,5 @@ func (e *Evaluate) runTest(ctx context.Context, m infer.Model, scored *fit.Score
 	for i, scores := range scored.Scores {
 		m.Fit.Views[i].HoldoutScores = scores
 	}
-	if e.test.Holdout != nil {
-		return e.test.Run(ctx, m)
-	}
-	test = &results.Permtest{Method: e.test.Method.Traits().Name, Permutations: e.test.Permutations}
-	test.Outcome, err = e.test.TestOutcome(ctx, m)
-	return test, err
+	return e.test.Run(ctx, m)
 }

@@ -3,7 +3,9 @@ package steps
 import (
 	"cmp"
 	"fmt"
+	"slices"
 
+	"github.com/ccaflow/ccaflow/runner/absent"
 	"github.com/ccaflow/ccaflow/runner/lists"
 	"github.com/ccaflow/ccaflow/runner/resample"
 	"github.com/ccaflow/ccaflow/runner/step"
@@ -47,6 +49,7 @@ func split(data *step.Data, cv workflow.CV, seed uint64, rows []int) (_ []resamp
 			return nil, err
 		}
 	}
+	s.Labels = withPatterns(s.Labels, data.Train.Patterns())
 	if rows == nil {
 		rows = lists.Range(data.Train.Len())
 	}
@@ -57,7 +60,32 @@ func split(data *step.Data, cv workflow.CV, seed uint64, rows []int) (_ []resamp
 	if err != nil {
 		return nil, err
 	}
+	if err := checkViews(data, folds); err != nil {
+		return nil, err
+	}
 	return folds, checkLearnable(data.Target, folds)
+}
+
+// withPatterns sorts rows by their labels, and then by the views that they have. Either may be nil.
+func withPatterns(labels, patterns []int) []int {
+	if labels == nil || patterns == nil {
+		return slices.Concat(labels, patterns)
+	}
+	count := slices.Max(patterns) + 1
+	return lists.Map(lists.Range(len(labels)), func(row int) int { return labels[row]*count + patterns[row] })
+}
+
+// checkViews refuses folds in which too few rows have the same views.
+func checkViews(data *step.Data, folds []resample.Fold) error {
+	for i := 0; i < len(folds) && data.Train.Incomplete(); i++ {
+		if err := data.CheckShared(folds[i].Train); err != nil {
+			return fmt.Errorf("in fold %d, %w; use more folds, or leave that view out", i, err)
+		}
+		if !data.Train.Linked(folds[i].Test) {
+			return fmt.Errorf("fold %d has under %d test samples with the same two views, which is too few for a correlation; use fewer folds", i, absent.FewestShared)
+		}
+	}
+	return nil
 }
 
 // foldWords says how [split] cuts the rows.

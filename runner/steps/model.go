@@ -25,7 +25,7 @@ func bindEstimator(n *step.Node, model workflow.Model, problems *step.Problems) 
 		if columns != nil {
 			op := &prep.RegressOut{Columns: columns.([]string)}
 			n.Source = n.Source.Then([]prep.Op{{Operation: op}})
-			problems.Add("params."+param.Name, checkConfounds(n.Source.Data, prep.Recipe{op}))
+			problems.Add("params."+param.Name, checkOperation(n.Source, op))
 		}
 	}
 	if model.Outcome != nil {

@@ -72,6 +72,9 @@ func checkVariesWithin(data *step.Data, target *readout.Target, column string) e
 // checkNoFeature refuses a feature with the outcome's name, since it may be the outcome in any coding.
 // With allow_same_name, it refuses only one that has the outcome's very values.
 func checkNoFeature(data *step.Data, name string, outcome workflow.Outcome) error {
+	if slices.ContainsFunc(data.SampleColumns(), func(column string) bool { return table.Fold(column) == table.Fold(name) }) {
+		return fmt.Errorf("a view is made from %q, which would give the answer away; take it out of that view's `samples`", name)
+	}
 	column, _ := data.Train.Samples.LabelsAsWritten(name) // It has just been read.
 	for v, view := range data.Views {
 		for j, feature := range view.Features {
@@ -94,7 +97,7 @@ func checkNoFeature(data *step.Data, name string, outcome workflow.Outcome) erro
 }
 
 // scoringFor returns the scoring as it was written, or else the usual one for the outcome, which may be nil.
-func scoringFor(written string, target *readout.Target) (string, error) {
+func scoringFor(written string, target *readout.Target, views int) (string, error) {
 	ofOutcome := tune.Settings{Scoring: written}.ScoresOutcome()
 	if target == nil {
 		if ofOutcome {
@@ -103,6 +106,9 @@ func scoringFor(written string, target *readout.Target) (string, error) {
 		return cmp.Or(written, "mean_correlation"), nil
 	}
 	metrics := readout.MetricsOf(target)
+	if written != "" && !ofOutcome && views == 1 {
+		return "", fmt.Errorf("scoring %s needs two views; use %s", written, strings.Join(metrics, " or "))
+	}
 	if ofOutcome && !slices.Contains(metrics, written) {
 		return "", fmt.Errorf("scoring %s does not suit the outcome %q; use %s", written, target.Name, strings.Join(metrics, " or "))
 	}

@@ -81,6 +81,10 @@ func (p *Permtest) Bind(n *step.Node, problems *step.Problems) {
 	dimensions := slices.Max(dimensionsOf(n))
 	p.test.Method, p.test.Reason = p.method()
 	traits := p.test.Method.Traits()
+	if len(n.Source.Data.Views) == 1 {
+		p.bindOneView(problems, dimensions)
+		return
+	}
 	for _, estimator := range n.Model.Estimators() {
 		if traits.NeedsWeights && !estimator.Linear && !estimator.MayBeLinear && dimensions > 1 {
 			problems.Add("method", infer.NeedsWeights(estimator.Name))
@@ -111,10 +115,12 @@ func (p *Permtest) method() (method infer.Method, reason string) {
 		return infer.CrossValidated{}, "the workflow gives it folds"
 	case p.node.Source.Data.Holdout == nil:
 		return infer.CrossValidated{}, "the data set has no held-out rows"
-	case len(p.node.Source.Data.Holdout.Present()) < 2:
+	case len(p.node.Source.Data.Views) > 1 && !p.node.Source.Data.Holdout.Linked(nil):
 		return infer.CrossValidated{}, "the held-out rows have only one view"
 	case p.Table != nil:
 		return infer.CrossValidated{}, "your permutations are of the training rows"
+	case len(p.node.Source.Data.Views) == 1 && len(p.node.Source.Data.HoldoutTarget.Known()) == 0:
+		return infer.CrossValidated{}, "the held-out rows' outcome is not known"
 	case p.holdoutIsTooSmall():
 		return infer.CrossValidated{}, "the held-out rows or blocks are too few to permute"
 	}
@@ -136,7 +142,7 @@ func (p *Permtest) Blank() results.Result { return &results.Permtest{} }
 // Describe implements [step.Step].
 func (p *Permtest) Describe(d cache.Description) (cache.Description, error) {
 	d, err := describeModel(d, p.node)
-	if p.test.Holdout != nil {
+	if p.test.Holdout != nil || p.test.Outcome != nil && p.test.Method.Traits().Holdout {
 		d = p.node.Source.DescribeHoldout(d)
 	}
 	return d, err

@@ -37,7 +37,7 @@ func (p *Preprocess) Bind(n *step.Node, problems *step.Problems) {
 	p.node = n
 	n.Source = n.Source.Then(p.Ops)
 	for i, op := range p.Ops {
-		problems.Add(fmt.Sprint("ops.", i), checkConfounds(n.Source.Data, prep.Recipe{op.Operation}))
+		problems.Add(fmt.Sprint("ops.", i), checkOperation(n.Source, op.Operation))
 	}
 	for view, recipe := range n.Source.Recipes {
 		problems.Add("ops", checkComplete(n.Source, view, false))
@@ -104,7 +104,7 @@ func (p *Preprocess) Files() (files []results.File) {
 			if err != nil {
 				return err
 			}
-			return results.Table(name, "id", data.Train.IDs, view.Recipe.Names(data.Views[i].Features), x).Write(w)
+			return results.SampleTable(name, data.Train.IDs, view.Recipe.Names(data.Views[i].Features), x).Write(w)
 		}})
 	}
 	return files

@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/ccaflow/ccaflow/cache"
+	"github.com/ccaflow/ccaflow/runner/dataset"
 	"github.com/ccaflow/ccaflow/runner/digest"
 	"github.com/ccaflow/ccaflow/runner/lists"
 	"github.com/ccaflow/ccaflow/runner/report"
@@ -141,7 +142,11 @@ func ownFeatures(n *step.Node, view int) (*mat.Dense, error) {
 	if err != nil {
 		return nil, err
 	}
-	return views[view].Features()
+	features, err := views[view].Features()
+	if err != nil {
+		return nil, err
+	}
+	return views[view].MarkTrain(features), nil
 }
 
 func describeData(name string, data *step.Data) report.Data {
@@ -152,6 +157,9 @@ func describeData(name string, data *step.Data) report.Data {
 	if data.Holdout != nil {
 		shown.IDs = slices.Concat(shown.IDs, data.Holdout.IDs)
 	}
+	if data.Train.Incomplete() || data.Holdout.Incomplete() {
+		shown.Patterns = countPatterns(data.Dataset)
+	}
 	for i, view := range data.Views {
 		shown.Views = append(shown.Views, report.ViewSummary{
 			Name: view.Name, Features: len(view.Features), Missing: data.Missing(i), Hash: data.TrainHashes[i].String(),
@@ -161,4 +169,25 @@ func describeData(name string, data *step.Data) report.Data {
 		}
 	}
 	return shown
+}
+
+func countPatterns(data *dataset.Dataset) (patterns []report.Pattern) {
+	known := map[string]int{}
+	patternOf := func(rows *dataset.Rows, row int) *report.Pattern {
+		has := lists.Map(lists.Range(len(data.Views)), func(view int) bool { return !rows.Lacks(row, view) })
+		key := fmt.Sprint(has)
+		if _, seen := known[key]; !seen {
+			known[key] = len(patterns)
+			patterns = append(patterns, report.Pattern{Has: has})
+		}
+		return &patterns[known[key]]
+	}
+	for row := range data.Train.Len() {
+		patternOf(data.Train, row).Samples++
+	}
+	for row := range data.Holdout.Len() {
+		patternOf(data.Holdout, row).HeldOut++
+	}
+	slices.SortStableFunc(patterns, func(a, b report.Pattern) int { return b.Samples + b.HeldOut - a.Samples - a.HeldOut })
+	return patterns
 }

@@ -4,11 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/ccaflow/ccaflow/runner/absent"
 	"github.com/ccaflow/ccaflow/runner/digest"
 	"github.com/ccaflow/ccaflow/runner/infer"
 	"github.com/ccaflow/ccaflow/runner/lists"
@@ -184,10 +184,12 @@ func (r *Report) associate(ctx context.Context, n *step.Node, fit *results.Fit, 
 		shown.Warnings = append(shown.Warnings, "associate needs test scores, and the model has none; give it cv or a holdout")
 		return nil
 	}
-	tested := results.TestedRows(scores[0])
+	// A row has the scores of any of its views, and an outer fold's winner may lack the last dimensions.
+	tested := slices.Sorted(slices.Values(slices.Concat(absent.Alike(scores)...)))
 	scores = lists.Map(scores, func(z *mat.Dense) *mat.Dense { return numeric.Rows(z, tested) })
-	// An outer fold's winner may lack the last dimensions.
-	whole := slices.DeleteFunc(lists.Range(len(fit.Correlations)), func(d int) bool { return slices.ContainsFunc(mat.Col(nil, d, scores[0]), math.IsNaN) })
+	whole := slices.DeleteFunc(lists.Range(len(fit.Correlations)), func(d int) bool {
+		return slices.ContainsFunc(scores, func(z *mat.Dense) bool { return absent.Count(numeric.Columns(z, []int{d})) < absent.Count(z) })
+	})
 	shown.Associations, err = test.On(tested).Test(ctx, lists.Map(scores, func(z *mat.Dense) *mat.Dense { return numeric.Columns(z, whole) }))
 	for i := range shown.Associations {
 		shown.Associations[i].HeldOut = heldOut

@@ -47,7 +47,7 @@ func (s *Search) Bind(n *step.Node, problems *step.Problems) {
 	base := bindEstimator(n, s.Model, problems)
 	if target := n.Source.Data.Target; target != nil || s.Outcome == nil {
 		var err error
-		s.Scoring, err = scoringFor(s.Scoring, target)
+		s.Scoring, err = scoringFor(s.Scoring, target, len(n.Source.Recipes))
 		problems.Add("scoring", err)
 	}
 	n.Model = &step.Model{

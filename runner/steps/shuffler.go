@@ -39,7 +39,7 @@ const fewestWholeBlocks = 12
 // exchangeOf says how some of the source's rows may be shuffled.
 func (s *shuffler) exchangeOf(rows *dataset.Rows) resample.Exchange {
 	data := s.source.Data
-	e := resample.Exchange{Rows: rows.Len(), Blocks: data.BlocksOf(rows), Time: data.TimeOf(rows), Seed: s.seed}
+	e := resample.Exchange{Rows: rows.Len(), Blocks: data.BlocksOf(rows), Time: data.TimeOf(rows), Patterns: rows.Patterns(), Seed: s.seed}
 	if e.Blocks == nil {
 		return e
 	}
@@ -106,11 +106,11 @@ func (s *shuffler) scheme(rows *dataset.Rows, exchange resample.Exchange, views 
 	return scheme, scheme.Check(method)
 }
 
-// shuffleHeldOutViews sets the scheme of the held-out rows' views, if they have two.
+// shuffleHeldOutViews sets the scheme of the held-out rows' views, if enough of them have two.
 func (s *shuffler) shuffleHeldOutViews() error {
 	data := s.source.Data
 	views := len(data.Holdout.Present())
-	if views < 2 {
+	if !data.Holdout.Linked(nil) {
 		return nil
 	}
 	scheme, err := s.scheme(data.Holdout, s.exchangeOf(data.Holdout), views, infer.HeldOut{})

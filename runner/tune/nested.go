@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/ccaflow/ccaflow/runner/fit"
+	"github.com/ccaflow/ccaflow/runner/lists"
 	"github.com/ccaflow/ccaflow/runner/resample"
 	"github.com/ccaflow/ccaflow/runner/results"
 )
@@ -34,7 +35,8 @@ func Nest(ctx context.Context, s fit.Session, outer []resample.Fold, inner []*Pl
 		whole := plan.Settings
 		whole.Sequential = false // The winner is scored on all its dimensions.
 		nested.Winners = append(nested.Winners, results.OuterFold{
-			Params: plan.bestParams(found), Score: whole.score(score.OnTest), Correlations: score.OnTest.Correlations,
+			Params: plan.bestParams(found), Score: whole.score(score.OnTest),
+			Correlations: lists.Map(score.OnTest.Correlations, func(r float64) results.Nullable { return results.Nullable(r) }),
 		})
 	}
 	nested.Pairs = results.NamePairs(s.Data.ViewNames(), meanPairs(outerScores))

@@ -5,7 +5,9 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/ccaflow/ccaflow/runner/lists"
 	"github.com/ccaflow/ccaflow/runner/resample"
+	"github.com/ccaflow/ccaflow/runner/results"
 )
 
 func (s study) innerPlans(t *testing.T, settings Settings, outer []resample.Fold) (plans []*Plan) {
@@ -42,7 +44,7 @@ func TestNestScoresEachFoldsOwnWinnerOnUnseenRows(t *testing.T) {
 			}
 			scores := s.naiveScores(t, best, 2, fold.Train, fold.Test)
 			expectClose(t, scoring, []float64{got.Score}, []float64{naiveScore(scoring, scores)})
-			expectClose(t, "correlations", got.Correlations, naiveCorrelations(scores))
+			expectClose(t, "correlations", lists.Map(got.Correlations, func(r results.Nullable) float64 { return float64(r) }), naiveCorrelations(scores))
 		}
 	}
 	if len(winners) <= 2 {

@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/ccaflow/ccaflow/runner/absent"
 	"github.com/ccaflow/ccaflow/runner/fit"
 	"github.com/ccaflow/ccaflow/runner/lists"
 	"github.com/ccaflow/ccaflow/runner/readout"
@@ -28,12 +29,12 @@ type measures struct {
 
 func measure(scores []*mat.Dense, withLoss bool) measures {
 	m := measures{Pairs: fit.PairwiseCorrelations(scores)}
-	m.Correlations = fit.MeanOverPairs(m.Pairs)
+	m.Correlations = fit.MeanOverPairs(m.Pairs, scores[0].RawMatrix().Cols)
 	if !withLoss {
 		return m
 	}
 	var ey numeric.EY
-	ey.Set(lists.Map(scores, func(z *mat.Dense) *mat.Dense { return numeric.Centered(z, numeric.Means(z)) }))
+	ey.Set(lists.Map(scores, func(z *mat.Dense) *mat.Dense { return absent.Filled(absent.Centered(z)) }))
 	m.Loss = ey.Loss()
 	if !(m.Loss < math.MaxFloat32) {
 		m.Loss = math.MaxFloat32 // Huge scores overflow, and are the worst there is.

@@ -23,7 +23,7 @@ type dataKeys struct {
 	Blocks      string              `key:"blocks" help:"the column of samples that groups related samples, or none if all are independent"`
 	Time        string              `key:"time" help:"the column of samples that orders a series, or rows for the first view's order"`
 	Exchange    string              `key:"exchange" choices:"within,whole,both" help:"tests shuffle inside blocks, exchange whole blocks, or do both; by default whole, but within if there are under 12 blocks or the recipe removes their means"`
-	Join        string              `key:"join" default:"strict" choices:"strict,inner" help:"inner drops the samples that some file lacks"`
+	Join        string              `key:"join" default:"strict" choices:"strict,inner,outer" help:"inner drops the samples that some file lacks, and outer keeps them"`
 	MatchIDs    string              `key:"match_ids" choices:"loose,exact" help:"loose matches ids regardless of case, punctuation and R's leading X; exact keeps such ids apart"`
 	Shared      bool                `key:"allow_shared_features" help:"permit a column with the same name and values in two views"`
 	Holdout     *holdoutKeys        `key:"holdout" help:"the rows to set apart for testing"`
@@ -46,7 +46,7 @@ func (l *loader) readData(e entry) *Data {
 	var keys dataKeys
 	r.decode(e, &keys)
 	data.Spec = dataset.Spec{
-		Views:               r.readViews(e.value.find("views")),
+		Views:               r.readViews(data, e.value.find("views")),
 		Samples:             r.readSamples(e.value),
 		Where:               r.readWhere(data, e),
 		Join:                keys.Join,
@@ -107,7 +107,7 @@ func (r reporter) needBlocks(data *Data, e entry) {
 }
 
 // readViews returns nil unless the views are of a usable number.
-func (r reporter) readViews(e entry) []dataset.ViewSpec {
+func (r reporter) readViews(data *Data, e entry) []dataset.ViewSpec {
 	if e.value == nil || e.value.kind == nullNode || !r.isViewMap("views", e.value) {
 		return nil
 	}
@@ -120,7 +120,7 @@ func (r reporter) readViews(e entry) []dataset.ViewSpec {
 	names := namespace{}
 	for _, view := range e.value.entries {
 		names.claim(r, view.key)
-		views = append(views, dataset.ViewSpec{Name: view.key.text, Source: r.readSource(view)})
+		views = append(views, r.readView(data, view))
 	}
 	if count == 0 {
 		r.errorf(e.key, tooFewViews, count)
@@ -128,13 +128,23 @@ func (r reporter) readViews(e entry) []dataset.ViewSpec {
 	return views
 }
 
-const tooFewViews = "a data set needs at least two views, not %d"
+func (r reporter) readView(data *Data, e entry) dataset.ViewSpec {
+	if e.value.kind != mapNode || e.value.get("samples") == nil || e.value.get("path") != nil {
+		return dataset.ViewSpec{Name: e.key.text, Source: r.readSource(e)}
+	}
+	made := &dataset.SampleView{}
+	r.decode(e, made)
+	r.refuseEmptyList(e.value, "samples")
+	r.needSamples(data, e.locate("samples"), "a view of its columns")
+	return dataset.ViewSpec{Name: e.key.text, FromSamples: made}
+}
 
-// checkLoneView allows a single view only in a data set that steps use, and none as their input.
+const tooFewViews = "a data set needs at least two views, or one and a model with an outcome, not %d"
+
+// checkLoneView allows a single view only in a data set that steps use. Their models see to the rest.
 func (d *Data) checkLoneView(steps []*Step) {
 	used := slices.ContainsFunc(steps, func(step *Step) bool { return slices.Contains(step.Inputs, d.Name) })
-	fitted := slices.ContainsFunc(steps, func(step *Step) bool { return step.Data == d })
-	if len(d.Spec.Views) == 1 && (fitted || !used) {
+	if len(d.Spec.Views) == 1 && !used {
 		d.origin.errorf(d.origin.value.find("views").key, tooFewViews, 1)
 		d.Spec.Views = nil
 	}

@@ -10,7 +10,9 @@ func (w *Workflow) Files() []string {
 	files := []string{w.Path}
 	add := func(views []dataset.ViewSpec, samples *table.Source) {
 		for _, view := range views {
-			files = append(files, view.Path)
+			if view.FromSamples == nil {
+				files = append(files, view.Path)
+			}
 		}
 		if samples != nil {
 			files = append(files, samples.Path)

@@ -47,6 +47,9 @@ func (r Reader) readParams(model *Model, estimators []*catalog.Estimator) (reade
 		if e.TwoViewsOnly != "" && len(p.views) > 2 {
 			o.errorf(at, "%s takes two views, not %d; use %s", e.Name, len(p.views), e.TwoViewsOnly)
 		}
+		if len(p.views) == 1 && !e.TakesOutcome {
+			o.errorf(at, "%s relates views, and data set %q has only one; add another, or use DIABLO with an outcome", e.Name, r.Data.Name)
+		}
 		clean := o.mark()
 		given := p.params(o.value.get("params"))
 		if e == model.Estimator && clean() && r.knowsParams() {

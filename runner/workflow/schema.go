@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/ccaflow/ccaflow/runner/catalog"
+	"github.com/ccaflow/ccaflow/runner/dataset"
 	"github.com/ccaflow/ccaflow/runner/lists"
 	"github.com/ccaflow/ccaflow/runner/prep"
 	"github.com/ccaflow/ccaflow/runner/table"
@@ -24,7 +25,7 @@ func Schema(types []*StepType, families catalog.Catalog) map[string]any {
 	root := objectOf(schema{
 		"plugins": mapOf(shortOf(nil, &catalog.Plugin{})),
 		"data": mapOf(objectOf(schema{
-			"views": views, "annotations": views, "samples": source, "holdout": shortOf(schema{"views": views, "samples": source}, &holdoutKeys{}),
+			"views": mapOf(schema{"anyOf": []any{source, shortOf(nil, &dataset.SampleView{})}}), "annotations": views, "samples": source, "holdout": shortOf(schema{"views": views, "samples": source}, &holdoutKeys{}),
 			"where": mapOf(oneOrList(valueSchema(sdk.Param{Type: sdk.String}))),
 		}, &dataKeys{})),
 		"steps": mapOf(stepSchema(types, families)),

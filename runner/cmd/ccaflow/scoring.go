@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"runtime"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -53,8 +54,8 @@ func (a *app) scoringCommand(cmd *cobra.Command, write func(runner.Scoring, cont
 		switch {
 		case opts.views == nil || opts.out == "":
 			return usageError(cmd, cmd.Name()+" needs --out and at least one --view")
-		case opts.join != "strict" && opts.join != "inner":
-			return usageError(cmd, "--join must be strict or inner")
+		case !slices.Contains([]string{"strict", dataset.Inner, dataset.Outer}, opts.join):
+			return usageError(cmd, "--join must be strict, inner or outer")
 		case opts.matchIDs != "" && opts.matchIDs != "loose" && opts.matchIDs != "exact":
 			return usageError(cmd, "--match-ids must be loose or exact")
 		}
@@ -74,7 +75,7 @@ func (a *app) scoringCommand(cmd *cobra.Command, write func(runner.Scoring, cont
 	flags := cmd.Flags()
 	flags.StringArrayVar(&opts.views, "view", nil, "a view's name and its file; give any of the model's views")
 	flags.StringVar(&opts.samples, "samples", "", "the new rows' confounds, if the model removes any, and any known outcome")
-	flags.StringVar(&opts.join, "join", "strict", "strict, or inner to score only the samples that all files have")
+	flags.StringVar(&opts.join, "join", "strict", "strict; inner to score only the samples that all files have; or outer to score each from the views that it has")
 	flags.StringVar(&opts.matchIDs, "match-ids", "", "loose or exact, for ids that differ only in case, punctuation or a leading X")
 	flags.StringVar(&opts.out, "out", "", "the folder for the results")
 	return cmd

@@ -116,7 +116,7 @@ type poolKey struct{}
 func poolFold(view *fit.PreparedView, fewestProducts int) *pooledFold {
 	partition := view.Split.Partition
 	rows, columns := view.Raw.Dims()
-	if partition == nil || rows*columns*columns < fewestProducts || len(partition.Parts) <= 2 || slices.ContainsFunc(partition.Parts, func(rows []int) bool { return len(rows) < columns }) {
+	if partition == nil || view.Filled() || rows*columns*columns < fewestProducts || len(partition.Parts) <= 2 || slices.ContainsFunc(partition.Parts, func(rows []int) bool { return len(rows) < columns }) {
 		return nil
 	}
 	scaling := view.Recipe.Scaling(columns)
