@@ -84,7 +84,10 @@ func (p Predictions) Metrics() Metrics {
 		if len(present) == 0 {
 			return nil
 		}
-		p = Predictions{p.Truth.Take(present), absent.Own(p.Values), lists.Pick(p.Baselines, present[:min(len(present), len(p.Baselines))])}
+		p.Truth, p.Values = p.Truth.Take(present), absent.Own(p.Values)
+		if !p.Truth.Labelled() {
+			p.Baselines = lists.Pick(p.Baselines, present)
+		}
 	}
 	known := p.Truth.Known()
 	switch {
