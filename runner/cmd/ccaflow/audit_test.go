@@ -54,6 +54,7 @@ func TestAuditFindsNothingInNullWorlds(t *testing.T) {
 	t.Run("any", func(t *testing.T) {
 		rates := check(t, shortAudit(t, 20, nil, []string{"survival"}))
 		rates = append(rates, check(t, shortAudit(t, 3, []string{"survival", "holdout"}, nil))...)
+		rates = append(rates, check(t, shortAudit(t, 2, []string{"numeric-outcome", "holdout"}, []string{"survival"}))...)
 		assert.Empty(t, rates.Unmade())
 	})
 	t.Run("missed visits", func(t *testing.T) {
