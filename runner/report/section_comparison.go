@@ -40,7 +40,7 @@ func compareModels(steps []Step, models []*model) (blocks []block, leading []*mo
 
 // foremost are the first of some ranked models, and the first that was tested.
 func foremost(ranked []*model) []*model {
-	return []*model{ranked[0], ranked[max(0, slices.IndexFunc(ranked, func(m *model) bool { return m.mainTest() != nil }))]}
+	return []*model{ranked[0], ranked[max(0, slices.IndexFunc(ranked, func(m *model) bool { return m.tests != nil }))]}
 }
 
 func modelOf(models []*model, step string) *model {
@@ -51,7 +51,7 @@ func (m *model) sharesData(other *model) bool { return m.data.Name == other.data
 
 // testColumns has the models' main tests, if any has one.
 func testColumns(models []*model) []TableColumn {
-	if !slices.ContainsFunc(models, func(m *model) bool { return m.tests != nil }) {
+	if !slices.ContainsFunc(models, func(m *model) bool { return m.mainTest() != nil }) {
 		return nil
 	}
 	of := func(format func(*test) string) func(*model) string {
