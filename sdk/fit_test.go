@@ -54,7 +54,7 @@ func TestFitRefuses(t *testing.T) {
 		knots any
 		want  string
 	}{
-		{[]*mat.Dense{rows(1, 2)}, 1, "a fit needs at least two views"},
+		{[]*mat.Dense{rows(1, 2)}, 1, "a fit needs at least two views, or one and an outcome"},
 		{[]*mat.Dense{rows(1), rows(1)}, 1, "a fit needs at least two rows"},
 		{[]*mat.Dense{rows(1, 2), rows(1, 2, 3)}, 1, "view 1 has 3 rows, but view 0 has 2"},
 		{[]*mat.Dense{rows(1, 2), rows(1, math.NaN())}, 1, "view 1 has missing or infinite values"},

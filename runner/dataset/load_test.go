@@ -90,7 +90,7 @@ func TestJoin(t *testing.T) {
 		"unequal lengths":       {"a 1.5 2 3", "b 4.5 5", "", "x.csv has 3 rows and y.csv has 2"},
 		"gaps out of line":      {"a 1.5  2 3", "b 4.5 5  6", "", "empty rows in different places"},
 		"ids in one file":       {x, "b 4.5 5 6", "", "set `id: none`"},
-		"extra id":              {x, "id,b p,4 q,5 r,6 s,7", "", "x.csv lacks 1 of the ids in y.csv (s); add them, or keep the common samples with `join: inner`"},
+		"extra id":              {x, "id,b p,4 q,5 r,6 s,7", "", "x.csv lacks 1 of the ids in y.csv (s); add them, or keep all samples with `join: outer`, or the common ones with `join: inner`"},
 		"undescribed sample":    {x, x, "id,g p,A q,B", "design.csv lacks 1 of the ids in x.csv (r)"},
 		"lost zeros":            {"id,a 007,1 008,2 009,3", "id,b 7,4 8,5 9,6", "", `it has "7" on line 2, but ids are text`},
 		"empty id":              {x, "id,b p,4 ,5 r,6", "", "y.csv: line 3 has no id"},

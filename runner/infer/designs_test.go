@@ -7,6 +7,8 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/stretchr/testify/require"
+
 	"github.com/ccaflow/ccaflow/runner/lists"
 	"github.com/ccaflow/ccaflow/runner/resample"
 	"github.com/ccaflow/ccaflow/runner/tune"
@@ -72,6 +74,9 @@ func TestUnequalBlocksChangeTheSignsOfTheirResiduals(t *testing.T) {
 	search := s.planOn(t, resample.Splitter{Folds: 3, Groups: s.exchange.Blocks})
 	got := s.run(t, options{method: CrossValidated{}, search: search, features: true})
 	residuals := regressOut(t, s.views, s.confounds)
+	confounds, err := resample.NewConfounds(s.confounds)
+	require.NoError(t, err)
+	residuals[1] = confounds.Rebalance(residuals[1], resample.Members(s.exchange.Blocks))
 	var want []float64
 	for b := range permutations {
 		random := numeric.NewRand(s.exchange.Seed, "permutation", b)

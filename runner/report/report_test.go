@@ -265,6 +265,7 @@ func largeStudy(samples, features, views, k int) Study {
 		fit.Views = append(fit.Views, view)
 		data.Views = append(data.Views, ViewSummary{Name: view.Name})
 	}
+	fit.Pairs = results.NamePairs(lists.Map(data.Views, func(v ViewSummary) string { return v.Name }), slices.Repeat([][]float64{fit.Correlations}, views*(views-1)/2))
 	// The rows overlap in memory, as all of them would not fit.
 	x := &mat.Dense{}
 	x.SetRawMatrix(blas64.General{Rows: samples, Cols: features, Stride: 1, Data: noise(samples+features, 1).RawMatrix().Data})

@@ -231,7 +231,7 @@ var badWorkflows = []struct {
 		`14:9: step "p": an operation is a name, or a map from one name to its options`,
 	}},
 	{"one view", withData(`{views: {a: gene.csv}}`), []string{
-		`3:7: data set "d": a data set needs at least two views, not 1`,
+		`4:35: step "m": MCCA relates views, and data set "d" has only one; add another, or use DIABLO with an outcome`,
 	}},
 	{"list of views", withData(`{views: [gene.csv, lipid.csv]}`), []string{
 		`3:14: data set "d": views must be a map from names to files, such as {gene: gene.csv}, not a list`,
