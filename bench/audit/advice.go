@@ -23,7 +23,7 @@ var habits = []ingredient{
 	{name: "many-folds", chance: 0.3, excludes: []string{"init", "groups", "holdout", "new-sites", "search"}},
 	{name: "pca", chance: 0.15, excludes: []string{"init"}},
 	// Each row is half the one before, plus something new.
-	{name: "series", chance: 0.9, excludes: []string{"groups", "spread", "sites", "new-sites", "age", "counts", "amounts", "gaps", "missed-visit"}, add: func(w *world) {
+	{name: "series", chance: 0.9, excludes: []string{"groups", "spread", "sites", "new-sites", "age", "counts", "amounts", "gaps", "missed-visit", "absent"}, add: func(w *world) {
 		for _, v := range w.views {
 			v.change(func(i, j int, x float64) float64 { return x + 0.5*v.x[max(0, i-1)][j] })
 		}

@@ -66,6 +66,11 @@ var ingredients = []ingredient{
 	// The model is a search with outer folds, where otherwise it is a fit.
 	{name: "search", chance: 0.4},
 	{name: "survival", chance: 0.5, needs: []string{"numeric-outcome"}, add: addEvents},
+
+	// About a third of the samples lack a view, the old more often than the young, and the join is outer.
+	{name: "absent", chance: 0.25, add: addAbsence},
+	// Such a sample has a row without values, where otherwise it has no row.
+	{name: "empty-rows", chance: 0.3, needs: []string{"absent"}, excludes: []string{"counts"}},
 }
 
 // addSubjects gives each subject an effect in each view, which tells nothing of its effect in another.
@@ -187,6 +192,24 @@ func exponentiate(w *world) {
 	for _, v := range w.views {
 		v.change(func(_, _ int, x float64) float64 { return math.Exp(12 + 0.7*x) })
 		v.traits |= positive
+	}
+}
+
+// addAbsence takes views from single rows or from whole subjects. center_within needs two of a subject's rows.
+func addAbsence(w *world) {
+	unit := pick(w.random, 1, w.visits)
+	if w.hasAny("paired") {
+		unit = w.visits
+	}
+	for first := 0; first < w.rows; first += unit {
+		chance := 0.3
+		if ages := w.samples["age"]; ages != nil && ages[first] != "" {
+			chance = 0.6 / (1 + math.Exp((50-parse(ages[first]))/5))
+		}
+		if w.random.Float64() < chance {
+			v := pick(w.random, w.views...)
+			v.absent = append(v.absent, lists.Range(first + unit)[first:]...)
+		}
 	}
 }
 

@@ -157,6 +157,9 @@ func (t trial) applySavedModel(ctx context.Context, ccaflow, dir string, files o
 		}
 		args = append(args, "--view", v.name+"="+string(file))
 	}
+	if t.hasAny("absent") {
+		args = append(args, "--join", "outer")
+	}
 	commands := []string{"transform"}
 	if t.hasAny(outcomes...) {
 		commands = append(commands, "predict")
@@ -187,11 +190,12 @@ func (t trial) relabelled(rows []int) *world {
 	return w
 }
 
-// revalued gives the changed rows other values, gaps and ages.
+// revalued gives the changed rows other values, gaps and ages, and the views that they lacked.
 func (t trial) revalued() *world {
 	w := t.clone()
 	for _, row := range t.changedRows() {
 		for _, v := range w.views {
+			v.absent = slices.DeleteFunc(v.absent, func(other int) bool { return other == row })
 			slices.Reverse(v.x[row])
 			for j := range v.x[row] {
 				v.x[row][j] *= 2

@@ -24,6 +24,7 @@ var properties = []struct {
 	{"test rows do not change the saved model", sameModel},
 	{"test rows do not change the chosen settings", sameSettings},
 	{"a test row has the same scores by every route", sameScores},
+	{"a row has scores of just the views that it has", scoresFollowViews},
 	{"a test row has the same prediction by every route", samePredictions},
 	{"an outer fold has the correlations of a holdout of its rows", sameCorrelations},
 	{"test rows do not choose their fold's signs", signsFollowTrainingRows},
@@ -98,11 +99,39 @@ func sameSettings(t trial, r *results) error {
 
 func dimension(d int) string { return fmt.Sprint("dim", d+1) }
 
-// scores returns a dimension's scores in each view.
+// scores returns a dimension's scores in each view, with 0 for a row that lacks the view.
 func (t trial) scores(r *results, step, prefix string, d int, rows []int) [][]float64 {
 	return lists.Map(t.views, func(v *view) []float64 {
-		return r.table(step, prefix+"scores_"+v.name+".csv").numbers(dimension(d), rows)
+		scores := r.table(step, prefix+"scores_"+v.name+".csv").numbers(dimension(d), rows)
+		for at, row := range rows {
+			if v.lacks(row) {
+				scores[at] = 0
+			}
+		}
+		return scores
 	})
+}
+
+func scoresFollowViews(t trial, r *results) error {
+	all := t.inParts(0, parts)
+	for _, route := range []route{
+		{scoresStep: reference, rows: t.trainingRows()},
+		{scoresStep: reference, prefix: "holdout_", rows: t.testRows()},
+		{scoresStep: inFolds + asDrawn, prefix: cvPrefix, rows: all},
+		{scoresStep: evaluated, rows: t.testRows()},
+		{scoresStep: "transform", rows: t.unchangedRows()},
+	} {
+		for _, v := range t.views {
+			file := route.prefix + "scores_" + v.name + ".csv"
+			cells := r.table(route.scoresStep, file).cells(dimension(0))
+			for _, row := range route.rows {
+				if _, scored := cells[id(row)]; scored == v.lacks(row) {
+					return fmt.Errorf("%s of step %s is wrong about whether %s has the view", file, route.scoresStep, id(row))
+				}
+			}
+		}
+	}
+	return nil
 }
 
 // flip is the sign that takes a dimension's held-out scores closest to a step's cross-validated ones, in all views alike.
@@ -170,8 +199,8 @@ func signsFollowTrainingRows(t trial, r *results) error {
 	for _, change := range t.changes {
 		step := inFolds + change
 		for d := range dimensions {
-			own := consensus(t.scores(r, reference, "", d, t.trainingRows()))
-			whole := consensus(t.scores(r, step, "", d, t.inParts(0, parts)))
+			own := t.consensus(r, reference, d, t.trainingRows())
+			whole := t.consensus(r, step, d, t.inParts(0, parts))
 			agreement := t.flip(r, step, d, t.untouched(change)) * stat.Correlation(own, lists.Pick(whole, t.trainingRows()), nil)
 			if agreement < -rounding {
 				return fmt.Errorf("as %s signs %s of its first fold, that correlates %.2f with the whole model on the fold's training rows", step, dimension(d), agreement)
@@ -181,11 +210,18 @@ func signsFollowTrainingRows(t trial, r *results) error {
 	return nil
 }
 
-// consensus is the sum of the views' scores, each over its standard deviation.
-func consensus(scores [][]float64) []float64 {
-	sum := make([]float64, len(scores[0]))
-	for _, z := range scores {
-		floats.AddScaled(sum, 1/stat.StdDev(z, nil), z)
+// consensus is the sum of a step's training scores, each view's centred and of length 1 on the rows that have it.
+func (t trial) consensus(r *results, step string, d int, rows []int) []float64 {
+	sum := make([]float64, len(rows))
+	for _, v := range t.views {
+		z := r.table(step, "scores_"+v.name+".csv").numbers(dimension(d), rows)
+		own := slices.DeleteFunc(slices.Clone(z), math.IsNaN)
+		mean, deviation := stat.PopMeanStdDev(own, nil)
+		for at, score := range z {
+			if !math.IsNaN(score) {
+				sum[at] += (score - mean) / deviation / math.Sqrt(float64(len(own)))
+			}
+		}
 	}
 	return sum
 }

@@ -15,6 +15,9 @@ func with(base, keys object) object {
 
 // declared says how a data set's rows are related. If the folds are to name the groups, a data set without folds needs blocks: none.
 func (w *world) declared(data object) object {
+	if w.hasAny("absent") {
+		data = with(data, object{"join": "outer"})
+	}
 	switch {
 	case w.hasAny("series"):
 		return with(data, object{"time": "rows"})

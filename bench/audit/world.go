@@ -44,6 +44,8 @@ type view struct {
 	name   string
 	x      [][]float64
 	traits trait
+	// absent lists the rows that lack the view. Their values are never saved.
+	absent []int
 }
 
 func (d design) draw(rows int) *world {
@@ -92,7 +94,7 @@ func (w *world) viewsWith(t trait) (names []string) {
 func (w *world) clone() *world {
 	c := *w
 	c.views = lists.Map(w.views, func(v *view) *view {
-		return &view{name: v.name, x: lists.Map(v.x, slices.Clone), traits: v.traits}
+		return &view{name: v.name, x: lists.Map(v.x, slices.Clone), traits: v.traits, absent: slices.Clone(v.absent)}
 	})
 	c.samples = map[string][]string{}
 	for name, cells := range w.samples {
@@ -102,6 +104,8 @@ func (w *world) clone() *world {
 }
 
 func (v *view) width() int { return len(v.x[0]) }
+
+func (v *view) lacks(row int) bool { return slices.Contains(v.absent, row) }
 
 func (v *view) change(to func(row, feature int, x float64) float64) {
 	for i, row := range v.x {
@@ -126,7 +130,14 @@ func (w *world) save(dir, folder string, rows []int) (object, error) {
 	views := object{}
 	for _, v := range w.views {
 		features := lists.Map(lists.Range(v.width()), func(j int) string { return fmt.Sprint(v.name, j) })
-		files[v.name+".csv"] = csvOf(features, rows, func(row, j int) string {
+		written := rows
+		if !w.hasAny("empty-rows") {
+			written = slices.DeleteFunc(slices.Clone(rows), v.lacks)
+		}
+		files[v.name+".csv"] = csvOf(features, written, func(row, j int) string {
+			if v.lacks(row) {
+				return ""
+			}
 			if math.IsNaN(v.x[row][j]) {
 				return w.gapCode
 			}
