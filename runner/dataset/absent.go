@@ -1,6 +1,7 @@
 package dataset
 
 import (
+	"bytes"
 	"fmt"
 	"math"
 	"slices"
@@ -159,22 +160,18 @@ func (r *Rows) Patterns() []int {
 	if !r.Incomplete() {
 		return nil
 	}
-	known := map[string]int{}
-	codes := make([]int, r.Len())
-	pattern := make([]byte, len(r.X))
-	for row := range codes {
+	patterns := lists.Map(lists.Range(r.Len()), func(row int) string {
+		pattern := bytes.Repeat([]byte{'+'}, len(r.X))
 		for view := range pattern {
-			pattern[view] = '+'
 			if r.Lacks(row, view) {
 				pattern[view] = '-'
 			}
 		}
-		if _, seen := known[string(pattern)]; !seen {
-			known[string(pattern)] = len(known)
-		}
-		codes[row] = known[string(pattern)]
-	}
-	return codes
+		return string(pattern)
+	})
+	// The order of codes shapes the folds, so it must not depend on which rows come first.
+	codes := lists.Positions(slices.Compact(slices.Sorted(slices.Values(patterns))))
+	return lists.Map(patterns, func(pattern string) int { return codes[pattern] })
 }
 
 // Linked reports whether enough of some rows, or of all for nil, have the same two views for those to be correlated.

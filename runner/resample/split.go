@@ -33,6 +33,8 @@ type Splitter struct {
 	Repeats int
 	// Groups keeps rows with one code together, and Labels spreads them evenly.
 	Groups, Labels []int
+	// Patterns, if set, are spread as evenly as Labels allow.
+	Patterns []int
 	// Given, if set, makes a fold of each code, whatever else is set.
 	Given []int
 	// Time, if set, has each row's place in a series. Folds are then consecutive stretches, unless Given or Groups say otherwise.
@@ -81,7 +83,7 @@ func (s Splitter) split(n int) (all []Fold, err error) {
 			return nil, fmt.Errorf("%d folds need as many groups, but there are %d; %s", s.Folds, groups, advice(groups))
 		}
 		deal = Splitter.grouped
-	} else if s.Labels != nil {
+	} else if s.Labels != nil || slices.ContainsFunc(s.Patterns, func(pattern int) bool { return pattern != s.Patterns[0] }) {
 		deal = Splitter.stratified
 	}
 	assign := s.dealer(n, deal)
@@ -99,6 +101,7 @@ func (s Splitter) split(n int) (all []Fold, err error) {
 func (s Splitter) SplitRows(rows []int) ([]Fold, error) {
 	s.Groups = lists.Pick(s.Groups, rows)
 	s.Labels = lists.Pick(s.Labels, rows)
+	s.Patterns = lists.Pick(s.Patterns, rows)
 	s.Given = lists.Pick(s.Given, rows)
 	s.Time = lists.Pick(s.Time, rows)
 	folds, err := s.Split(len(rows))
@@ -142,9 +145,7 @@ func (s Splitter) randomSplits(n int) ([]Fold, error) {
 	for repeat := range folds {
 		random := numeric.NewRand(s.Seed, "random split", repeat)
 		shuffled := lists.Pick(units, random.Perm(len(units)))
-		if s.Labels != nil {
-			slices.SortStableFunc(shuffled, func(a, b []int) int { return cmp.Compare(s.Labels[a[0]], s.Labels[b[0]]) })
-		}
+		slices.SortStableFunc(shuffled, func(a, b []int) int { return s.compare(a[0], b[0]) })
 		fold, start := &folds[repeat], random.IntN(len(units))
 		for i, rows := range shuffled {
 			if (start+i*tested)%len(units) < tested {
@@ -194,11 +195,24 @@ func (s Splitter) consecutive(n, repeat int) []int {
 	return assigned
 }
 
-// stratified sorts the rows by label, and assigns them to the folds in rotation.
+// compare orders two rows by label, and then by pattern.
+func (s Splitter) compare(a, b int) int {
+	return cmp.Or(codeAt(s.Labels, a)-codeAt(s.Labels, b), codeAt(s.Patterns, a)-codeAt(s.Patterns, b))
+}
+
+// codeAt takes nil for rows that are all alike.
+func codeAt(codes []int, row int) int {
+	if codes == nil {
+		return 0
+	}
+	return codes[row]
+}
+
+// stratified sorts the rows, and assigns them to the folds in rotation.
 func (s Splitter) stratified(n, repeat int) []int {
 	assigned := make([]int, n)
 	rows := s.order(n, repeat)
-	slices.SortStableFunc(rows, func(a, b int) int { return cmp.Compare(s.Labels[a], s.Labels[b]) })
+	slices.SortStableFunc(rows, s.compare)
 	for i, row := range rows {
 		assigned[row] = i % s.Folds
 	}
@@ -206,33 +220,43 @@ func (s Splitter) stratified(n, repeat int) []int {
 }
 
 // grouped gives each group, largest first, to the fold that has fewest rows
-// with its labels so far, and then fewest rows.
+// with its labels so far, then fewest with its patterns, and then fewest rows.
 func (s Splitter) grouped(n, repeat int) []int {
 	groups := Members(s.Groups)
-	labels := s.Labels
-	if labels == nil {
-		labels = make([]int, n)
-	}
 	order := s.order(len(groups), repeat)
 	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(len(groups[b]), len(groups[a])) })
 	members := make([][]int, s.Folds)
-	alike := map[[2]int]int{} // The number of rows so far, by fold and label.
+	labels, patterns := tally{s.Labels, map[[2]int]int{}}, tally{s.Patterns, map[[2]int]int{}}
 	for _, group := range lists.Pick(groups, order) {
-		crowding := make([]int, s.Folds)
-		for fold := range crowding {
-			for _, row := range group {
-				crowding[fold] += alike[[2]int{fold, labels[row]}]
-			}
-		}
-		fold := slices.MinFunc(lists.Range(s.Folds), func(a, b int) int {
-			return cmp.Or(crowding[a]-crowding[b], len(members[a])-len(members[b]))
+		crowding := lists.Map(lists.Range(s.Folds), func(fold int) []int {
+			return []int{labels.alike(fold, group), patterns.alike(fold, group), len(members[fold])}
 		})
+		fold := slices.MinFunc(lists.Range(s.Folds), func(a, b int) int { return slices.Compare(crowding[a], crowding[b]) })
 		members[fold] = append(members[fold], group...)
-		for _, row := range group {
-			alike[[2]int{fold, labels[row]}]++
-		}
+		labels.add(fold, group)
+		patterns.add(fold, group)
 	}
 	return codesOf(members, n)
+}
+
+// tally counts rows by fold and code. Without codes it counts nothing.
+type tally struct {
+	codes  []int
+	counts map[[2]int]int
+}
+
+// alike adds up, over some rows, those in a fold that have the same code.
+func (t tally) alike(fold int, rows []int) (count int) {
+	for _, code := range lists.Pick(t.codes, rows) {
+		count += t.counts[[2]int{fold, code}]
+	}
+	return count
+}
+
+func (t tally) add(fold int, rows []int) {
+	for _, code := range lists.Pick(t.codes, rows) {
+		t.counts[[2]int{fold, code}]++
+	}
 }
 
 // codesOf reverses [Members].

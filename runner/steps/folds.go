@@ -3,7 +3,6 @@ package steps
 import (
 	"cmp"
 	"fmt"
-	"slices"
 
 	"github.com/ccaflow/ccaflow/runner/absent"
 	"github.com/ccaflow/ccaflow/runner/lists"
@@ -49,7 +48,7 @@ func split(data *step.Data, cv workflow.CV, seed uint64, rows []int) (_ []resamp
 			return nil, err
 		}
 	}
-	s.Labels = withPatterns(s.Labels, data.Train.Patterns())
+	s.Patterns = data.Train.Patterns()
 	if rows == nil {
 		rows = lists.Range(data.Train.Len())
 	}
@@ -64,15 +63,6 @@ func split(data *step.Data, cv workflow.CV, seed uint64, rows []int) (_ []resamp
 		return nil, err
 	}
 	return folds, checkLearnable(data.Target, folds)
-}
-
-// withPatterns sorts rows by their labels, and then by the views that they have. Either may be nil.
-func withPatterns(labels, patterns []int) []int {
-	if labels == nil || patterns == nil {
-		return slices.Concat(labels, patterns)
-	}
-	count := slices.Max(patterns) + 1
-	return lists.Map(lists.Range(len(labels)), func(row int) int { return labels[row]*count + patterns[row] })
 }
 
 // checkViews refuses folds in which too few rows have the same views.
