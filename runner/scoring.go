@@ -155,7 +155,11 @@ func (s *Scoring) match() (indices []int, err error) {
 		if confounds != nil && s.Samples == nil {
 			return nil, fmt.Errorf("the model adjusts the view %[2]s for %[1]s; give the new rows' values with --samples FILE", suggest.List(confounds, 5), names[i])
 		}
-		given[i] = &dataset.ViewSpec{Name: names[i], Source: view.Source}
+		if view.FromSamples != nil && s.Samples == nil {
+			return nil, fmt.Errorf("the view %s is made from columns of the samples; give their table with --samples FILE", names[i])
+		}
+		view.Name = names[i]
+		given[i] = &view
 	}
 	s.Views = nil
 	for i, view := range given {

@@ -36,7 +36,7 @@ type study struct {
 // workflow for them. Without a samples path, one of the files may take that role.
 // outcome is "" or a column of that table.
 func Workflow(ctx context.Context, paths []string, samples, outcome string, jobs int) (string, error) {
-	s, err := survey(ctx, paths, samples)
+	s, err := survey(ctx, paths, samples, outcome != "")
 	if err != nil {
 		return "", err
 	}

@@ -11,7 +11,7 @@ import (
 )
 
 // survey works out how each file lies, and gives it its role.
-func survey(ctx context.Context, paths []string, samples string) (*study, error) {
+func survey(ctx context.Context, paths []string, samples string, hasOutcome bool) (*study, error) {
 	s := &study{}
 	for i, path := range paths {
 		if sameFile(path, samples) {
@@ -41,13 +41,17 @@ func survey(ctx context.Context, paths []string, samples string) (*study, error)
 			return nil, err
 		}
 	}
-	if s.samples == nil && len(s.views) > 2 {
+	fewest := 2
+	if hasOutcome {
+		fewest = 1
+	}
+	if s.samples == nil && len(s.views) > fewest {
 		if err := s.chooseSamples(); err != nil {
 			return nil, err
 		}
 	}
-	if len(s.views) < 2 {
-		return nil, fmt.Errorf("a study needs two or more files besides %s", samples)
+	if len(s.views) < fewest {
+		return nil, fmt.Errorf("a study needs two or more files besides %s, or one and --outcome", samples)
 	}
 	taken := map[string]bool{}
 	for _, view := range s.views {

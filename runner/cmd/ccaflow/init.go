@@ -17,8 +17,8 @@ func initCommand() *cobra.Command {
 		Example: `  ccaflow init gene.csv lipid.csv > study.yaml
   ccaflow init gene.csv lipid.csv --samples design.csv --outcome diet > study.yaml`,
 		RunE: func(cmd *cobra.Command, paths []string) error {
-			if len(paths) < 2 {
-				return usageError(cmd, "init takes two or more tables of the same samples")
+			if len(paths) == 0 || len(paths) == 1 && outcome == "" {
+				return usageError(cmd, "init takes two or more tables of the same samples, or one and --outcome")
 			}
 			flow, err := starter.Workflow(cmd.Context(), paths, samples, outcome, runtime.GOMAXPROCS(0))
 			if err != nil {

@@ -114,11 +114,11 @@ func (a *app) newScoring(ctx context.Context, path string, opts scoringOptions) 
 		if !ok {
 			return nil, fmt.Errorf("--view takes NAME=FILE, such as %s=%s", scoring.Model.Views[0].Name, flag)
 		}
-		source, err := workflow.ParseSource("--view", file)
+		view, err := workflow.ParseView("--view", name, file)
 		if err != nil {
 			return nil, err
 		}
-		scoring.Views = append(scoring.Views, dataset.ViewSpec{Name: name, Source: source})
+		scoring.Views = append(scoring.Views, view)
 	}
 	if opts.samples != "" {
 		source, err := workflow.ParseSource("--samples", opts.samples)
