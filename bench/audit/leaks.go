@@ -42,7 +42,11 @@ func (t trial) changedRows() []int   { return t.inParts(0, 1) }
 func (t trial) unchangedRows() []int { return t.inParts(1, 2) }
 
 func (o Options) tryLeaks(ctx context.Context, d design, dir string) (failures []Failure) {
-	t := &trial{world: d.draw(leakRows)}
+	rows := leakRows
+	if d.hasAny("absent") {
+		rows += leakRows / 2 // So that a nonlinear model has as many complete ones.
+	}
+	t := &trial{world: d.draw(rows)}
 	t.setColumn("fold", func(row int) string { return fmt.Sprint("fold", t.part(row)/2) })
 	if t.classes > 0 {
 		t.samples[stratum] = t.samples["outcome"]

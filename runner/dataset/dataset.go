@@ -43,6 +43,8 @@ type Spec struct {
 	// AllowSharedFeatures permits a feature with the same name and values in two views.
 	AllowSharedFeatures bool
 	Holdout             *Holdout
+	// OnlyTested says that no model learns from these samples, so a view may be as rare as it likes.
+	OnlyTested bool
 
 	heldOut bool // The files are a holdout's, which need not have every value of Where.
 }

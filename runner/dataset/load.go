@@ -45,7 +45,7 @@ func Load(ctx context.Context, spec Spec, seed uint64, jobs int) (*Dataset, erro
 	if d.Train.Len() < fewestRows {
 		return nil, fmt.Errorf("%s gives %d samples, and at least %d are needed", files[0].File, d.Train.Len(), fewestRows)
 	}
-	if err := d.checkViews(); err != nil {
+	if err := d.checkViews(); err != nil && !spec.OnlyTested {
 		return nil, err
 	}
 	if err := d.checkFeatures(spec.AllowSharedFeatures); err != nil {

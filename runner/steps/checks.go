@@ -17,8 +17,12 @@ func checkConfounds(data *step.Data, view int, recipe prep.Recipe) error {
 			if !rows.Has(view) {
 				continue
 			}
-			rows = rows.Own(view)
-			if err := covariates.CheckSamples(rows.Samples, rows.IDs); err != nil {
+			own := rows.Own(view)
+			err := covariates.CheckSamples(own.Samples, own.IDs)
+			if err != nil && own != rows {
+				return fmt.Errorf("among the samples that have view %s: %w", data.Views[view].Name, err)
+			}
+			if err != nil {
 				return err
 			}
 		}

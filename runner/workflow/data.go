@@ -141,10 +141,13 @@ func (r reporter) readView(data *Data, e entry) dataset.ViewSpec {
 
 const tooFewViews = "a data set needs at least two views, or one and a model with an outcome, not %d"
 
+func (d *Data) isUsed(steps []*Step) bool {
+	return slices.ContainsFunc(steps, func(step *Step) bool { return slices.Contains(step.Inputs, d.Name) })
+}
+
 // checkLoneView allows a single view only in a data set that steps use. Their models see to the rest.
 func (d *Data) checkLoneView(steps []*Step) {
-	used := slices.ContainsFunc(steps, func(step *Step) bool { return slices.Contains(step.Inputs, d.Name) })
-	if len(d.Spec.Views) == 1 && !used {
+	if len(d.Spec.Views) == 1 && !d.isUsed(steps) {
 		d.origin.errorf(d.origin.value.find("views").key, tooFewViews, 1)
 		d.Spec.Views = nil
 	}

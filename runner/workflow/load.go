@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/ccaflow/ccaflow/runner/catalog"
@@ -143,6 +144,7 @@ func (l *loader) readDocument(root *node, overrides []string) {
 	l.flow.Steps = g.order
 	for _, data := range l.flow.Data {
 		data.checkLoneView(steps)
+		data.Spec.OnlyTested = data.isUsed(steps) && !slices.ContainsFunc(steps, func(step *Step) bool { return step.Data == data })
 	}
 	for _, step := range g.order {
 		if settings, ok := step.Settings.(interface{ Read(Reader) }); ok {

@@ -31,6 +31,7 @@ func TestAuditFindsNoLeak(t *testing.T) {
 		"new levels": {3, []string{"new-sites", "two-classes"}},
 		"signs":      {3, []string{"wide", "SpanCCA"}},
 		"survival":   {3, []string{"survival", "DIABLO"}},
+		"absent":     {3, []string{"absent", "search"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			failures, err := audit.Leaks(t.Context(), shortAudit(t, c.count, c.with, nil))
