@@ -119,7 +119,7 @@ func byColumn(column *table.Column) candidate {
 	return c
 }
 
-// compare takes the variance of the other pairs for both sets.
+// compare gives the close pairs at least the variance of the others. Their own is larger if a few alone raise their mean, as in sparse views.
 func (c candidate) compare(views []*mat.Dense, names []string) *Evidence {
 	found := &Evidence{Column: c.column}
 	if min(len(c.close), len(c.other)) < fewestRepeated {
@@ -131,8 +131,9 @@ func (c candidate) compare(views []*mat.Dense, names []string) *Evidence {
 			continue
 		}
 		other, variance := stat.MeanVariance(far, nil)
-		difference := stat.Mean(near, nil) - other
-		errors := difference / math.Sqrt(variance*(1/float64(len(near))+1/float64(len(far))))
+		mean, own := stat.MeanVariance(near, nil)
+		difference := mean - other
+		errors := difference / math.Sqrt(max(own, variance)/float64(len(near))+variance/float64(len(far)))
 		if difference >= leastDifference && errors >= leastErrors {
 			found.Views = append(found.Views, names[i])
 			if errors > found.StandardErrors {
