@@ -195,10 +195,11 @@ func exponentiate(w *world) {
 	}
 }
 
-// addAbsence takes views from single rows or from whole subjects. center_within needs two of a subject's rows.
+// addAbsence takes views from single rows or from whole subjects. center_within needs
+// two of a subject's rows, and so does a small holdout that is shuffled inside subjects.
 func addAbsence(w *world) {
 	unit := pick(w.random, 1, w.visits)
-	if w.hasAny("paired") {
+	if w.hasAny("paired") || w.hasAll("exchange-within", "holdout") {
 		unit = w.visits
 	}
 	for first := 0; first < w.rows; first += unit {

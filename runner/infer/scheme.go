@@ -222,7 +222,11 @@ func (s *Scheme) warnings(method Traits, permutations int) (warnings []string) {
 	}
 	alone := len(slices.DeleteFunc(slices.Clone(s.nuisance.members), func(rows []int) bool { return len(rows) > 1 }))
 	if method.onTestRows() && alone > 0 {
-		warnings = append(warnings, fmt.Sprintf("%d of %d rows are alone in their blocks, and add nothing to a test within blocks; exchange: whole would use them", alone, s.Rows))
+		how := "in their blocks"
+		if s.Patterns != nil {
+			how += " with their set of views"
+		}
+		warnings = append(warnings, fmt.Sprintf("%d of %d rows are alone %s, and add nothing to a test within blocks; exchange: whole would use them", alone, s.Rows, how))
 	}
 	if blocks := len(resample.Members(s.units)); method.onTestRows() && s.Blocks != nil && s.Whole && blocks < 10 {
 		// z is at most the root of their number.

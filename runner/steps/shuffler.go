@@ -149,6 +149,11 @@ func (s *shuffler) shuffleOutcome(rows *dataset.Rows, exchange resample.Exchange
 	if exchange.Blocks != nil {
 		exchange = exchangeOfOutcome(exchange, target)
 	}
+	varies := func(rows []int) bool { return !target.Take(rows).Constant() }
+	if exchange.Patterns != nil && !exchange.AnySize && rowsIn(exchange.Patterns, varies) == 0 {
+		s.skipOutcome("it is the same in all samples that have the same views, and only those may trade places; leave out the views that go with it")
+		return
+	}
 	scheme, err := s.scheme(rows, exchange, 2, infer.CrossValidated{})
 	if err != nil {
 		s.skipOutcome(err.Error())

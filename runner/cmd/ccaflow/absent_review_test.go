@@ -120,3 +120,23 @@ func TestInitDraftsOneViewWithAnOutcome(t *testing.T) {
 		assert.Len(t, p.rows("out/model/cv_predictions.csv"), 1+60)
 	}
 }
+
+func TestAnOutcomeThatFollowsTheViewsIsNotTested(t *testing.T) {
+	t.Parallel()
+	p := newProject(t)
+	p.noiseOf("a.csv", lists.Range(60))
+	p.noiseOf("b.csv", slices.DeleteFunc(lists.Range(60), func(sample int) bool { return sample%3 == 0 }))
+	p.describeSixty()
+	p.write("design.csv", strings.ReplaceAll(p.read("design.csv"), ",z,", ",y,"))
+	p.write("flow.yaml", `
+version: 1
+data:
+  study: {views: {a: a.csv, b: b.csv}, samples: design.csv, blocks: none, join: outer}
+steps:
+  model: {type: fit, estimator: PLS, outcome: group}
+  test: {type: permtest, input: model, n_permutations: 19}
+`)
+	text, err := p.command("run", "flow.yaml").CombinedOutput()
+	require.NoError(t, err, string(text))
+	assert.Contains(t, string(text), "the prediction of group is not tested")
+}
