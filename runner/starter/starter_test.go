@@ -10,6 +10,7 @@ import (
 	"testing"
 	"testing/quick"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"gonum.org/v1/gonum/mat"
 	"gopkg.in/yaml.v3"
@@ -145,4 +146,16 @@ func TestDraftsReadOtherLayouts(t *testing.T) {
 	draft, err = Workflow(t.Context(), []string{upright, sideways}, design, "", 1)
 	require.NoError(t, err)
 	require.Regexp(t, `samples:.*\n.*\n +missing: \[999\]`, draft)
+}
+
+func TestPlansFilterOnlyWhatWouldTakeLong(t *testing.T) {
+	assert.Equal(t, []int{0, 0}, planFor(200, []int{20_000, 300}).kept)
+	kept := planFor(10_000, []int{15_000, 100}).kept
+	assert.Positive(t, kept[0])
+	assert.Zero(t, kept[1])
+}
+
+func TestPlansRepeatCheapFolds(t *testing.T) {
+	assert.Equal(t, 3, planFor(150, []int{200, 184}).repeats)
+	assert.Equal(t, 1, planFor(90, []int{200_000, 184}).repeats)
 }
