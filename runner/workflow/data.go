@@ -16,7 +16,7 @@ import (
 )
 
 type dataKeys struct {
-	Views       []dataset.ViewSpec  `key:"views" custom:"true" required:"true" help:"two or more tables of the same samples, by name"`
+	Views       []dataset.ViewSpec  `key:"views" custom:"true" required:"true" help:"tables of the same samples, by name; one is enough for a model with an outcome"`
 	Samples     *table.Source       `key:"samples" custom:"true" help:"a table of confounds, groups and labels"`
 	Annotations []dataset.ViewSpec  `key:"annotations" custom:"true" help:"for any of the views, a table with a row per feature, for estimators that take it"`
 	Where       []dataset.Condition `key:"where" custom:"true" help:"keep the samples with these values, one or a list, in columns of samples"`
