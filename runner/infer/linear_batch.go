@@ -99,7 +99,7 @@ func (b *linearBatch) addFold(ctx context.Context, loading *fit.Loading, s fit.S
 	study, split := group.loader.study, b.search.Splits()[f]
 	if study.failure != nil {
 		b.fail(group.candidates, f, study.failure)
-		return nil
+		return nil //nolint:nilerr // It fails only these candidates.
 	}
 	loaded, leftover, err := loading.Load(s, group.loader, group.recipes)
 	if fit.IsUnsuited(err) {
@@ -114,7 +114,6 @@ func (b *linearBatch) addFold(ctx context.Context, loading *fit.Loading, s fit.S
 		view := view.(*rotatedView)
 		if view.failure != nil {
 			b.fail(group.candidates, f, fmt.Errorf("view %s: %w", names[i], view.failure))
-			return nil
 		}
 		own, standardised = append(own, view.own), append(standardised, view.standardised)
 	}
@@ -124,6 +123,9 @@ func (b *linearBatch) addFold(ctx context.Context, loading *fit.Loading, s fit.S
 		sets = sets[:1]
 	}
 	for at, views := range sets {
+		if slices.Contains(views, nil) {
+			continue
+		}
 		places, shrinkages := group.problems(at == 0, at == len(sets)-1, views)
 		if places == nil {
 			continue

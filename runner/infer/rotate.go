@@ -36,7 +36,7 @@ func (r *rotated) bytes() int64 {
 // rotatedView has the view as its recipe leaves it, and freed of all confounds and standardised. Either may be nil, and they may be the same.
 type rotatedView struct {
 	own, standardised *rotated
-	// failure is set if the view cannot be decomposed.
+	// failure is set if the view cannot be decomposed as its recipe leaves it.
 	failure error
 }
 
@@ -73,13 +73,11 @@ func (r rotator) Load(view *fit.PreparedView, _ fit.Use) (fit.Loaded, error) {
 	if r.own || isStandard {
 		loaded.own, loaded.failure = f.asItIs(r.study.scoresKeepConfounds)
 	}
-	switch {
-	case loaded.failure != nil:
-	case isStandard:
+	if isStandard && loaded.own != nil {
 		loaded.standardised = loaded.own
 		loaded.own.shrinkage = shrinkage(view.Train, loaded.own.Values)
-	case r.standardised:
-		loaded.standardised, loaded.failure = f.standardised()
+	} else if r.standardised {
+		loaded.standardised, _ = f.standardised() // Without it, the fold adds nothing to the overall test.
 	}
 	return loaded, nil
 }

@@ -66,9 +66,15 @@ func TestUsualMeaningOfEvents(t *testing.T) {
 		column, value string
 		want          int
 	}{
-		{"died", "TRUE", occurred}, {"died", "No", censored}, {"status", "1.0", occurred}, {"status", "2", unclear},
-		{"OS_STATUS", "0:LIVING", censored}, {"DFS_STATUS", "1:Recurred/Progressed", occurred},
-		{"alive", "Dead", occurred}, {"alive", "yes", unclear}, {"CNSR", "1", unclear},
+		{"died", "TRUE", occurred},
+		{"died", "No", censored},
+		{"status", "1.0", occurred},
+		{"status", "2", unclear},
+		{"OS_STATUS", "0:LIVING", censored},
+		{"DFS_STATUS", "1:Recurred/Progressed", occurred},
+		{"alive", "Dead", occurred},
+		{"alive", "yes", unclear},
+		{"CNSR", "1", unclear},
 	} {
 		if got := (&Survival{Event: c.column}).usualMeaning(c.value); got != c.want {
 			t.Errorf("%s of %s means %d, not %d", c.value, c.column, got, c.want)

@@ -25,13 +25,13 @@ func Schema(types []*StepType, families catalog.Catalog) map[string]any {
 	root := objectOf(schema{
 		"plugins": mapOf(shortOf(nil, &catalog.Plugin{})),
 		"data": mapOf(objectOf(schema{
-			"views": mapOf(schema{"anyOf": []any{source, shortOf(nil, &dataset.SampleView{})}}), "annotations": views, "samples": source, "holdout": shortOf(schema{"views": views, "samples": source}, &holdoutKeys{}),
+			"views": mapOf(schema{"anyOf": []any{source, schema{"$ref": "#/definitions/sample_view"}}}), "annotations": views, "samples": source, "holdout": shortOf(schema{"views": views, "samples": source}, &holdoutKeys{}),
 			"where": mapOf(oneOrList(valueSchema(sdk.Param{Type: sdk.String}))),
 		}, &dataKeys{})),
 		"steps": mapOf(stepSchema(types, families)),
 	}, &document{})
 	root["$schema"], root["title"] = "http://json-schema.org/draft-07/schema#", "ccaflow workflow"
-	root["definitions"] = schema{"table": shortOf(nil, &table.Source{})}
+	root["definitions"] = schema{"table": shortOf(nil, &table.Source{}), "sample_view": objectOf(nil, &dataset.SampleView{})}
 	return root
 }
 

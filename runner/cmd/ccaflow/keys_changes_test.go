@@ -37,6 +37,9 @@ var changes = map[string]change{
 	"data.holdout.views":         {"{a: $new-a.csv, b: $new-b.csv}", "{a: $new-a.csv, b: $new-other-b.csv}", "data.holdout.samples: $new-design.csv"},
 	"data.holdout.samples":       {"$new-design.csv", "$new-other-design.csv", withHeldFiles + "preprocess.ops: {regress_out: age}"},
 
+	"sample_view.samples":     {"[site, age]", "[site, dose]", ""},
+	"sample_view.categorical": {"dose", "grade", "sample_view.samples: [dose, grade]"},
+
 	"table.path":            {"$a.csv", "$counts.csv", ""},
 	"table.columns":         {"[a0, a1, a2]", "[a0, a1, a3]", ""},
 	"table.exclude":         {"a0", "a1", ""},

@@ -218,7 +218,7 @@ func (p project) study(key, value, given string) object {
 	}
 	var parts object
 	p.check(yaml.Unmarshal([]byte(strings.ReplaceAll(studyParts, "$model", "$"+model)), &parts))
-	aliases := map[string]string{"model": model, "table": "data.views.a", "here": strings.TrimSuffix(key, path.Ext(key))}
+	aliases := map[string]string{"model": model, "table": "data.views.a", "sample_view": "data.views.b", "here": strings.TrimSuffix(key, path.Ext(key))}
 	var settings yaml.Node // A node keeps the order, so that a later setting wins.
 	p.check(yaml.Unmarshal([]byte("{"+strings.TrimPrefix(strings.TrimSuffix(given, ", ")+", ", ", ")+key+": "+value+"}"), &settings))
 	for setting := range slices.Chunk(settings.Content[0].Content, 2) {
