@@ -106,7 +106,7 @@ def timed(folder: Path, study: Study, whole: bool, program: Path, **keys: Any) -
     # Each of a bootstrap's first 100 resamples adds two fits for split_half.
     few = 100 if study.last == "bootstrap" else 2
     first, last = (run(folder, study, count, program, **keys) for count in (few, few + study.short))
-    return first.seconds + (last.seconds - first.seconds) * (COUNT - few) / study.short, last
+    return first.seconds + max(0, last.seconds - first.seconds) * (COUNT - few) / study.short, last
 
 
 def peer(folder: Path, study: Study, kind: str, c: float) -> float:
