@@ -29,7 +29,7 @@ func TestAnAbsentRowIsNoGap(t *testing.T) {
 	assert.Equal(t, []int{1, 0}, []int{gapped.Missing(1), outer.Missing(1)})
 	assert.NotEqual(t, gapped.Hash(gapped.Train, 1), outer.Hash(outer.Train, 1))
 	assert.Equal(t, []int{0, 0, 0, 1}, outer.Train.Patterns())
-	assert.Equal(t, []int{0, 1}, outer.Train.Take([]int{3, 1}).Patterns())
+	assert.Equal(t, []int{1, 0}, outer.Train.Take([]int{3, 1}).Patterns())
 }
 
 func TestViewFromSamples(t *testing.T) {
