@@ -40,7 +40,8 @@ func (r *Rows) Lacks(row, view int) bool {
 	return r.X[view] == nil || r.lacks[view] != nil && r.lacks[view][row]
 }
 
-// Places gives those among some rows, or among all for nil, of the ones that have all of some views. It is nil if every one does.
+// Places returns the positions in rows of the samples that have all the given views. Nil rows stand for all.
+// The result is nil if every sample has them.
 func (r *Rows) Places(rows []int, views ...int) []int {
 	if !r.Incomplete() {
 		return nil

@@ -1,6 +1,7 @@
 package fit
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -134,10 +135,8 @@ func (v *PreparedView) forNonlinear() (*PreparedView, error) {
 	own.Shared, own.bases = &Memo{}, &Memo{}
 	own.Train = numeric.Rows(v.OwnTrain(), v.absence.complete)
 	others := numeric.Rows(v.OwnTrain(), v.absence.incomplete())
-	if test := v.absence.ownTest; test != nil {
-		others = stacked(test, others)
-	} else if v.Test != nil {
-		others = stacked(v.Test, others)
+	if v.Test != nil {
+		others = stacked(cmp.Or(v.absence.ownTest, v.Test), others)
 	}
 	own.Test = absent.Stretch{Means: numeric.Means(own.Train), Factor: 1}.Apply(others)
 	return &own, nil

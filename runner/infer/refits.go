@@ -33,7 +33,7 @@ type refits struct {
 }
 
 func newRefits(permutations, k int) *refits {
-	return &refits{allNaN(permutations, k), map[int]string{}}
+	return &refits{absent.All(permutations, k), map[int]string{}}
 }
 
 func (r *refits) take(b int, p permuted) {
@@ -50,11 +50,9 @@ func (r *refits) noteFailures(tally *fit.Tally, what string, first int) {
 	}
 }
 
-func allNaN(rows, columns int) *mat.Dense { return absent.All(rows, columns) }
-
 // rowsOrNaN stacks columns from..to of the rows, with NaN where a row is too short.
 func rowsOrNaN(rows [][]float64, from, to int) *mat.Dense {
-	stacked := allNaN(len(rows), to-from)
+	stacked := absent.All(len(rows), to-from)
 	for i, row := range rows {
 		copy(stacked.RawRowView(i), row[min(from, len(row)):])
 	}

@@ -7,6 +7,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/ccaflow/ccaflow/runner/absent"
 	"github.com/ccaflow/ccaflow/runner/lists"
 	"github.com/ccaflow/ccaflow/runner/results"
 	"github.com/ccaflow/ccaflow/sdk/numeric"
@@ -42,7 +43,7 @@ type nullDistribution struct {
 // newNullDistribution has room for the correlations of k dimensions.
 func newNullDistribution(permutations, k int) nullDistribution {
 	unknown := func() []float64 { return slices.Repeat([]float64{math.NaN()}, permutations) }
-	return nullDistribution{unknown(), unknown(), allNaN(permutations, k)}
+	return nullDistribution{unknown(), unknown(), absent.All(permutations, k)}
 }
 
 func (n nullDistribution) set(permutation int, s nullStatistic) {

@@ -63,7 +63,8 @@ func planFor(rows int, widths []int) *plan {
 	p.dimensions = min(max(rows/6, 1), mostDimensions)
 	p.folds, _ = infer.Folds(rows, rows, p.dimensions)
 	widths = p.filter(rows, widths)
-	if p.wide = 2*slices.Max(widths) > rows; p.wide {
+	p.wide = 2*slices.Max(widths) > rows
+	if p.wide {
 		p.shrinkage = []float64{0.01, 0.1, 0.5, 0.9, 0.99, 1}
 	}
 	if rows < 4 {
