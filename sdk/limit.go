@@ -17,6 +17,9 @@ type Limit struct {
 // FeatureLimit allows a view one dimension for each feature.
 func FeatureLimit(features int) Limit { return Limit{features, "%d features"} }
 
+// RankLimit allows a view as many dimensions as its rank.
+func RankLimit(rank int) Limit { return Limit{rank, "rank %d on the training rows"} }
+
 // CheckLimits refuses more than the poorest view's dimensions. It names that
 // view, so that following its advice satisfies them all.
 func CheckLimits(names []string, limits []Limit, k int) error {
@@ -36,7 +39,7 @@ func CheckLimits(names []string, limits []Limit, k int) error {
 func CheckRanks(names []string, ranks []int, k int) error {
 	limits := make([]Limit, len(ranks))
 	for i, rank := range ranks {
-		limits[i] = Limit{rank, "rank %d on the training rows"}
+		limits[i] = RankLimit(rank)
 	}
 	return CheckLimits(names, limits, k)
 }

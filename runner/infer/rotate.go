@@ -151,31 +151,20 @@ func isStandardised(x *mat.Dense) bool {
 	return floats.Norm(means, math.Inf(1)) <= rounding && !slices.ContainsFunc(factors, func(f float64) bool { return f != 0 && math.Abs(f-1) > rounding })
 }
 
-// shrinkage is that of Schäfer and Strimmer (2005) towards uncorrelated features. For n standardised rows A with p varying columns it is
-//
-//	(nE - F) / ((n-1)F),  F = |AA'|² - p(n-1)²,  E = Σ_r (Σ_j A_rj²)² - Σ_rj A_rj⁴
-//
-// within [leastShrinkage] and 1. |AA'|² is the sum of the fourth powers of A's singular values.
+// shrinkage is [numeric.ShrinkageSums.Shrinkage] for standardised rows A, and at least leastShrinkage.
+// |AA'|² is the sum of the fourth powers of A's singular values.
 func shrinkage(a *mat.Dense, singularValues []float64) float64 {
 	rows, _ := a.Dims()
-	n := float64(rows)
-	var e, f, squares float64
+	sums := numeric.ShrinkageSums{Lengths: make([]float64, rows)}
 	for r := range rows {
 		row := a.RawRowView(r)
-		length := numeric.Dot(row, row)
-		squares += length
-		e += length * length
+		sums.Lengths[r] = numeric.Dot(row, row)
 		for _, v := range row {
-			e -= v * v * v * v
+			sums.FourthPowers += v * v * v * v
 		}
 	}
 	for _, s := range singularValues {
-		f += s * s * s * s
+		sums.GramSquares += s * s * s * s
 	}
-	diagonal := squares * (n - 1)
-	f -= diagonal
-	if f <= 1e-12*diagonal {
-		return 1
-	}
-	return max(leastShrinkage, min(1, (n*e-f)/((n-1)*f)))
+	return max(leastShrinkage, sums.Shrinkage())
 }

@@ -111,11 +111,21 @@ type whitenedView struct {
 
 func shrunk(variance, c float64) float64 { return (1-c)*variance + c }
 
+// Whitening returns the diagonal of B^(-1/2) for a view along its principal directions, with 0 where B is 0.
+func Whitening(variances []float64, c float64) []float64 {
+	factors := make([]float64, len(variances))
+	for d, l := range variances {
+		if b := shrunk(l, c); b > 0 {
+			factors[d] = 1 / math.Sqrt(b)
+		}
+	}
+	return factors
+}
+
 func whitenView(variances []float64, c float64) whitenedView {
 	rank := len(variances)
-	view := whitenedView{make([]float64, rank), make([]float64, rank), make([]float64, rank)}
+	view := whitenedView{Whitening(variances, c), make([]float64, rank), make([]float64, rank)}
 	for d, l := range variances {
-		view.toWeights[d] = 1 / math.Sqrt(shrunk(l, c))
 		view.deviations[d] = math.Sqrt(l / shrunk(l, c))
 	}
 	return view
