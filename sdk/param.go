@@ -25,6 +25,8 @@ const (
 	// Confounds names columns of the samples table. The runner regresses them
 	// out of every view before the estimator sees it.
 	Confounds Type = "list of columns" // []string
+	// Links says which views are linked: by pairs of names, each with an optional weight, or by a matrix. [LinkMatrix] reads it.
+	Links Type = "links between views" // []any
 )
 
 // Basis says that a parameter counts basis functions, such as a kernel's landmarks or a spline's knots. The runner
@@ -55,8 +57,11 @@ type Param struct {
 	PerDimension bool
 	// Range limits a number, or each number of a list.
 	Range Range
-	// Choices limit a String, and match in any letter case.
+	// Choices limit a String, and match in any letter case. For a Float they are words that may stand in place of a number.
 	Choices []string
+	// Excludes names a parameter that must keep its default in any view where this one does not. The protocol
+	// does not carry it, so a plugin's Fit calls [Spec.CheckViews].
+	Excludes string
 	// Basis is set if the value counts basis functions, and so decides the memory that a fit takes.
 	Basis Basis
 }
@@ -108,7 +113,9 @@ func (p Param) Check(value any) (any, error) {
 	case Int:
 		return p.checkInt(value)
 	case Float:
-		return p.checkFloat(value)
+		return p.checkFloatOrWord(value)
+	case Links:
+		return checkLinks(value)
 	case Bool:
 		if b, ok := value.(bool); ok {
 			return b, nil
@@ -172,6 +179,17 @@ func (p Param) checkFloat(value any) (float64, error) {
 		return 0, mustBe(p.Range.String(), value)
 	}
 	return x, nil
+}
+
+func (p Param) checkFloatOrWord(value any) (any, error) {
+	if _, isText := value.(string); !isText || len(p.Choices) == 0 {
+		return p.checkFloat(value)
+	}
+	word, err := p.checkString(value)
+	if err != nil {
+		return nil, mustBe("a number or "+strings.Join(p.Choices, " or "), value)
+	}
+	return word, nil
 }
 
 func (p Param) checkString(value any) (string, error) {

@@ -1,7 +1,10 @@
 package sdk
 
 import (
+	"fmt"
 	"maps"
+	"reflect"
+	"slices"
 
 	"github.com/ccaflow/ccaflow/sdk/wire"
 )
@@ -68,6 +71,36 @@ func (p Params) replaceLists(replace func(PerDimension) any) Params {
 		replaced[name] = convert(value)
 	}
 	return replaced
+}
+
+// CheckViews checks what [Spec.Resolve] cannot without the views' names: [Links] and [Param.Excludes].
+func (s Spec) CheckViews(params Params, views []string) error {
+	for _, p := range s.Params {
+		if p.Type == Links {
+			if _, err := LinkMatrix(params[p.Name], views); err != nil {
+				return fmt.Errorf("%s %w", p.Name, err)
+			}
+		}
+		if p.Excludes == "" {
+			continue
+		}
+		other, _ := s.Param(p.Excludes)
+		for i, view := range views {
+			if own := params.View(i); p.departs(own[p.Name]) && other.departs(own[other.Name]) {
+				return fmt.Errorf("%s is %v for view %s, so its %s must be %v, not %v", p.Name, own[p.Name], view, other.Name, other.Default, own[other.Name])
+			}
+		}
+	}
+	return nil
+}
+
+// departs reports whether one view's value is not the default, in any dimension.
+func (p Param) departs(value any) bool {
+	if list, ok := value.(PerDimension); ok {
+		return slices.ContainsFunc(list, p.departs)
+	}
+	usual, _ := p.Check(nil) // A required one has no default.
+	return !reflect.DeepEqual(value, usual)
 }
 
 // Has reports whether a parameter without a default was given.

@@ -110,6 +110,7 @@ func (w *writer) data(m *model) {
 func (w *writer) model(m *model) {
 	first := m.steps[0]
 	w.say("We fitted %s%s with %s.", first.Estimator, w.cite(first.Citation), counted(m.dimensions(), "dimension"))
+	w.links(first.Links, m.data.Views)
 	if settings := paramsInWords(first.Params, m.data.Views); settings != nil {
 		w.say("The %s; other settings were at their defaults.", strings.Join(settings, ", the "))
 	}

@@ -91,6 +91,8 @@ type Step struct {
 	// Estimator spells out a model's name, Citation is its paper, and Params are the settings that a paper should give.
 	Estimator, Citation string
 	Params              []Param
+	// Links is nil unless the estimator has a design of links between views.
+	Links *mat.Dense
 	// Searched has what each space of a search tries.
 	Searched [][]Range
 	// Folds and OuterFolds say in words how rows were split, if they were.

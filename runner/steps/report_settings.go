@@ -60,7 +60,11 @@ func showEstimator(shown *report.Step, n *step.Node) {
 		value := pipeline.Params[param.Name]
 		shown.Settings = append(shown.Settings, param.Name+": "+results.FormatValue(value))
 		usual, _ := param.Resolve(nil, len(pipeline.Recipes)) // A required one has no default.
-		told := param.PerView || !reflect.DeepEqual(value, usual)
+		if param.Type == sdk.Links {
+			shown.Links, _ = sdk.LinkMatrix(value, n.Source.Data.ViewNames()) // The workflow has checked it.
+			continue
+		}
+		told := param.PerView || isChoiceBesideLinks(estimator.Spec, param) || !reflect.DeepEqual(value, usual)
 		if told && param.Name != sdk.LatentDimensions && param.Name != sdk.RandomState && param.Type != sdk.Confounds {
 			values, perView := value.(sdk.PerView)
 			if !perView {
@@ -69,6 +73,11 @@ func showEstimator(shown *report.Step, n *step.Node) {
 			shown.Params = append(shown.Params, report.Param{Words: paramTitle(param), ByView: values})
 		}
 	}
+}
+
+// isChoiceBesideLinks finds a choice such as RGCCA's scheme, without which the links do not define the objective.
+func isChoiceBesideLinks(spec sdk.Spec, param sdk.Param) bool {
+	return len(param.Choices) > 0 && slices.ContainsFunc(spec.Params, func(p sdk.Param) bool { return p.Type == sdk.Links })
 }
 
 func estimatorTitle(e *catalog.Estimator) string {
@@ -94,6 +103,12 @@ func showSpace(space tune.Space, n *step.Node) (ranges []report.Range) {
 		shown := report.Range{Words: searchedTitle(name, estimators[0], n), Values: choice.Values}
 		if name == tune.EstimatorName {
 			shown.Values = lists.Map(estimators, func(e *catalog.Estimator) any { return estimatorTitle(e) })
+		}
+		if param, _ := estimators[0].Param(name); param.Type == sdk.Links {
+			shown.Values = lists.Map(choice.Values, func(value any) any {
+				links, _ := sdk.LinkMatrix(value, n.Source.Data.ViewNames()) // The workflow has checked it.
+				return "one linking " + report.LinksInWords(links, n.Source.Data.ViewNames())
+			})
 		}
 		if choice.Law != "" {
 			shown.Values = []any{choice.Low, choice.High}

@@ -69,7 +69,11 @@ func Apply(spec sdk.Spec, base map[string]any, candidate Candidate, views []stri
 	if err != nil {
 		return nil, err
 	}
-	return spec.Resolve(given, len(views), seed)
+	params, err := spec.Resolve(given, len(views), seed)
+	if err != nil {
+		return nil, err
+	}
+	return params, spec.CheckViews(params, views)
 }
 
 // Merge lays sets of values over one another and folds per-view names into

@@ -125,6 +125,9 @@ type shown string
 // value reads the node as the type that is wanted of it. What does not fit
 // comes back in a form that [sdk.Param.Check] refuses with a clear message.
 func (n *node) value(want sdk.Type) any {
+	if want == sdk.Links {
+		want = sdk.Any
+	}
 	switch n.kind {
 	case nullNode:
 		return nil

@@ -52,6 +52,9 @@ func (p paramReader) target(key *node, name string, taken map[slot]string) (tune
 // value checks what was written for a target: one value, or a list by view.
 func (p paramReader) value(name string, target tune.Target, n *node) any {
 	param := target.Param
+	if param.Type == sdk.Links {
+		return p.links(name, param, n)
+	}
 	if !param.PerView || target.View != tune.AllViews || n.kind != listNode {
 		return p.check(name, param, n)
 	}
@@ -64,6 +67,18 @@ func (p paramReader) value(name string, target tune.Target, n *node) any {
 		values[i] = p.check(name, param, item)
 	}
 	return values
+}
+
+// links also checks a design against the views, so that a mistake is shown where it was written.
+func (p paramReader) links(name string, param sdk.Param, n *node) any {
+	value := p.check(name, param, n)
+	if value == nil || p.views == nil {
+		return value
+	}
+	if _, err := sdk.LinkMatrix(value, p.views); err != nil {
+		p.errorf(n, "%s %w", name, err)
+	}
+	return value
 }
 
 // params reads the map under "params". Its names are still as written.

@@ -117,10 +117,16 @@ func valueSchema(p sdk.Param) schema {
 	case sdk.FloatList:
 		p.Type = sdk.Float
 		return oneOrList(valueSchema(p))
+	case sdk.Links:
+		return listOf(listOf(schema{"type": []string{"string", "number"}}))
 	case sdk.Any:
 		return schema{}
 	case sdk.Confounds:
 		return oneOrList(s)
+	}
+	if words := p.Choices; p.Type == sdk.Float && len(words) > 0 {
+		p.Choices = nil
+		return either(valueSchema(p), schema{"enum": words})
 	}
 	if len(p.Choices) > 0 {
 		s["enum"] = p.Choices

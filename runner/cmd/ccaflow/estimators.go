@@ -97,6 +97,9 @@ func (p paramInfo) cells() []string {
 		fallback = "unset"
 	}
 	values := cmp.Or(strings.Join(p.Choices, ", "), strings.TrimSpace(string(p.Type)+" "+p.Range))
+	if p.Type == sdk.Float && len(p.Choices) > 0 {
+		values = strings.TrimSpace(string(p.Type)+" "+p.Range) + ", or " + values
+	}
 	if p.PerView {
 		values += "; per view"
 	}
