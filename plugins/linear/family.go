@@ -1,5 +1,5 @@
 // Package linear is the family of linear estimators: CCA and its ridge,
-// multiview, partial and Eckart-Young forms.
+// multiview, grouped, partial and Eckart-Young forms.
 //
 // Components come in order of decreasing eigenvalue. Each is signed so that its
 // largest loading in the first view is positive.
@@ -15,7 +15,7 @@ import (
 func Family() sdk.Family {
 	return sdk.Family{
 		Name:       "linear",
-		Estimators: []sdk.Estimator{cca, rcca, pls, mcca, gcca, partialCCA, ccaEY, plsEY, stochasticEY{}},
+		Estimators: []sdk.Estimator{cca, rcca, pls, mcca, gcca, grcca{}, partialCCA, ccaEY, plsEY, stochasticEY{}},
 	}
 }
 

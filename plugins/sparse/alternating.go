@@ -99,11 +99,14 @@ type alternation struct {
 	scores  [][]float64
 	// roots are those of the views as deflated so far, from the second dimension on.
 	roots []root
+	// target sets dst to what view i's score should follow.
+	target func(dst []float64, i int)
 }
 
 func newAlternation(a alternating, pr *problem, params sdk.Params) *alternation {
 	f := &alternation{alternating: a, pr: pr, params: params, scores: newVectors(len(pr.views), pr.views[0].length())}
 	f.solution.remedy, f.Objective = a.remedy, new(float64)
+	f.target = func(dst []float64, i int) { sumOthers(dst, f.scores, i) }
 	for _, x := range pr.views {
 		f.inputs = append(f.inputs, ruleInput{x: x, n: pr.n})
 		f.weights = append(f.weights, mat.NewDense(pr.k, x.features(), nil))
@@ -126,10 +129,13 @@ func (f *alternation) enter(d int) {
 			in.x.deflate(f.removed[i].RawRowView(d-1), f.scores[i])
 		}
 	}
-	if f.warnings == nil {
-		return
+	if f.warnings != nil {
+		f.warnOnce(f.warnings(f.pr.names, f.inputs))
 	}
-	for _, warning := range f.warnings(f.pr.names, f.inputs) {
+}
+
+func (f *alternation) warnOnce(warnings []string) {
+	for _, warning := range warnings {
 		if !slices.Contains(f.Warnings, warning) {
 			f.Warnings = append(f.Warnings, warning)
 		}
@@ -191,7 +197,7 @@ func (f *alternation) converge(ctx context.Context, rules []rule, turns []int, d
 		for _, i := range turns {
 			w := f.directions[i].RawRowView(d)
 			old = append(old[:0], w...)
-			sumOthers(target, f.scores, i)
+			f.target(target, i)
 			if settled := rules[i].update(ctx, w, f.scores[i], target); !settled || !unmoved(old, w, tolerance) {
 				moving = append(moving, f.pr.names[i])
 			}

@@ -40,19 +40,22 @@ var pmdCCA = alternating{
 			Help: "L1 bound as a share of the square root of the number of features; lower keeps fewer, and 1 keeps all",
 		}},
 	},
-	start:   covarianceStart,
-	newRule: newPMDRule,
-	remedy:  unrelated,
-	warnings: func(names []string, views []ruleInput) (warnings []string) {
-		for i, in := range views {
-			if squaredBound(in) < 1 {
-				warnings = append(warnings, fmt.Sprintf(
-					"view %s keeps one feature per dimension, as no direction can meet a tau of %g; raise tau above %.3g to keep more",
-					names[i], in.params.Float(tau), 1/math.Sqrt(float64(in.x.features()))))
-			}
+	start:    covarianceStart,
+	newRule:  newPMDRule,
+	remedy:   unrelated,
+	warnings: func(names []string, views []ruleInput) []string { return boundWarnings(tau, names, views) },
+}
+
+// boundWarnings tells of L1 bounds below 1. The user knows their tau by the name param.
+func boundWarnings(param string, names []string, views []ruleInput) (warnings []string) {
+	for i, in := range views {
+		if squaredBound(in) < 1 {
+			warnings = append(warnings, fmt.Sprintf(
+				"view %s keeps one feature per dimension, as no direction can meet a %s of %g; raise %s above %.3g to keep more",
+				names[i], param, in.params.Float(tau), param, 1/math.Sqrt(float64(in.x.features()))))
 		}
-		return warnings
-	},
+	}
+	return warnings
 }
 
 // spanCCA has pmdCCA's objective, with at most span non-zeros in place of the

@@ -1,5 +1,5 @@
 // Package sparse is the family of estimators that choose a few features: three
-// on the Eckart-Young loss, and eight that alternate between views and deflate.
+// on the Eckart-Young loss, and nine that alternate between views and deflate.
 //
 // Zeros are exact, constant columns get weight 0 and ties go to the lowest
 // index. No problem here is convex, so each method includes its start.
@@ -13,7 +13,7 @@ import (
 
 // Family returns the sparse estimators.
 func Family() sdk.Family {
-	return sdk.Family{Name: "sparse", Estimators: slices.Concat(eyEstimators(), alternatingEstimators(), []sdk.Estimator{diablo{}})}
+	return sdk.Family{Name: "sparse", Estimators: slices.Concat(eyEstimators(), alternatingEstimators(), []sdk.Estimator{diablo{}, rgcca{}})}
 }
 
 // Names of parameters that several estimators take.

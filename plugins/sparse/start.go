@@ -50,14 +50,17 @@ func (j *joined) start(ctx context.Context, kind startKind, k int) (*start, erro
 
 func (j *joined) roots(kind startKind) []root {
 	roots := make([]root, len(j.views))
-	for i, x := range j.views {
-		if j.compressed {
-			roots[i] = x.root(kind)
-		} else {
-			roots[i] = j.states[i].roots[kind]().reordered(j.orders[i])
-		}
+	for i := range roots {
+		roots[i] = j.root(i, kind)
 	}
 	return roots
+}
+
+func (j *joined) root(i int, kind startKind) root {
+	if j.compressed {
+		return j.views[i].root(kind)
+	}
+	return j.states[i].roots[kind]().reordered(j.orders[i])
 }
 
 // root stands in for a view X in a start. It has no more rows than X has rows or features, however wide X is.
@@ -127,10 +130,10 @@ func startFromRoots(ctx context.Context, views []design, roots []root, kind star
 	whitened := make([]design, len(roots))
 	vectors := make([]*mat.Dense, len(views))
 	for i, root := range roots {
-		whitened[i] = design{root.white, make([]float64, root.white.RawMatrix().Rows)}
+		whitened[i] = designOf(root.white)
 		vectors[i] = mat.NewDense(k, views[i].features(), nil)
 	}
-	scores, err := leadingScores(ctx, whitened, kind, k)
+	scores, err := leadingScores(ctx, whitened, nil, kind, k)
 	if err != nil {
 		return nil, err
 	}
@@ -181,9 +184,21 @@ func sumOthers(dst []float64, scores [][]float64, i int) {
 	}
 }
 
+// sumLinked is sumOthers with each score times its view's link to view i. Nil links are all 1.
+func sumLinked(dst []float64, scores [][]float64, links *mat.Dense, i int) {
+	if links == nil {
+		sumOthers(dst, scores, i)
+		return
+	}
+	clear(dst)
+	for l, z := range scores {
+		numeric.Axpy(dst, links.At(i, l), z)
+	}
+}
+
 // leadingScores returns the scores, by vector and view, of up to k leading
-// eigenvectors of the products between views.
-func leadingScores(ctx context.Context, views []design, kind startKind, k int) ([][][]float64, error) {
+// eigenvectors of the products between views, each times any link.
+func leadingScores(ctx context.Context, views []design, links *mat.Dense, kind startKind, k int) ([][][]float64, error) {
 	if len(views) == 2 {
 		return leadingPairScores(ctx, views, kind, k)
 	}
@@ -202,7 +217,7 @@ func leadingScores(ctx context.Context, views []design, kind startKind, k int) (
 	_, vectors, err := numeric.TopEigenOf(ctx, func(dst, stacked []float64) {
 		scoresOf(z, stacked)
 		for i, x := range views {
-			sumOthers(target, z, i)
+			sumLinked(target, z, links, i)
 			x.project(dst[offsets[i]:offsets[i+1]], target)
 		}
 	}, order, min(k, order))

@@ -103,6 +103,11 @@ type design struct {
 	norms []float64
 }
 
+// designOf is for columns whose norms are not needed.
+func designOf(columns *mat.Dense) design {
+	return design{columns, make([]float64, columns.RawMatrix().Rows)}
+}
+
 func (x design) features() int { return len(x.norms) }
 
 func (x design) varyingCount() int {
