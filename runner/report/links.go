@@ -1,6 +1,9 @@
 package report
 
 import (
+	"slices"
+	"strings"
+
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/ccaflow/ccaflow/runner/lists"
@@ -20,6 +23,11 @@ func LinksInWords(links *mat.Dense, views []string) string {
 		}
 	}
 	return series(pairs)
+}
+
+// isAuto reports whether the setting is the word auto in any view or dimension.
+func (p Param) isAuto() bool {
+	return slices.Contains(strings.Split(valueInWords(p.ByView), listSeparator), "auto")
 }
 
 // links states a design, if the estimator has one, and that the correlations do not follow it.

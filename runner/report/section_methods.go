@@ -114,6 +114,9 @@ func (w *writer) model(m *model) {
 	if settings := paramsInWords(first.Params, m.data.Views); settings != nil {
 		w.say("The %s; other settings were at their defaults.", strings.Join(settings, ", the "))
 	}
+	if first.Links != nil && slices.ContainsFunc(first.Params, Param.isAuto) {
+		w.say("A shrinkage of auto was estimated from the training samples for each dimension%s.", w.cite(schafer))
+	}
 	if s := m.search; s != nil {
 		method := strings.TrimPrefix(s.Method, "halving-") + " search"
 		if s.Rounds != nil {

@@ -70,6 +70,10 @@ func showEstimator(shown *report.Step, n *step.Node) {
 			if !perView {
 				values = sdk.PerView{value}
 			}
+			if param.Type == sdk.String && slices.ContainsFunc(values, func(v any) bool { return v != nil }) {
+				// The report calls what is unset automatic, which suits only numbers.
+				values = lists.Map(values, func(v any) any { return cmp.Or[any](v, "unset") })
+			}
 			shown.Params = append(shown.Params, report.Param{Words: paramTitle(param), ByView: values})
 		}
 	}
