@@ -83,7 +83,7 @@ func TestCCAZooNamesGetTheirEstimator(t *testing.T) {
 		require.ErrorContains(t, err, `did you mean "`+ours+`"`)
 		require.Len(t, families.Matches(ours), 1)
 	}
-	_, err = families.Find("GRCCA")
+	_, err = families.Find("TCCA")
 	require.ErrorContains(t, err, "runs as a plugin")
 	_, err = families.Find("DCCA")
 	require.ErrorContains(t, err, "needs a plugin that trains it")
