@@ -79,6 +79,9 @@ func (w *world) randomRecipe() (ops []any) {
 		if w.random.Float64() >= op.chance || !w.suits(op.given, nil) || op.confounds && w.confounds == nil {
 			continue
 		}
+		if op.gives&reduced != 0 && w.estimator.grouped {
+			continue // Components have no annotations.
+		}
 		var views []string
 		for i, v := range w.views {
 			// Views should sometimes differ in their recipes.

@@ -127,7 +127,7 @@ func (w *world) save(dir, folder string, rows []int) (object, error) {
 	files := map[string][]byte{
 		samplesFile: csvOf(columns, rows, func(row, j int) string { return w.samples[columns[j]][row] }),
 	}
-	views := object{}
+	views, annotations := object{}, object{}
 	for _, v := range w.views {
 		features := lists.Map(lists.Range(v.width()), func(j int) string { return fmt.Sprint(v.name, j) })
 		written := rows
@@ -152,6 +152,11 @@ func (w *world) save(dir, folder string, rows []int) (object, error) {
 			table["missing"] = []string{}
 		}
 		views[v.name] = table
+		if w.estimator.grouped {
+			name := v.name + "-groups.csv"
+			files[name] = groupsOf(features)
+			annotations[v.name] = folder + "/" + name
+		}
 	}
 	if err := os.MkdirAll(filepath.Join(dir, folder), 0o750); err != nil {
 		return nil, err
@@ -161,7 +166,20 @@ func (w *world) save(dir, folder string, rows []int) (object, error) {
 			return nil, err
 		}
 	}
-	return object{"views": views, "samples": folder + "/" + samplesFile}, nil
+	data := object{"views": views, "samples": folder + "/" + samplesFile}
+	if w.estimator.grouped {
+		data["annotations"] = annotations
+	}
+	return data, nil
+}
+
+// groupsOf deals the features out among three groups.
+func groupsOf(features []string) []byte {
+	text := []byte("feature,group\n")
+	for j, feature := range features {
+		text = fmt.Appendf(text, "%s,g%d\n", feature, j%3)
+	}
+	return text
 }
 
 func csvOf(columns []string, rows []int, cell func(row, column int) string) []byte {
