@@ -41,7 +41,6 @@ func (s Scoring) Curve(ctx context.Context, out io.Writer, viewName, feature str
 	} else if points, err = preprocessValues(view, input, values); err != nil {
 		return err
 	}
-	s.warnOfChangedPlugin()
 	plugins := host.New(host.Options{Jobs: 1, Log: s.Log})
 	defer func() { err = errors.Join(err, plugins.Close()) }()
 	shapes := results.Shapes{X: mat.NewDense(len(values), 1, values)}

@@ -37,6 +37,9 @@ type Scoring struct {
 	Guard output.Guard
 	Jobs  int
 	Log   zerolog.Logger
+
+	// changed names the plugins that have been warned of.
+	changed []string
 }
 
 // Transform scores the rows, and writes the files into out only once all views are done.
@@ -45,13 +48,13 @@ func (s Scoring) Transform(ctx context.Context, out string) (written []string, e
 	if err != nil {
 		return nil, err
 	}
-	var files []results.File
+	files := results.FactorTable("factors.csv", rows.IDs, scored.Factors)
 	for _, view := range scored.Views {
 		files = append(files, view.Tables(rows.IDs)...)
 	}
-	// Another model's deviations must not stand beside these scores.
+	// Another model's deviations and factors must not stand beside these scores.
 	outdated := lists.Map(s.Views, func(view dataset.ViewSpec) string { return "deviation_" + view.Name + ".csv" })
-	return s.save(ctx, out, files, outdated...)
+	return s.save(ctx, out, files, append(outdated, "factors.csv")...)
 }
 
 // Predict writes the rows' predicted outcome or, if target names one, their predicted view.
@@ -103,7 +106,6 @@ func (s *Scoring) score(ctx context.Context) (_ *dataset.Rows, scored *fit.Score
 	if err != nil {
 		return nil, nil, err
 	}
-	s.warnOfChangedPlugin()
 	features := lists.Map(indices, func(view int) []string { return s.Model.Views[view].Features })
 	data, err := dataset.ReadNew(ctx, dataset.Spec{Views: s.Views, Samples: s.Samples, Join: s.Join, MatchIDs: s.MatchIDs}, features, s.Jobs)
 	advice, _ := errors.AsType[dataset.Advice](err)
@@ -133,9 +135,11 @@ func (s Scoring) warn(warnings []string) {
 	}
 }
 
-func (s Scoring) warnOfChangedPlugin() {
-	if s.Model.Plugin != "" && s.Model.Plugin != s.Estimator.Family.ThirdPartyIdentity() {
-		s.Log.Warn().Msgf("the plugin %q has changed since this model was fitted, so its results may differ; restore the plugin, or fit again", s.Model.Family)
+// NotePlugin warns, once, if a plugin's code is not what it was at the fit. That is "" for a built-in family.
+func (s *Scoring) NotePlugin(family *catalog.Family, code string) {
+	if code != "" && code != family.ThirdPartyIdentity() && !slices.Contains(s.changed, family.Name) {
+		s.changed = append(s.changed, family.Name)
+		s.Log.Warn().Msgf("the plugin %q has changed since this model was fitted, so its results may differ; restore the plugin, or fit again", family.Name)
 	}
 }
 

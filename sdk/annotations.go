@@ -15,7 +15,7 @@ type Annotations struct {
 	Columns []Annotation
 }
 
-// Annotation is one fact about every feature, such as its pathway.
+// Annotation is one fact about every feature, such as its pathway, or in [Rows] about every sample.
 type Annotation struct {
 	Name string
 	// Text has the cells as written, and "" where one is missing.
@@ -44,11 +44,14 @@ func Unannotated(features int) *Annotations {
 
 func decodeAnnotations(all []*wire.Annotations) (decoded []*Annotations) {
 	for _, sent := range all {
-		a := &Annotations{Features: sent.Features}
-		for _, column := range sent.Columns {
-			a.Columns = append(a.Columns, Annotation{column.Name, column.Text, column.Numbers})
-		}
-		decoded = append(decoded, a)
+		decoded = append(decoded, &Annotations{Features: sent.Features, Columns: decodeColumns(sent.Columns)})
 	}
 	return decoded
+}
+
+func decodeColumns(sent []*wire.Annotation) (columns []Annotation) {
+	for _, column := range sent {
+		columns = append(columns, Annotation{column.Name, column.Text, column.Numbers})
+	}
+	return columns
 }

@@ -1,9 +1,11 @@
 // Package sdk is what a plugin author imports. An author declares an
 // estimator's [Spec], writes Fit, which returns a [Model], and calls [Serve].
+// A step of preprocessing is an [Operation].
 // The runner supplies folds, permutations, p-values, caching and the report.
 //
 // These rules hold everywhere in the package. A view has one row per sample.
-// Input matrices are finite and read-only: they may be memory-mapped, are
+// Input matrices are finite, unless a spec says that it takes gaps.
+// They are read-only: they may be memory-mapped, are
 // shared between concurrent fits, and are valid only until the task ends.
 // The same inputs and seed must give the same bits.
 package sdk
@@ -14,10 +16,11 @@ import (
 	"gonum.org/v1/gonum/mat"
 )
 
-// Family is a set of estimators that one process serves.
+// Family is a set of estimators and operations that one process serves.
 type Family struct {
 	Name       string
 	Estimators []Estimator
+	Operations []Operation
 }
 
 // Estimator fits models. Its methods are called concurrently.
@@ -48,7 +51,7 @@ type FitRequest struct {
 }
 
 // Model is a fitted estimator. It may also implement [Weighted], [Directed],
-// [Ranked], [Shaped], [Uncertain], [Diagnosed] and, so that it can be saved,
+// [Ranked], [Shaped], [Uncertain], [Factored], [Diagnosed] and, so that it can be saved,
 // [encoding.BinaryMarshaler].
 type Model interface {
 	// Transform returns the scores of some rows of one view, with one column
@@ -86,6 +89,14 @@ type Shaped interface {
 type Uncertain interface {
 	// Deviation has one value per row of x, common to all dimensions.
 	Deviation(view int, x *mat.Dense) ([]float64, error)
+}
+
+// Factored is a model of latent factors, each of which may belong to only some of the views.
+type Factored interface {
+	// Shares are those of a view's variance that each factor explains, and that all explain together.
+	Shares(view int) (each []float64, total float64)
+	// Factors scores rows from all their views at once, with a column per factor. A row is NaN in a view that it lacks.
+	Factors(views []*mat.Dense) (*mat.Dense, error)
 }
 
 // Diagnosed is a model that says how its fit went.

@@ -26,7 +26,7 @@ func FitOutcome(ctx context.Context, e Estimator, views []*mat.Dense, outcome *m
 	names := make([]string, len(views))
 	for i, x := range views {
 		names[i] = strconv.Itoa(i)
-		if !numeric.Finite(x) {
+		if !e.Spec().TakesGaps && !numeric.Finite(x) {
 			return nil, fmt.Errorf("view %d has missing or infinite values", i)
 		}
 	}

@@ -74,6 +74,16 @@ func (s *server) Describe(context.Context, *wire.DescribeRequest) (*wire.Family,
 		}
 		family.Estimators = append(family.Estimators, spec)
 	}
+	for _, op := range s.family.Operations {
+		spec := op.Spec()
+		params, err := encodeParams(spec.Name, spec.Params)
+		if err != nil {
+			return nil, err
+		}
+		family.Operations = append(family.Operations, &wire.OperationSpec{
+			Name: spec.Name, Summary: spec.Summary, Citation: spec.Citation, Words: spec.Words, Params: params, Gaps: string(spec.Gaps),
+		})
+	}
 	return family, nil
 }
 
@@ -88,23 +98,27 @@ func ownHash() (string, error) {
 }
 
 func encodeSpec(s Spec) (*wire.Spec, error) {
-	spec := &wire.Spec{
-		Name: s.Name, Title: s.Title, Summary: s.Summary, Citation: s.Citation, TwoViewsOnly: s.TwoViewsOnly,
+	params, err := encodeParams(s.Name, s.Params)
+	return &wire.Spec{
+		Name: s.Name, Title: s.Title, Summary: s.Summary, Citation: s.Citation, Params: params, TwoViewsOnly: s.TwoViewsOnly,
 		Linear: s.Linear, Sparse: s.Sparse, PrepareUses: s.PrepareUses, Solves: s.Solves, AlwaysCenters: s.AlwaysCenters, Ridge: s.Ridge,
-		TakesOutcome: s.TakesOutcome, TakesAnnotations: s.TakesAnnotations, MayBeLinear: s.MayBeLinear,
-	}
-	for _, p := range s.Params {
+		TakesOutcome: s.TakesOutcome, TakesAnnotations: s.TakesAnnotations, TakesGaps: s.TakesGaps, MayBeLinear: s.MayBeLinear,
+	}, err
+}
+
+func encodeParams(owner string, params []Param) (encoded []*wire.Param, _ error) {
+	for _, p := range params {
 		value, err := encodeDefault(p)
 		if err != nil {
-			return nil, fmt.Errorf("the default of %s's %s %w", s.Name, p.Name, err)
+			return nil, fmt.Errorf("the default of %s's %s %w", owner, p.Name, err)
 		}
-		spec.Params = append(spec.Params, &wire.Param{
+		encoded = append(encoded, &wire.Param{
 			Name: p.Name, Title: p.Title, Type: string(p.Type), Help: p.Help, DefaultValue: value,
 			DefaultsToSeed: p.DefaultsToSeed, Required: p.Required, PerView: p.PerView, PerDimension: p.PerDimension, Choices: p.Choices,
 			Min: p.Range.Min, Max: p.Range.Max, OpenMin: p.Range.OpenMin, OpenMax: p.Range.OpenMax, Basis: string(p.Basis),
 		})
 	}
-	return spec, nil
+	return encoded, nil
 }
 
 func encodeDefault(p Param) (*wire.Value, error) {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"runtime/debug"
+	"slices"
 
 	"gonum.org/v1/gonum/mat"
 
@@ -75,6 +76,10 @@ func (b *batchRun) viewResult(model Model, i int, view *wire.View) (r *wire.View
 	}
 	if m, ok := model.(Ranked); ok {
 		r.Importance = out.matrix(m.Importance(i))
+	}
+	if m, ok := model.(Factored); ok {
+		each, total := m.Shares(i)
+		r.Shares = out.matrix(mat.NewDense(1, len(each)+1, append(slices.Clone(each), total)))
 	}
 	if r.Shapes, err = out.shapes(model, i, b.optional(view.Grid)); err != nil {
 		return nil, err

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 
+	"gonum.org/v1/gonum/mat"
+
 	"github.com/ccaflow/ccaflow/sdk/wire"
 )
 
@@ -71,5 +73,40 @@ func (s *server) shape(req *wire.ShapeRequest, reply *wire.ShapeReply) error {
 	if reply.Shape == nil {
 		return failure{errors.New("the model is not a sum of curves; fit an additive one, such as GAMCCA")}
 	}
+	return nil
+}
+
+func (s *server) Factors(_ context.Context, req *wire.FactorsRequest) (*wire.FactorsReply, error) {
+	reply := &wire.FactorsReply{}
+	reply.Fault = guard(func() (err error) {
+		reply.Failure, err = splitFailure(s.factors(req, reply))
+		return err
+	})
+	return reply, nil
+}
+
+func (s *server) factors(req *wire.FactorsRequest, reply *wire.FactorsReply) error {
+	model, err := s.load(req.Estimator, req.State)
+	if err != nil {
+		return err
+	}
+	factored, ok := model.(Factored)
+	if !ok {
+		return failure{errors.New("the model has no joint factors")}
+	}
+	matrices, done, err := s.store.Open(req.Views)
+	if err != nil {
+		return err
+	}
+	defer done()
+	views := make([]*mat.Dense, len(matrices))
+	for i, m := range matrices {
+		views[i] = m.X
+	}
+	factors, err := factored.Factors(views)
+	if err != nil {
+		return failure{err}
+	}
+	reply.Factors = new(encoder).matrix(factors)
 	return nil
 }

@@ -41,6 +41,8 @@ type Spec struct {
 	TakesOutcome bool
 	// TakesAnnotations has the runner pass [Annotations] in every request. A Solver cannot take them.
 	TakesAnnotations bool
+	// TakesGaps has the runner leave NaN in missing cells, and a row of NaN for a sample that lacks a view. A Solver cannot take them.
+	TakesGaps bool
 }
 
 // Names of parameters that mean the same to every estimator.

@@ -8,6 +8,7 @@ package linear
 import (
 	"slices"
 
+	"github.com/ccaflow/ccaflow/plugins/linear/gfa"
 	"github.com/ccaflow/ccaflow/sdk"
 )
 
@@ -15,7 +16,7 @@ import (
 func Family() sdk.Family {
 	return sdk.Family{
 		Name:       "linear",
-		Estimators: []sdk.Estimator{cca, rcca, pls, mcca, gcca, grcca{}, partialCCA, ccaEY, plsEY, stochasticEY{}},
+		Estimators: []sdk.Estimator{cca, rcca, pls, mcca, gcca, grcca{}, partialCCA, ccaEY, plsEY, stochasticEY{}, gfa.Estimator{}},
 	}
 }
 

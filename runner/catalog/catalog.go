@@ -1,4 +1,4 @@
-// Package catalog lists the estimators that a workflow may name, and the
+// Package catalog lists the estimators and operations that a workflow may name, and the
 // programs that serve them.
 package catalog
 
@@ -53,8 +53,9 @@ type Family struct {
 	CheckFiles func() error
 	Reported   string
 	// Identity changes whenever the program's code does.
-	Identity func() (string, error)
-	Specs    []sdk.Spec
+	Identity   func() (string, error)
+	Specs      []sdk.Spec
+	Operations []sdk.OperationSpec
 }
 
 // ThirdPartyIdentity is "" for a built-in family, whose models every later build applies alike.

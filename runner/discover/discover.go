@@ -69,11 +69,12 @@ func Open(ctx context.Context, plugin catalog.Plugin, log zerolog.Logger) (famil
 	if err = errors.Join(err, plugins.Close()); err != nil {
 		return nil, err
 	}
-	if len(own.Specs) == 0 {
-		return nil, fmt.Errorf("plugin %q declares no estimators", plugin.Name)
+	if len(own.Specs)+len(own.Operations) == 0 {
+		return nil, fmt.Errorf("plugin %q declares no estimators or operations", plugin.Name)
 	}
 	identity := fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q %q", facts, own.Identity)))
 	family.Specs, family.Serial, family.Identity = own.Specs, own.Serial, func() (string, error) { return identity, nil }
+	family.Operations = own.Operations
 	family.Reported, family.CheckFiles = own.Identity, func() error {
 		now, err := describeCode(plugin)
 		if err == nil && !slices.Equal(now, facts) {

@@ -11,13 +11,49 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/ccaflow/ccaflow/runner/absent"
+	"github.com/ccaflow/ccaflow/runner/catalog"
+	"github.com/ccaflow/ccaflow/runner/dataset"
 	"github.com/ccaflow/ccaflow/runner/lists"
 	"github.com/ccaflow/ccaflow/runner/resample"
 	"github.com/ccaflow/ccaflow/sdk/numeric"
 )
 
-// No estimator knows of absent views. A linear one gets all rows, after an [absent.Stretch]. A nonlinear one would learn the
-// pattern of the filled rows, so it is trained on the complete ones, and scores the others as test rows. The scores then get NaN where a view is absent.
+// form is the way in which an estimator gets the rows that lack something. In each, the scores then get NaN where a view is absent.
+type form int
+
+const (
+	// filledRows are all rows, after an [absent.Stretch]. That suits a linear estimator.
+	filledRows form = iota
+	// completeRows are for a nonlinear one, which would learn the pattern of the filled rows. It scores the others as test rows.
+	completeRows
+	// unfilledRows keep their NaN, for an estimator that takes gaps.
+	unfilledRows
+)
+
+func formFor(e *catalog.Estimator, incomplete bool) form {
+	switch {
+	case e.TakesGaps:
+		return unfilledRows
+	case incomplete && !e.Linear:
+		return completeRows
+	}
+	return filledRows
+}
+
+// in returns the view in a form.
+func (v *PreparedView) in(f form) (*PreparedView, error) {
+	switch f {
+	case completeRows:
+		return v.forNonlinear()
+	case unfilledRows:
+		own := *v
+		own.Train, own.Test = v.Unfilled()
+		own.absence.stretch.Factor = 1
+		return &own, nil
+	default:
+		return v, nil
+	}
+}
 
 // absence says which of a split's rows have a view. Its lists are places among the training or the test rows, and nil for all.
 type absence struct {
@@ -30,6 +66,8 @@ type absence struct {
 	stretch absent.Stretch
 	// ownTrain and ownTest are as the recipe left them, with NaN for absent rows. They are nil if nothing had to be filled.
 	ownTrain, ownTest *mat.Dense
+	// gappyTrain and gappyTest also have NaN in any gaps that the recipe left, which the two above have filled. They are nil without such gaps.
+	gappyTrain, gappyTest *mat.Dense
 	// onlyComplete is set if Train has just the complete rows, and the others follow the test rows.
 	onlyComplete bool
 }
@@ -75,25 +113,53 @@ func (d *Data) findAbsence(view int, split *Split) (a absence, err error) {
 
 // setTrain takes the training rows that have the view.
 func (v *PreparedView) setTrain(own *mat.Dense) {
-	v.Train = own
-	if a := &v.absence; a.train != nil {
-		a.ownTrain = absent.Spread(own, a.train, a.rows)
+	a := &v.absence
+	v.Train = absent.FillGaps(own, nil)
+	if v.Train != own {
+		a.gappyTrain = absent.Spread(own, a.train, a.rows)
+	}
+	if a.train != nil {
+		a.ownTrain = absent.Spread(v.Train, a.train, a.rows)
 		a.stretch = absent.NewStretch(a.ownTrain)
 		v.Train = a.stretch.Apply(a.ownTrain)
 	}
 }
 
-// setTest takes all test rows, with NaN for the absent ones.
-func (v *PreparedView) setTest(x *mat.Dense) {
-	v.Test = x
+// setTest takes those of so many test rows that have the view, or nil if none has.
+func (v *PreparedView) setTest(own *mat.Dense, rows int) {
 	a := &v.absence
-	a.tested = x.RawMatrix().Rows
+	a.tested = rows
+	if own == nil {
+		v.Test = absent.All(rows, v.Train.RawMatrix().Cols)
+	} else {
+		filled := absent.FillGaps(own, v.means)
+		if filled != own {
+			a.gappyTest = absent.Spread(own, a.test, rows)
+		}
+		v.Test = absent.Spread(filled, a.test, rows)
+	}
 	switch {
 	case a.train != nil:
-		a.ownTest, v.Test = x, a.stretch.Apply(x)
+		a.ownTest, v.Test = v.Test, a.stretch.Apply(v.Test)
 	case a.test != nil:
-		a.ownTest, v.Test = x, absent.Stretch{Means: numeric.Means(v.Train), Factor: 1}.Apply(x)
+		a.ownTest, v.Test = v.Test, absent.Stretch{Means: v.means(), Factor: 1}.Apply(v.Test)
 	}
+}
+
+func (v *PreparedView) means() []float64 { return numeric.Means(v.Train) }
+
+// Unfilled has the rows with NaN for all that is missing after the recipe: whole rows, and single cells.
+func (v *PreparedView) Unfilled() (train, test *mat.Dense) {
+	return cmp.Or(v.absence.gappyTrain, v.OwnTrain()), cmp.Or(v.absence.gappyTest, v.absence.ownTest, v.Test)
+}
+
+// HeldOut preprocesses the data set's held-out rows. They are as in [PreparedView.OwnTrain].
+func (v *PreparedView) HeldOut(set *dataset.Dataset) (*mat.Dense, error) {
+	own, err := Apply(v.Recipe, set, set.Holdout, v.Index)
+	if err != nil {
+		return nil, err
+	}
+	return absent.Spread(absent.FillGaps(own, v.means), set.Holdout.Places(nil, v.Index), set.Holdout.Len()), nil
 }
 
 // Filled reports whether Train has rows that stand in for absent ones.
@@ -102,7 +168,7 @@ func (v *PreparedView) Filled() bool { return v.absence.train != nil }
 // Present has the places of the training rows that have the view, and is nil for all.
 func (v *PreparedView) Present() []int { return v.absence.train }
 
-// OwnTrain has the training rows as the recipe leaves them, with NaN for those that lack the view.
+// OwnTrain has the training rows as the recipe leaves them, with NaN for those that lack the view. Any gaps have their columns' means.
 func (v *PreparedView) OwnTrain() *mat.Dense {
 	if v.Filled() {
 		return v.absence.ownTrain

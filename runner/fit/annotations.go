@@ -1,6 +1,8 @@
 package fit
 
 import (
+	"slices"
+
 	"github.com/ccaflow/ccaflow/runner/dataset"
 	"github.com/ccaflow/ccaflow/runner/lists"
 	"github.com/ccaflow/ccaflow/runner/prep"
@@ -40,8 +42,13 @@ func (d *Data) annotationsAfter(view int, recipe prep.Fitted) *sdk.Annotations {
 	return kept
 }
 
-// follow has new data, whose columns are those of some preprocessed views, take over their annotations.
+// follow has new data, whose columns are those of some preprocessed views, take over their names and annotations.
 func (d *Data) follow(views []*PreparedView) *Data {
+	d.Dataset = new(*d.Dataset)
+	d.Views = slices.Clone(d.Views)
+	for i, view := range views {
+		d.Views[i].Features = view.Recipe.Names(d.Views[i].Features)
+	}
 	if d.Annotations != nil {
 		d.Annotations = lists.Map(views, func(view *PreparedView) *sdk.Annotations { return view.Annotations })
 	}

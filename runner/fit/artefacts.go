@@ -31,9 +31,7 @@ func findArtefacts(name string, view *PreparedView, scores *mat.Dense) (found []
 		}
 	}
 	check(results.Totals, countTotals(view.operations, raw))
-	if filled, _ := view.operations.Imputes(); filled {
-		check(results.Gaps, prep.GapShares(raw))
-	}
+	check(results.Gaps, prep.GapShares(raw))
 	return found
 }
 

@@ -7,7 +7,6 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/ccaflow/ccaflow/runner/absent"
 	"github.com/ccaflow/ccaflow/runner/dataset"
 	"github.com/ccaflow/ccaflow/runner/lists"
 	"github.com/ccaflow/ccaflow/runner/prep"
@@ -117,14 +116,14 @@ func (d *Data) Learn(view int, recipe prep.Recipe) (*PreparedView, error) {
 	return preparation{data: d}.learn(view, recipe)
 }
 
-// Apply preprocesses one view of some rows with what was learnt on others. Rows that lack the view get NaN.
+// Apply preprocesses those of some rows that have a view, with what was learnt on others.
 func Apply(recipe prep.Fitted, set *dataset.Dataset, rows *dataset.Rows, view int) (*mat.Dense, error) {
 	own := rows.Own(view)
 	x, err := recipe.Apply(own.X[view], own.Samples)
 	if err != nil {
 		return nil, locate(err, set.Views[view], own.IDs, nil)
 	}
-	return absent.Spread(x, rows.Places(nil, view), rows.Len()), nil
+	return x, nil
 }
 
 // locate says where an error in preprocessing the chosen rows lies; nil chooses all.

@@ -117,6 +117,8 @@ type Details struct {
 	// Shapes has the first feature's grid points, then the second's, and so on.
 	Shapes                        *mat.Dense
 	TrainDeviation, TestDeviation []float64
+	// Shares are those of the view's variance that each factor explains, and then that of all together.
+	Shares []float64
 }
 
 // valuesAtOnce bounds the numbers that exist only for the sake of one batch.

@@ -57,16 +57,15 @@ func (s Session) final(ctx context.Context, p Pipeline) (*results.Fit, error) {
 			if err != nil {
 				return nil, err
 			}
-			view.setTest(test)
+			view.setTest(test, holdout.Len())
 		} else if holdout != nil {
 			// A plugin may want test rows of all views. One view's scores ignore the others, so any will do.
 			view.Test = numeric.Rows(view.Train, make([]int, holdout.Len()))
 		}
-		given[i] = view
+		if given[i], err = view.in(formFor(p.Estimator, true)); err != nil {
+			return nil, err
+		}
 		if !p.Estimator.Linear {
-			if given[i], err = view.forNonlinear(); err != nil {
-				return nil, err
-			}
 			if shapes[i], given[i].Grid, err = shapeGrid(given[i]); err != nil {
 				return nil, err
 			}
@@ -100,14 +99,33 @@ func (s Session) final(ctx context.Context, p Pipeline) (*results.Fit, error) {
 		learnt = readout.Learn(fitted.Train, s.Data.Target)
 		result.Outcome = s.Data.Target.Name
 	}
-	if fitted.State == nil {
-		result.Warnings = append(result.Warnings, p.Estimator.Name+" did not save its model, so there is no model.ccaflow with which to score new rows")
-	}
 	if s.Data.Holdout != nil {
 		s.Data.addHoldout(result, fitted, learnt)
 	}
-	result.Model, err = s.Data.save(p, fitted.State, saved, learnt)
+	if err := s.addFactors(ctx, p, result, fitted.State, views); err != nil {
+		return nil, err
+	}
+	if unsaved := unsaved(p, fitted.State, views); unsaved != "" {
+		result.Warnings = append(result.Warnings, unsaved+", so there is no model.ccaflow with which to score new rows")
+		return result, nil
+	}
+	result.Model, err = s.Data.save(p, fitted.State, saved, learnt, result.Factors != nil)
 	return result, err
+}
+
+// unsaved says which part of a fitted pipeline cannot be stored, or is "".
+func unsaved(p Pipeline, state []byte, views []*PreparedView) string {
+	if state == nil {
+		return p.Estimator.Name + " did not save its model"
+	}
+	for _, view := range views {
+		for _, stage := range view.Recipe.Externals() {
+			if stage.Transient {
+				return stage.Name() + " cannot save what it learnt"
+			}
+		}
+	}
+	return ""
 }
 
 // Once fits a trial to views that are ready.

@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/ccaflow/ccaflow/runner/lists"
+	"github.com/ccaflow/ccaflow/runner/prep"
 	"github.com/ccaflow/ccaflow/runner/resample"
 	"github.com/ccaflow/ccaflow/sdk"
 )
@@ -76,7 +77,7 @@ func (f *fitter) close() {
 // sample prepares a trial's views. Those of a resample serve no other trial, and are held by the lease resamples.
 func (f *fitter) sample(data *Data, trial Trial, resamples *lease) (_ *sample, err error) {
 	p := preparation{data: data, split: trial.Split, held: resamples, branches: f.branches()}
-	p.nonlinear = data.Train.Incomplete() && !trial.Pipeline.Estimator.Linear
+	p.form = formFor(trial.Pipeline.Estimator, data.Train.Incomplete())
 	if !trial.Split.isResample() {
 		p.held = f.leaseOf(trial.Split)
 		p.later = f.session.later
@@ -139,7 +140,7 @@ func (f *fitter) fitSome(ctx context.Context, data *Data, trials []Trial, want W
 			room--
 			current, err = f.sample(data, trial, resamples)
 		}
-		if IsUnsuited(err) || err != nil && trial.Split.isResample() {
+		if IsUnsuited(err) || err != nil && trial.Split.isResample() && !prep.IsFault(err) {
 			current = nil
 			if err = each(count, &Result{Failure: err.Error()}); err == nil {
 				continue

@@ -25,7 +25,7 @@ type SharedGaps struct {
 func FindSharedGaps(recipes []prep.Recipe, rows *dataset.Rows) SharedGaps {
 	var shares [][]float64
 	for view, recipe := range recipes {
-		if rows.Has(view) && recipe.Guesses() {
+		if rows.Has(view) && recipe.GapsShift() {
 			shares = append(shares, lists.Spread(prep.GapShares(rows.Own(view).X[view]), rows.Places(nil, view), rows.Len()))
 		}
 	}

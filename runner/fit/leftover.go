@@ -123,11 +123,11 @@ func SpreadDesign(design *mat.Dense, places []int, n int) *mat.Dense {
 	return absent.Stretch{Means: numeric.Means(design), Factor: 1}.Apply(absent.Spread(design, places, n))
 }
 
-// guessedTestRows are the test rows that have the view, as they were read. They are nil if there are none, or the recipe guesses at no gap.
+// guessedTestRows are the test rows that have the view, as they were read. They are nil if there are none, or their gaps cannot shift them.
 func (v *PreparedView) guessedTestRows() *mat.Dense {
 	_, test := v.ownRows()
 	switch {
-	case !v.operations.Guesses():
+	case !v.operations.GapsShift():
 		return nil
 	case test == nil:
 		return v.heldOut

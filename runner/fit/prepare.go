@@ -22,7 +22,7 @@ type PreparedView struct {
 	// Index is the view's among those of the data set.
 	Index  int
 	Recipe prep.Fitted
-	// Test is nil if there are no test rows. Rows that lack the view are filled in both; see [absent.Stretch].
+	// Test is nil if there are no test rows. Gaps, and rows that lack the view, are filled in both; see [absent.Stretch] and [form].
 	Train, Test *mat.Dense
 	// Grid is nil or holds, in column j, the points at which to evaluate feature j's shape function.
 	Grid *mat.Dense
@@ -61,6 +61,7 @@ func (v PreparedView) light(use Use) *PreparedView {
 	}
 	v.Train, v.Test, v.features, v.bases = nil, nil, nil, nil
 	v.absence.ownTrain, v.absence.ownTest = nil, nil
+	v.absence.gappyTrain, v.absence.gappyTest = nil, nil
 	return &v
 }
 
@@ -87,10 +88,10 @@ func (v *PreparedView) OwnRaw() *mat.Dense {
 }
 
 func (v *PreparedView) filled(own *mat.Dense) *mat.Dense {
-	if own == nil || !v.Filled() {
-		return own
+	if own == nil {
+		return nil
 	}
-	return absent.Filled(absent.Spread(own, v.absence.train, v.absence.rows))
+	return absent.Filled(absent.Spread(absent.FillGaps(own, nil), v.absence.train, v.absence.rows))
 }
 
 // loadedView is a view together with an engine's form of it.
@@ -156,8 +157,7 @@ type preparation struct {
 	// scoresOnly is as in a [Use], and fed as in a [Session].
 	scoresOnly bool
 	fed        Loader
-	// nonlinear is set if the view is for such an estimator, and some rows are incomplete.
-	nonlinear bool
+	form       form
 }
 
 // loaded returns a view in an engine's form.
@@ -167,7 +167,7 @@ func (p preparation) loaded(view int, recipe prep.Recipe, engine Loader) (*loade
 	}
 	forLater := p
 	forLater.scoresOnly = true
-	forLater.nonlinear = false
+	forLater.form = filledRows
 	p.later = nil
 	prepare := sync.OnceValues(func() (*PreparedView, error) { return p.prepared(view, recipe) })
 	if _, err := forLater.keep(view, recipe, p.fed, prepare); err != nil {
@@ -180,11 +180,11 @@ func (p preparation) loaded(view int, recipe prep.Recipe, engine Loader) (*loade
 func (p preparation) keep(view int, recipe prep.Recipe, loader Loader, prepare func() (*PreparedView, error)) (*loadedView, error) {
 	stays := !p.data.moved[view]
 	use := Use{Reused: stays && !p.split.isResample(), ScoresOnly: p.scoresOnly}
-	k := key{kind: engineView, from: p.data.values[view], rows: p.split, recipe: recipe.String(), engine: loader, scoresOnly: p.scoresOnly, nonlinear: p.nonlinear}
+	k := key{kind: engineView, from: p.data.values[view], rows: p.split, recipe: recipe.String(), engine: loader, scoresOnly: p.scoresOnly, form: p.form}
 	e := p.held.get(k, func() (kept, error) {
 		prepared, err := prepare()
-		if err == nil && p.nonlinear {
-			prepared, err = prepared.forNonlinear()
+		if err == nil {
+			prepared, err = prepared.in(p.form)
 		}
 		if err != nil {
 			return kept{}, err
@@ -209,7 +209,9 @@ func (p preparation) prepared(view int, recipe prep.Recipe) (*PreparedView, erro
 		return p.data.preprocess(p.held, view, recipe)
 	}
 	v, err := p.learn(view, recipe)
-	if err != nil {
+	if prep.IsFault(err) {
+		return nil, err
+	} else if err != nil {
 		return nil, recipeError{err}
 	}
 	if p.split.Partition != nil {
@@ -235,14 +237,12 @@ func (p preparation) learn(view int, recipe prep.Recipe) (v *PreparedView, err e
 	}
 	v.Recipe = done.train.Fitted
 	v.setTrain(done.train.Rows)
-	if _, test := p.split.rows(); done.test != nil {
-		v.setTest(absent.Spread(done.test, v.absence.test, len(test)))
-	} else if test != nil {
-		v.setTest(absent.All(len(test), v.Train.RawMatrix().Cols))
+	if _, test := p.split.rows(); test != nil {
+		v.setTest(done.test, len(test))
 	}
-	v.features = v.filled(done.train.Features)
-	if done.train.Features == done.train.Rows {
-		v.features = v.Train
+	v.features = v.Train
+	if done.train.Features != done.train.Rows {
+		v.features = v.filled(done.train.Features)
 	}
 	v.Annotations = p.data.annotationsAfter(view, v.Recipe)
 	return v, nil
@@ -282,7 +282,7 @@ func (p preparation) progress(view int, v *PreparedView, recipe prep.Recipe) (do
 		}
 		done = e.value.(progress)
 	} else {
-		done.train = prep.Start(v.Raw.Take(train), p.split.purpose())
+		done.train = prep.Start(v.Raw.Take(train), p.data.Views[view].Features, p.split.purpose())
 		if test != nil {
 			done.rawTest = v.Raw.Take(test)
 			done.test = done.rawTest

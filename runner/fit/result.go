@@ -34,6 +34,9 @@ func (d *Data) summarise(p Pipeline, fitted *Result, shapes []*results.Shapes) *
 			Directions: details.Directions, Importance: details.Importance,
 			Deviation: details.TrainDeviation,
 		}
+		if k := len(details.Shares) - 1; k > 0 {
+			part.Shares, part.TotalShare = details.Shares[:k], details.Shares[k]
+		}
 		part.Reduction = reduction(fitted.Views[i].Recipe, view.Features, part.Weights)
 		if details.Shapes != nil {
 			part.Shapes = shapes[i]
@@ -53,22 +56,18 @@ func (d *Data) countPairs(pairs []results.Pair) []results.Pair {
 	return pairs
 }
 
-// reduction is nil unless the recipe has pca.
+// reduction is nil unless the recipe makes new columns.
 func reduction(recipe prep.Fitted, features []string, weights *mat.Dense) *results.Reduction {
-	components := recipe.Components()
-	if components == nil {
+	before, rest := recipe.SplitAtProjection()
+	if rest == nil {
 		return nil
 	}
-	before, _ := recipe.SplitAtProjection()
-	return &results.Reduction{Features: before.Names(features), Components: components, Weights: recipe.FeatureWeights(weights, len(features))}
+	return &results.Reduction{Features: before.Names(features), Components: recipe.Components(), Weights: recipe.FeatureWeights(weights, len(features))}
 }
 
-// save returns the model file, or nil if the estimator cannot save.
-func (d *Data) save(p Pipeline, state []byte, views []model.SavedView, learnt *readout.Readout) ([]byte, error) {
-	if state == nil {
-		return nil, nil
-	}
-	saved := model.Model{Family: p.Estimator.Family.Name, Estimator: p.Estimator.Name, Params: p.Params, Views: views, State: state}
+// save returns the model file.
+func (d *Data) save(p Pipeline, state []byte, views []model.SavedView, learnt *readout.Readout, factored bool) ([]byte, error) {
+	saved := model.Model{Family: p.Estimator.Family.Name, Estimator: p.Estimator.Name, Params: p.Params, Views: views, State: state, Factored: factored}
 	saved.Plugin = p.Estimator.Family.ThirdPartyIdentity()
 	if learnt != nil {
 		saved.Outcome = &model.Outcome{Name: d.Target.Name, Classes: d.Target.Classes, Survival: d.Target.Survival, Readout: learnt}

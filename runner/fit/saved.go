@@ -20,8 +20,10 @@ import (
 // Scored is new rows as a saved model sees them. Its lists have an entry for each of the model's views, nil where all rows lack it.
 // A single row that does has NaN.
 type Scored struct {
-	// Inputs are the preprocessed rows.
+	// Inputs are the preprocessed rows, with any gaps that the recipe left.
 	Inputs, Scores []*mat.Dense
+	// Factors are a factor model's joint ones, and otherwise nil.
+	Factors *mat.Dense
 	// Views are those that are there.
 	Views    []results.ScoredView
 	Warnings []string
@@ -30,7 +32,7 @@ type Scored struct {
 }
 
 // Score applies a saved model to some rows of a data set, whose views have the names and features of some of the model's.
-func Score(ctx context.Context, engines Engines, e *catalog.Estimator, saved *model.Model, set *dataset.Dataset, rows *dataset.Rows) (*Scored, error) {
+func Score(ctx context.Context, engines Engines, e *catalog.Estimator, saved *model.Model, set *dataset.Dataset, rows *dataset.Rows) (_ *Scored, err error) {
 	s := &Scored{Inputs: make([]*mat.Dense, len(saved.Views)), Scores: make([]*mat.Dense, len(saved.Views)), saved: saved}
 	for i, view := range saved.Views {
 		given := slices.Index(set.ViewNames(), view.Name)
@@ -45,7 +47,7 @@ func Score(ctx context.Context, engines Engines, e *catalog.Estimator, saved *mo
 		if err != nil {
 			return nil, err
 		}
-		if !numeric.Finite(x) {
+		if !e.TakesGaps && !numeric.Finite(x) {
 			if err = set.CheckComplete(given); err != nil {
 				return nil, fmt.Errorf("%w and fit again, or leave the sample out", err)
 			}
@@ -62,9 +64,19 @@ func Score(ctx context.Context, engines Engines, e *catalog.Estimator, saved *mo
 		s.Scores[i] = scored.Scores
 		s.Views = append(s.Views, scored)
 		s.Warnings = lists.AppendNew(s.Warnings, view.Recipe.Warnings(own.Samples)...)
-		s.Warnings = append(s.Warnings, scaleWarnings(view, x)...)
+		s.Warnings = append(s.Warnings, scaleWarnings(view, absent.FillGaps(x, nil))...)
 	}
-	return s, nil
+	if !saved.Factored {
+		return s, nil
+	}
+	all := slices.Clone(s.Inputs)
+	for i, view := range saved.Views {
+		if all[i] == nil {
+			all[i] = absent.All(rows.Len(), len(view.Recipe.Names(view.Features)))
+		}
+	}
+	s.Factors, err = jointFactors(ctx, engines, e, saved.State, all)
+	return s, err
 }
 
 // scaleWarnings speak up if a view's new rows, once preprocessed, are nothing like its training rows.
@@ -97,9 +109,9 @@ func (s *Scored) PredictView(index int) results.PredictedView {
 	others := slices.Clone(s.Scores)
 	others[index] = nil
 	predicted := results.PredictedView{Name: view.Name, Features: view.Recipe.Names(view.Features), Values: view.Readout.Predict(others)}
-	if truth := s.Inputs[index]; truth != nil && absent.Count(truth, predicted.Values) > 0 {
-		both := absent.Present(truth, predicted.Values)
-		predicted.Q2 = view.Readout.ColumnQ2(numeric.Rows(predicted.Values, both), numeric.Rows(truth, both))
+	if own := s.Scores[index]; own != nil && absent.Count(own, predicted.Values) > 0 {
+		both := absent.Present(own, predicted.Values)
+		predicted.Q2 = view.Readout.ColumnQ2(numeric.Rows(predicted.Values, both), numeric.Rows(s.Inputs[index], both))
 	}
 	return predicted
 }

@@ -25,7 +25,7 @@ type key struct {
 	recipe     string
 	engine     Loader
 	scoresOnly bool
-	nonlinear  bool
+	form       form
 }
 
 type kind int

@@ -98,7 +98,7 @@ func naiveScores(t *testing.T, e sdk.Estimator, p fit.Pipeline, views []*mat.Den
 	request := sdk.FitRequest{Params: p.Params, Names: lists.Map(lists.Range(len(views)), strconv.Itoa)}
 	var learnt []prep.Fitted
 	for i, x := range views {
-		recipe, train, err := p.Recipes[i].Learn(numeric.Rows(x, fold.Train), samples.Take(fold.Train))
+		recipe, train, err := p.Recipes[i].Learn(numeric.Rows(x, fold.Train), nil, samples.Take(fold.Train))
 		require.NoError(t, err)
 		learnt = append(learnt, recipe)
 		request.Views = append(request.Views, train)

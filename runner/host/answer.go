@@ -50,7 +50,9 @@ type decoder struct {
 	spool io.ReaderAt
 	// dimensions, if 0, is taken from the first matrix.
 	dimensions int
-	err        error
+	// gaps allows NaN.
+	gaps bool
+	err  error
 }
 
 func (d *decoder) view(answer *wire.ViewResult, batch *Batch, view SharedView) (r ViewResult) {
@@ -69,6 +71,7 @@ func (d *decoder) view(answer *wire.ViewResult, batch *Batch, view SharedView) (
 	}
 	r.Directions = d.optional("directions", answer.Directions, features)
 	r.Importance = d.optional("importances", answer.Importance, features)
+	r.Shares = d.values("shares", answer.Shares, 1, d.dimensions+1)
 	r.TrainDeviation = d.deviation(answer.TrainDeviation, samples)
 	if view.Test != nil {
 		r.TestDeviation = d.deviation(answer.TestDeviation, view.Test.rows)
@@ -112,7 +115,7 @@ func (d *decoder) values(what string, m *wire.Matrix, rows, columns int) []float
 			d.err = fmt.Errorf("unreadable %s (%w)", what, err)
 			return nil
 		}
-		if numeric.Finite(mat.NewDense(rows, columns, values)) {
+		if x := mat.NewDense(rows, columns, values); numeric.Finite(x) || d.gaps && !hasInfinity(x) {
 			return values
 		}
 		d.err = errors.New("NaN or infinite " + what)

@@ -62,6 +62,14 @@ func (h *Host) Close() error {
 	}
 	h.mu.Lock()
 	h.closed = true
+	h.mu.Unlock()
+	h.Restart()
+	return h.scratch.close()
+}
+
+// Restart ends the processes, so that later calls start new ones. Calls under way fail.
+func (h *Host) Restart() {
+	h.mu.Lock()
 	running := slices.Collect(maps.Keys(h.running))
 	h.mu.Unlock()
 	var wg sync.WaitGroup
@@ -69,7 +77,6 @@ func (h *Host) Close() error {
 		wg.Go(p.stop)
 	}
 	wg.Wait()
-	return h.scratch.close()
 }
 
 // Warm starts a family's process without waiting for it. A call reports any trouble.

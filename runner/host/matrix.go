@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -26,6 +27,8 @@ const releaseTimeout = 500 * time.Millisecond
 // Matrix is a matrix that tasks can use; see [Host.Share] and [Transient].
 type Matrix struct {
 	rows, columns int
+	// gaps is set if a shared matrix has NaN.
+	gaps bool
 	// Exactly one of transient and file is set.
 	transient *mat.Dense
 	file      *sharedFile
@@ -52,7 +55,8 @@ func Transient(x *mat.Dense) *Matrix {
 // Share writes a matrix once for many batches, which also share what plugins
 // prepare from it. It keeps no reference to x. Call Release when done.
 func (h *Host) Share(x *mat.Dense) (*Matrix, error) {
-	if err := checkInput(x); err != nil {
+	gaps, err := checkInput(x)
+	if err != nil {
 		return nil, err
 	}
 	folder, _, err := h.scratch.folders()
@@ -87,7 +91,7 @@ func (h *Host) Share(x *mat.Dense) (*Matrix, error) {
 		f.leave()
 		return nil, f.err
 	}
-	return &Matrix{rows: rows, columns: columns, file: f}, nil
+	return &Matrix{rows: rows, columns: columns, gaps: gaps, file: f}, nil
 }
 
 // Release frees a shared matrix's file, mappings and prepared states, once
@@ -150,15 +154,28 @@ func (h *Host) tellRelease(path string) {
 	}
 }
 
-// checkInput keeps a plugin from being blamed for what it was given.
-func checkInput(x *mat.Dense) error {
-	if x.IsEmpty() {
-		return errors.New("an estimator cannot take an empty matrix")
+var errNotFinite = errors.New("a plugin cannot take missing or infinite values")
+
+// checkInput keeps a plugin from being blamed for what it was given. It reports whether x has NaN, which only some take.
+func checkInput(x *mat.Dense) (gaps bool, _ error) {
+	switch {
+	case x.IsEmpty():
+		return false, errors.New("a plugin cannot take an empty matrix")
+	case numeric.Finite(x):
+		return false, nil
+	case hasInfinity(x):
+		return false, errNotFinite
 	}
-	if !numeric.Finite(x) {
-		return errors.New("an estimator cannot take missing or infinite values")
+	return true, nil
+}
+
+func hasInfinity(x *mat.Dense) bool {
+	for i := range x.RawMatrix().Rows {
+		if slices.ContainsFunc(x.RawRowView(i), func(v float64) bool { return math.IsInf(v, 0) }) {
+			return true
+		}
 	}
-	return nil
+	return false
 }
 
 // writeMatrices writes matrices end to end. It does not map the file, because

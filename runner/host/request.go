@@ -9,6 +9,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/ccaflow/ccaflow/runner/lists"
 	"github.com/ccaflow/ccaflow/sdk"
 	"github.com/ccaflow/ccaflow/sdk/wire"
 )
@@ -19,18 +20,19 @@ const spoolBytes = 64 << 20
 
 // requestBuffer gathers the matrices of one call, each once.
 type requestBuffer struct {
-	scratch *scratch
-	inputs  []*wire.Input
-	index   map[*Matrix]uint32
-	held    []*sharedFile
+	scratch   *scratch
+	takesGaps bool
+	inputs    []*wire.Input
+	index     map[*Matrix]uint32
+	held      []*sharedFile
 	// transients lie end to end in file, and take size bytes.
 	transients []*mat.Dense
 	size       uint64
 	file       *os.File
 }
 
-func (h *Host) newRequestBuffer() *requestBuffer {
-	return &requestBuffer{scratch: &h.scratch, index: map[*Matrix]uint32{}}
+func (h *Host) newRequestBuffer(takesGaps bool) *requestBuffer {
+	return &requestBuffer{scratch: &h.scratch, takesGaps: takesGaps, index: map[*Matrix]uint32{}}
 }
 
 // add returns a matrix's index among the inputs, or nil for nil.
@@ -41,6 +43,9 @@ func (b *requestBuffer) add(m *Matrix) (*uint32, error) {
 	if i, ok := b.index[m]; ok {
 		return &i, nil
 	}
+	if err := b.check(m); err != nil {
+		return nil, err
+	}
 	input := &wire.Input{Rows: uint32(m.rows), Columns: uint32(m.columns)}
 	if m.file != nil {
 		if err := m.hold(); err != nil {
@@ -49,9 +54,6 @@ func (b *requestBuffer) add(m *Matrix) (*uint32, error) {
 		b.held = append(b.held, m.file)
 		input.Path, input.Shared = m.file.path, true
 	} else {
-		if err := checkInput(m.transient); err != nil {
-			return nil, err
-		}
 		input.Offset = b.size
 		b.transients = append(b.transients, m.transient)
 		b.size += 8 * uint64(m.rows*m.columns)
@@ -60,6 +62,32 @@ func (b *requestBuffer) add(m *Matrix) (*uint32, error) {
 	b.index[m] = i
 	b.inputs = append(b.inputs, input)
 	return &i, nil
+}
+
+func (b *requestBuffer) check(m *Matrix) (err error) {
+	gaps := m.gaps
+	if m.file == nil {
+		gaps, err = checkInput(m.transient)
+	}
+	if gaps && !b.takesGaps {
+		return errNotFinite
+	}
+	return err
+}
+
+// send readies some matrices for a call that has no others.
+func (b *requestBuffer) send(matrices ...*mat.Dense) error {
+	for _, x := range matrices {
+		if _, err := b.add(Transient(x)); err != nil {
+			return err
+		}
+	}
+	return b.write()
+}
+
+// spool is the room that is left for results, once the matrices are written.
+func (b *requestBuffer) spool() *wire.Spool {
+	return &wire.Spool{Path: b.file.Name(), Start: b.size, End: b.size + spoolBytes}
 }
 
 // write puts the transient matrices where a plugin can read them.
@@ -127,7 +155,7 @@ func encodeBatch(batch Batch, b *requestBuffer) (*wire.Batch, error) {
 		return nil, err
 	}
 	req.Inputs = b.inputs
-	req.Spool = &wire.Spool{Path: b.file.Name(), Start: b.size, End: b.size + spoolBytes}
+	req.Spool = b.spool()
 	return req, nil
 }
 
@@ -138,13 +166,16 @@ func (l annotationList) add(batch *wire.Batch, a *sdk.Annotations) *uint32 {
 	if a == nil || l[a] != nil {
 		return l[a]
 	}
-	sent := &wire.Annotations{Features: a.Features}
-	for _, column := range a.Columns {
-		sent.Columns = append(sent.Columns, &wire.Annotation{Name: column.Name, Text: column.Text, Numbers: column.Numbers})
-	}
+	sent := &wire.Annotations{Features: a.Features, Columns: encodeColumns(a.Columns)}
 	l[a] = new(uint32(len(batch.Annotations)))
 	batch.Annotations = append(batch.Annotations, sent)
 	return l[a]
+}
+
+func encodeColumns(columns []sdk.Annotation) []*wire.Annotation {
+	return lists.Map(columns, func(c sdk.Annotation) *wire.Annotation {
+		return &wire.Annotation{Name: c.Name, Text: c.Text, Numbers: c.Numbers}
+	})
 }
 
 func encodeParams(params sdk.Params) (*wire.Params, error) {

@@ -18,7 +18,7 @@ func (h *Host) Run(ctx context.Context, batch Batch, each func(task int, result 
 	if len(batch.Tasks) == 0 {
 		return nil
 	}
-	buffer := h.newRequestBuffer()
+	buffer := h.newRequestBuffer(batch.Estimator.TakesGaps)
 	defer func() { buffer.close(err == nil) }()
 	req, err := encodeBatch(batch, buffer)
 	if err != nil {

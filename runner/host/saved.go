@@ -15,15 +15,12 @@ import (
 // Transform scores rows of one view with a saved model. The deviation is nil
 // if the model gives none.
 func (h *Host) Transform(ctx context.Context, e *catalog.Estimator, state []byte, view int, x *mat.Dense) (scores *mat.Dense, deviation []float64, err error) {
-	buffer := h.newRequestBuffer()
-	input := Transient(x)
+	buffer := h.newRequestBuffer(e.TakesGaps)
 	defer func() { buffer.close(err == nil) }()
-	if _, err := buffer.add(input); err != nil {
+	if err := buffer.send(x); err != nil {
 		return nil, nil, err
 	}
-	if err := buffer.write(); err != nil {
-		return nil, nil, err
-	}
+	rows, _ := x.Dims()
 	req := &wire.TransformRequest{Estimator: e.Name, State: state, View: uint32(view), X: buffer.inputs[0]}
 	err = h.call(ctx, e.Family, func(p *process) error {
 		reply, err := p.client.Transform(ctx, req)
@@ -31,8 +28,8 @@ func (h *Host) Transform(ctx context.Context, e *catalog.Estimator, state []byte
 			return err
 		}
 		var d decoder
-		scores = d.required("scores", reply.Scores, input.rows)
-		deviation = d.deviation(reply.Deviation, input.rows)
+		scores = d.required("scores", reply.Scores, rows)
+		deviation = d.deviation(reply.Deviation, rows)
 		if d.err != nil {
 			return p.fault("%s returned %v", e.Name, d.err)
 		}
@@ -42,6 +39,29 @@ func (h *Host) Transform(ctx context.Context, e *catalog.Estimator, state []byte
 		return nil, nil, err
 	}
 	return scores, deviation, nil
+}
+
+// Factors scores rows from all their views at once, with a saved model whose fit gave shares. A row is NaN in a view that it lacks.
+func (h *Host) Factors(ctx context.Context, e *catalog.Estimator, state []byte, views []*mat.Dense) (factors *mat.Dense, err error) {
+	buffer := h.newRequestBuffer(true)
+	defer func() { buffer.close(err == nil) }()
+	if err := buffer.send(views...); err != nil {
+		return nil, err
+	}
+	req := &wire.FactorsRequest{Estimator: e.Name, State: state, Views: buffer.inputs}
+	err = h.call(ctx, e.Family, func(p *process) error {
+		reply, err := p.client.Factors(ctx, req)
+		if err = p.refusal(ctx, e, reply, err); err != nil {
+			return err
+		}
+		var d decoder
+		factors = d.required("factors", reply.Factors, views[0].RawMatrix().Rows)
+		if d.err != nil {
+			return p.fault("%s returned %v", e.Name, d.err)
+		}
+		return nil
+	})
+	return factors, err
 }
 
 // Shape evaluates one feature's curve in a saved additive model, with a row per point.

@@ -81,7 +81,7 @@ func (a *adjusted) applyStarts(p fit.Pipeline) (err error) {
 
 // adjustStart fills the gaps of a view that the start of its recipe has left, and takes out the groups' means.
 func (s *Scheme) adjustStart(view *fit.PreparedView) *mat.Dense {
-	x := view.OwnTrain()
+	x, _ := view.Unfilled()
 	present := view.Present()
 	spread := func(own *mat.Dense) *mat.Dense { return absent.Spread(own, present, s.Rows) }
 	residuals := func(own *mat.Dense) *mat.Dense { return absent.Own(s.nuisance.remove(spread(own))) }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/ccaflow/ccaflow/runner/fit"
 	"github.com/ccaflow/ccaflow/runner/lists"
+	"github.com/ccaflow/ccaflow/runner/prep"
 	"github.com/ccaflow/ccaflow/runner/resample"
 	"github.com/ccaflow/ccaflow/runner/tune"
 )
@@ -38,6 +39,9 @@ func newViewLink(ctx context.Context, m Model, scheme *Scheme, search *tune.Plan
 		for _, p := range append(candidates.Pipelines, m.Pipeline) {
 			if l.studyOf(p) == nil {
 				l.studies[l.formOf(p)] = adjust(m.Session, scheme, p)
+			}
+			if failure := l.studyOf(p).failure; prep.IsFault(failure) {
+				return failure
 			}
 		}
 		return l.studyOf(m.Pipeline).failure

@@ -7,7 +7,6 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/ccaflow/ccaflow/runner/absent"
-	"github.com/ccaflow/ccaflow/runner/fit"
 	"github.com/ccaflow/ccaflow/runner/lists"
 	"github.com/ccaflow/ccaflow/runner/resample"
 	"github.com/ccaflow/ccaflow/runner/results"
@@ -49,7 +48,7 @@ func overallInHoldout(ctx context.Context, in Input) (*results.OverallTest, erro
 	}
 	var views []*rotated
 	for _, i := range data.Holdout.Present() {
-		heldOut, err := fit.Apply(prepared[i].Recipe, data.Dataset, data.Holdout, i)
+		heldOut, err := prepared[i].HeldOut(data.Dataset)
 		if err != nil {
 			return nil, err
 		}

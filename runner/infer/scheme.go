@@ -121,9 +121,9 @@ func (s *Scheme) Check(m Method) error {
 		return fmt.Errorf("%s a confound, and so keep its effect in every view, which the %s test would take for a link; "+
 			"use method cv, or leave those samples out", english.Plural(len(s.imputed), "sample lacks", "samples lack"), method.Name)
 	}
-	if !method.onTestRows() && slices.Concat(s.recipes...).BatchRegressions() != nil {
-		return fmt.Errorf("combat leaves a part of each batch's effect in every view, which the %s test would take for a link; "+
-			"use method cv, or regress_out in place of combat", method.Name)
+	if op := slices.Concat(s.recipes...).LeavingEffects(); !method.onTestRows() && op != "" {
+		return fmt.Errorf("%s can leave a part of its columns' effects in every view, which the %s test would take for a link; "+
+			"use method cv, or regress_out in place of %[1]s", op, method.Name)
 	}
 	if err := s.checkPatterns(method); err != nil {
 		return err

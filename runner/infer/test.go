@@ -5,6 +5,7 @@ package infer
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 
 	"gonum.org/v1/gonum/mat"
@@ -94,6 +95,9 @@ func (t Test) Run(ctx context.Context, m Model) (r *results.Permtest, err error)
 		return nil, err
 	}
 	r.MayHaveMore = !traits.FirstOnly && r.SignificantDimensions() == m.dimensions() && m.couldHaveMore()
+	if d := m.Fit.FirstUnshared(); d >= r.SignificantDimensions() {
+		r.Unshared = fmt.Sprintf("factor %d %s", d+1, m.Fit.Belonging(d))
+	}
 	r.Words = t.Method.Describe(t, r)
 	if t.refitsModel() {
 		in.refitting.noteFailures(in.Failures, "refit of permutation", 0)

@@ -26,6 +26,8 @@ type Model struct {
 	Plugin string `cbor:"plugin,omitempty"`
 	// State is what the estimator saved.
 	State []byte `cbor:"state"`
+	// Factored is set if the state also gives joint factors.
+	Factored bool `cbor:"factored,omitempty"`
 	// Outcome is nil if the model has none.
 	Outcome *Outcome `cbor:"outcome"`
 }

@@ -15,7 +15,7 @@ import (
 func sample(t testing.TB) []byte {
 	t.Helper()
 	recipe := prep.Recipe{&prep.Impute{}, &prep.Log1p{}, &prep.RankNormal{}, &prep.Standardize{}, &prep.DropConstant{}, &prep.PCA{Components: 1}}
-	learnt, _, err := recipe.Learn(mat.NewDense(3, 2, []float64{1, 2, 4, 3, 9, 1}), nil)
+	learnt, _, err := recipe.Learn(mat.NewDense(3, 2, []float64{1, 2, 4, 3, 9, 1}), nil, nil)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -6,16 +6,27 @@ import (
 	"github.com/ccaflow/ccaflow/runner/lists"
 )
 
-// This file has what permutation tests need in order to allow for combat.
+// This file has what permutation tests need in order to allow for combat, and for plugins' operations that read columns of the samples.
 
-// BatchRegressions has a regress_out of all that each combat in the recipe reads.
+// BatchRegressions has a regress_out of all that each such operation in the recipe reads.
 func (r Recipe) BatchRegressions() (regressions Recipe) {
 	for _, covariates := range r.Covariates() {
-		if covariates.batches {
+		if covariates.leavesEffects() {
 			regressions = append(regressions, (*RegressOut)(covariates))
 		}
 	}
 	return regressions
+}
+
+func (c *Covariates) leavesEffects() bool { return c.batches || c.plugin != "" }
+
+// LeavingEffects names the first such operation, or is "".
+func (r Recipe) LeavingEffects() string {
+	all := r.Covariates()
+	if at := slices.IndexFunc(all, (*Covariates).leavesEffects); at >= 0 {
+		return all[at].operation()
+	}
+	return ""
 }
 
 // givesSlopes reports a combat that gives each batch its own slopes on the preserved columns y. Rescaling about an

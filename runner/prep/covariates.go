@@ -1,6 +1,7 @@
 package prep
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -23,6 +24,8 @@ type Covariates struct {
 	grouping bool
 	// batches says that the first column is combat's batch, and that the others are preserved.
 	batches bool
+	// plugin names the operation, if it is a plugin's. What that does with the columns is not known.
+	plugin string
 }
 
 // Grouping names the column whose groups must stay together in every split, and whose means
@@ -39,7 +42,7 @@ func (c *Covariates) operation() string {
 	if c.batches {
 		return "combat"
 	}
-	return "regress_out"
+	return cmp.Or(c.plugin, "regress_out")
 }
 
 // CheckOutcome refuses to read a column that is to be predicted.
@@ -48,6 +51,8 @@ func (c *Covariates) CheckOutcome(samples *table.Frame, outcome string) error {
 	switch {
 	case !hasName(names, outcome):
 		return nil
+	case c.plugin != "":
+		return fmt.Errorf("%q is read by %s, which could write each test row's own value into its features, so it cannot be predicted; take it out of that operation's columns", outcome, c.plugin)
 	case c.batches && !hasName(names[:1], outcome):
 		return fmt.Errorf("%q is preserved by combat, which writes each test row's own value into its features, so it cannot be predicted; take it out of `preserve`", outcome)
 	}
@@ -73,6 +78,9 @@ func (c *Covariates) CheckSamples(samples *table.Frame, ids []string) error {
 	}
 	for _, column := range columns {
 		row := slices.Index(column.Text, "")
+		if row >= 0 && c.plugin != "" {
+			return fmt.Errorf("%s: sample %q has no value for %q, which %s reads; fill it in or leave the sample out", samples.File, ids[row], column.Name, c.plugin)
+		}
 		if row >= 0 && !c.Impute {
 			return fmt.Errorf("%s: sample %q has no value for the confound %q; fill it in or leave the sample out, or use regress_out with impute: true", samples.File, ids[row], column.Name)
 		}

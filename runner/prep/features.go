@@ -64,7 +64,9 @@ func (f Fitted) Names(features []string) []string {
 		if effect.kept != nil {
 			features = lists.Pick(features, effect.kept)
 		}
-		if effect.newColumns() {
+		if effect.names != nil {
+			features = effect.names
+		} else if effect.newColumns() {
 			count, _ := stage.width(len(features))
 			features = make([]string, count)
 			for j := range features {

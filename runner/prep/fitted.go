@@ -80,7 +80,9 @@ func (f Fitted) Columns() (names []string) {
 	return lists.AppendNew(names, f.groupings()...)
 }
 
-func (e effect) columns() []string { return slices.Concat(e.confounds, e.preserved).names() }
+func (e effect) columns() []string {
+	return append(slices.Concat(e.confounds, e.preserved).names(), e.reads...)
+}
 
 // groupings names the columns in whose groups the rows are centred.
 func (f Fitted) groupings() (names []string) {

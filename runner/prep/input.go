@@ -3,7 +3,6 @@ package prep
 import (
 	"iter"
 	"math"
-	"slices"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
@@ -22,8 +21,9 @@ type input struct {
 	// raw has the same rows as they were read, and done the stages that made x of them.
 	raw  *mat.Dense
 	done Fitted
-	// purpose is that of the training rows, while an operation learns.
-	purpose Purpose
+	// features name the columns of raw, and purpose is that of the training rows. Both are set while an operation learns.
+	features []string
+	purpose  Purpose
 }
 
 // eachRow returns x after a change to each of its rows, made in place if x is spare.
@@ -77,14 +77,20 @@ func (in input) gaps() cells {
 
 // guessed yields the gaps if impute has filled them with values that stand for no measurement.
 func (in input) guessed() cells {
-	first := slices.IndexFunc(in.done, func(stage Stage) bool {
-		_, fills := stage.(*Fill)
-		return fills
-	})
-	if first < 0 || !in.done[first].(*Fill).Guesses {
-		return noCells
+	for _, stage := range in.done {
+		switch stage := stage.(type) {
+		case *Fill:
+			if !stage.Guesses {
+				return noCells
+			}
+			return in.gaps()
+		case *ExternalStage:
+			if stage.Fills {
+				return in.gaps()
+			}
+		}
 	}
-	return in.gaps()
+	return noCells
 }
 
 // observed has NaN wherever nothing was measured. It may be x itself.

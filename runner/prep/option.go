@@ -4,6 +4,9 @@ import "reflect"
 
 // WithOption returns a copy of an operation in which the option with a key has another value, of a type that fits.
 func WithOption(op Operation, key string, value any) (Operation, error) {
+	if external, ok := op.(*External); ok {
+		return external.withOption(key, value), nil
+	}
 	original := reflect.ValueOf(op).Elem()
 	changed := reflect.New(original.Type())
 	changed.Elem().Set(original)

@@ -51,7 +51,7 @@ func (op *PCA) Check() error {
 }
 
 func (op *PCA) learn(in input) (Stage, error) {
-	stage, _, err := Start(in.x, ForModel).learn(op, in)
+	stage, _, err := Start(in.x, nil, ForModel).learn(op, in)
 	return stage, err
 }
 

@@ -18,6 +18,7 @@ type Progress struct {
 	Features *mat.Dense
 
 	raw     *mat.Dense
+	names   []string
 	basis   func() (*principalAxes, error)
 	purpose Purpose
 }
@@ -43,8 +44,9 @@ type decomposing interface {
 }
 
 // Start is training rows before any operation.
-func Start(x *mat.Dense, purpose Purpose) *Progress {
+func Start(x *mat.Dense, features []string, purpose Purpose) *Progress {
 	p := newProgress(Fitted{}, x, x)
+	p.names = features
 	p.purpose = purpose
 	return p
 }
@@ -57,12 +59,13 @@ func newProgress(fitted Fitted, rows, raw *mat.Dense) *Progress {
 // Learn learns further operations. If the rows are spare, it may overwrite them.
 func (p *Progress) Learn(ops Recipe, samples *table.Frame, spare bool) (*Progress, error) {
 	for _, op := range ops {
-		stage, rows, err := p.learn(op, input{x: p.Rows, spare: spare, samples: samples, raw: p.raw, done: p.Fitted, purpose: p.purpose})
+		stage, rows, err := p.learn(op, input{x: p.Rows, spare: spare, samples: samples, raw: p.raw, done: p.Fitted, features: p.names, purpose: p.purpose})
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", op.Name(), p.Fitted.trace(err, p.raw))
 		}
 		spare = spare || rows != p.Rows
 		next := newProgress(append(slices.Clip(p.Fitted), stage), rows, p.raw)
+		next.names = p.names
 		next.purpose = p.purpose
 		next.Features = p.featuresAfter(op, next)
 		p = next
@@ -71,12 +74,15 @@ func (p *Progress) Learn(ops Recipe, samples *table.Frame, spare bool) (*Progres
 }
 
 func (p *Progress) learn(op Operation, in input) (stage Stage, rows *mat.Dense, err error) {
-	if shared, decomposes := op.(decomposing); decomposes {
+	switch op := op.(type) {
+	case decomposing:
 		var basis *principalAxes
 		if basis, err = p.basis(); err == nil {
-			stage, rows, err = shared.learnFrom(basis, p.purpose)
+			stage, rows, err = op.learnFrom(basis, p.purpose)
 		}
-	} else {
+	case *External:
+		stage, rows, err = op.learnWithRows(in)
+	default:
 		stage, err = op.learn(in)
 	}
 	if err == nil && rows == nil {

@@ -42,7 +42,7 @@ func (r Recipe) Covariates() []*Covariates {
 	var found []*Covariates
 	for _, op := range r {
 		op, ok := op.(reader)
-		if ok {
+		if ok && op.reads() != nil {
 			found = append(found, op.reads())
 		}
 	}
@@ -50,8 +50,8 @@ func (r Recipe) Covariates() []*Covariates {
 }
 
 // Learn fits the recipe to training rows, and returns those rows as it leaves them.
-func (r Recipe) Learn(x *mat.Dense, samples *table.Frame) (Fitted, *mat.Dense, error) {
-	done, err := Start(x, ForModel).Learn(r, samples, false)
+func (r Recipe) Learn(x *mat.Dense, features []string, samples *table.Frame) (Fitted, *mat.Dense, error) {
+	done, err := Start(x, features, ForModel).Learn(r, samples, false)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -87,14 +87,32 @@ func (r Recipe) Imputes() (filled bool, blocker string) {
 
 // Guesses reports whether gaps are filled with values that stand for no measurement.
 func (r Recipe) Guesses() bool {
-	first := slices.IndexFunc(r, isA[*Impute])
-	return first >= 0 && r[first].(*Impute).Strategy != halfMin
+	first := slices.IndexFunc(r, func(op Operation) bool { return op.Traits().Missing == Fills })
+	if first < 0 {
+		return false
+	}
+	impute, builtIn := r[first].(*Impute)
+	return !builtIn || impute.Strategy != halfMin
 }
 
-// Projects reports whether an operation, such as pca, replaces the features by new columns.
-func (r Recipe) Projects() bool {
-	return slices.ContainsFunc(r, func(op Operation) bool { return !op.Traits().KeepsFeatures })
+// GapsShift reports whether rows with gaps can come out shifted alike: because the gaps are guessed at, or because
+// they stay while the row's sum, its other features or its confounds change what is there.
+func (r Recipe) GapsShift() bool {
+	filled, _ := r.Imputes()
+	return r.Guesses() || !filled && (r.Compositional() || r.Projects() || r.Covariates() != nil)
 }
+
+// Projection is the first operation, such as pca, that may replace the features by new columns. It is nil if there is none.
+func (r Recipe) Projection() Operation {
+	at := slices.IndexFunc(r, func(op Operation) bool { return !op.Traits().KeepsFeatures })
+	if at < 0 {
+		return nil
+	}
+	return r[at]
+}
+
+// Projects reports whether there is a [Recipe.Projection].
+func (r Recipe) Projects() bool { return r.Projection() != nil }
 
 // Compositional reports whether any operation is.
 func (r Recipe) Compositional() bool {

@@ -28,9 +28,10 @@ type Stage interface {
 type effect struct {
 	// sameColumns says that column j comes out as column j. Otherwise kept, if
 	// not nil, lists the columns that come out, in increasing order. Failing
-	// both, the columns are new, and are named by prefix and a number from 1.
+	// both, the columns are new, and have names, or else prefix and a number from 1.
 	sameColumns bool
 	kept        []int
+	names       []string
 	prefix      string
 	// elementwise says that each value that comes out depends on one value alone.
 	elementwise bool
@@ -44,6 +45,8 @@ type effect struct {
 	// batches says that the confound is combat's batch, which leaves no residuals, and preserved are the columns whose effects it keeps.
 	batches   bool
 	preserved Confounds
+	// reads are any further columns of the samples that it needs.
+	reads []string
 }
 
 func (e effect) newColumns() bool { return !e.sameColumns && e.kept == nil }

@@ -74,7 +74,7 @@ func TestTMMFollowsThePaper(t *testing.T) {
 			return math.Log2(1e6 * (v + prior) / (sizes[i] + 2*prior))
 		}, x)
 
-		learnt, _ := mustLearn(t, Recipe{&TMM{PriorCount: 0.5}}, train, nil)
+		learnt, _ := mustLearn(t, Recipe{&TMM{PriorCount: 0.5}}, train, nil, nil)
 		got, err := storedAndRead(t, learnt).Apply(x, nil)
 		require.NoError(t, err)
 		assertClose(t, want, got, 1e-11)
@@ -84,7 +84,7 @@ func TestTMMFollowsThePaper(t *testing.T) {
 
 func TestTMMRefusesWhatCannotBeCounts(t *testing.T) {
 	for want, row := range map[string][]float64{"0 or more": {1, -1}, "every count": {1, math.NaN()}, "sum to 0": {0, 0}} {
-		_, _, err := Recipe{&TMM{PriorCount: 2}}.Learn(mat.NewDense(2, 2, append(row, 3, 4)), nil)
+		_, _, err := Recipe{&TMM{PriorCount: 2}}.Learn(mat.NewDense(2, 2, append(row, 3, 4)), nil, nil)
 		require.ErrorContains(t, err, want)
 	}
 	assert.ErrorContains(t, Recipe{&Log1p{}, &TMM{}}.CheckOrder(), "tmm must come before")
@@ -105,7 +105,7 @@ func BenchmarkTMM(b *testing.B) {
 	x := sequenced(0, 1000, 20000, 0.2)
 	b.ReportAllocs()
 	for b.Loop() {
-		_, _, err := Recipe{&TMM{PriorCount: 2}}.Learn(x, nil)
+		_, _, err := Recipe{&TMM{PriorCount: 2}}.Learn(x, nil, nil)
 		require.NoError(b, err)
 	}
 }

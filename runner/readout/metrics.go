@@ -147,8 +147,10 @@ func (r *Readout) ColumnQ2(predicted, truth *mat.Dense) []float64 {
 	total := make([]float64, len(r.Means))
 	for i := range truth.RawMatrix().Rows {
 		for j, y := range truth.RawRowView(i) {
-			residual[j] += square(y - predicted.At(i, j))
-			total[j] += square(y - r.Means[j])
+			if !math.IsNaN(y) {
+				residual[j] += square(y - predicted.At(i, j))
+				total[j] += square(y - r.Means[j])
+			}
 		}
 	}
 	return lists.Map(lists.Range(len(total)), func(j int) float64 { return q2(residual[j], total[j]) })

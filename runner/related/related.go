@@ -39,9 +39,9 @@ func Find(data *dataset.Dataset, recipes []prep.Recipe, outcome ...string) *Evid
 	for i, recipe := range recipes {
 		// A recipe that fails is for its step to report.
 		own := rows.Own(i)
-		if _, x, err := recipe.Learn(own.X[i], own.Samples); err == nil {
+		if _, x, err := recipe.Learn(own.X[i], data.Views[i].Features, own.Samples); err == nil {
 			names = append(names, data.Views[i].Name)
-			views = append(views, absent.Spread(unitRows(x), rows.Places(nil, i), rows.Len()))
+			views = append(views, absent.Spread(unitRows(absent.FillGaps(x, nil)), rows.Places(nil, i), rows.Len()))
 		}
 	}
 	needed := 2

@@ -3,6 +3,7 @@ package report
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/dustin/go-humanize/english"
@@ -120,15 +121,23 @@ func (m *model) circleFigure() *Figure {
 }
 
 func (m *model) varianceFigure(dimensions int) *Figure {
+	figure := m.sharesFigure("Dimension", dimensions, func(f *viewFeatures) []float64 { return f.VarianceExplained })
+	figure.Name = m.name() + "_variance"
+	figure.Caption = "Variance explained in the training samples, by view and dimension."
+	return figure
+}
+
+// sharesFigure is a heat map of shares of each view's variance.
+func (m *model) sharesFigure(label string, dimensions int, shares func(*viewFeatures) []float64) *Figure {
 	heat := chart.HeatMap{
-		XLabel: "Dimension", ColourLabel: "Variance explained (%)", Cover: []float64{0},
+		XLabel: label, ColourLabel: "Variance explained (%)", Cover: []float64{0},
 		Columns: lists.Map(lists.Range(dimensions), func(d int) string { return integer(d + 1) }),
 	}
 	for _, f := range m.views {
 		heat.Rows = append(heat.Rows, f.Name)
-		heat.Values = append(heat.Values, lists.Map(lists.Range(dimensions), func(d int) float64 { return 100 * at(f.VarianceExplained, d) }))
+		heat.Values = append(heat.Values, lists.Map(lists.Range(dimensions), func(d int) float64 { return math.Round(1000*at(shares(f), d)) / 10 }))
 	}
-	return &Figure{Name: m.name() + "_variance", Chart: heat, Caption: "Variance explained in the training samples, by view and dimension."}
+	return &Figure{Chart: heat}
 }
 
 // shapeBlock draws the curves that vary most.

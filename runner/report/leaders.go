@@ -35,7 +35,7 @@ func (m *model) addLeaders(view int, x *mat.Dense) {
 	var taken []int
 	for rank := range leadersPerView {
 		for d := range m.leadingDimensions() {
-			if rank < f.leaders[d] && len(taken) < leadersPerView && !slices.Contains(taken, f.order[d][rank]) {
+			if f.Has(d) && rank < f.leaders[d] && len(taken) < leadersPerView && !slices.Contains(taken, f.order[d][rank]) {
 				j := f.order[d][rank]
 				taken = append(taken, j)
 				m.leaders = append(m.leaders, leader{view, f.Features[j], rank, zScores(mat.Col(nil, j, x))})

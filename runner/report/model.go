@@ -165,7 +165,15 @@ func (m *model) mainTest() *test {
 }
 
 // featured counts the dimensions that the findings describe: the significant ones or, without a test, the first few.
+// A factor model's are all that belong to any view, since one of a single view stops the test, and must not hide those behind it.
 func (m *model) featured() int {
+	if m.factored() {
+		count := min(m.dimensions(), mostDimensions)
+		for count > 0 && len(m.fit.ViewsOf(count-1)) == 0 {
+			count--
+		}
+		return count
+	}
 	if t := m.mainTest(); t != nil {
 		return t.SignificantDimensions()
 	}

@@ -33,6 +33,9 @@ func findingsOf(m *model) block {
 	if sentences := predictionFindings(m); sentences != nil {
 		b.Paragraphs = append(b.Paragraphs, strings.Join(sentences, " "))
 	}
+	if m.factored() {
+		b.Paragraphs = append(b.Paragraphs, belongings(m))
+	}
 	for d := range m.featured() {
 		b.Items = append(b.Items, describeDimension(m, d))
 	}
@@ -65,6 +68,9 @@ func joinSentences(sentences []string) string {
 }
 
 func describeDimension(m *model, d int) item {
+	if m.factored() {
+		return describeFactor(m, d)
+	}
 	first := "the " + strength(m, d)
 	t := m.mainTest()
 	if t != nil {
@@ -87,7 +93,11 @@ func describeDimension(m *model, d int) item {
 
 func (m *model) describeView(v, d int) string {
 	f := m.views[v]
-	text := fmt.Sprintf("%s of the variance explained. %s", percent(at(f.VarianceExplained, d)), f.describe(d))
+	shares := f.VarianceExplained
+	if m.factored() {
+		shares = f.Shares
+	}
+	text := fmt.Sprintf("%s of the variance explained. %s", percent(at(shares, d)), f.describe(d))
 	if m.bootstrap != nil {
 		text += fmt.Sprintf(" Split-half r = %s.", decimal(at(m.bootstrap.Views[v].SplitHalf, d)))
 	}

@@ -47,6 +47,9 @@ func (p plan) keyFigures() []*Figure {
 		return nil
 	}
 	var figures []*Figure
+	if p.factored() {
+		return p.factorFigures()
+	}
 	if pairs := p.pairs(); len(pairs) > 0 {
 		figures = append(figures, p.pairFigure(pairs[0], 0))
 	}
@@ -112,12 +115,17 @@ func (p plan) overview() (figures []*Figure) {
 
 func (p plan) dimensionBlock(d int) block {
 	b := block{Title: fmt.Sprint("Dimension ", d+1), Folded: d >= min(p.featured(), mostLeadingDimensions)}
-	if t := p.mainTest(); t != nil && d >= t.SignificantDimensions() {
+	if p.factored() {
+		b.Title = fmt.Sprintf("Factor %d, which %s", d+1, p.fit.Belonging(d))
+	} else if t := p.mainTest(); t != nil && d >= t.SignificantDimensions() {
 		b.Title += " (not shown to be significant)"
 	}
 	others := block{Title: fmt.Sprint("Other measures of dimension ", d+1), Folded: true}
 	var frequencies []*Figure
 	for _, f := range p.views {
+		if !f.Has(d) {
+			continue
+		}
 		lead, own, further := p.featureFigures(f, d)
 		frequencies = append(frequencies, own...)
 		b.Figures = append(b.Figures, lead...)
@@ -125,7 +133,8 @@ func (p plan) dimensionBlock(d int) block {
 	}
 	b.Figures = append(b.Figures, frequencies...)
 	for i, pair := range p.pairs() {
-		if i > 0 || d > 0 { // The first is a key figure.
+		isKeyFigure := i == 0 && d == 0 && !p.factored()
+		if !isKeyFigure && p.views[pair[0]].Has(d) && p.views[pair[1]].Has(d) {
 			b.Figures = append(b.Figures, p.pairFigure(pair, d))
 		}
 	}

@@ -1,6 +1,8 @@
 package resample
 
 import (
+	"math"
+
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/ccaflow/ccaflow/runner/absent"
@@ -49,6 +51,31 @@ func (s Shuffle) Apply(x *mat.Dense) *mat.Dense {
 	change := numeric.Rows(s.Move(movable))
 	numeric.Axpy(change.RawMatrix().Data, -1, movable.RawMatrix().Data)
 	return s.theil.restore(x, change)
+}
+
+// ApplyWithGaps is [Shuffle.Apply] for rows that may have NaN anywhere. The gaps count as their columns' means, and move with their rows.
+func (s Shuffle) ApplyWithGaps(x *mat.Dense) *mat.Dense {
+	filled := absent.FillGaps(x, nil)
+	shuffled := s.Apply(filled)
+	if filled == x {
+		return shuffled
+	}
+	moved := lists.Range(x.RawMatrix().Rows)
+	if s.theil != nil {
+		moved = s.theil.kept
+	}
+	sources := lists.Range(x.RawMatrix().Rows)
+	for at, from := range s.order {
+		sources[moved[at]] = moved[from]
+	}
+	for row, source := range sources {
+		for j, v := range x.RawRowView(source) {
+			if math.IsNaN(v) {
+				shuffled.Set(row, j, v)
+			}
+		}
+	}
+	return shuffled
 }
 
 // signsOf takes nil for all rows.

@@ -17,6 +17,8 @@ type Evaluation struct {
 	IDs  []string
 	// Views are those of the model's that it has.
 	Views []ScoredView
+	// Factors is nil but for a factor model.
+	Factors *mat.Dense
 	// Test is the holdout test. It has no dimensions if there is but one view.
 	Test *Permtest
 	// Predictions is nil without an outcome.
@@ -77,7 +79,7 @@ func (e *Evaluation) Files() []File {
 	content := EvaluationJSON{
 		Samples: len(e.IDs), Views: e.ViewNames(), Metrics: e.Predictions.metricsJSON(), MeanQ2: map[string]Nullable{}, TestJSON: e.Test.testJSON(),
 	}
-	files := e.Predictions.Tables("")
+	files := append(e.Predictions.Tables(""), FactorTable("factors.csv", e.IDs, e.Factors)...)
 	for _, view := range e.Views {
 		files = append(files, view.Tables(e.IDs)...)
 	}

@@ -22,6 +22,8 @@ type Fit struct {
 	// HoldoutCorrelations is nil without a holdout of two or more views.
 	Correlations, HoldoutCorrelations []float64
 	Pairs                             []Pair
+	// Factors and HoldoutFactors are a factor model's joint ones, from all of a row's views.
+	Factors, HoldoutFactors *mat.Dense
 	// Outcome names the column that the model predicts, if any. HoldoutPredictions needs that and a holdout.
 	Outcome            string
 	HoldoutPredictions *Predictions
@@ -54,12 +56,15 @@ type FitView struct {
 	Loadings, Weights               *mat.Dense
 	Directions, Importance          *mat.Dense
 	Shapes                          *Shapes
-	// Reduction is nil without pca.
+	// Reduction is nil unless the recipe makes new columns.
 	Reduction *Reduction
 	// Deviation and HoldoutDeviation go with the scores.
 	Deviation, HoldoutDeviation []float64
 	// VarianceExplained is each dimension's share of the preprocessed view's.
 	VarianceExplained []float64
+	// Shares are those of its variance that a factor model's joint factors explain, each and all together.
+	Shares     []float64
+	TotalShare float64
 }
 
 // ScoresHoldout reports whether every view has held-out scores.
@@ -133,6 +138,7 @@ type FitJSON struct {
 	ShapeUnits          map[string]string     `json:"shape_units,omitempty"`
 	// Weights is [NoWeights] for a nonlinear model.
 	Weights string `json:"weights,omitzero"`
+	*FactorsJSON
 	*CrossValidationJSON
 }
 
@@ -153,7 +159,7 @@ func (f *Fit) fitJSON() *FitJSON {
 		Estimator: f.Estimator, Params: f.Params, Samples: len(f.IDs), Complete: f.Complete,
 		Correlations: nullables(f.Correlations), Pairs: f.Pairs, HoldoutCorrelations: f.HoldoutCorrelations,
 		Objective: f.Objective, Converged: f.Converged, Iterations: f.Iterations,
-		Outcome: f.Outcome, HoldoutMetrics: f.HoldoutPredictions.metricsJSON(), Artefacts: f.Artefacts,
+		Outcome: f.Outcome, HoldoutMetrics: f.HoldoutPredictions.metricsJSON(), Artefacts: f.Artefacts, FactorsJSON: f.factorsJSON(),
 		VarianceExplained: map[string][]Nullable{}, Nonzero: map[string][]int{}, ShapeUnits: map[string]string{},
 	}
 	for _, v := range f.Views {
@@ -194,6 +200,7 @@ func (f *Fit) tables() []File {
 			files = append(files, v.selectedTable()...)
 		}
 	}
+	files = slices.Concat(files, FactorTable("factors.csv", f.IDs, f.Factors), FactorTable("holdout_factors.csv", f.HoldoutIDs, f.HoldoutFactors))
 	if f.CV != nil {
 		files = append(files, f.CV.Folds.file("folds.csv"))
 		files = append(files, f.CV.Predictions.Tables("cv_")...)
@@ -220,6 +227,7 @@ func (f *Fit) Summary() []string {
 		lines = append(lines, f.CV.Predictions.summary("cross-validated")...)
 	}
 	lines = append(lines, f.HoldoutPredictions.summary("held-out")...)
+	lines = append(lines, f.factorSummary()...)
 	if f.Sparse {
 		for _, v := range f.Views {
 			lines = append(lines, v.selectionSummary()...)

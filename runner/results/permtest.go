@@ -39,6 +39,8 @@ type Permtest struct {
 	Overall *OverallTest
 	// Replicated lists the dimensions, from 0, whose scores correlate clearly in the test rows, each taken by itself.
 	Replicated []int
+	// Unshared, if not "", says that a factor model has a shared factor behind one that is not, as in "factor 1 belongs to genes alone".
+	Unshared string
 	// Outcome is nil unless the prediction of one was tested.
 	Outcome *OutcomeTest
 	// MayHaveMore is set if every dimension is significant, and the model could have had more.
@@ -258,14 +260,21 @@ func (p *Permtest) NullMeans() []float64 {
 // Hints say where the views share more than the p-values of the dimensions show.
 func (p *Permtest) Hints() (hints []string) {
 	significant := p.SignificantDimensions()
+	later := slices.DeleteFunc(slices.Clone(p.Replicated), func(d int) bool { return d <= significant })
+	if p.Unshared != "" {
+		hint := p.Unshared + ", and no p-value can be below an earlier one, so those of the later factors do not show whether they are shared"
+		if len(later) > 0 {
+			replicating := lists.Map(later, func(d int) string { return fmt.Sprintf("factor %d (r = %.2f)", d+1, p.Correlations[d]) })
+			hint += "; taken one by one, " + english.WordSeries(replicating, "and") + english.PluralWord(len(later), " replicates", " replicate") + " in the test rows"
+		}
+		return []string{hint}
+	}
 	if p.Overall != nil && p.Overall.PValue <= Level && significant == 0 {
 		hints = append(hints, "the views are linked, but no dimension is significant: the link is spread too thinly to pin down, or this model misses it")
 	}
-	later := slices.IndexFunc(p.Replicated, func(d int) bool { return d > significant })
-	if later >= 0 && !slices.Contains(p.Replicated, significant) {
-		d := p.Replicated[later]
+	if len(later) > 0 && !slices.Contains(p.Replicated, significant) {
 		hints = append(hints, fmt.Sprintf("dimension %d replicates in the test rows (r = %.2f), but dimension %d does not, and no p-value can be below an earlier one; "+
-			"the model may favour variation that the views do not share, so try less shrinkage, such as rCCA with a small c", d+1, p.Correlations[d], significant+1))
+			"the model may favour variation that the views do not share, so try less shrinkage, such as rCCA with a small c", later[0]+1, p.Correlations[later[0]], significant+1))
 	}
 	return hints
 }

@@ -3,11 +3,9 @@ package results
 import (
 	"fmt"
 	"strings"
-
-	"github.com/ccaflow/ccaflow/runner/prep"
 )
 
-// Preprocess is a recipe as learnt on all training rows.
+// Preprocess is what a recipe gives of all training rows.
 type Preprocess struct {
 	Samples int
 	Views   []PreprocessView
@@ -19,7 +17,6 @@ type PreprocessView struct {
 	Name string
 	// Features counts the columns that come out.
 	Features int
-	Recipe   prep.Fitted
 }
 
 // PreprocessJSON is the result.json of a preprocess step. Features is by view.

@@ -2,17 +2,18 @@ package results
 
 import "gonum.org/v1/gonum/mat"
 
-// Reduction traces a view's principal components back to its features.
+// Reduction traces a view's new columns, such as principal components, back to its features.
 type Reduction struct {
-	// Features are those that went into pca, and label the rows of both matrices.
-	Features   []string
+	// Features are those that went into them, and label the rows of both matrices.
+	Features []string
+	// Components is nil unless pca made the columns.
 	Components *mat.Dense
 	// Weights is nil unless the model, and all operations after pca, are linear.
 	Weights *mat.Dense
 }
 
 func (r *Reduction) tables(view string) []File {
-	if r == nil {
+	if r == nil || r.Components == nil {
 		return nil
 	}
 	_, count := r.Components.Dims()

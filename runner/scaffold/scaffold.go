@@ -12,15 +12,15 @@ import (
 	"github.com/ccaflow/ccaflow/sdk/numeric"
 )
 
-//go:embed go/*.tmpl python/*.py python/*.txt python/*.tmpl workflow.yaml.tmpl
+//go:embed go/*.tmpl python/*.py python/*.txt python/*.tmpl *.yaml.tmpl
 var templates embed.FS
 
 // files are a plugin's, by their paths with forward slashes.
 type files map[string][]byte
 
-// Write fills a new or empty folder, and returns the commands to run there. The plugin gets a copy of
+// Write fills a new or empty folder with an estimator or an operation, and returns the commands to run there. The plugin gets a copy of
 // the SDK, so that its folder can go anywhere, unless clone names one of this project to use in place.
-func Write(dir, language, clone string) (next string, err error) {
+func Write(dir, language, clone string, operation bool) (next string, err error) {
 	if language != "go" && language != "python" {
 		return "", fmt.Errorf("--lang must be go or python, not %q", language)
 	}
@@ -37,6 +37,11 @@ func Write(dir, language, clone string) (next string, err error) {
 	for _, source := range sources {
 		plugin[strings.TrimSuffix(source.Name(), ".tmpl")], _ = templates.ReadFile(language + "/" + source.Name())
 	}
+	workflowFile := "workflow.yaml.tmpl"
+	if operation {
+		workflowFile = "operation.yaml.tmpl"
+	}
+	plugin.choose(operation)
 	command, addSDK := "[./plugin]", plugin.addGoSDK
 	if language == "python" {
 		command, addSDK = "[python3, plugin.py]", plugin.addPythonSDK
@@ -44,9 +49,19 @@ func Write(dir, language, clone string) (next string, err error) {
 	if next, err = addSDK(clone); err != nil {
 		return "", err
 	}
-	workflow, _ := templates.ReadFile("workflow.yaml.tmpl") // It is embedded.
+	workflow, _ := templates.ReadFile(workflowFile) // It is embedded.
 	plugin["workflow.yaml"] = bytes.Replace(workflow, []byte("COMMAND"), []byte(command), 1)
 	return next + "\nccaflow run workflow.yaml", plugin.write(dir)
+}
+
+// choose has the templates of an operation replace those of an estimator, or else drops them.
+func (f files) choose(operation bool) {
+	for own, replaced := range map[string]string{"operation.go": "main.go", "operation_test.go": "main_test.go", "operation.py": "plugin.py"} {
+		if operation && f[own] != nil {
+			f[replaced] = f[own]
+		}
+		delete(f, own)
+	}
 }
 
 func (f files) write(dir string) error {

@@ -27,7 +27,7 @@ func read(t *testing.T, path string) string {
 // tidy prunes the project's own requirements to those of a plugin.
 func tidy(t *testing.T) {
 	dir := t.TempDir()
-	_, err := Write(dir, "go", "")
+	_, err := Write(dir, "go", "", false)
 	require.NoError(t, err)
 	_, all, _ := strings.Cut(read(t, "../../go.mod"), "\n")
 	goMod := "module example.org/plugin\n" + all + "\nrequire " + module + " v0.0.0\n\nreplace " + module + " => " + goSDK + "\n"
@@ -77,17 +77,17 @@ func TestOnlyAClonesPathIsWritten(t *testing.T) {
 	require.NoError(t, err)
 	for flag, wanted := range map[string]bool{"": false, ".": true} {
 		dir := t.TempDir()
-		_, err := Write(dir, "go", flag)
+		_, err := Write(dir, "go", flag, false)
 		require.NoError(t, err)
 		require.Equal(t, wanted, strings.Contains(read(t, dir+"/go.mod"), filepath.ToSlash(clone)))
 	}
-	_, err = Write(t.TempDir(), "go", t.TempDir())
+	_, err = Write(t.TempDir(), "go", t.TempDir(), false)
 	require.ErrorContains(t, err, "is no clone")
 }
 
 func TestOtherLanguagesAreRefused(t *testing.T) {
 	for _, language := range []string{"r", "."} {
-		_, err := Write(t.TempDir(), language, "")
+		_, err := Write(t.TempDir(), language, "", false)
 		require.ErrorContains(t, err, "must be go or python")
 	}
 }
@@ -95,7 +95,7 @@ func TestOtherLanguagesAreRefused(t *testing.T) {
 func TestGitIgnoresWhatIsBuilt(t *testing.T) {
 	for language, built := range map[string][]string{"go": {"/plugin", "/plugin.exe", "/results/"}, "python": {"__pycache__/", "/results/"}} {
 		dir := t.TempDir()
-		_, err := Write(dir, language, "")
+		_, err := Write(dir, language, "", false)
 		require.NoError(t, err)
 		require.Subset(t, strings.Fields(read(t, dir+"/.gitignore")), built)
 	}

@@ -44,7 +44,7 @@ func checkOperation(source step.Source, op prep.Operation) error {
 }
 
 // checkComplete reports missing values that would reach an operation that cannot
-// take them or, if the recipe is final, an estimator.
+// take them or, if the recipe is final, such an estimator.
 func checkComplete(source step.Source, view int, final bool) error {
 	filled, blocker := source.Recipes[view].Imputes()
 	if filled || blocker == "" && !final {

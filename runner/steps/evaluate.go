@@ -55,7 +55,7 @@ func (e *Evaluate) Bind(n *step.Node, problems *step.Problems) {
 	present := data.Holdout.Present()
 	for _, view := range present {
 		problems.Add("data", checkConfounds(data, view, e.source.Recipes[view]))
-		problems.Add("data", checkComplete(e.source, view, true))
+		problems.Add("data", checkComplete(e.source, view, !takesGaps(n.Model)))
 		if !problems.Any() {
 			problems.Add("data", checkRange(e.source, view))
 		}
@@ -102,7 +102,7 @@ func (e *Evaluate) checkRelations(cohort *workflow.Data) error {
 
 // Names lists the scores and all predictions.
 func (*Evaluate) Names(views []string) []string {
-	return append(perView(views, "scores", "deviation", "predicted", "q2"), "predictions.csv", "confusion.csv")
+	return append(perView(views, "scores", "deviation", "predicted", "q2"), "factors.csv", "predictions.csv", "confusion.csv")
 }
 
 // Memory implements [step.Large].
@@ -127,11 +127,14 @@ func (e *Evaluate) Run(ctx context.Context, env step.Env) (results.Result, error
 		return nil, err
 	}
 	if m.Fit.Model == nil {
-		return nil, fmt.Errorf("%s cannot save its model, so it scores only the rows that it is fitted with; give those of %q as the holdout instead", m.Fit.Estimator, e.Data)
+		return nil, fmt.Errorf("the model of %s could not be saved, so it scores only the rows that it is fitted with; give those of %q as the holdout instead", m.Fit.Estimator, e.Data)
 	}
 	saved, err := model.Decode(m.Fit.Model)
 	if err != nil {
 		return nil, err
+	}
+	for i, view := range saved.Views {
+		view.Recipe.Reconnect(m.Pipeline.Recipes[i])
 	}
 	data := e.source.Data
 	result := &results.Evaluation{Data: e.Data, IDs: data.Holdout.IDs}
@@ -141,6 +144,7 @@ func (e *Evaluate) Run(ctx context.Context, env step.Env) (results.Result, error
 			return err
 		}
 		result.Views = scored.Views
+		result.Factors = scored.Factors
 		if saved.Outcome != nil {
 			result.Predictions, result.Warnings = fit.PredictNew(saved.Outcome.Readout, scored.Scores, data.HoldoutTarget, result.IDs, data.ViewNames())
 		}

@@ -56,7 +56,7 @@ func (f *Fit) Bind(n *step.Node, problems *step.Problems) {
 	if n.Model == nil {
 		n.Model = &step.Model{Base: bindEstimator(n, f.Model, problems), Pipeline: f.pipeline, CV: f.CV}
 		n.Model.Settings = tune.Settings{Strategy: tune.Strategy{Spaces: []tune.Space{{}}}, Seed: f.RandomState}
-		bindAnnotations(n, problems)
+		bindNeeds(n, problems)
 	}
 	if f.CV != nil || n.Source.Data.Holdout != nil {
 		f.related = checkRelatedInFolds(n, problems)
@@ -81,7 +81,7 @@ func (f *Fit) pipeline() (p fit.Pipeline, err error) {
 func (*Fit) Names(views []string) []string {
 	tables := perView(views, "scores", "holdout_scores", "cv_scores", "loadings", "weights", "directions",
 		"importance", "shape", "deviation", "holdout_deviation", "selected", "feature_weights", "components")
-	return append(tables, "folds.csv", "model.ccaflow", "cv_predictions.csv", "cv_confusion.csv", "holdout_predictions.csv", "holdout_confusion.csv")
+	return append(tables, "folds.csv", "factors.csv", "holdout_factors.csv", "model.ccaflow", "cv_predictions.csv", "cv_confusion.csv", "holdout_predictions.csv", "holdout_confusion.csv")
 }
 
 // Memory implements [step.Large].

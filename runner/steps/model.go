@@ -31,14 +31,22 @@ func bindEstimator(n *step.Node, model workflow.Model, problems *step.Problems) 
 	if model.Outcome != nil {
 		problems.Add("outcome", bindOutcome(n, *model.Outcome))
 	}
-	if !problems.Any() {
-		for view := range n.Source.Recipes {
-			problems.Add("input", checkComplete(n.Source, view, true))
-		}
-	}
 	_, err := model.Estimator.Family.Identity()
 	problems.Add("estimator", err)
 	return fit.Pipeline{Recipes: n.Source.Recipes, Estimator: model.Estimator, Params: model.Params, Seed: n.Flow.Seed}
+}
+
+// bindNeeds checks the views against all estimators that the model may turn out to have.
+func bindNeeds(n *step.Node, problems *step.Problems) {
+	sound := !problems.Any()
+	for view := 0; view < len(n.Source.Recipes) && sound; view++ {
+		problems.Add("input", checkComplete(n.Source, view, !takesGaps(n.Model)))
+	}
+	bindAnnotations(n, problems)
+}
+
+func takesGaps(m *step.Model) bool {
+	return !slices.ContainsFunc(m.Estimators(), func(e *catalog.Estimator) bool { return !e.TakesGaps })
 }
 
 // bindAnnotations gives them only to a model that takes them, so that editing them refits no other.
@@ -48,8 +56,8 @@ func bindAnnotations(n *step.Node, problems *step.Problems) {
 	}
 	n.Source.Data = n.Source.Data.Annotated()
 	for i, view := range n.Source.Data.Views {
-		if view.Annotations != nil && n.Source.Recipes[i].Projects() {
-			problems.Add("input", fmt.Errorf("pca replaces the features of view %s, so %s cannot follow them; remove one of the two", view.Name, view.Annotations.File))
+		if op := n.Source.Recipes[i].Projection(); view.Annotations != nil && op != nil {
+			problems.Add("input", fmt.Errorf("%s replaces the features of view %s, so %s cannot follow them; remove one of the two", op.Name(), view.Name, view.Annotations.File))
 		}
 	}
 }

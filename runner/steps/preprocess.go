@@ -84,27 +84,28 @@ func (p *Preprocess) Run(ctx context.Context, env step.Env) (results.Result, err
 		views, err := data.Preprocess(recipes)
 		for i, view := range views {
 			_, features := view.Train.Dims()
-			result.Views = append(result.Views, results.PreprocessView{Name: data.Views[i].Name, Features: features, Recipe: view.Recipe})
+			result.Views = append(result.Views, results.PreprocessView{Name: data.Views[i].Name, Features: features})
 			result.Warnings = append(result.Warnings, recipes[i].Shortfalls(view.Recipe, data.Views[i].Name)...)
 		}
 		return err
 	})
 }
 
-// Files are the exports. They are made afresh from the learnt recipe, so that no table is copied into the cache.
+// Files are the exports. They are made afresh, so that no table is copied into the cache.
 func (p *Preprocess) Files() (files []results.File) {
 	if !p.Export {
 		return nil
 	}
 	data := p.node.Source.Data
-	for i, view := range p.node.Result.(*results.Preprocess).Views {
+	for i, view := range data.Views {
 		name := view.Name + ".csv"
 		files = append(files, results.File{Name: name, Write: func(w io.Writer) error {
-			x, err := fit.Apply(view.Recipe, data.Dataset, data.Train, i)
+			own := data.Train.Own(i)
+			learnt, x, err := p.node.Source.Recipes[i].Learn(own.X[i], view.Features, own.Samples)
 			if err != nil {
 				return err
 			}
-			return results.SampleTable(name, data.Train.IDs, view.Recipe.Names(data.Views[i].Features), x).Write(w)
+			return results.Table(name, "id", own.IDs, learnt.Names(view.Features), x).Write(w)
 		}})
 	}
 	return files

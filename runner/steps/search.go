@@ -57,7 +57,7 @@ func (s *Search) Bind(n *step.Node, problems *step.Problems) {
 			ErrorScore: s.ErrorScore, Raise: s.Raise, Seed: s.RandomState, Blocks: n.Source.Data.ResamplingUnits(n.Source.Data.Train),
 		},
 	}
-	bindAnnotations(n, problems)
+	bindNeeds(n, problems)
 	s.checkSearched(problems)
 	s.related = checkRelatedInFolds(n, problems)
 	plan, key, err := s.planOn(nil)

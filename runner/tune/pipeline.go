@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/ccaflow/ccaflow/runner/catalog"
+	"github.com/ccaflow/ccaflow/runner/digest"
 	"github.com/ccaflow/ccaflow/runner/fit"
 	"github.com/ccaflow/ccaflow/runner/lists"
 	"github.com/ccaflow/ccaflow/runner/prep"
@@ -81,9 +82,8 @@ func (p *Plan) Pipeline(candidate, round int) (pipeline fit.Pipeline, err error)
 // set changes an option in a pipeline's recipes. Equal changes give the very same operation, by which trials know that they can share views.
 func (p *Plan) set(pipeline *fit.Pipeline, option Option, value any) error {
 	type change struct {
-		op    prep.Operation
-		key   string
-		value any
+		op         prep.Operation
+		key, value string
 	}
 	places, err := option.Places(pipeline.Recipes, p.views)
 	if err != nil {
@@ -96,7 +96,7 @@ func (p *Plan) set(pipeline *fit.Pipeline, option Option, value any) error {
 		}
 		recipe := slices.Clone(pipeline.Recipes[view])
 		op := recipe[at]
-		recipe[at], err = fit.MemoizeErr(p.operations, change{op, option.Key, value}, func() (prep.Operation, error) { return prep.WithOption(op, option.Key, value) })
+		recipe[at], err = fit.MemoizeErr(p.operations, change{op, option.Key, digest.Of(value)}, func() (prep.Operation, error) { return prep.WithOption(op, option.Key, value) })
 		if err != nil {
 			return err
 		}

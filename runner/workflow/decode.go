@@ -16,7 +16,17 @@ import (
 // at e's key.
 func (r reporter) decode(e entry, targets ...any) {
 	clean := r.mark()
-	fields := fieldsOf(targets...)
+	r.decodeFields(e, fieldsOf(targets...))
+	for _, target := range targets {
+		if checker, ok := target.(interface{ Check() error }); ok && clean() {
+			if err := checker.Check(); err != nil {
+				r.errorf(e.key, "%w", err)
+			}
+		}
+	}
+}
+
+func (r reporter) decodeFields(e entry, fields []field) {
 	r.checkKeys(e.value, fields)
 	for _, f := range fields {
 		written := e.value.get(f.Name)
@@ -32,13 +42,6 @@ func (r reporter) decode(e entry, targets ...any) {
 			r.set(f, f.value, entry{e.key, &node{kind: scalarNode, text: f.defaultText}})
 		case f.value.Kind() == reflect.Struct:
 			r.decode(entry{e.key, &node{}}, f.value.Addr().Interface())
-		}
-	}
-	for _, target := range targets {
-		if checker, ok := target.(interface{ Check() error }); ok && clean() {
-			if err := checker.Check(); err != nil {
-				r.errorf(e.key, "%w", err)
-			}
 		}
 	}
 }

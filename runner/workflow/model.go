@@ -43,7 +43,7 @@ func (r Reader) readParams(model *Model, estimators []*catalog.Estimator) (reade
 		if e.TakesOutcome && o.value.lacks("outcome") {
 			o.errorf(at, `%s is guided by an outcome; add "outcome" with a column of samples`, e.Name)
 		}
-		p := paramReader{reporter: o.reporter, spec: e.Spec, data: r.Data, views: r.Data.viewNames(), among: len(estimators) > 1}
+		p := paramReader{reporter: o.reporter, loader: r.loader, spec: e.Spec, data: r.Data, views: r.Data.viewNames(), among: len(estimators) > 1}
 		if e.TwoViewsOnly != "" && len(p.views) > 2 {
 			o.errorf(at, "%s takes two views, not %d; use %s", e.Name, len(p.views), e.TwoViewsOnly)
 		}

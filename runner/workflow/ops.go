@@ -16,7 +16,7 @@ type opKeys struct {
 
 // Ops reads the key ops. Rows that an operation preprocesses together are related.
 func (r Reader) Ops() []prep.Op {
-	ops := r.origin.readOps(r.origin.value.get("ops"), r.Data)
+	ops := r.loader.readOps(r.origin.reporter, r.origin.value.get("ops"), r.Data)
 	for _, op := range ops {
 		for _, covariates := range (prep.Recipe{op.Operation}).Covariates() {
 			if column := covariates.Grouping(); column != "" {
@@ -27,7 +27,7 @@ func (r Reader) Ops() []prep.Op {
 	return ops
 }
 
-func (r reporter) readOps(written *node, data *Data) []prep.Op {
+func (l *loader) readOps(r reporter, written *node, data *Data) []prep.Op {
 	var ops []prep.Op
 	for _, item := range written.list() {
 		e := entry{item, &node{}}
@@ -42,14 +42,29 @@ func (r reporter) readOps(written *node, data *Data) []prep.Op {
 			r.errorf(item, "an operation is a name, or a map from one name to its options")
 			continue
 		}
-		if operation := r.findOperation(e.key); operation != nil {
+		if operation := l.readOperation(r, e); operation != nil {
 			ops = append(ops, r.readOp(e, operation, data))
 		}
 	}
 	return ops
 }
 
-func (r reporter) findOperation(key *node) prep.Operation {
+// readOperation returns nil for an unknown one.
+func (l *loader) readOperation(r reporter, e entry) prep.Operation {
+	if isExternal(e.key.text) {
+		if found := l.findExternal(r, e.key); found != nil {
+			return l.readExternal(r, e, found)
+		}
+		return nil
+	}
+	operation := l.findOperation(r, e.key)
+	if operation != nil {
+		r.decodeShort(e, operation, &opKeys{})
+	}
+	return operation
+}
+
+func (l *loader) findOperation(r reporter, key *node) prep.Operation {
 	var names []string
 	for _, operation := range prep.Operations() {
 		if strings.EqualFold(operation.Name(), key.text) {
@@ -57,14 +72,20 @@ func (r reporter) findOperation(key *node) prep.Operation {
 		}
 		names = append(names, operation.Name())
 	}
+	for _, external := range l.flow.Plugins.Operations() {
+		if strings.EqualFold(external.Name, key.text) {
+			r.errorf(key, "%s is a plugin's operation; write %s", key.text, external.FullName())
+			return nil
+		}
+	}
 	if !r.missingSpace(key) {
 		r.errorf(key, "unknown operation %q; %s", key.text, suggest.Hint(key.text, names))
 	}
 	return nil
 }
 
+// readOp adds the views.
 func (r reporter) readOp(e entry, operation prep.Operation, data *Data) prep.Op {
-	r.decodeShort(e, operation, &opKeys{})
 	for _, covariates := range (prep.Recipe{operation}).Covariates() {
 		if len(covariates.Columns) > 0 {
 			r.needSamples(data, e.key, operation.Name())

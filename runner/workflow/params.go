@@ -11,7 +11,8 @@ import (
 // paramReader checks the parameters that one step gives its estimator.
 type paramReader struct {
 	reporter
-	spec sdk.Spec
+	loader *loader
+	spec   sdk.Spec
 	// data is nil, and views too, when an earlier mistake has hidden them.
 	data  *Data
 	views []string

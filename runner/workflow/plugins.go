@@ -6,25 +6,50 @@ import (
 	"strings"
 
 	"github.com/ccaflow/ccaflow/runner/catalog"
+	"github.com/ccaflow/ccaflow/runner/prep"
 )
 
-// Registry has the types of step and the estimators that a workflow can name.
+// Registry has the types of step, the estimators and the plugins' operations that a workflow can name.
 type Registry struct {
 	Steps   []*StepType
 	Builtin catalog.Catalog
-	// Open starts a plugin that the workflow declares.
-	Open func(catalog.Plugin) (*catalog.Family, error)
-	// Installed, if not nil, is asked only about a name that no other family has.
+	// Open starts a plugin that the workflow declares, and Serve connects to one of its operations.
+	Open  func(catalog.Plugin) (*catalog.Family, error)
+	Serve func(*catalog.Operation) prep.Service
+	// Installed, if not nil, is asked only about a name that no other family has, or that is among [yielding].
 	Installed func() catalog.Catalog
 }
 
-// Find looks a name up among the built-in and the given families, and then among the installed ones.
-func (e Registry) Find(name string, declared catalog.Catalog) (*catalog.Estimator, error) {
-	known := slices.Concat(e.Builtin, declared)
-	if e.Installed != nil && known.Matches(name) == nil {
-		known = append(known, e.Installed()...)
+// yielding are built-in estimators whose names were free for installed plugins to take, and which give way to those.
+var yielding = []string{"GFA", "GRCCA", "RGCCA"}
+
+func (e Registry) installed() catalog.Catalog {
+	if e.Installed == nil {
+		return nil
 	}
-	return known.Find(name)
+	return e.Installed()
+}
+
+// Find looks a name up among the given families, then among the built-in ones, and then among the installed ones.
+// So a new built-in estimator never takes the place of a workflow's own.
+func (e Registry) Find(name string, declared catalog.Catalog) (*catalog.Estimator, error) {
+	switch {
+	case declared.Matches(name) != nil:
+		return declared.Find(name)
+	case e.Builtin.Matches(name) != nil && !slices.Contains(yielding, strings.ToUpper(name)):
+		return e.Builtin.Find(name)
+	case e.installed().Matches(name) != nil:
+		return e.installed().Find(name)
+	}
+	return slices.Concat(e.Builtin, declared, e.installed()).Find(name)
+}
+
+// FindOperation looks FAMILY/NAME up among the given families, and then among the installed ones.
+func (e Registry) FindOperation(name string, declared catalog.Catalog) (*catalog.Operation, error) {
+	if op, err := declared.FindOperation(name); err == nil {
+		return op, nil
+	}
+	return slices.Concat(declared, e.installed()).FindOperation(name)
 }
 
 // readPlugins reports whether all could be opened.

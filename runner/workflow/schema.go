@@ -156,7 +156,7 @@ func stepSchema(types []*StepType, families catalog.Catalog) schema {
 	// A plugin may bring other names.
 	byType := map[reflect.Type]schema{
 		reflect.TypeFor[*catalog.Estimator](): either(schema{"enum": estimators}, schema{"type": "string"}),
-		reflect.TypeFor[[]prep.Op]():          oneOrList(opSchema()),
+		reflect.TypeFor[[]prep.Op]():          oneOrList(opSchema(families)),
 		reflect.TypeFor[*Permutations]():      shortOf(nil, &Permutations{}),
 	}
 	for _, t := range types {
@@ -198,6 +198,7 @@ func paramsSchema(spec sdk.Spec, wrap func(schema) schema) schema {
 // spaceSchema adds the operations' options. A space that names its own estimators may have any parameters.
 func spaceSchema(spec sdk.Spec, wrap func(schema) schema) schema {
 	space := paramsSchema(spec, wrap)
+	space["patternProperties"].(schema)["/"] = schema{} // The options of plugins' operations.
 	for _, op := range prep.Operations() {
 		for _, f := range fieldsOf(op) {
 			if (prep.Recipe{op}).Covariates() == nil {
@@ -208,7 +209,7 @@ func spaceSchema(spec sdk.Spec, wrap func(schema) schema) schema {
 	return oneOrList(either(space, schema{"type": "object", "required": []string{tune.EstimatorName}}))
 }
 
-func opSchema() schema {
+func opSchema(families catalog.Catalog) schema {
 	var bare []string
 	properties := schema{}
 	for _, op := range prep.Operations() {
@@ -217,5 +218,11 @@ func opSchema() schema {
 			bare = append(bare, op.Name())
 		}
 	}
-	return either(schema{"enum": bare}, schema{"type": "object", "properties": properties, "additionalProperties": false, "maxProperties": 1})
+	for _, op := range families.Operations() {
+		properties[op.FullName()] = externalSchema(op)
+		bare = append(bare, op.FullName())
+	}
+	// A plugin that the schema does not know may bring others.
+	return either(schema{"enum": bare}, schema{"type": "string", "pattern": "/"},
+		schema{"type": "object", "properties": properties, "patternProperties": schema{"/": schema{}}, "additionalProperties": false, "maxProperties": 1})
 }

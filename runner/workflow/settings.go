@@ -5,11 +5,16 @@ import (
 	"fmt"
 	"reflect"
 	"strings"
+
+	"github.com/ccaflow/ccaflow/runner/prep"
 )
 
 // Keys lists the plain keys of a step's settings or of an operation as
 // "key: value", leaving out those that are empty or off.
 func Keys(settings any) (lines []string) {
+	if external, ok := settings.(*prep.External); ok {
+		return externalOptions(external)
+	}
 	cv, isCV := settings.(*CV)
 	for _, f := range fieldsOf(settings) {
 		value := reflect.Indirect(f.value)

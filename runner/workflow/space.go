@@ -74,24 +74,20 @@ func (p paramReader) space(key string, n *node, strategy *tune.Strategy) tune.Sp
 // option interprets a name such as pca.components. Whether the input's recipe has it shows once the steps are bound.
 func (p paramReader) option(key *node, name string, taken map[slot]string) (target tune.Target, ok bool) {
 	option, _ := tune.ParseOption(name)
-	operation := p.findOperation(&node{line: key.line, column: key.column, text: option.Operation})
-	if operation == nil {
-		return target, false
-	}
-	fields := fieldsOf(operation)
-	at := slices.IndexFunc(fields, func(f field) bool { return f.Name == option.Key })
+	operation, params := p.optionsOf(&node{line: key.line, column: key.column, text: option.Operation})
+	at := slices.IndexFunc(params, func(param sdk.Param) bool { return param.Name == option.Key })
 	switch {
-	case prep.Recipe{operation}.Covariates() != nil:
-		p.errorf(key, "%s cannot be searched: the confounds are part of the question, and the test allows for them", operation.Name())
+	case operation == "":
 		return target, false
-	case len(fields) == 0:
-		p.errorf(key, "%s has no options to search; compare recipes with matrix instead", operation.Name())
+	case len(params) == 0:
+		p.errorf(key, "%s has no options to search; compare recipes with matrix instead", operation)
 		return target, false
 	case at < 0:
-		p.errorf(key, "%s has no option %q; %s", operation.Name(), option.Key, suggest.Hint(option.Key, lists.Map(fields, func(f field) string { return f.Name })))
+		p.errorf(key, "%s has no option %q; %s", operation, option.Key, suggest.Hint(option.Key, lists.Map(params, func(param sdk.Param) string { return param.Name })))
 		return target, false
 	}
-	target = tune.Target{Param: fields[at].Param, View: tune.AllViews}
+	target = tune.Target{Param: params[at], View: tune.AllViews}
+	target.Param.PerView = false
 	target.Param.Required = true
 	if option.View != "" && p.views != nil {
 		var err error
@@ -100,12 +96,31 @@ func (p paramReader) option(key *node, name string, taken map[slot]string) (targ
 			return target, false
 		}
 	}
-	s := slot{operation.Name() + "." + option.Key, target.View}
+	s := slot{operation + "." + option.Key, target.View}
 	if other, twice := taken[s]; twice && p.views != nil {
 		p.errorf(key, "%s and %s set the same option; keep one", other, name)
 	}
 	taken[s] = name
 	return target, true
+}
+
+// optionsOf returns an operation's name and options, or "" if it cannot be searched.
+func (p paramReader) optionsOf(key *node) (name string, options []sdk.Param) {
+	if isExternal(key.text) {
+		if found := p.loader.findExternal(p.reporter, key); found != nil {
+			return found.FullName(), found.Params
+		}
+		return "", nil
+	}
+	operation := p.loader.findOperation(p.reporter, key)
+	switch {
+	case operation == nil:
+		return "", nil
+	case prep.Recipe{operation}.Covariates() != nil:
+		p.errorf(key, "%s cannot be searched: the confounds are part of the question, and the test allows for them", operation.Name())
+		return "", nil
+	}
+	return operation.Name(), lists.Map(fieldsOf(operation), func(f field) sdk.Param { return f.Param })
 }
 
 // distribution reads a map such as {uniform: [0, 1]}.

@@ -34,6 +34,7 @@ var Checks = []Check{
 	{"a saved model scores the same", savedAgrees},
 	{"wide data", wideData},
 	{"a constant column", constantColumn},
+	{"gaps and absent views", withGaps},
 	{"cancellation", cancellation},
 }
 
@@ -45,6 +46,11 @@ const rounding = 1e-5
 
 // Run returns why the subject breaks the rule, or nil.
 func (c Check) Run(ctx context.Context, subject Subject, params map[string]any) error {
+	return judge(ctx, func(ctx context.Context) { c.run(&trial{ctx, subject, params}) })
+}
+
+// judge returns the first breach, or panic, of a check.
+func judge(ctx context.Context, check func(context.Context)) error {
 	ctx, cancel := context.WithTimeoutCause(ctx, TimeLimit, fmt.Errorf("it took over %v", TimeLimit))
 	defer cancel()
 	verdict := make(chan error, 1)
@@ -59,7 +65,7 @@ func (c Check) Run(ctx context.Context, subject Subject, params map[string]any) 
 				verdict <- fmt.Errorf("it panicked: %v", cause)
 			}
 		}()
-		c.run(&trial{ctx, subject, params})
+		check(ctx)
 	}()
 	select {
 	case err := <-verdict:
@@ -235,6 +241,21 @@ func constantColumn(t *trial) {
 	task := t.ordinary()
 	task.Train[0].SetCol(2, slices.Repeat([]float64{0.1}, task.Train[0].RawMatrix().Rows))
 	t.attempt(task)
+}
+
+// withGaps blanks a cell in the training and the test rows of one view, and a whole row in those of the other.
+func withGaps(t *trial) {
+	task := t.ordinary()
+	t.fit(task)
+	if !t.subject.Spec().TakesGaps {
+		return
+	}
+	for _, views := range [][]*mat.Dense{task.Train, task.Test} {
+		views[0].Set(1, 0, math.NaN())
+		views[1].SetRow(2, slices.Repeat([]float64{math.NaN()}, views[1].RawMatrix().Cols))
+	}
+	outcome := t.attempt(task)
+	require(outcome.Failure == "", "it is declared to take gaps, but failed on some: %s", outcome.Failure)
 }
 
 // cancellation allows a quick fit to finish, but not to leave anything half done for the next.

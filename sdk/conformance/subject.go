@@ -1,5 +1,5 @@
-// Package conformance checks that an estimator keeps the contract on which the
-// runner's statistics and cache rest. In Go, call [Test]; `ccaflow plugin test`
+// Package conformance checks that an estimator or an operation keeps the contract on which the
+// runner's statistics and cache rest. In Go, call [Test] or [TestOperation]; `ccaflow plugin test`
 // runs the same checks on a program in any language.
 package conformance
 

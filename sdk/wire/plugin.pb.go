@@ -69,7 +69,8 @@ type Family struct {
 	// imported modules and packages. It enters cache keys, so it has no paths.
 	Identity string `protobuf:"bytes,3,opt,name=identity,proto3" json:"identity,omitempty"`
 	// Asks for a process of its own for each call that is under way.
-	Serial        bool `protobuf:"varint,4,opt,name=serial,proto3" json:"serial,omitempty"`
+	Serial        bool             `protobuf:"varint,4,opt,name=serial,proto3" json:"serial,omitempty"`
+	Operations    []*OperationSpec `protobuf:"bytes,5,rep,name=operations,proto3" json:"operations,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -132,6 +133,13 @@ func (x *Family) GetSerial() bool {
 	return false
 }
 
+func (x *Family) GetOperations() []*OperationSpec {
+	if x != nil {
+		return x.Operations
+	}
+	return nil
+}
+
 // Spec declares an estimator.
 type Spec struct {
 	state    protoimpl.MessageState `protogen:"open.v1"`
@@ -162,7 +170,9 @@ type Spec struct {
 	TakesAnnotations bool `protobuf:"varint,14,opt,name=takes_annotations,json=takesAnnotations,proto3" json:"takes_annotations,omitempty"`
 	// With solves: the dimensions are MCCA's, at the parameter c or, without one, at this
 	// shrinkage. The runner may then solve the permutations of a test itself.
-	Ridge         *float64 `protobuf:"fixed64,15,opt,name=ridge,proto3,oneof" json:"ridge,omitempty"`
+	Ridge *float64 `protobuf:"fixed64,15,opt,name=ridge,proto3,oneof" json:"ridge,omitempty"`
+	// Its inputs have NaN for missing cells, and a row of NaN for a sample that lacks a view. It cannot go with solves.
+	TakesGaps     bool `protobuf:"varint,16,opt,name=takes_gaps,json=takesGaps,proto3" json:"takes_gaps,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -302,6 +312,101 @@ func (x *Spec) GetRidge() float64 {
 	return 0
 }
 
+func (x *Spec) GetTakesGaps() bool {
+	if x != nil {
+		return x.TakesGaps
+	}
+	return false
+}
+
+// OperationSpec declares a step of preprocessing.
+type OperationSpec struct {
+	state    protoimpl.MessageState `protogen:"open.v1"`
+	Name     string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	Summary  string                 `protobuf:"bytes,2,opt,name=summary,proto3" json:"summary,omitempty"`
+	Citation string                 `protobuf:"bytes,3,opt,name=citation,proto3" json:"citation,omitempty"`
+	// Completes "Features were" in a report's methods.
+	Words string `protobuf:"bytes,4,opt,name=words,proto3" json:"words,omitempty"`
+	// None is per view. One of the type "list of columns" names the columns of samples that the operation reads.
+	Params []*Param `protobuf:"bytes,5,rep,name=params,proto3" json:"params,omitempty"`
+	// "passes" if it takes NaN and may give NaN, "fills" if it takes NaN and gives none. Otherwise it never meets NaN.
+	Gaps          string `protobuf:"bytes,6,opt,name=gaps,proto3" json:"gaps,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *OperationSpec) Reset() {
+	*x = OperationSpec{}
+	mi := &file_plugin_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *OperationSpec) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*OperationSpec) ProtoMessage() {}
+
+func (x *OperationSpec) ProtoReflect() protoreflect.Message {
+	mi := &file_plugin_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use OperationSpec.ProtoReflect.Descriptor instead.
+func (*OperationSpec) Descriptor() ([]byte, []int) {
+	return file_plugin_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *OperationSpec) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *OperationSpec) GetSummary() string {
+	if x != nil {
+		return x.Summary
+	}
+	return ""
+}
+
+func (x *OperationSpec) GetCitation() string {
+	if x != nil {
+		return x.Citation
+	}
+	return ""
+}
+
+func (x *OperationSpec) GetWords() string {
+	if x != nil {
+		return x.Words
+	}
+	return ""
+}
+
+func (x *OperationSpec) GetParams() []*Param {
+	if x != nil {
+		return x.Params
+	}
+	return nil
+}
+
+func (x *OperationSpec) GetGaps() string {
+	if x != nil {
+		return x.Gaps
+	}
+	return ""
+}
+
 type Param struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Name  string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
@@ -331,7 +436,7 @@ type Param struct {
 
 func (x *Param) Reset() {
 	*x = Param{}
-	mi := &file_plugin_proto_msgTypes[3]
+	mi := &file_plugin_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -343,7 +448,7 @@ func (x *Param) String() string {
 func (*Param) ProtoMessage() {}
 
 func (x *Param) ProtoReflect() protoreflect.Message {
-	mi := &file_plugin_proto_msgTypes[3]
+	mi := &file_plugin_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -356,7 +461,7 @@ func (x *Param) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Param.ProtoReflect.Descriptor instead.
 func (*Param) Descriptor() ([]byte, []int) {
-	return file_plugin_proto_rawDescGZIP(), []int{3}
+	return file_plugin_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *Param) GetName() string {
@@ -486,7 +591,7 @@ type Value struct {
 
 func (x *Value) Reset() {
 	*x = Value{}
-	mi := &file_plugin_proto_msgTypes[4]
+	mi := &file_plugin_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -498,7 +603,7 @@ func (x *Value) String() string {
 func (*Value) ProtoMessage() {}
 
 func (x *Value) ProtoReflect() protoreflect.Message {
-	mi := &file_plugin_proto_msgTypes[4]
+	mi := &file_plugin_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -511,7 +616,7 @@ func (x *Value) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Value.ProtoReflect.Descriptor instead.
 func (*Value) Descriptor() ([]byte, []int) {
-	return file_plugin_proto_rawDescGZIP(), []int{4}
+	return file_plugin_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *Value) GetKind() isValue_Kind {
@@ -685,7 +790,7 @@ type Numbers struct {
 
 func (x *Numbers) Reset() {
 	*x = Numbers{}
-	mi := &file_plugin_proto_msgTypes[5]
+	mi := &file_plugin_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -697,7 +802,7 @@ func (x *Numbers) String() string {
 func (*Numbers) ProtoMessage() {}
 
 func (x *Numbers) ProtoReflect() protoreflect.Message {
-	mi := &file_plugin_proto_msgTypes[5]
+	mi := &file_plugin_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -710,7 +815,7 @@ func (x *Numbers) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Numbers.ProtoReflect.Descriptor instead.
 func (*Numbers) Descriptor() ([]byte, []int) {
-	return file_plugin_proto_rawDescGZIP(), []int{5}
+	return file_plugin_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *Numbers) GetItems() []float64 {
@@ -729,7 +834,7 @@ type Integers struct {
 
 func (x *Integers) Reset() {
 	*x = Integers{}
-	mi := &file_plugin_proto_msgTypes[6]
+	mi := &file_plugin_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -741,7 +846,7 @@ func (x *Integers) String() string {
 func (*Integers) ProtoMessage() {}
 
 func (x *Integers) ProtoReflect() protoreflect.Message {
-	mi := &file_plugin_proto_msgTypes[6]
+	mi := &file_plugin_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -754,7 +859,7 @@ func (x *Integers) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Integers.ProtoReflect.Descriptor instead.
 func (*Integers) Descriptor() ([]byte, []int) {
-	return file_plugin_proto_rawDescGZIP(), []int{6}
+	return file_plugin_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *Integers) GetItems() []int64 {
@@ -773,7 +878,7 @@ type Texts struct {
 
 func (x *Texts) Reset() {
 	*x = Texts{}
-	mi := &file_plugin_proto_msgTypes[7]
+	mi := &file_plugin_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -785,7 +890,7 @@ func (x *Texts) String() string {
 func (*Texts) ProtoMessage() {}
 
 func (x *Texts) ProtoReflect() protoreflect.Message {
-	mi := &file_plugin_proto_msgTypes[7]
+	mi := &file_plugin_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -798,7 +903,7 @@ func (x *Texts) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Texts.ProtoReflect.Descriptor instead.
 func (*Texts) Descriptor() ([]byte, []int) {
-	return file_plugin_proto_rawDescGZIP(), []int{7}
+	return file_plugin_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *Texts) GetItems() []string {
@@ -817,7 +922,7 @@ type Values struct {
 
 func (x *Values) Reset() {
 	*x = Values{}
-	mi := &file_plugin_proto_msgTypes[8]
+	mi := &file_plugin_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -829,7 +934,7 @@ func (x *Values) String() string {
 func (*Values) ProtoMessage() {}
 
 func (x *Values) ProtoReflect() protoreflect.Message {
-	mi := &file_plugin_proto_msgTypes[8]
+	mi := &file_plugin_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -842,7 +947,7 @@ func (x *Values) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Values.ProtoReflect.Descriptor instead.
 func (*Values) Descriptor() ([]byte, []int) {
-	return file_plugin_proto_rawDescGZIP(), []int{8}
+	return file_plugin_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *Values) GetItems() []*Value {
@@ -862,7 +967,7 @@ type Params struct {
 
 func (x *Params) Reset() {
 	*x = Params{}
-	mi := &file_plugin_proto_msgTypes[9]
+	mi := &file_plugin_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -874,7 +979,7 @@ func (x *Params) String() string {
 func (*Params) ProtoMessage() {}
 
 func (x *Params) ProtoReflect() protoreflect.Message {
-	mi := &file_plugin_proto_msgTypes[9]
+	mi := &file_plugin_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -887,7 +992,7 @@ func (x *Params) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Params.ProtoReflect.Descriptor instead.
 func (*Params) Descriptor() ([]byte, []int) {
-	return file_plugin_proto_rawDescGZIP(), []int{9}
+	return file_plugin_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *Params) GetSettings() []*Setting {
@@ -907,7 +1012,7 @@ type Setting struct {
 
 func (x *Setting) Reset() {
 	*x = Setting{}
-	mi := &file_plugin_proto_msgTypes[10]
+	mi := &file_plugin_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -919,7 +1024,7 @@ func (x *Setting) String() string {
 func (*Setting) ProtoMessage() {}
 
 func (x *Setting) ProtoReflect() protoreflect.Message {
-	mi := &file_plugin_proto_msgTypes[10]
+	mi := &file_plugin_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -932,7 +1037,7 @@ func (x *Setting) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Setting.ProtoReflect.Descriptor instead.
 func (*Setting) Descriptor() ([]byte, []int) {
-	return file_plugin_proto_rawDescGZIP(), []int{10}
+	return file_plugin_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *Setting) GetName() string {
@@ -966,7 +1071,7 @@ type Input struct {
 
 func (x *Input) Reset() {
 	*x = Input{}
-	mi := &file_plugin_proto_msgTypes[11]
+	mi := &file_plugin_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -978,7 +1083,7 @@ func (x *Input) String() string {
 func (*Input) ProtoMessage() {}
 
 func (x *Input) ProtoReflect() protoreflect.Message {
-	mi := &file_plugin_proto_msgTypes[11]
+	mi := &file_plugin_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -991,7 +1096,7 @@ func (x *Input) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Input.ProtoReflect.Descriptor instead.
 func (*Input) Descriptor() ([]byte, []int) {
-	return file_plugin_proto_rawDescGZIP(), []int{11}
+	return file_plugin_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *Input) GetPath() string {
@@ -1043,7 +1148,7 @@ type Matrix struct {
 
 func (x *Matrix) Reset() {
 	*x = Matrix{}
-	mi := &file_plugin_proto_msgTypes[12]
+	mi := &file_plugin_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1055,7 +1160,7 @@ func (x *Matrix) String() string {
 func (*Matrix) ProtoMessage() {}
 
 func (x *Matrix) ProtoReflect() protoreflect.Message {
-	mi := &file_plugin_proto_msgTypes[12]
+	mi := &file_plugin_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1068,7 +1173,7 @@ func (x *Matrix) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Matrix.ProtoReflect.Descriptor instead.
 func (*Matrix) Descriptor() ([]byte, []int) {
-	return file_plugin_proto_rawDescGZIP(), []int{12}
+	return file_plugin_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *Matrix) GetRows() uint32 {
@@ -1112,7 +1217,7 @@ type Spool struct {
 
 func (x *Spool) Reset() {
 	*x = Spool{}
-	mi := &file_plugin_proto_msgTypes[13]
+	mi := &file_plugin_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1124,7 +1229,7 @@ func (x *Spool) String() string {
 func (*Spool) ProtoMessage() {}
 
 func (x *Spool) ProtoReflect() protoreflect.Message {
-	mi := &file_plugin_proto_msgTypes[13]
+	mi := &file_plugin_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1137,7 +1242,7 @@ func (x *Spool) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Spool.ProtoReflect.Descriptor instead.
 func (*Spool) Descriptor() ([]byte, []int) {
-	return file_plugin_proto_rawDescGZIP(), []int{13}
+	return file_plugin_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *Spool) GetPath() string {
@@ -1179,7 +1284,7 @@ type Batch struct {
 
 func (x *Batch) Reset() {
 	*x = Batch{}
-	mi := &file_plugin_proto_msgTypes[14]
+	mi := &file_plugin_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1191,7 +1296,7 @@ func (x *Batch) String() string {
 func (*Batch) ProtoMessage() {}
 
 func (x *Batch) ProtoReflect() protoreflect.Message {
-	mi := &file_plugin_proto_msgTypes[14]
+	mi := &file_plugin_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1204,7 +1309,7 @@ func (x *Batch) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Batch.ProtoReflect.Descriptor instead.
 func (*Batch) Descriptor() ([]byte, []int) {
-	return file_plugin_proto_rawDescGZIP(), []int{14}
+	return file_plugin_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *Batch) GetEstimator() string {
@@ -1281,7 +1386,7 @@ type Annotations struct {
 
 func (x *Annotations) Reset() {
 	*x = Annotations{}
-	mi := &file_plugin_proto_msgTypes[15]
+	mi := &file_plugin_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1293,7 +1398,7 @@ func (x *Annotations) String() string {
 func (*Annotations) ProtoMessage() {}
 
 func (x *Annotations) ProtoReflect() protoreflect.Message {
-	mi := &file_plugin_proto_msgTypes[15]
+	mi := &file_plugin_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1306,7 +1411,7 @@ func (x *Annotations) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Annotations.ProtoReflect.Descriptor instead.
 func (*Annotations) Descriptor() ([]byte, []int) {
-	return file_plugin_proto_rawDescGZIP(), []int{15}
+	return file_plugin_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *Annotations) GetFeatures() []string {
@@ -1323,7 +1428,7 @@ func (x *Annotations) GetColumns() []*Annotation {
 	return nil
 }
 
-// Annotation has a cell for each feature.
+// Annotation has a cell for each feature, or in Rows for each sample.
 type Annotation struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Name  string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
@@ -1337,7 +1442,7 @@ type Annotation struct {
 
 func (x *Annotation) Reset() {
 	*x = Annotation{}
-	mi := &file_plugin_proto_msgTypes[16]
+	mi := &file_plugin_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1349,7 +1454,7 @@ func (x *Annotation) String() string {
 func (*Annotation) ProtoMessage() {}
 
 func (x *Annotation) ProtoReflect() protoreflect.Message {
-	mi := &file_plugin_proto_msgTypes[16]
+	mi := &file_plugin_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1362,7 +1467,7 @@ func (x *Annotation) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Annotation.ProtoReflect.Descriptor instead.
 func (*Annotation) Descriptor() ([]byte, []int) {
-	return file_plugin_proto_rawDescGZIP(), []int{16}
+	return file_plugin_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *Annotation) GetName() string {
@@ -1399,7 +1504,7 @@ type Want struct {
 
 func (x *Want) Reset() {
 	*x = Want{}
-	mi := &file_plugin_proto_msgTypes[17]
+	mi := &file_plugin_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1411,7 +1516,7 @@ func (x *Want) String() string {
 func (*Want) ProtoMessage() {}
 
 func (x *Want) ProtoReflect() protoreflect.Message {
-	mi := &file_plugin_proto_msgTypes[17]
+	mi := &file_plugin_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1424,7 +1529,7 @@ func (x *Want) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Want.ProtoReflect.Descriptor instead.
 func (*Want) Descriptor() ([]byte, []int) {
-	return file_plugin_proto_rawDescGZIP(), []int{17}
+	return file_plugin_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *Want) GetTrainScores() bool {
@@ -1464,7 +1569,7 @@ type Task struct {
 
 func (x *Task) Reset() {
 	*x = Task{}
-	mi := &file_plugin_proto_msgTypes[18]
+	mi := &file_plugin_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1476,7 +1581,7 @@ func (x *Task) String() string {
 func (*Task) ProtoMessage() {}
 
 func (x *Task) ProtoReflect() protoreflect.Message {
-	mi := &file_plugin_proto_msgTypes[18]
+	mi := &file_plugin_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1489,7 +1594,7 @@ func (x *Task) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Task.ProtoReflect.Descriptor instead.
 func (*Task) Descriptor() ([]byte, []int) {
-	return file_plugin_proto_rawDescGZIP(), []int{18}
+	return file_plugin_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *Task) GetViews() []*View {
@@ -1542,7 +1647,7 @@ type Reduced struct {
 
 func (x *Reduced) Reset() {
 	*x = Reduced{}
-	mi := &file_plugin_proto_msgTypes[19]
+	mi := &file_plugin_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1554,7 +1659,7 @@ func (x *Reduced) String() string {
 func (*Reduced) ProtoMessage() {}
 
 func (x *Reduced) ProtoReflect() protoreflect.Message {
-	mi := &file_plugin_proto_msgTypes[19]
+	mi := &file_plugin_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1567,7 +1672,7 @@ func (x *Reduced) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Reduced.ProtoReflect.Descriptor instead.
 func (*Reduced) Descriptor() ([]byte, []int) {
-	return file_plugin_proto_rawDescGZIP(), []int{19}
+	return file_plugin_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *Reduced) GetRows() uint32 {
@@ -1602,7 +1707,7 @@ type View struct {
 
 func (x *View) Reset() {
 	*x = View{}
-	mi := &file_plugin_proto_msgTypes[20]
+	mi := &file_plugin_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1614,7 +1719,7 @@ func (x *View) String() string {
 func (*View) ProtoMessage() {}
 
 func (x *View) ProtoReflect() protoreflect.Message {
-	mi := &file_plugin_proto_msgTypes[20]
+	mi := &file_plugin_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1627,7 +1732,7 @@ func (x *View) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use View.ProtoReflect.Descriptor instead.
 func (*View) Descriptor() ([]byte, []int) {
-	return file_plugin_proto_rawDescGZIP(), []int{20}
+	return file_plugin_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *View) GetTrain() uint32 {
@@ -1677,7 +1782,7 @@ type Results struct {
 
 func (x *Results) Reset() {
 	*x = Results{}
-	mi := &file_plugin_proto_msgTypes[21]
+	mi := &file_plugin_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1689,7 +1794,7 @@ func (x *Results) String() string {
 func (*Results) ProtoMessage() {}
 
 func (x *Results) ProtoReflect() protoreflect.Message {
-	mi := &file_plugin_proto_msgTypes[21]
+	mi := &file_plugin_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1702,7 +1807,7 @@ func (x *Results) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Results.ProtoReflect.Descriptor instead.
 func (*Results) Descriptor() ([]byte, []int) {
-	return file_plugin_proto_rawDescGZIP(), []int{21}
+	return file_plugin_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *Results) GetResults() []*Result {
@@ -1732,7 +1837,7 @@ type Fault struct {
 
 func (x *Fault) Reset() {
 	*x = Fault{}
-	mi := &file_plugin_proto_msgTypes[22]
+	mi := &file_plugin_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1744,7 +1849,7 @@ func (x *Fault) String() string {
 func (*Fault) ProtoMessage() {}
 
 func (x *Fault) ProtoReflect() protoreflect.Message {
-	mi := &file_plugin_proto_msgTypes[22]
+	mi := &file_plugin_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1757,7 +1862,7 @@ func (x *Fault) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Fault.ProtoReflect.Descriptor instead.
 func (*Fault) Descriptor() ([]byte, []int) {
-	return file_plugin_proto_rawDescGZIP(), []int{22}
+	return file_plugin_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *Fault) GetMessage() string {
@@ -1791,7 +1896,7 @@ type Result struct {
 
 func (x *Result) Reset() {
 	*x = Result{}
-	mi := &file_plugin_proto_msgTypes[23]
+	mi := &file_plugin_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1803,7 +1908,7 @@ func (x *Result) String() string {
 func (*Result) ProtoMessage() {}
 
 func (x *Result) ProtoReflect() protoreflect.Message {
-	mi := &file_plugin_proto_msgTypes[23]
+	mi := &file_plugin_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1816,7 +1921,7 @@ func (x *Result) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Result.ProtoReflect.Descriptor instead.
 func (*Result) Descriptor() ([]byte, []int) {
-	return file_plugin_proto_rawDescGZIP(), []int{23}
+	return file_plugin_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *Result) GetFailure() string {
@@ -1882,13 +1987,15 @@ type ViewResult struct {
 	Shapes         *Matrix `protobuf:"bytes,6,opt,name=shapes,proto3" json:"shapes,omitempty"`
 	TrainDeviation *Matrix `protobuf:"bytes,7,opt,name=train_deviation,json=trainDeviation,proto3" json:"train_deviation,omitempty"`
 	TestDeviation  *Matrix `protobuf:"bytes,8,opt,name=test_deviation,json=testDeviation,proto3" json:"test_deviation,omitempty"`
-	unknownFields  protoimpl.UnknownFields
-	sizeCache      protoimpl.SizeCache
+	// One row: the share of the view's variance that each factor explains, and then that of all together.
+	Shares        *Matrix `protobuf:"bytes,9,opt,name=shares,proto3" json:"shares,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *ViewResult) Reset() {
 	*x = ViewResult{}
-	mi := &file_plugin_proto_msgTypes[24]
+	mi := &file_plugin_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1900,7 +2007,7 @@ func (x *ViewResult) String() string {
 func (*ViewResult) ProtoMessage() {}
 
 func (x *ViewResult) ProtoReflect() protoreflect.Message {
-	mi := &file_plugin_proto_msgTypes[24]
+	mi := &file_plugin_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1913,7 +2020,7 @@ func (x *ViewResult) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ViewResult.ProtoReflect.Descriptor instead.
 func (*ViewResult) Descriptor() ([]byte, []int) {
-	return file_plugin_proto_rawDescGZIP(), []int{24}
+	return file_plugin_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *ViewResult) GetTrain() *Matrix {
@@ -1972,6 +2079,13 @@ func (x *ViewResult) GetTestDeviation() *Matrix {
 	return nil
 }
 
+func (x *ViewResult) GetShares() *Matrix {
+	if x != nil {
+		return x.Shares
+	}
+	return nil
+}
+
 type ReleaseRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Path          string                 `protobuf:"bytes,1,opt,name=path,proto3" json:"path,omitempty"`
@@ -1981,7 +2095,7 @@ type ReleaseRequest struct {
 
 func (x *ReleaseRequest) Reset() {
 	*x = ReleaseRequest{}
-	mi := &file_plugin_proto_msgTypes[25]
+	mi := &file_plugin_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1993,7 +2107,7 @@ func (x *ReleaseRequest) String() string {
 func (*ReleaseRequest) ProtoMessage() {}
 
 func (x *ReleaseRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_plugin_proto_msgTypes[25]
+	mi := &file_plugin_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2006,7 +2120,7 @@ func (x *ReleaseRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReleaseRequest.ProtoReflect.Descriptor instead.
 func (*ReleaseRequest) Descriptor() ([]byte, []int) {
-	return file_plugin_proto_rawDescGZIP(), []int{25}
+	return file_plugin_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *ReleaseRequest) GetPath() string {
@@ -2024,7 +2138,7 @@ type ReleaseReply struct {
 
 func (x *ReleaseReply) Reset() {
 	*x = ReleaseReply{}
-	mi := &file_plugin_proto_msgTypes[26]
+	mi := &file_plugin_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2036,7 +2150,7 @@ func (x *ReleaseReply) String() string {
 func (*ReleaseReply) ProtoMessage() {}
 
 func (x *ReleaseReply) ProtoReflect() protoreflect.Message {
-	mi := &file_plugin_proto_msgTypes[26]
+	mi := &file_plugin_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2049,7 +2163,7 @@ func (x *ReleaseReply) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReleaseReply.ProtoReflect.Descriptor instead.
 func (*ReleaseReply) Descriptor() ([]byte, []int) {
-	return file_plugin_proto_rawDescGZIP(), []int{26}
+	return file_plugin_proto_rawDescGZIP(), []int{27}
 }
 
 type TransformRequest struct {
@@ -2064,7 +2178,7 @@ type TransformRequest struct {
 
 func (x *TransformRequest) Reset() {
 	*x = TransformRequest{}
-	mi := &file_plugin_proto_msgTypes[27]
+	mi := &file_plugin_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2076,7 +2190,7 @@ func (x *TransformRequest) String() string {
 func (*TransformRequest) ProtoMessage() {}
 
 func (x *TransformRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_plugin_proto_msgTypes[27]
+	mi := &file_plugin_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2089,7 +2203,7 @@ func (x *TransformRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TransformRequest.ProtoReflect.Descriptor instead.
 func (*TransformRequest) Descriptor() ([]byte, []int) {
-	return file_plugin_proto_rawDescGZIP(), []int{27}
+	return file_plugin_proto_rawDescGZIP(), []int{28}
 }
 
 func (x *TransformRequest) GetEstimator() string {
@@ -2133,7 +2247,7 @@ type TransformReply struct {
 
 func (x *TransformReply) Reset() {
 	*x = TransformReply{}
-	mi := &file_plugin_proto_msgTypes[28]
+	mi := &file_plugin_proto_msgTypes[29]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2145,7 +2259,7 @@ func (x *TransformReply) String() string {
 func (*TransformReply) ProtoMessage() {}
 
 func (x *TransformReply) ProtoReflect() protoreflect.Message {
-	mi := &file_plugin_proto_msgTypes[28]
+	mi := &file_plugin_proto_msgTypes[29]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2158,7 +2272,7 @@ func (x *TransformReply) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TransformReply.ProtoReflect.Descriptor instead.
 func (*TransformReply) Descriptor() ([]byte, []int) {
-	return file_plugin_proto_rawDescGZIP(), []int{28}
+	return file_plugin_proto_rawDescGZIP(), []int{29}
 }
 
 func (x *TransformReply) GetFailure() string {
@@ -2203,7 +2317,7 @@ type ShapeRequest struct {
 
 func (x *ShapeRequest) Reset() {
 	*x = ShapeRequest{}
-	mi := &file_plugin_proto_msgTypes[29]
+	mi := &file_plugin_proto_msgTypes[30]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2215,7 +2329,7 @@ func (x *ShapeRequest) String() string {
 func (*ShapeRequest) ProtoMessage() {}
 
 func (x *ShapeRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_plugin_proto_msgTypes[29]
+	mi := &file_plugin_proto_msgTypes[30]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2228,7 +2342,7 @@ func (x *ShapeRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ShapeRequest.ProtoReflect.Descriptor instead.
 func (*ShapeRequest) Descriptor() ([]byte, []int) {
-	return file_plugin_proto_rawDescGZIP(), []int{29}
+	return file_plugin_proto_rawDescGZIP(), []int{30}
 }
 
 func (x *ShapeRequest) GetEstimator() string {
@@ -2279,7 +2393,7 @@ type ShapeReply struct {
 
 func (x *ShapeReply) Reset() {
 	*x = ShapeReply{}
-	mi := &file_plugin_proto_msgTypes[30]
+	mi := &file_plugin_proto_msgTypes[31]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2291,7 +2405,7 @@ func (x *ShapeReply) String() string {
 func (*ShapeReply) ProtoMessage() {}
 
 func (x *ShapeReply) ProtoReflect() protoreflect.Message {
-	mi := &file_plugin_proto_msgTypes[30]
+	mi := &file_plugin_proto_msgTypes[31]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2304,7 +2418,7 @@ func (x *ShapeReply) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ShapeReply.ProtoReflect.Descriptor instead.
 func (*ShapeReply) Descriptor() ([]byte, []int) {
-	return file_plugin_proto_rawDescGZIP(), []int{30}
+	return file_plugin_proto_rawDescGZIP(), []int{31}
 }
 
 func (x *ShapeReply) GetFailure() string {
@@ -2328,19 +2442,553 @@ func (x *ShapeReply) GetShape() *Matrix {
 	return nil
 }
 
+type FactorsRequest struct {
+	state     protoimpl.MessageState `protogen:"open.v1"`
+	Estimator string                 `protobuf:"bytes,1,opt,name=estimator,proto3" json:"estimator,omitempty"`
+	State     []byte                 `protobuf:"bytes,2,opt,name=state,proto3" json:"state,omitempty"`
+	// One for each view, with the same rows. All are NaN in a view that a row lacks.
+	Views         []*Input `protobuf:"bytes,3,rep,name=views,proto3" json:"views,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *FactorsRequest) Reset() {
+	*x = FactorsRequest{}
+	mi := &file_plugin_proto_msgTypes[32]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *FactorsRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*FactorsRequest) ProtoMessage() {}
+
+func (x *FactorsRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_plugin_proto_msgTypes[32]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use FactorsRequest.ProtoReflect.Descriptor instead.
+func (*FactorsRequest) Descriptor() ([]byte, []int) {
+	return file_plugin_proto_rawDescGZIP(), []int{32}
+}
+
+func (x *FactorsRequest) GetEstimator() string {
+	if x != nil {
+		return x.Estimator
+	}
+	return ""
+}
+
+func (x *FactorsRequest) GetState() []byte {
+	if x != nil {
+		return x.State
+	}
+	return nil
+}
+
+func (x *FactorsRequest) GetViews() []*Input {
+	if x != nil {
+		return x.Views
+	}
+	return nil
+}
+
+type FactorsReply struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Failure       string                 `protobuf:"bytes,1,opt,name=failure,proto3" json:"failure,omitempty"`
+	Fault         *Fault                 `protobuf:"bytes,2,opt,name=fault,proto3" json:"fault,omitempty"`
+	Factors       *Matrix                `protobuf:"bytes,3,opt,name=factors,proto3" json:"factors,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *FactorsReply) Reset() {
+	*x = FactorsReply{}
+	mi := &file_plugin_proto_msgTypes[33]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *FactorsReply) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*FactorsReply) ProtoMessage() {}
+
+func (x *FactorsReply) ProtoReflect() protoreflect.Message {
+	mi := &file_plugin_proto_msgTypes[33]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use FactorsReply.ProtoReflect.Descriptor instead.
+func (*FactorsReply) Descriptor() ([]byte, []int) {
+	return file_plugin_proto_rawDescGZIP(), []int{33}
+}
+
+func (x *FactorsReply) GetFailure() string {
+	if x != nil {
+		return x.Failure
+	}
+	return ""
+}
+
+func (x *FactorsReply) GetFault() *Fault {
+	if x != nil {
+		return x.Fault
+	}
+	return nil
+}
+
+func (x *FactorsReply) GetFactors() *Matrix {
+	if x != nil {
+		return x.Factors
+	}
+	return nil
+}
+
+// Rows are some samples of one view, as they reach an operation.
+type Rows struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	X     *Input                 `protobuf:"bytes,1,opt,name=x,proto3" json:"x,omitempty"`
+	// The columns of samples that the operation reads, with a cell for each row. None is missing.
+	Samples       []*Annotation `protobuf:"bytes,2,rep,name=samples,proto3" json:"samples,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Rows) Reset() {
+	*x = Rows{}
+	mi := &file_plugin_proto_msgTypes[34]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Rows) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Rows) ProtoMessage() {}
+
+func (x *Rows) ProtoReflect() protoreflect.Message {
+	mi := &file_plugin_proto_msgTypes[34]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Rows.ProtoReflect.Descriptor instead.
+func (*Rows) Descriptor() ([]byte, []int) {
+	return file_plugin_proto_rawDescGZIP(), []int{34}
+}
+
+func (x *Rows) GetX() *Input {
+	if x != nil {
+		return x.X
+	}
+	return nil
+}
+
+func (x *Rows) GetSamples() []*Annotation {
+	if x != nil {
+		return x.Samples
+	}
+	return nil
+}
+
+type LearnRequest struct {
+	state     protoimpl.MessageState `protogen:"open.v1"`
+	Operation string                 `protobuf:"bytes,1,opt,name=operation,proto3" json:"operation,omitempty"`
+	Params    *Params                `protobuf:"bytes,2,opt,name=params,proto3" json:"params,omitempty"`
+	Train     *Rows                  `protobuf:"bytes,3,opt,name=train,proto3" json:"train,omitempty"`
+	// The names of train's columns.
+	Features []string `protobuf:"bytes,4,rep,name=features,proto3" json:"features,omitempty"`
+	// Asks for a state that can be stored in a model file.
+	WantSaved     bool   `protobuf:"varint,5,opt,name=want_saved,json=wantSaved,proto3" json:"want_saved,omitempty"`
+	Spool         *Spool `protobuf:"bytes,6,opt,name=spool,proto3" json:"spool,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *LearnRequest) Reset() {
+	*x = LearnRequest{}
+	mi := &file_plugin_proto_msgTypes[35]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *LearnRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*LearnRequest) ProtoMessage() {}
+
+func (x *LearnRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_plugin_proto_msgTypes[35]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use LearnRequest.ProtoReflect.Descriptor instead.
+func (*LearnRequest) Descriptor() ([]byte, []int) {
+	return file_plugin_proto_rawDescGZIP(), []int{35}
+}
+
+func (x *LearnRequest) GetOperation() string {
+	if x != nil {
+		return x.Operation
+	}
+	return ""
+}
+
+func (x *LearnRequest) GetParams() *Params {
+	if x != nil {
+		return x.Params
+	}
+	return nil
+}
+
+func (x *LearnRequest) GetTrain() *Rows {
+	if x != nil {
+		return x.Train
+	}
+	return nil
+}
+
+func (x *LearnRequest) GetFeatures() []string {
+	if x != nil {
+		return x.Features
+	}
+	return nil
+}
+
+func (x *LearnRequest) GetWantSaved() bool {
+	if x != nil {
+		return x.WantSaved
+	}
+	return false
+}
+
+func (x *LearnRequest) GetSpool() *Spool {
+	if x != nil {
+		return x.Spool
+	}
+	return nil
+}
+
+// OperationState is all that Apply needs to know of Learn.
+type OperationState struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Data  []byte                 `protobuf:"bytes,1,opt,name=data,proto3" json:"data,omitempty"`
+	// Set if the data is good only for this run. The runner then never stores it, so Apply can trust it.
+	Transient     bool `protobuf:"varint,2,opt,name=transient,proto3" json:"transient,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *OperationState) Reset() {
+	*x = OperationState{}
+	mi := &file_plugin_proto_msgTypes[36]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *OperationState) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*OperationState) ProtoMessage() {}
+
+func (x *OperationState) ProtoReflect() protoreflect.Message {
+	mi := &file_plugin_proto_msgTypes[36]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use OperationState.ProtoReflect.Descriptor instead.
+func (*OperationState) Descriptor() ([]byte, []int) {
+	return file_plugin_proto_rawDescGZIP(), []int{36}
+}
+
+func (x *OperationState) GetData() []byte {
+	if x != nil {
+		return x.Data
+	}
+	return nil
+}
+
+func (x *OperationState) GetTransient() bool {
+	if x != nil {
+		return x.Transient
+	}
+	return false
+}
+
+type LearnReply struct {
+	state   protoimpl.MessageState `protogen:"open.v1"`
+	Failure string                 `protobuf:"bytes,1,opt,name=failure,proto3" json:"failure,omitempty"`
+	Fault   *Fault                 `protobuf:"bytes,2,opt,name=fault,proto3" json:"fault,omitempty"`
+	State   *OperationState        `protobuf:"bytes,3,opt,name=state,proto3" json:"state,omitempty"`
+	// The training rows, as Apply would give them.
+	Train *Matrix `protobuf:"bytes,4,opt,name=train,proto3" json:"train,omitempty"`
+	// The names of the columns that come out, or none to have them numbered.
+	Features      []string `protobuf:"bytes,5,rep,name=features,proto3" json:"features,omitempty"`
+	Warnings      []string `protobuf:"bytes,6,rep,name=warnings,proto3" json:"warnings,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *LearnReply) Reset() {
+	*x = LearnReply{}
+	mi := &file_plugin_proto_msgTypes[37]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *LearnReply) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*LearnReply) ProtoMessage() {}
+
+func (x *LearnReply) ProtoReflect() protoreflect.Message {
+	mi := &file_plugin_proto_msgTypes[37]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use LearnReply.ProtoReflect.Descriptor instead.
+func (*LearnReply) Descriptor() ([]byte, []int) {
+	return file_plugin_proto_rawDescGZIP(), []int{37}
+}
+
+func (x *LearnReply) GetFailure() string {
+	if x != nil {
+		return x.Failure
+	}
+	return ""
+}
+
+func (x *LearnReply) GetFault() *Fault {
+	if x != nil {
+		return x.Fault
+	}
+	return nil
+}
+
+func (x *LearnReply) GetState() *OperationState {
+	if x != nil {
+		return x.State
+	}
+	return nil
+}
+
+func (x *LearnReply) GetTrain() *Matrix {
+	if x != nil {
+		return x.Train
+	}
+	return nil
+}
+
+func (x *LearnReply) GetFeatures() []string {
+	if x != nil {
+		return x.Features
+	}
+	return nil
+}
+
+func (x *LearnReply) GetWarnings() []string {
+	if x != nil {
+		return x.Warnings
+	}
+	return nil
+}
+
+type ApplyRequest struct {
+	state     protoimpl.MessageState `protogen:"open.v1"`
+	Operation string                 `protobuf:"bytes,1,opt,name=operation,proto3" json:"operation,omitempty"`
+	State     *OperationState        `protobuf:"bytes,2,opt,name=state,proto3" json:"state,omitempty"`
+	// The state is loaded once, and applied to each in turn.
+	Batches       []*Rows `protobuf:"bytes,3,rep,name=batches,proto3" json:"batches,omitempty"`
+	Spool         *Spool  `protobuf:"bytes,4,opt,name=spool,proto3" json:"spool,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ApplyRequest) Reset() {
+	*x = ApplyRequest{}
+	mi := &file_plugin_proto_msgTypes[38]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ApplyRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ApplyRequest) ProtoMessage() {}
+
+func (x *ApplyRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_plugin_proto_msgTypes[38]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ApplyRequest.ProtoReflect.Descriptor instead.
+func (*ApplyRequest) Descriptor() ([]byte, []int) {
+	return file_plugin_proto_rawDescGZIP(), []int{38}
+}
+
+func (x *ApplyRequest) GetOperation() string {
+	if x != nil {
+		return x.Operation
+	}
+	return ""
+}
+
+func (x *ApplyRequest) GetState() *OperationState {
+	if x != nil {
+		return x.State
+	}
+	return nil
+}
+
+func (x *ApplyRequest) GetBatches() []*Rows {
+	if x != nil {
+		return x.Batches
+	}
+	return nil
+}
+
+func (x *ApplyRequest) GetSpool() *Spool {
+	if x != nil {
+		return x.Spool
+	}
+	return nil
+}
+
+type ApplyReply struct {
+	state   protoimpl.MessageState `protogen:"open.v1"`
+	Failure string                 `protobuf:"bytes,1,opt,name=failure,proto3" json:"failure,omitempty"`
+	Fault   *Fault                 `protobuf:"bytes,2,opt,name=fault,proto3" json:"fault,omitempty"`
+	// One for each batch.
+	Rows          []*Matrix `protobuf:"bytes,3,rep,name=rows,proto3" json:"rows,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ApplyReply) Reset() {
+	*x = ApplyReply{}
+	mi := &file_plugin_proto_msgTypes[39]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ApplyReply) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ApplyReply) ProtoMessage() {}
+
+func (x *ApplyReply) ProtoReflect() protoreflect.Message {
+	mi := &file_plugin_proto_msgTypes[39]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ApplyReply.ProtoReflect.Descriptor instead.
+func (*ApplyReply) Descriptor() ([]byte, []int) {
+	return file_plugin_proto_rawDescGZIP(), []int{39}
+}
+
+func (x *ApplyReply) GetFailure() string {
+	if x != nil {
+		return x.Failure
+	}
+	return ""
+}
+
+func (x *ApplyReply) GetFault() *Fault {
+	if x != nil {
+		return x.Fault
+	}
+	return nil
+}
+
+func (x *ApplyReply) GetRows() []*Matrix {
+	if x != nil {
+		return x.Rows
+	}
+	return nil
+}
+
 var File_plugin_proto protoreflect.FileDescriptor
 
 const file_plugin_proto_rawDesc = "" +
 	"\n" +
 	"\fplugin.proto\x12\x11ccaflow.plugin.v1\"\x11\n" +
-	"\x0fDescribeRequest\"\x89\x01\n" +
+	"\x0fDescribeRequest\"\xcb\x01\n" +
 	"\x06Family\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x127\n" +
 	"\n" +
 	"estimators\x18\x02 \x03(\v2\x17.ccaflow.plugin.v1.SpecR\n" +
 	"estimators\x12\x1a\n" +
 	"\bidentity\x18\x03 \x01(\tR\bidentity\x12\x16\n" +
-	"\x06serial\x18\x04 \x01(\bR\x06serial\"\xeb\x03\n" +
+	"\x06serial\x18\x04 \x01(\bR\x06serial\x12@\n" +
+	"\n" +
+	"operations\x18\x05 \x03(\v2 .ccaflow.plugin.v1.OperationSpecR\n" +
+	"operations\"\x8a\x04\n" +
 	"\x04Spec\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
 	"\asummary\x18\x02 \x01(\tR\asummary\x12\x1a\n" +
@@ -2357,8 +3005,17 @@ const file_plugin_proto_rawDesc = "" +
 	"\x05title\x18\f \x01(\tR\x05title\x12\"\n" +
 	"\rmay_be_linear\x18\r \x01(\bR\vmayBeLinear\x12+\n" +
 	"\x11takes_annotations\x18\x0e \x01(\bR\x10takesAnnotations\x12\x19\n" +
-	"\x05ridge\x18\x0f \x01(\x01H\x00R\x05ridge\x88\x01\x01B\b\n" +
-	"\x06_ridge\"\xc2\x03\n" +
+	"\x05ridge\x18\x0f \x01(\x01H\x00R\x05ridge\x88\x01\x01\x12\x1d\n" +
+	"\n" +
+	"takes_gaps\x18\x10 \x01(\bR\ttakesGapsB\b\n" +
+	"\x06_ridge\"\xb5\x01\n" +
+	"\rOperationSpec\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
+	"\asummary\x18\x02 \x01(\tR\asummary\x12\x1a\n" +
+	"\bcitation\x18\x03 \x01(\tR\bcitation\x12\x14\n" +
+	"\x05words\x18\x04 \x01(\tR\x05words\x120\n" +
+	"\x06params\x18\x05 \x03(\v2\x18.ccaflow.plugin.v1.ParamR\x06params\x12\x12\n" +
+	"\x04gaps\x18\x06 \x01(\tR\x04gaps\"\xc2\x03\n" +
 	"\x05Param\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x12\n" +
 	"\x04type\x18\x02 \x01(\tR\x04type\x12\x12\n" +
@@ -2482,7 +3139,7 @@ const file_plugin_proto_rawDesc = "" +
 	"\bwarnings\x18\x06 \x03(\tR\bwarnings\x12\x14\n" +
 	"\x05state\x18\a \x01(\fR\x05stateB\f\n" +
 	"\n" +
-	"_objective\"\xd0\x03\n" +
+	"_objective\"\x83\x04\n" +
 	"\n" +
 	"ViewResult\x12/\n" +
 	"\x05train\x18\x01 \x01(\v2\x19.ccaflow.plugin.v1.MatrixR\x05train\x12-\n" +
@@ -2496,7 +3153,8 @@ const file_plugin_proto_rawDesc = "" +
 	"importance\x121\n" +
 	"\x06shapes\x18\x06 \x01(\v2\x19.ccaflow.plugin.v1.MatrixR\x06shapes\x12B\n" +
 	"\x0ftrain_deviation\x18\a \x01(\v2\x19.ccaflow.plugin.v1.MatrixR\x0etrainDeviation\x12@\n" +
-	"\x0etest_deviation\x18\b \x01(\v2\x19.ccaflow.plugin.v1.MatrixR\rtestDeviation\"$\n" +
+	"\x0etest_deviation\x18\b \x01(\v2\x19.ccaflow.plugin.v1.MatrixR\rtestDeviation\x121\n" +
+	"\x06shares\x18\t \x01(\v2\x19.ccaflow.plugin.v1.MatrixR\x06shares\"$\n" +
 	"\x0eReleaseRequest\x12\x12\n" +
 	"\x04path\x18\x01 \x01(\tR\x04path\"\x0e\n" +
 	"\fReleaseReply\"\x82\x01\n" +
@@ -2520,13 +3178,56 @@ const file_plugin_proto_rawDesc = "" +
 	"ShapeReply\x12\x18\n" +
 	"\afailure\x18\x01 \x01(\tR\afailure\x12.\n" +
 	"\x05fault\x18\x02 \x01(\v2\x18.ccaflow.plugin.v1.FaultR\x05fault\x12/\n" +
-	"\x05shape\x18\x03 \x01(\v2\x19.ccaflow.plugin.v1.MatrixR\x05shape2\xff\x02\n" +
+	"\x05shape\x18\x03 \x01(\v2\x19.ccaflow.plugin.v1.MatrixR\x05shape\"t\n" +
+	"\x0eFactorsRequest\x12\x1c\n" +
+	"\testimator\x18\x01 \x01(\tR\testimator\x12\x14\n" +
+	"\x05state\x18\x02 \x01(\fR\x05state\x12.\n" +
+	"\x05views\x18\x03 \x03(\v2\x18.ccaflow.plugin.v1.InputR\x05views\"\x8d\x01\n" +
+	"\fFactorsReply\x12\x18\n" +
+	"\afailure\x18\x01 \x01(\tR\afailure\x12.\n" +
+	"\x05fault\x18\x02 \x01(\v2\x18.ccaflow.plugin.v1.FaultR\x05fault\x123\n" +
+	"\afactors\x18\x03 \x01(\v2\x19.ccaflow.plugin.v1.MatrixR\afactors\"g\n" +
+	"\x04Rows\x12&\n" +
+	"\x01x\x18\x01 \x01(\v2\x18.ccaflow.plugin.v1.InputR\x01x\x127\n" +
+	"\asamples\x18\x02 \x03(\v2\x1d.ccaflow.plugin.v1.AnnotationR\asamples\"\xf9\x01\n" +
+	"\fLearnRequest\x12\x1c\n" +
+	"\toperation\x18\x01 \x01(\tR\toperation\x121\n" +
+	"\x06params\x18\x02 \x01(\v2\x19.ccaflow.plugin.v1.ParamsR\x06params\x12-\n" +
+	"\x05train\x18\x03 \x01(\v2\x17.ccaflow.plugin.v1.RowsR\x05train\x12\x1a\n" +
+	"\bfeatures\x18\x04 \x03(\tR\bfeatures\x12\x1d\n" +
+	"\n" +
+	"want_saved\x18\x05 \x01(\bR\twantSaved\x12.\n" +
+	"\x05spool\x18\x06 \x01(\v2\x18.ccaflow.plugin.v1.SpoolR\x05spool\"B\n" +
+	"\x0eOperationState\x12\x12\n" +
+	"\x04data\x18\x01 \x01(\fR\x04data\x12\x1c\n" +
+	"\ttransient\x18\x02 \x01(\bR\ttransient\"\xf8\x01\n" +
+	"\n" +
+	"LearnReply\x12\x18\n" +
+	"\afailure\x18\x01 \x01(\tR\afailure\x12.\n" +
+	"\x05fault\x18\x02 \x01(\v2\x18.ccaflow.plugin.v1.FaultR\x05fault\x127\n" +
+	"\x05state\x18\x03 \x01(\v2!.ccaflow.plugin.v1.OperationStateR\x05state\x12/\n" +
+	"\x05train\x18\x04 \x01(\v2\x19.ccaflow.plugin.v1.MatrixR\x05train\x12\x1a\n" +
+	"\bfeatures\x18\x05 \x03(\tR\bfeatures\x12\x1a\n" +
+	"\bwarnings\x18\x06 \x03(\tR\bwarnings\"\xc8\x01\n" +
+	"\fApplyRequest\x12\x1c\n" +
+	"\toperation\x18\x01 \x01(\tR\toperation\x127\n" +
+	"\x05state\x18\x02 \x01(\v2!.ccaflow.plugin.v1.OperationStateR\x05state\x121\n" +
+	"\abatches\x18\x03 \x03(\v2\x17.ccaflow.plugin.v1.RowsR\abatches\x12.\n" +
+	"\x05spool\x18\x04 \x01(\v2\x18.ccaflow.plugin.v1.SpoolR\x05spool\"\x85\x01\n" +
+	"\n" +
+	"ApplyReply\x12\x18\n" +
+	"\afailure\x18\x01 \x01(\tR\afailure\x12.\n" +
+	"\x05fault\x18\x02 \x01(\v2\x18.ccaflow.plugin.v1.FaultR\x05fault\x12-\n" +
+	"\x04rows\x18\x03 \x03(\v2\x19.ccaflow.plugin.v1.MatrixR\x04rows2\xe0\x04\n" +
 	"\x06Plugin\x12I\n" +
 	"\bDescribe\x12\".ccaflow.plugin.v1.DescribeRequest\x1a\x19.ccaflow.plugin.v1.Family\x12=\n" +
 	"\x03Run\x12\x18.ccaflow.plugin.v1.Batch\x1a\x1a.ccaflow.plugin.v1.Results0\x01\x12M\n" +
 	"\aRelease\x12!.ccaflow.plugin.v1.ReleaseRequest\x1a\x1f.ccaflow.plugin.v1.ReleaseReply\x12S\n" +
 	"\tTransform\x12#.ccaflow.plugin.v1.TransformRequest\x1a!.ccaflow.plugin.v1.TransformReply\x12G\n" +
-	"\x05Shape\x12\x1f.ccaflow.plugin.v1.ShapeRequest\x1a\x1d.ccaflow.plugin.v1.ShapeReplyB%Z#github.com/ccaflow/ccaflow/sdk/wireb\x06proto3"
+	"\x05Shape\x12\x1f.ccaflow.plugin.v1.ShapeRequest\x1a\x1d.ccaflow.plugin.v1.ShapeReply\x12M\n" +
+	"\aFactors\x12!.ccaflow.plugin.v1.FactorsRequest\x1a\x1f.ccaflow.plugin.v1.FactorsReply\x12G\n" +
+	"\x05Learn\x12\x1f.ccaflow.plugin.v1.LearnRequest\x1a\x1d.ccaflow.plugin.v1.LearnReply\x12G\n" +
+	"\x05Apply\x12\x1f.ccaflow.plugin.v1.ApplyRequest\x1a\x1d.ccaflow.plugin.v1.ApplyReplyB%Z#github.com/ccaflow/ccaflow/sdk/wireb\x06proto3"
 
 var (
 	file_plugin_proto_rawDescOnce sync.Once
@@ -2540,93 +3241,127 @@ func file_plugin_proto_rawDescGZIP() []byte {
 	return file_plugin_proto_rawDescData
 }
 
-var file_plugin_proto_msgTypes = make([]protoimpl.MessageInfo, 31)
+var file_plugin_proto_msgTypes = make([]protoimpl.MessageInfo, 40)
 var file_plugin_proto_goTypes = []any{
 	(*DescribeRequest)(nil),  // 0: ccaflow.plugin.v1.DescribeRequest
 	(*Family)(nil),           // 1: ccaflow.plugin.v1.Family
 	(*Spec)(nil),             // 2: ccaflow.plugin.v1.Spec
-	(*Param)(nil),            // 3: ccaflow.plugin.v1.Param
-	(*Value)(nil),            // 4: ccaflow.plugin.v1.Value
-	(*Numbers)(nil),          // 5: ccaflow.plugin.v1.Numbers
-	(*Integers)(nil),         // 6: ccaflow.plugin.v1.Integers
-	(*Texts)(nil),            // 7: ccaflow.plugin.v1.Texts
-	(*Values)(nil),           // 8: ccaflow.plugin.v1.Values
-	(*Params)(nil),           // 9: ccaflow.plugin.v1.Params
-	(*Setting)(nil),          // 10: ccaflow.plugin.v1.Setting
-	(*Input)(nil),            // 11: ccaflow.plugin.v1.Input
-	(*Matrix)(nil),           // 12: ccaflow.plugin.v1.Matrix
-	(*Spool)(nil),            // 13: ccaflow.plugin.v1.Spool
-	(*Batch)(nil),            // 14: ccaflow.plugin.v1.Batch
-	(*Annotations)(nil),      // 15: ccaflow.plugin.v1.Annotations
-	(*Annotation)(nil),       // 16: ccaflow.plugin.v1.Annotation
-	(*Want)(nil),             // 17: ccaflow.plugin.v1.Want
-	(*Task)(nil),             // 18: ccaflow.plugin.v1.Task
-	(*Reduced)(nil),          // 19: ccaflow.plugin.v1.Reduced
-	(*View)(nil),             // 20: ccaflow.plugin.v1.View
-	(*Results)(nil),          // 21: ccaflow.plugin.v1.Results
-	(*Fault)(nil),            // 22: ccaflow.plugin.v1.Fault
-	(*Result)(nil),           // 23: ccaflow.plugin.v1.Result
-	(*ViewResult)(nil),       // 24: ccaflow.plugin.v1.ViewResult
-	(*ReleaseRequest)(nil),   // 25: ccaflow.plugin.v1.ReleaseRequest
-	(*ReleaseReply)(nil),     // 26: ccaflow.plugin.v1.ReleaseReply
-	(*TransformRequest)(nil), // 27: ccaflow.plugin.v1.TransformRequest
-	(*TransformReply)(nil),   // 28: ccaflow.plugin.v1.TransformReply
-	(*ShapeRequest)(nil),     // 29: ccaflow.plugin.v1.ShapeRequest
-	(*ShapeReply)(nil),       // 30: ccaflow.plugin.v1.ShapeReply
+	(*OperationSpec)(nil),    // 3: ccaflow.plugin.v1.OperationSpec
+	(*Param)(nil),            // 4: ccaflow.plugin.v1.Param
+	(*Value)(nil),            // 5: ccaflow.plugin.v1.Value
+	(*Numbers)(nil),          // 6: ccaflow.plugin.v1.Numbers
+	(*Integers)(nil),         // 7: ccaflow.plugin.v1.Integers
+	(*Texts)(nil),            // 8: ccaflow.plugin.v1.Texts
+	(*Values)(nil),           // 9: ccaflow.plugin.v1.Values
+	(*Params)(nil),           // 10: ccaflow.plugin.v1.Params
+	(*Setting)(nil),          // 11: ccaflow.plugin.v1.Setting
+	(*Input)(nil),            // 12: ccaflow.plugin.v1.Input
+	(*Matrix)(nil),           // 13: ccaflow.plugin.v1.Matrix
+	(*Spool)(nil),            // 14: ccaflow.plugin.v1.Spool
+	(*Batch)(nil),            // 15: ccaflow.plugin.v1.Batch
+	(*Annotations)(nil),      // 16: ccaflow.plugin.v1.Annotations
+	(*Annotation)(nil),       // 17: ccaflow.plugin.v1.Annotation
+	(*Want)(nil),             // 18: ccaflow.plugin.v1.Want
+	(*Task)(nil),             // 19: ccaflow.plugin.v1.Task
+	(*Reduced)(nil),          // 20: ccaflow.plugin.v1.Reduced
+	(*View)(nil),             // 21: ccaflow.plugin.v1.View
+	(*Results)(nil),          // 22: ccaflow.plugin.v1.Results
+	(*Fault)(nil),            // 23: ccaflow.plugin.v1.Fault
+	(*Result)(nil),           // 24: ccaflow.plugin.v1.Result
+	(*ViewResult)(nil),       // 25: ccaflow.plugin.v1.ViewResult
+	(*ReleaseRequest)(nil),   // 26: ccaflow.plugin.v1.ReleaseRequest
+	(*ReleaseReply)(nil),     // 27: ccaflow.plugin.v1.ReleaseReply
+	(*TransformRequest)(nil), // 28: ccaflow.plugin.v1.TransformRequest
+	(*TransformReply)(nil),   // 29: ccaflow.plugin.v1.TransformReply
+	(*ShapeRequest)(nil),     // 30: ccaflow.plugin.v1.ShapeRequest
+	(*ShapeReply)(nil),       // 31: ccaflow.plugin.v1.ShapeReply
+	(*FactorsRequest)(nil),   // 32: ccaflow.plugin.v1.FactorsRequest
+	(*FactorsReply)(nil),     // 33: ccaflow.plugin.v1.FactorsReply
+	(*Rows)(nil),             // 34: ccaflow.plugin.v1.Rows
+	(*LearnRequest)(nil),     // 35: ccaflow.plugin.v1.LearnRequest
+	(*OperationState)(nil),   // 36: ccaflow.plugin.v1.OperationState
+	(*LearnReply)(nil),       // 37: ccaflow.plugin.v1.LearnReply
+	(*ApplyRequest)(nil),     // 38: ccaflow.plugin.v1.ApplyRequest
+	(*ApplyReply)(nil),       // 39: ccaflow.plugin.v1.ApplyReply
 }
 var file_plugin_proto_depIdxs = []int32{
 	2,  // 0: ccaflow.plugin.v1.Family.estimators:type_name -> ccaflow.plugin.v1.Spec
-	3,  // 1: ccaflow.plugin.v1.Spec.params:type_name -> ccaflow.plugin.v1.Param
-	4,  // 2: ccaflow.plugin.v1.Param.default_value:type_name -> ccaflow.plugin.v1.Value
-	6,  // 3: ccaflow.plugin.v1.Value.integers:type_name -> ccaflow.plugin.v1.Integers
-	7,  // 4: ccaflow.plugin.v1.Value.texts:type_name -> ccaflow.plugin.v1.Texts
-	8,  // 5: ccaflow.plugin.v1.Value.per_view:type_name -> ccaflow.plugin.v1.Values
-	8,  // 6: ccaflow.plugin.v1.Value.per_dimension:type_name -> ccaflow.plugin.v1.Values
-	5,  // 7: ccaflow.plugin.v1.Value.numbers:type_name -> ccaflow.plugin.v1.Numbers
-	4,  // 8: ccaflow.plugin.v1.Values.items:type_name -> ccaflow.plugin.v1.Value
-	10, // 9: ccaflow.plugin.v1.Params.settings:type_name -> ccaflow.plugin.v1.Setting
-	4,  // 10: ccaflow.plugin.v1.Setting.value:type_name -> ccaflow.plugin.v1.Value
-	17, // 11: ccaflow.plugin.v1.Batch.want:type_name -> ccaflow.plugin.v1.Want
-	11, // 12: ccaflow.plugin.v1.Batch.inputs:type_name -> ccaflow.plugin.v1.Input
-	9,  // 13: ccaflow.plugin.v1.Batch.params:type_name -> ccaflow.plugin.v1.Params
-	18, // 14: ccaflow.plugin.v1.Batch.tasks:type_name -> ccaflow.plugin.v1.Task
-	13, // 15: ccaflow.plugin.v1.Batch.spool:type_name -> ccaflow.plugin.v1.Spool
-	15, // 16: ccaflow.plugin.v1.Batch.annotations:type_name -> ccaflow.plugin.v1.Annotations
-	16, // 17: ccaflow.plugin.v1.Annotations.columns:type_name -> ccaflow.plugin.v1.Annotation
-	20, // 18: ccaflow.plugin.v1.Task.views:type_name -> ccaflow.plugin.v1.View
-	19, // 19: ccaflow.plugin.v1.Task.reduced:type_name -> ccaflow.plugin.v1.Reduced
-	23, // 20: ccaflow.plugin.v1.Results.results:type_name -> ccaflow.plugin.v1.Result
-	22, // 21: ccaflow.plugin.v1.Results.fault:type_name -> ccaflow.plugin.v1.Fault
-	24, // 22: ccaflow.plugin.v1.Result.views:type_name -> ccaflow.plugin.v1.ViewResult
-	12, // 23: ccaflow.plugin.v1.ViewResult.train:type_name -> ccaflow.plugin.v1.Matrix
-	12, // 24: ccaflow.plugin.v1.ViewResult.test:type_name -> ccaflow.plugin.v1.Matrix
-	12, // 25: ccaflow.plugin.v1.ViewResult.weights:type_name -> ccaflow.plugin.v1.Matrix
-	12, // 26: ccaflow.plugin.v1.ViewResult.directions:type_name -> ccaflow.plugin.v1.Matrix
-	12, // 27: ccaflow.plugin.v1.ViewResult.importance:type_name -> ccaflow.plugin.v1.Matrix
-	12, // 28: ccaflow.plugin.v1.ViewResult.shapes:type_name -> ccaflow.plugin.v1.Matrix
-	12, // 29: ccaflow.plugin.v1.ViewResult.train_deviation:type_name -> ccaflow.plugin.v1.Matrix
-	12, // 30: ccaflow.plugin.v1.ViewResult.test_deviation:type_name -> ccaflow.plugin.v1.Matrix
-	11, // 31: ccaflow.plugin.v1.TransformRequest.x:type_name -> ccaflow.plugin.v1.Input
-	22, // 32: ccaflow.plugin.v1.TransformReply.fault:type_name -> ccaflow.plugin.v1.Fault
-	12, // 33: ccaflow.plugin.v1.TransformReply.scores:type_name -> ccaflow.plugin.v1.Matrix
-	12, // 34: ccaflow.plugin.v1.TransformReply.deviation:type_name -> ccaflow.plugin.v1.Matrix
-	22, // 35: ccaflow.plugin.v1.ShapeReply.fault:type_name -> ccaflow.plugin.v1.Fault
-	12, // 36: ccaflow.plugin.v1.ShapeReply.shape:type_name -> ccaflow.plugin.v1.Matrix
-	0,  // 37: ccaflow.plugin.v1.Plugin.Describe:input_type -> ccaflow.plugin.v1.DescribeRequest
-	14, // 38: ccaflow.plugin.v1.Plugin.Run:input_type -> ccaflow.plugin.v1.Batch
-	25, // 39: ccaflow.plugin.v1.Plugin.Release:input_type -> ccaflow.plugin.v1.ReleaseRequest
-	27, // 40: ccaflow.plugin.v1.Plugin.Transform:input_type -> ccaflow.plugin.v1.TransformRequest
-	29, // 41: ccaflow.plugin.v1.Plugin.Shape:input_type -> ccaflow.plugin.v1.ShapeRequest
-	1,  // 42: ccaflow.plugin.v1.Plugin.Describe:output_type -> ccaflow.plugin.v1.Family
-	21, // 43: ccaflow.plugin.v1.Plugin.Run:output_type -> ccaflow.plugin.v1.Results
-	26, // 44: ccaflow.plugin.v1.Plugin.Release:output_type -> ccaflow.plugin.v1.ReleaseReply
-	28, // 45: ccaflow.plugin.v1.Plugin.Transform:output_type -> ccaflow.plugin.v1.TransformReply
-	30, // 46: ccaflow.plugin.v1.Plugin.Shape:output_type -> ccaflow.plugin.v1.ShapeReply
-	42, // [42:47] is the sub-list for method output_type
-	37, // [37:42] is the sub-list for method input_type
-	37, // [37:37] is the sub-list for extension type_name
-	37, // [37:37] is the sub-list for extension extendee
-	0,  // [0:37] is the sub-list for field type_name
+	3,  // 1: ccaflow.plugin.v1.Family.operations:type_name -> ccaflow.plugin.v1.OperationSpec
+	4,  // 2: ccaflow.plugin.v1.Spec.params:type_name -> ccaflow.plugin.v1.Param
+	4,  // 3: ccaflow.plugin.v1.OperationSpec.params:type_name -> ccaflow.plugin.v1.Param
+	5,  // 4: ccaflow.plugin.v1.Param.default_value:type_name -> ccaflow.plugin.v1.Value
+	7,  // 5: ccaflow.plugin.v1.Value.integers:type_name -> ccaflow.plugin.v1.Integers
+	8,  // 6: ccaflow.plugin.v1.Value.texts:type_name -> ccaflow.plugin.v1.Texts
+	9,  // 7: ccaflow.plugin.v1.Value.per_view:type_name -> ccaflow.plugin.v1.Values
+	9,  // 8: ccaflow.plugin.v1.Value.per_dimension:type_name -> ccaflow.plugin.v1.Values
+	6,  // 9: ccaflow.plugin.v1.Value.numbers:type_name -> ccaflow.plugin.v1.Numbers
+	5,  // 10: ccaflow.plugin.v1.Values.items:type_name -> ccaflow.plugin.v1.Value
+	11, // 11: ccaflow.plugin.v1.Params.settings:type_name -> ccaflow.plugin.v1.Setting
+	5,  // 12: ccaflow.plugin.v1.Setting.value:type_name -> ccaflow.plugin.v1.Value
+	18, // 13: ccaflow.plugin.v1.Batch.want:type_name -> ccaflow.plugin.v1.Want
+	12, // 14: ccaflow.plugin.v1.Batch.inputs:type_name -> ccaflow.plugin.v1.Input
+	10, // 15: ccaflow.plugin.v1.Batch.params:type_name -> ccaflow.plugin.v1.Params
+	19, // 16: ccaflow.plugin.v1.Batch.tasks:type_name -> ccaflow.plugin.v1.Task
+	14, // 17: ccaflow.plugin.v1.Batch.spool:type_name -> ccaflow.plugin.v1.Spool
+	16, // 18: ccaflow.plugin.v1.Batch.annotations:type_name -> ccaflow.plugin.v1.Annotations
+	17, // 19: ccaflow.plugin.v1.Annotations.columns:type_name -> ccaflow.plugin.v1.Annotation
+	21, // 20: ccaflow.plugin.v1.Task.views:type_name -> ccaflow.plugin.v1.View
+	20, // 21: ccaflow.plugin.v1.Task.reduced:type_name -> ccaflow.plugin.v1.Reduced
+	24, // 22: ccaflow.plugin.v1.Results.results:type_name -> ccaflow.plugin.v1.Result
+	23, // 23: ccaflow.plugin.v1.Results.fault:type_name -> ccaflow.plugin.v1.Fault
+	25, // 24: ccaflow.plugin.v1.Result.views:type_name -> ccaflow.plugin.v1.ViewResult
+	13, // 25: ccaflow.plugin.v1.ViewResult.train:type_name -> ccaflow.plugin.v1.Matrix
+	13, // 26: ccaflow.plugin.v1.ViewResult.test:type_name -> ccaflow.plugin.v1.Matrix
+	13, // 27: ccaflow.plugin.v1.ViewResult.weights:type_name -> ccaflow.plugin.v1.Matrix
+	13, // 28: ccaflow.plugin.v1.ViewResult.directions:type_name -> ccaflow.plugin.v1.Matrix
+	13, // 29: ccaflow.plugin.v1.ViewResult.importance:type_name -> ccaflow.plugin.v1.Matrix
+	13, // 30: ccaflow.plugin.v1.ViewResult.shapes:type_name -> ccaflow.plugin.v1.Matrix
+	13, // 31: ccaflow.plugin.v1.ViewResult.train_deviation:type_name -> ccaflow.plugin.v1.Matrix
+	13, // 32: ccaflow.plugin.v1.ViewResult.test_deviation:type_name -> ccaflow.plugin.v1.Matrix
+	13, // 33: ccaflow.plugin.v1.ViewResult.shares:type_name -> ccaflow.plugin.v1.Matrix
+	12, // 34: ccaflow.plugin.v1.TransformRequest.x:type_name -> ccaflow.plugin.v1.Input
+	23, // 35: ccaflow.plugin.v1.TransformReply.fault:type_name -> ccaflow.plugin.v1.Fault
+	13, // 36: ccaflow.plugin.v1.TransformReply.scores:type_name -> ccaflow.plugin.v1.Matrix
+	13, // 37: ccaflow.plugin.v1.TransformReply.deviation:type_name -> ccaflow.plugin.v1.Matrix
+	23, // 38: ccaflow.plugin.v1.ShapeReply.fault:type_name -> ccaflow.plugin.v1.Fault
+	13, // 39: ccaflow.plugin.v1.ShapeReply.shape:type_name -> ccaflow.plugin.v1.Matrix
+	12, // 40: ccaflow.plugin.v1.FactorsRequest.views:type_name -> ccaflow.plugin.v1.Input
+	23, // 41: ccaflow.plugin.v1.FactorsReply.fault:type_name -> ccaflow.plugin.v1.Fault
+	13, // 42: ccaflow.plugin.v1.FactorsReply.factors:type_name -> ccaflow.plugin.v1.Matrix
+	12, // 43: ccaflow.plugin.v1.Rows.x:type_name -> ccaflow.plugin.v1.Input
+	17, // 44: ccaflow.plugin.v1.Rows.samples:type_name -> ccaflow.plugin.v1.Annotation
+	10, // 45: ccaflow.plugin.v1.LearnRequest.params:type_name -> ccaflow.plugin.v1.Params
+	34, // 46: ccaflow.plugin.v1.LearnRequest.train:type_name -> ccaflow.plugin.v1.Rows
+	14, // 47: ccaflow.plugin.v1.LearnRequest.spool:type_name -> ccaflow.plugin.v1.Spool
+	23, // 48: ccaflow.plugin.v1.LearnReply.fault:type_name -> ccaflow.plugin.v1.Fault
+	36, // 49: ccaflow.plugin.v1.LearnReply.state:type_name -> ccaflow.plugin.v1.OperationState
+	13, // 50: ccaflow.plugin.v1.LearnReply.train:type_name -> ccaflow.plugin.v1.Matrix
+	36, // 51: ccaflow.plugin.v1.ApplyRequest.state:type_name -> ccaflow.plugin.v1.OperationState
+	34, // 52: ccaflow.plugin.v1.ApplyRequest.batches:type_name -> ccaflow.plugin.v1.Rows
+	14, // 53: ccaflow.plugin.v1.ApplyRequest.spool:type_name -> ccaflow.plugin.v1.Spool
+	23, // 54: ccaflow.plugin.v1.ApplyReply.fault:type_name -> ccaflow.plugin.v1.Fault
+	13, // 55: ccaflow.plugin.v1.ApplyReply.rows:type_name -> ccaflow.plugin.v1.Matrix
+	0,  // 56: ccaflow.plugin.v1.Plugin.Describe:input_type -> ccaflow.plugin.v1.DescribeRequest
+	15, // 57: ccaflow.plugin.v1.Plugin.Run:input_type -> ccaflow.plugin.v1.Batch
+	26, // 58: ccaflow.plugin.v1.Plugin.Release:input_type -> ccaflow.plugin.v1.ReleaseRequest
+	28, // 59: ccaflow.plugin.v1.Plugin.Transform:input_type -> ccaflow.plugin.v1.TransformRequest
+	30, // 60: ccaflow.plugin.v1.Plugin.Shape:input_type -> ccaflow.plugin.v1.ShapeRequest
+	32, // 61: ccaflow.plugin.v1.Plugin.Factors:input_type -> ccaflow.plugin.v1.FactorsRequest
+	35, // 62: ccaflow.plugin.v1.Plugin.Learn:input_type -> ccaflow.plugin.v1.LearnRequest
+	38, // 63: ccaflow.plugin.v1.Plugin.Apply:input_type -> ccaflow.plugin.v1.ApplyRequest
+	1,  // 64: ccaflow.plugin.v1.Plugin.Describe:output_type -> ccaflow.plugin.v1.Family
+	22, // 65: ccaflow.plugin.v1.Plugin.Run:output_type -> ccaflow.plugin.v1.Results
+	27, // 66: ccaflow.plugin.v1.Plugin.Release:output_type -> ccaflow.plugin.v1.ReleaseReply
+	29, // 67: ccaflow.plugin.v1.Plugin.Transform:output_type -> ccaflow.plugin.v1.TransformReply
+	31, // 68: ccaflow.plugin.v1.Plugin.Shape:output_type -> ccaflow.plugin.v1.ShapeReply
+	33, // 69: ccaflow.plugin.v1.Plugin.Factors:output_type -> ccaflow.plugin.v1.FactorsReply
+	37, // 70: ccaflow.plugin.v1.Plugin.Learn:output_type -> ccaflow.plugin.v1.LearnReply
+	39, // 71: ccaflow.plugin.v1.Plugin.Apply:output_type -> ccaflow.plugin.v1.ApplyReply
+	64, // [64:72] is the sub-list for method output_type
+	56, // [56:64] is the sub-list for method input_type
+	56, // [56:56] is the sub-list for extension type_name
+	56, // [56:56] is the sub-list for extension extendee
+	0,  // [0:56] is the sub-list for field type_name
 }
 
 func init() { file_plugin_proto_init() }
@@ -2635,8 +3370,8 @@ func file_plugin_proto_init() {
 		return
 	}
 	file_plugin_proto_msgTypes[2].OneofWrappers = []any{}
-	file_plugin_proto_msgTypes[3].OneofWrappers = []any{}
-	file_plugin_proto_msgTypes[4].OneofWrappers = []any{
+	file_plugin_proto_msgTypes[4].OneofWrappers = []any{}
+	file_plugin_proto_msgTypes[5].OneofWrappers = []any{
 		(*Value_Integer)(nil),
 		(*Value_Number)(nil),
 		(*Value_Boolean)(nil),
@@ -2648,17 +3383,17 @@ func file_plugin_proto_init() {
 		(*Value_Numbers)(nil),
 		(*Value_Json)(nil),
 	}
-	file_plugin_proto_msgTypes[12].OneofWrappers = []any{}
-	file_plugin_proto_msgTypes[18].OneofWrappers = []any{}
-	file_plugin_proto_msgTypes[20].OneofWrappers = []any{}
-	file_plugin_proto_msgTypes[23].OneofWrappers = []any{}
+	file_plugin_proto_msgTypes[13].OneofWrappers = []any{}
+	file_plugin_proto_msgTypes[19].OneofWrappers = []any{}
+	file_plugin_proto_msgTypes[21].OneofWrappers = []any{}
+	file_plugin_proto_msgTypes[24].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_plugin_proto_rawDesc), len(file_plugin_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   31,
+			NumMessages:   40,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

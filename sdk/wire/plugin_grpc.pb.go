@@ -11,6 +11,7 @@ package wire
 
 import (
 	context "context"
+
 	grpc "google.golang.org/grpc"
 	codes "google.golang.org/grpc/codes"
 	status "google.golang.org/grpc/status"
@@ -27,13 +28,16 @@ const (
 	Plugin_Release_FullMethodName   = "/ccaflow.plugin.v1.Plugin/Release"
 	Plugin_Transform_FullMethodName = "/ccaflow.plugin.v1.Plugin/Transform"
 	Plugin_Shape_FullMethodName     = "/ccaflow.plugin.v1.Plugin/Shape"
+	Plugin_Factors_FullMethodName   = "/ccaflow.plugin.v1.Plugin/Factors"
+	Plugin_Learn_FullMethodName     = "/ccaflow.plugin.v1.Plugin/Learn"
+	Plugin_Apply_FullMethodName     = "/ccaflow.plugin.v1.Plugin/Apply"
 )
 
 // PluginClient is the client API for Plugin service.
 //
 // For semantics around ctx use and closing/ending streaming RPCs, please refer to https://pkg.go.dev/google.golang.org/grpc/?tab=doc#ClientConn.NewStream.
 //
-// Plugin serves one family of estimators. Calls may overlap.
+// Plugin serves one family of estimators and operations. Calls may overlap.
 type PluginClient interface {
 	Describe(ctx context.Context, in *DescribeRequest, opts ...grpc.CallOption) (*Family, error)
 	// Run fits a batch's tasks one after another and answers in the same order.
@@ -44,6 +48,12 @@ type PluginClient interface {
 	Transform(ctx context.Context, in *TransformRequest, opts ...grpc.CallOption) (*TransformReply, error)
 	// Shape evaluates one feature's curve in a saved additive model. It is optional.
 	Shape(ctx context.Context, in *ShapeRequest, opts ...grpc.CallOption) (*ShapeReply, error)
+	// Factors scores rows from all their views at once, with a saved model whose fit gave shares. It is optional.
+	Factors(ctx context.Context, in *FactorsRequest, opts ...grpc.CallOption) (*FactorsReply, error)
+	// Learn fits an operation to one view's training rows. It and Apply are needed only for operations.
+	Learn(ctx context.Context, in *LearnRequest, opts ...grpc.CallOption) (*LearnReply, error)
+	// Apply preprocesses rows with what Learn gave.
+	Apply(ctx context.Context, in *ApplyRequest, opts ...grpc.CallOption) (*ApplyReply, error)
 }
 
 type pluginClient struct {
@@ -113,11 +123,41 @@ func (c *pluginClient) Shape(ctx context.Context, in *ShapeRequest, opts ...grpc
 	return out, nil
 }
 
+func (c *pluginClient) Factors(ctx context.Context, in *FactorsRequest, opts ...grpc.CallOption) (*FactorsReply, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(FactorsReply)
+	err := c.cc.Invoke(ctx, Plugin_Factors_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *pluginClient) Learn(ctx context.Context, in *LearnRequest, opts ...grpc.CallOption) (*LearnReply, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(LearnReply)
+	err := c.cc.Invoke(ctx, Plugin_Learn_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *pluginClient) Apply(ctx context.Context, in *ApplyRequest, opts ...grpc.CallOption) (*ApplyReply, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ApplyReply)
+	err := c.cc.Invoke(ctx, Plugin_Apply_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 // PluginServer is the server API for Plugin service.
 // All implementations must embed UnimplementedPluginServer
 // for forward compatibility.
 //
-// Plugin serves one family of estimators. Calls may overlap.
+// Plugin serves one family of estimators and operations. Calls may overlap.
 type PluginServer interface {
 	Describe(context.Context, *DescribeRequest) (*Family, error)
 	// Run fits a batch's tasks one after another and answers in the same order.
@@ -128,6 +168,12 @@ type PluginServer interface {
 	Transform(context.Context, *TransformRequest) (*TransformReply, error)
 	// Shape evaluates one feature's curve in a saved additive model. It is optional.
 	Shape(context.Context, *ShapeRequest) (*ShapeReply, error)
+	// Factors scores rows from all their views at once, with a saved model whose fit gave shares. It is optional.
+	Factors(context.Context, *FactorsRequest) (*FactorsReply, error)
+	// Learn fits an operation to one view's training rows. It and Apply are needed only for operations.
+	Learn(context.Context, *LearnRequest) (*LearnReply, error)
+	// Apply preprocesses rows with what Learn gave.
+	Apply(context.Context, *ApplyRequest) (*ApplyReply, error)
 	mustEmbedUnimplementedPluginServer()
 }
 
@@ -152,6 +198,15 @@ func (UnimplementedPluginServer) Transform(context.Context, *TransformRequest) (
 }
 func (UnimplementedPluginServer) Shape(context.Context, *ShapeRequest) (*ShapeReply, error) {
 	return nil, status.Error(codes.Unimplemented, "method Shape not implemented")
+}
+func (UnimplementedPluginServer) Factors(context.Context, *FactorsRequest) (*FactorsReply, error) {
+	return nil, status.Error(codes.Unimplemented, "method Factors not implemented")
+}
+func (UnimplementedPluginServer) Learn(context.Context, *LearnRequest) (*LearnReply, error) {
+	return nil, status.Error(codes.Unimplemented, "method Learn not implemented")
+}
+func (UnimplementedPluginServer) Apply(context.Context, *ApplyRequest) (*ApplyReply, error) {
+	return nil, status.Error(codes.Unimplemented, "method Apply not implemented")
 }
 func (UnimplementedPluginServer) mustEmbedUnimplementedPluginServer() {}
 func (UnimplementedPluginServer) testEmbeddedByValue()                {}
@@ -257,6 +312,60 @@ func _Plugin_Shape_Handler(srv interface{}, ctx context.Context, dec func(interf
 	return interceptor(ctx, in, info, handler)
 }
 
+func _Plugin_Factors_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(FactorsRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(PluginServer).Factors(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: Plugin_Factors_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(PluginServer).Factors(ctx, req.(*FactorsRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _Plugin_Learn_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(LearnRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(PluginServer).Learn(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: Plugin_Learn_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(PluginServer).Learn(ctx, req.(*LearnRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _Plugin_Apply_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ApplyRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(PluginServer).Apply(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: Plugin_Apply_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(PluginServer).Apply(ctx, req.(*ApplyRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 // Plugin_ServiceDesc is the grpc.ServiceDesc for Plugin service.
 // It's only intended for direct use with grpc.RegisterService,
 // and not to be introspected or modified (even as a copy)
@@ -279,6 +388,18 @@ var Plugin_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "Shape",
 			Handler:    _Plugin_Shape_Handler,
+		},
+		{
+			MethodName: "Factors",
+			Handler:    _Plugin_Factors_Handler,
+		},
+		{
+			MethodName: "Learn",
+			Handler:    _Plugin_Learn_Handler,
+		},
+		{
+			MethodName: "Apply",
+			Handler:    _Plugin_Apply_Handler,
 		},
 	},
 	Streams: []grpc.StreamDesc{

@@ -24,6 +24,7 @@ func (a *app) againIfCodeChanges(cmd *cobra.Command) *cobra.Command {
 				return failure{errors.New("a plugin's code keeps changing; have it load all of its code as it starts")}
 			}
 			a.console.Log.Info().Msg("a plugin has loaded new or edited code; starting again")
+			a.operations.Restart()
 		}
 	}
 	return cmd

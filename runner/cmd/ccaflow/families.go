@@ -19,6 +19,8 @@ import (
 	"github.com/ccaflow/ccaflow/runner"
 	"github.com/ccaflow/ccaflow/runner/catalog"
 	"github.com/ccaflow/ccaflow/runner/discover"
+	"github.com/ccaflow/ccaflow/runner/engine"
+	"github.com/ccaflow/ccaflow/runner/prep"
 	"github.com/ccaflow/ccaflow/runner/steps"
 	"github.com/ccaflow/ccaflow/runner/workflow"
 	"github.com/ccaflow/ccaflow/sdk"
@@ -52,7 +54,8 @@ func builtins() (catalog.Catalog, error) {
 func (a *app) registry(ctx context.Context) (workflow.Registry, error) {
 	builtin, err := builtins()
 	open := func(plugin catalog.Plugin) (*catalog.Family, error) { return discover.Open(ctx, plugin, a.console.Log) }
-	return workflow.Registry{Steps: steps.Types, Builtin: builtin, Open: open, Installed: sync.OnceValue(func() (installed catalog.Catalog) {
+	serve := func(op *catalog.Operation) prep.Service { return engine.Service(ctx, a.operations, op) }
+	return workflow.Registry{Steps: steps.Types, Builtin: builtin, Open: open, Serve: serve, Installed: sync.OnceValue(func() (installed catalog.Catalog) {
 		for _, plugin := range discover.OnPath() {
 			if slices.ContainsFunc(builtin, func(f *catalog.Family) bool { return strings.EqualFold(f.Name, plugin.Name) }) {
 				a.warn(plugin.Command[0] + " is named like a built-in family, and is left out; rename it")

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"runtime"
 	"strings"
 	"syscall"
 
@@ -14,6 +15,7 @@ import (
 
 	"github.com/ccaflow/ccaflow/internal/heap"
 	"github.com/ccaflow/ccaflow/runner/console"
+	"github.com/ccaflow/ccaflow/runner/host"
 	"github.com/ccaflow/ccaflow/runner/work"
 	"github.com/ccaflow/ccaflow/runner/workflow"
 )
@@ -33,6 +35,8 @@ type app struct {
 	verbose, quiet bool
 	logFormat      string
 	console        *console.Console
+	// operations runs plugins' operations. They are needed as soon as a workflow is checked, and so outlast any one run.
+	operations *host.Host
 }
 
 func main() {
@@ -49,6 +53,7 @@ func execute() int {
 	a := &app{}
 	err := work.Guarded(func() error { return a.root().ExecuteContext(ctx) })
 	if a.console != nil {
+		err = errors.Join(err, a.operations.Close())
 		a.console.Close()
 	}
 	if err == nil {
@@ -109,6 +114,7 @@ Exit codes: 0 done; 1 a step failed or a check found a difference;
 				return fmt.Errorf("--log-format must be text or json, not %q", a.logFormat)
 			}
 			a.console = console.New(os.Stderr, console.Options{JSON: a.logFormat == "json", Verbose: a.verbose, Quiet: a.quiet})
+			a.operations = host.New(host.Options{Jobs: runtime.GOMAXPROCS(0), Log: a.console.Log})
 			return nil
 		},
 	}

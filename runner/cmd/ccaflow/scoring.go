@@ -99,6 +99,17 @@ func (a *app) openModel(ctx context.Context, path, flow string) (*runner.Scoring
 	if scoring.Estimator, err = estimators.Find(name, declared); err != nil {
 		return nil, fmt.Errorf("%s needs the estimator %q, which is not here; name a workflow that declares its plugin with --workflow", path, name)
 	}
+	for _, view := range scoring.Model.Views {
+		for _, stage := range view.Recipe.Externals() {
+			op, err := estimators.FindOperation(stage.Name(), declared)
+			if err != nil {
+				return nil, fmt.Errorf("%s needs the operation %q, which is not here; name a workflow that declares its plugin with --workflow", path, stage.Name())
+			}
+			stage.Connect(estimators.Serve(op))
+			scoring.NotePlugin(op.Family, stage.Code)
+		}
+	}
+	scoring.NotePlugin(scoring.Estimator.Family, scoring.Model.Plugin)
 	return scoring, nil
 }
 

@@ -64,7 +64,7 @@ func (v *view) shuffled(shuffle resample.Shuffle) host.SharedView {
 	if order, plain := shuffle.Order(); plain {
 		sent.Order = order
 	} else {
-		sent.Train = host.Transient(shuffle.Apply(v.train))
+		sent.Train = host.Transient(shuffle.ApplyWithGaps(v.train))
 	}
 	return sent
 }
@@ -118,7 +118,7 @@ func outcome(result host.Result, task host.Task) *fit.Result {
 		o.Weights = append(o.Weights, view.Weights)
 		o.Details = append(o.Details, fit.Details{
 			Directions: view.Directions, Importance: view.Importance, Shapes: view.Shapes,
-			TrainDeviation: view.TrainDeviation, TestDeviation: view.TestDeviation,
+			TrainDeviation: view.TrainDeviation, TestDeviation: view.TestDeviation, Shares: view.Shares,
 		})
 	}
 	return o

@@ -1,4 +1,4 @@
-"""Serve estimators to ccaflow. The whole of a plugin's main program is ``serve(MyEstimator)``."""
+"""Serve estimators and operations to ccaflow. The whole of a plugin's main program is ``serve(MyEstimator)``."""
 
 from ccaflow_plugin import _loaded
 from ccaflow_plugin._server import serve

@@ -17,15 +17,15 @@ class Table(dict[str, NDArray[Any]]):
 
 def decode(annotations: Any) -> Table:
     """The features' names are under "feature". Arrays are read-only, since fits share them."""
-    table = Table({column.name: _values(column) for column in annotations.columns})
+    table = Table({column.name: values(column) for column in annotations.columns})
     table.clashes = {column.name: _clash(column) for column in annotations.columns}
     table["feature"] = np.array(annotations.features, dtype=str)
-    for values in table.values():
-        values.flags.writeable = False
+    for cells in table.values():
+        cells.flags.writeable = False
     return table
 
 
-def _values(column: Any) -> NDArray[Any]:
+def values(column: Any) -> NDArray[Any]:
     if not column.numbers:
         return np.array(column.text, dtype=str)
     numbers = np.array(column.numbers, dtype=float)
@@ -63,8 +63,8 @@ def _column(argument: str, chosen: str | None, view: str, table: Table) -> NDArr
             f"{argument} needs the column {chosen or argument!r} in the annotations of view {view}, which have only "
             f"{', '.join(table)}; add it to the data set's annotations, or name another in params"
         )
-    values = table[column]
-    missing = table["feature"][values == "" if values.dtype.kind == "U" else np.isnan(values)]
+    cells = table[column]
+    missing = table["feature"][cells == "" if cells.dtype.kind == "U" else np.isnan(cells)]
     if len(missing):
         raise ValueError(
             f"the annotations of view {view} give no {column} for {len(missing)} of its features, such as "
@@ -75,4 +75,4 @@ def _column(argument: str, chosen: str | None, view: str, table: Table) -> NDArr
             f"the annotations of view {view} have both {clash[0]} and {clash[1]} under {column}, which are one "
             "number; write them alike or, if they are different labels, start the labels with a letter"
         )
-    return values
+    return cells

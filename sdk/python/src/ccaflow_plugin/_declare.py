@@ -1,4 +1,4 @@
-"""Read an estimator's declaration from its class."""
+"""Read the declaration of an estimator or an operation from its class."""
 
 import inspect
 import math
@@ -20,6 +20,7 @@ _OF_ANY_LENGTH = {"list", "List", "Sequence"}
 _SEQUENCES = _OF_ANY_LENGTH | {"tuple", "Tuple"}
 _OPTIONAL = {"None", "Optional", "Union"}
 _OTHER_CONTAINERS = {"dict", "Dict", "Mapping", "Callable"}
+_SEED = pb.Param(name="random_state", type="integer", min=0, defaults_to_seed=True, help="seed of the random draws")
 
 
 def declare(cls: type) -> Any:
@@ -35,10 +36,11 @@ def declare(cls: type) -> Any:
         sparse=getattr(cls, "sparse", False),
         takes_outcome=getattr(cls, "takes_outcome", False),
         takes_annotations=_signature.takes_annotations(cls),
+        takes_gaps=getattr(cls, "takes_gaps", False),
     )
     for name, parameter in _signature.constructor(cls).items():
         if name == "random_state":
-            spec.params.add(name=name, type="integer", min=0, defaults_to_seed=True, help="seed of the random draws")
+            spec.params.append(_SEED)
         elif name not in ("center", _signature.dimensions_name(cls)):
             spec.params.append(_param(parameter))
             spec.params[-1].basis = getattr(cls, "basis_parameters", {}).get(name, "")
@@ -50,6 +52,44 @@ def declare(cls: type) -> Any:
         required = _signature.fit(cls)["partials"].default is inspect.Parameter.empty
         spec.params.add(name="partials", type="list of columns", required=required, help="the confounds to remove")
     return spec
+
+
+def declare_operation(cls: type) -> Any:
+    spec = pb.OperationSpec(
+        name=cls.__name__,
+        summary=(inspect.getdoc(cls) or "").partition("\n")[0],
+        citation=_text(cls, "citation"),
+        words=_text(cls, "words"),
+        gaps=_gaps(cls),
+    )
+    if _signature.takes_samples(cls, "fit"):
+        spec.params.add(name="columns", type="list of columns", required=True, help="the columns of samples to read")
+    for name, parameter in _signature.constructor(cls).items():
+        spec.params.append(_SEED if name == "random_state" else _option(parameter))
+    return spec
+
+
+def _option(p: inspect.Parameter) -> Any:
+    """Without an annotation, a default says little: scikit-learn's n_components takes a count, a share or a word."""
+    param = _param(p)
+    if param.per_view or p.annotation is p.empty and param.type != "boolean":
+        param.type, param.per_view = "any", False
+    if param.type == "any" and isinstance(p.default, list | tuple):
+        param.ClearField("default_value")
+    return param
+
+
+def _gaps(cls: type) -> str:
+    """scikit-learn's tags say which transformers take NaN, and its imputers are those that are told what is missing."""
+    if declared := _text(cls, "gaps"):
+        return declared
+    try:
+        takes = cls().__sklearn_tags__().input_tags.allow_nan
+    except (AttributeError, TypeError):
+        return ""
+    if not takes:
+        return ""
+    return "fills" if "missing_values" in _signature.constructor(cls) else "passes"
 
 
 def declared_linear(cls: type) -> bool | None:

@@ -35,7 +35,7 @@ class Model:
         estimator.fit(*(views if _signature.takes_pair(cls) else [views]), *args, **kwargs)
         # Only an estimator that was asked for a number of dimensions can be said to have found fewer.
         asked = dimensions if _signature.dimensions_name(cls) in accepted else 0
-        return Model(estimator, [x.shape[1] for x in views], [x.mean(axis=0) for x in views], asked)
+        return Model(estimator, [x.shape[1] for x in views], [_means(x) for x in views], asked)
 
     def scores(self, views: list[Array]) -> list[Array]:
         cls: type = type(self.estimator)
@@ -52,7 +52,7 @@ class Model:
         weights = self._offered_weights()
         if weights is None or self.means is None:
             raise ValueError("transform gives one matrix for all views; return one for each, or add weights")
-        return [(x - mean) @ w for x, mean, w in zip(views, self.means, weights, strict=True)]
+        return [np.nan_to_num(x - mean) @ w for x, mean, w in zip(views, self.means, weights, strict=True)]
 
     def _complete(self, values: Any) -> Array:
         """Fill the dimensions that an estimator pruned with zeros."""
@@ -90,6 +90,7 @@ class Model:
         offered = [self._complete(w) for w in offered]
         if declared:
             return offered
+        views = [np.where(np.isnan(x), _means(x), x) for x in views] if any(map(_has_gaps, views)) else views
         scores = self.scores(views)
         if all(map(_give, offered, views, scores)):
             return offered
@@ -126,6 +127,16 @@ def _construct(cls: type, params: dict[str, Any], seed: int) -> Any:
             given[name] = [parameter.default if item is None else item for item in given[name]]
     accepted = _signature.constructor(cls)
     return cls(**{name: value for name, value in given.items() if name in accepted and value is not None})
+
+
+def _has_gaps(x: Array) -> bool:
+    return bool(np.isnan(x.sum()))
+
+
+def _means(x: Array) -> Array:
+    """Those of the observed cells, or 0 for a column without any."""
+    means: Array = x.mean(axis=0)
+    return np.nansum(x, axis=0) / np.maximum((~np.isnan(x)).sum(axis=0), 1) if _has_gaps(means) else means
 
 
 def _columns(values: Any) -> Array:

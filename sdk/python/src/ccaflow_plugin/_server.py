@@ -18,11 +18,15 @@ _LARGEST_MESSAGE = 2**31 - 1
 
 
 def serve(*classes: type) -> None:
-    """Serve classes whose ``fit`` and ``transform`` take ``views``, as in cca_zoo, or ``X, Y``, as in scikit-learn."""
+    """Serve estimators and operations.
+
+    An estimator's ``fit`` and ``transform`` take ``views``, as in cca_zoo, or ``X, Y``, as in scikit-learn.
+    An operation's take one ``X``, as any scikit-learn transformer's do.
+    """
     if os.environ.get("CCAFLOW_PLUGIN") != "estimators":
         sys.exit("This is a ccaflow plugin. Name it under plugins: in a workflow, or try: ccaflow plugin test COMMAND")
     service, handlers = Service(classes), {}
-    for method in SERVICE.methods:
+    for method in (method for method in SERVICE.methods if hasattr(service, method.name)):
         handler = grpc.unary_stream_rpc_method_handler if method.name == "Run" else grpc.unary_unary_rpc_method_handler
         handlers[method.name] = handler(
             getattr(service, method.name),

@@ -1,19 +1,21 @@
 """Answer the runner's calls."""
 
+import contextlib
 import time
 import traceback
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import grpc
 import numpy as np
 
-from ccaflow_plugin import _annotations, _state
+from ccaflow_plugin import _annotations, _signature, _state
 from ccaflow_plugin._annotations import Table
-from ccaflow_plugin._declare import declare
+from ccaflow_plugin._declare import declare, declare_operation
 from ccaflow_plugin._identity import Identity
 from ccaflow_plugin._model import Model
+from ccaflow_plugin._operation import Operation
 from ccaflow_plugin._wire import Array, decode, matrix, open_inputs, pb
 
 # These say nothing about the task, so they must never be cached as a failed fit.
@@ -25,14 +27,23 @@ def _words(error: Exception) -> str:
     return f"{type(error).__name__}: {error}"
 
 
+def _for_users(caught: list[warnings.WarningMessage]) -> list[str]:
+    return list(dict.fromkeys(str(w.message) for w in caught if issubclass(w.category, UserWarning)))
+
+
 class Service:
     def __init__(self, classes: tuple[type, ...]) -> None:
         self.classes = {cls.__name__: cls for cls in classes}
         self.identity = Identity()
 
     def Describe(self, request: Any, context: Any) -> Any:
-        specs = [declare(cls) for cls in self.classes.values()]
-        return pb.Family(name="python", estimators=specs, identity=self.identity.digest, serial=True)
+        return pb.Family(
+            name="python",
+            estimators=map(declare, filter(_signature.is_estimator, self.classes.values())),
+            operations=map(declare_operation, filter(_signature.is_operation, self.classes.values())),
+            identity=self.identity.digest,
+            serial=True,
+        )
 
     def Release(self, request: Any, context: Any) -> Any:
         return pb.ReleaseReply()
@@ -45,9 +56,7 @@ class Service:
             tables = [_annotations.decode(annotations) for annotations in batch.annotations]
             for task in batch.tasks:
                 result = self._fit(batch, task, inputs, params[task.params], tables)
-                if not self.identity.covers_what_ran():
-                    context.set_code(grpc.StatusCode.ABORTED)
-                    context.set_details("a fit loaded code that its identity did not cover; run again")
+                if self._aborted(context):
                     return
                 waiting.results.append(result)
                 size += result.ByteSize()
@@ -57,6 +66,13 @@ class Service:
         except Exception as error:
             waiting.fault.message, waiting.fault.trace = _words(error), traceback.format_exc()
         yield waiting
+
+    def _aborted(self, context: Any) -> bool:
+        if self.identity.covers_what_ran():
+            return False
+        context.set_code(grpc.StatusCode.ABORTED)
+        context.set_details("a fit loaded code that its identity did not cover; run again")
+        return True
 
     def _fit(self, batch: Any, task: Any, inputs: list[Array], params: dict[str, Any], tables: list[Table]) -> Any:
         cls = self.classes[batch.estimator]
@@ -76,7 +92,7 @@ class Service:
                 return pb.Result(failure=_words(error))
         return pb.Result(
             views=[{name: matrix(part[i]) for name, part in parts.items()} for i in range(len(stored))],
-            warnings=dict.fromkeys(str(w.message) for w in caught if issubclass(w.category, UserWarning)),
+            warnings=_for_users(caught),
             state=_state.save(model) if batch.want.details else b"",
         )
 
@@ -96,6 +112,44 @@ class Service:
             return pb.ShapeReply(shape=matrix(model.shape(request.view, request.feature, request.points)))
         except Exception as error:
             return pb.ShapeReply(failure=_words(error))
+
+    def Learn(self, request: Any, context: Any) -> Any:
+        return self._operate(pb.LearnReply, _learn, request, context)
+
+    def Apply(self, request: Any, context: Any) -> Any:
+        return self._operate(pb.ApplyReply, _apply, request, context)
+
+    def _operate(self, reply: Any, work: Callable[[type, Any], Any], request: Any, context: Any) -> Any:
+        try:
+            answer = work(self.classes[request.operation], request)
+        except _FAULTS as error:
+            answer = reply(fault=pb.Fault(message=_words(error), trace=traceback.format_exc()))
+        except Exception as error:
+            answer = reply(failure=_words(error))
+        return reply() if self._aborted(context) else answer
+
+
+def _learn(cls: type, request: Any) -> Any:
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", UserWarning)
+        options = {setting.name: decode(setting.value) for setting in request.params.settings}
+        operation = Operation.learn(cls, options, request.train)
+        names = operation.names(list(request.features))
+        state, train = _keep(operation, request)
+    return pb.LearnReply(state=state, train=matrix(train), features=names, warnings=_for_users(caught))
+
+
+def _keep(operation: Operation, request: Any) -> tuple[Any, Array]:
+    """Return a state, and the training rows as it gives them. One that can be saved has then shown that it loads."""
+    if request.want_saved and (state := operation.saved()):
+        with contextlib.suppress(AttributeError, TypeError):  # JSON has lost a type that it needs.
+            return state, Operation.load(type(operation.transformer), state).apply(request.train)
+    return operation.transient(), operation.apply(request.train)
+
+
+def _apply(cls: type, request: Any) -> Any:
+    operation = Operation.load(cls, request.state)
+    return pb.ApplyReply(rows=[matrix(operation.apply(batch)) for batch in request.batches])
 
 
 def _parts(model: Model, want: Any, views: Any, inputs: list[Array]) -> dict[str, list[Array]]:

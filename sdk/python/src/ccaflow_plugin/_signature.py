@@ -69,3 +69,23 @@ def feature_arguments(cls: type) -> list[str]:
 
 def takes_annotations(cls: type) -> bool:
     return "annotations" in fit(cls) or bool(feature_arguments(cls))
+
+
+def is_estimator(cls: type) -> bool:
+    """A ``fit(X, y=None)`` may take a list of views, unless it is scikit-learn's own."""
+    owner = next((base for base in cls.__mro__ if "fit" in vars(base)), cls)
+    transformer = owner.__module__.startswith("sklearn.") and not takes_pair(cls)
+    return not (transformer or getattr(cls, "operation", None) is True)
+
+
+def is_operation(cls: type) -> bool:
+    """A class that could be either is offered as both, and the workflow settles it."""
+    if not is_estimator(cls):
+        return True
+    first = [p.name for p in _arguments(cls, "fit")[:1]]
+    signs = takes_pair(cls), takes_annotations(cls), getattr(cls, "takes_outcome", False), first == ["views"]
+    return not any(signs) and "latent_dimensions" not in constructor(cls)
+
+
+def takes_samples(cls: type, method: str) -> bool:
+    return any(p.name == "samples" for p in _arguments(cls, method)[1:])
