@@ -49,6 +49,9 @@ func (h *Host) Learn(ctx context.Context, op *catalog.Operation, given sdk.Learn
 		if err != nil {
 			return err
 		}
+		if reply.Train != nil && reply.Train.Columns == 0 {
+			return Refusal("it leaves no features")
+		}
 		learnt = Learnt{State: reply.State.GetData(), Transient: reply.State.GetTransient(), Features: reply.Features, Warnings: reply.Warnings}
 		if learnt.Train, err = decodeRows(op, buffer, reply.Train, given.X, 0); err == nil {
 			err = checkNames(reply.Features, learnt.Train)

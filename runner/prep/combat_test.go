@@ -91,7 +91,7 @@ func TestCombatFollowsThePaper(t *testing.T) {
 			x.Set(i, i%5, math.NaN())
 		}
 		op := &Combat{Batch: "site", Preserve: []string{"age"}, MeanOnly: seed%2 == 1}
-		learnt, got := mustLearn(t, Recipe{op}, x, nil, samples)
+		learnt, got := mustLearn(t, Recipe{op}, x, samples)
 		assertClose(t, naiveCombat(t, x, samples.Columns[0].Numbers, op.MeanOnly), got, 1e-8)
 
 		stored := storedAndRead(t, learnt)
@@ -106,10 +106,10 @@ func TestCombatFollowsThePaper(t *testing.T) {
 func TestCombatIgnoresUnits(t *testing.T) {
 	x, samples := batchStudy(0, 24, 4)
 	recipe := Recipe{&Combat{Batch: "site", Preserve: []string{"age"}}}
-	_, want := mustLearn(t, recipe, x, nil, samples)
+	_, want := mustLearn(t, recipe, x, samples)
 	units := []float64{1e200, 1e-200, 1, 1}
 	numeric.ScaleColumns(x, units)
-	_, got := mustLearn(t, recipe, x, nil, samples)
+	_, got := mustLearn(t, recipe, x, samples)
 	numeric.ScaleColumns(got, numeric.Reciprocals(1, units))
 	assertClose(t, want, got, 1e-9)
 }
@@ -117,8 +117,8 @@ func TestCombatIgnoresUnits(t *testing.T) {
 func TestCombatLeavesGuessesAlone(t *testing.T) {
 	x, samples := gappyStudy(1)
 	op := &Combat{Batch: "site", Preserve: []string{"age"}}
-	_, want := mustLearn(t, Recipe{op}, x, nil, samples)
-	_, filled := mustLearn(t, Recipe{&Impute{"median"}}, x, nil, samples)
+	_, want := mustLearn(t, Recipe{op}, x, samples)
+	_, filled := mustLearn(t, Recipe{&Impute{"median"}}, x, samples)
 	assert.Equal(t, floats.Count(math.IsNaN, x.RawMatrix().Data), floats.Count(math.IsNaN, want.RawMatrix().Data))
 	want.Apply(func(i, j int, v float64) float64 {
 		if math.IsNaN(v) {
@@ -126,7 +126,7 @@ func TestCombatLeavesGuessesAlone(t *testing.T) {
 		}
 		return v
 	}, want)
-	_, got := mustLearn(t, Recipe{&Impute{"median"}, op}, x, nil, samples)
+	_, got := mustLearn(t, Recipe{&Impute{"median"}, op}, x, samples)
 	assertClose(t, want, got, 0)
 }
 
@@ -136,8 +136,8 @@ func TestCombatPassesConstantFeaturesAndNewBatches(t *testing.T) {
 		x.Set(i, 3, 0.1)
 	}
 	recipe := Recipe{&Combat{Batch: "site", Preserve: []string{"age"}}}
-	learnt, got := mustLearn(t, recipe, x, nil, samples)
-	_, others := mustLearn(t, recipe, numeric.Columns(x, []int{0, 1, 2}), nil, samples)
+	learnt, got := mustLearn(t, recipe, x, samples)
+	_, others := mustLearn(t, recipe, numeric.Columns(x, []int{0, 1, 2}), samples)
 	assert.Equal(t, mat.Col(nil, 3, x), mat.Col(nil, 3, got))
 	assertClose(t, others, numeric.Columns(got, []int{0, 1, 2}), 1e-12)
 	assert.Contains(t, recipe.Shortfalls(learnt, "a")[0], "leaves 1 feature of view a unchanged")
@@ -154,8 +154,8 @@ func TestABatchOfOneRowForcesMeansAlone(t *testing.T) {
 	x, samples := batchStudy(2, 24, 4)
 	samples.Columns[1].Text[0] = "alone"
 	recipe := Recipe{&Combat{Batch: "site"}}
-	learnt, got := mustLearn(t, recipe, x, nil, samples)
-	_, want := mustLearn(t, Recipe{&Combat{Batch: "site", MeanOnly: true}}, x, nil, samples)
+	learnt, got := mustLearn(t, recipe, x, samples)
+	_, want := mustLearn(t, Recipe{&Combat{Batch: "site", MeanOnly: true}}, x, samples)
 	assertClose(t, want, got, 0)
 	assert.Contains(t, recipe.Shortfalls(learnt, "a")[0], "only the means")
 }
@@ -173,7 +173,7 @@ func TestCombatRefusesWhatItCannotLearn(t *testing.T) {
 
 	// One dropped feature is no such view.
 	recipe := Recipe{&TopVariance{Count: 3}, &Combat{Batch: "site"}}
-	learnt, _ := mustLearn(t, recipe, x, nil, samples)
+	learnt, _ := mustLearn(t, recipe, x, samples)
 	own, err := recipe.OwnFeatures(learnt, x, samples)
 	require.NoError(t, err)
 	assert.True(t, numeric.Finite(own))
@@ -193,12 +193,12 @@ func TestTestsCanRemoveTheSlopesThatRescalingGivesEachBatch(t *testing.T) {
 	recipe := Recipe{&Combat{Batch: "site", Preserve: []string{"age"}}}
 	// traceOfAge learns a recipe, and applies it to rows that hold nothing but a slope on age.
 	traceOfAge := func(recipe Recipe, then Recipe) float64 {
-		learnt, _ := mustLearn(t, recipe, x, nil, samples)
+		learnt, _ := mustLearn(t, recipe, x, samples)
 		plain := &mat.Dense{}
 		plain.Apply(func(i, _ int, _ float64) float64 { return 3 * samples.Columns[0].Numbers[i] }, x)
 		adjusted, err := learnt.Apply(plain, samples)
 		require.NoError(t, err)
-		_, left := mustLearn(t, then, adjusted, nil, samples)
+		_, left := mustLearn(t, then, adjusted, samples)
 		return mat.Norm(left, 2)
 	}
 	assert.Greater(t, traceOfAge(recipe, recipe.BatchRegressions()), 1.0, "the data hold no trap")

@@ -27,7 +27,7 @@ func TestCountsAgainstFiguresByHand(t *testing.T) {
 		{Recipe{&DropMissing{MaxFraction: 0.5}, &Impute{}}, []float64{1, 7, 4}},
 		{Recipe{&DropMissing{MaxFraction: 0.4}}, []float64{1, 4}},
 	} {
-		fitted, _ := mustLearn(t, c.Recipe, train, nil, nil)
+		fitted, _ := mustLearn(t, c.Recipe, train, nil)
 		got, err := storedAndRead(t, fitted).Apply(mat.NewDense(1, 3, []float64{1, gap, 4}), nil)
 		if err != nil || !slices.Equal(got.RawRowView(0), c.want) {
 			t.Errorf("%s gives %v, %v; want %v", c.Recipe, got, err, c.want)
@@ -76,14 +76,14 @@ func TestSquaredAndMissingConfoundsAgainstLeastSquares(t *testing.T) {
 func TestFeatureWeightsGiveTheSameScores(t *testing.T) {
 	x := spreading(0, 30, 6)
 	recipe := Recipe{&TopVariance{Count: 5}, &Standardize{}, &PCA{Components: 4}, &TopVariance{Count: 3}, &Standardize{}, &PCA{Components: 2}, &RobustScale{}}
-	fitted, out := mustLearn(t, recipe, x, nil, nil)
-	_, entering := mustLearn(t, recipe[:2], x, nil, nil)
+	fitted, out := mustLearn(t, recipe, x, nil)
+	_, entering := mustLearn(t, recipe[:2], x, nil)
 	weights := mat.NewDense(2, 2, []float64{1, -2, 0.5, 3})
 	want := numeric.CenteredMul(out, numeric.Means(out), weights)
 	if got := numeric.Mul(entering, fitted.FeatureWeights(weights, 6)); !mat.EqualApprox(got, want, 1e-10) {
 		t.Errorf("got %v, want %v", got, want)
 	}
-	ranked, _ := mustLearn(t, Recipe{&PCA{Components: 2}, &RankNormal{}}, x, nil, nil)
+	ranked, _ := mustLearn(t, Recipe{&PCA{Components: 2}, &RankNormal{}}, x, nil)
 	if ranked.FeatureWeights(weights, 6) != nil || ranked.Components() == nil {
 		t.Error("ranks of components have components, and no weights on the features")
 	}

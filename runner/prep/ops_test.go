@@ -30,7 +30,7 @@ func TestOneFeatureAgainstFiguresByHand(t *testing.T) {
 		{Recipe{&RankNormal{}, &Impute{}}, []float64{0, 0, top / 2, top}},
 		{Recipe{&Log1p{}, &Impute{Strategy: "median"}}, []float64{math.Log(3), math.Log(3), math.Log(7.5), math.Log(100)}},
 	} {
-		fitted, _ := mustLearn(t, c.Recipe, mat.NewDense(5, 1, train), nil, nil)
+		fitted, _ := mustLearn(t, c.Recipe, mat.NewDense(5, 1, train), nil)
 		got, err := fitted.Apply(mat.NewDense(4, 1, test), nil)
 		if err != nil || !floats.EqualApprox(got.RawMatrix().Data, c.want, 1e-6) {
 			t.Errorf("%s gives %v, %v; want %v", c.Recipe, got.RawMatrix().Data, err, c.want)
@@ -40,7 +40,7 @@ func TestOneFeatureAgainstFiguresByHand(t *testing.T) {
 
 func TestCLRAndTheFeatureThatItRefuses(t *testing.T) {
 	x := mat.NewDense(2, 3, []float64{7, 1, 4, 7, 8, 0})
-	_, got := mustLearn(t, Recipe{&DropConstant{}, &CLR{Pseudocount: 1}}, x, nil, nil)
+	_, got := mustLearn(t, Recipe{&DropConstant{}, &CLR{Pseudocount: 1}}, x, nil)
 	if a, b := math.Log(2.5)/2, math.Log(3); !mat.EqualApprox(got, mat.NewDense(2, 2, []float64{-a, a, b, -b}), 1e-14) {
 		t.Errorf("got %v", mat.Formatted(got))
 	}
@@ -65,7 +65,7 @@ func TestPCAAgreesWithGonum(t *testing.T) {
 		want := pc.VarsTo(nil)
 		share := (want[0] + want[1] + want[2]/2) / floats.Sum(want)
 		for _, components := range []float64{3, share} {
-			_, scores := mustLearn(t, Recipe{&PCA{components}}, x, nil, nil)
+			_, scores := mustLearn(t, Recipe{&PCA{components}}, x, nil)
 			var got mat.SymDense
 			if stat.CovarianceMatrix(&got, scores, nil); !mat.EqualApprox(&got, mat.NewDiagDense(3, want[:3]), 1e-8) {
 				t.Errorf("seed %d, components %v: the covariance is %v, want %v", seed, components, mat.Formatted(&got), want[:3])
@@ -78,7 +78,7 @@ func TestOwnFeaturesOutlastFiltersAndLoseTheirConfounds(t *testing.T) {
 	x := spreading(0, 50, 4)
 	samples := &table.Frame{Columns: []*table.Column{numericColumn("age", mat.Col(nil, 0, spreading(1, 50, 1)))}}
 	regress := &RegressOut{Columns: []string{"age"}}
-	_, want := mustLearn(t, Recipe{regress}, x, nil, samples)
+	_, want := mustLearn(t, Recipe{regress}, x, samples)
 	for _, c := range []struct {
 		Recipe
 		names []string
@@ -86,7 +86,7 @@ func TestOwnFeaturesOutlastFiltersAndLoseTheirConfounds(t *testing.T) {
 		{Recipe{&TopVariance{Count: 2}, regress}, []string{"c", "d"}},
 		{Recipe{&TopVariance{Count: 3}, &PCA{Components: 1}, regress}, []string{"PC1"}},
 	} {
-		fitted, _ := mustLearn(t, c.Recipe, x, nil, samples)
+		fitted, _ := mustLearn(t, c.Recipe, x, samples)
 		got, err := c.OwnFeatures(fitted, x, samples)
 		if names := fitted.Names([]string{"a", "b", "c", "d"}); err != nil || !mat.EqualApprox(got, want, 1e-10) || !slices.Equal(names, c.names) {
 			t.Errorf("%s gives %v, %v and other features", c.Recipe, names, err)
@@ -97,7 +97,7 @@ func TestOwnFeaturesOutlastFiltersAndLoseTheirConfounds(t *testing.T) {
 func TestPCAWarnsOfTooFewComponents(t *testing.T) {
 	for components, want := range map[float64][]string{0.99: nil, 3: nil, 5: {"view gene has only 3 principal components, not 5"}} {
 		recipe := Recipe{&Center{}, &PCA{components}}
-		fitted, _ := mustLearn(t, recipe, spreading(0, 4, 7), nil, nil)
+		fitted, _ := mustLearn(t, recipe, spreading(0, 4, 7), nil)
 		if got := recipe.Shortfalls(fitted, "gene"); !slices.Equal(got, want) {
 			t.Errorf("%s warns %q", recipe, got)
 		}

@@ -32,7 +32,7 @@ func mustLearn(t *testing.T, recipe Recipe, x *mat.Dense, samples *table.Frame) 
 
 func TestStandardizeUsesTrainingFiguresAndSparesConstants(t *testing.T) {
 	x := mat.NewDense(3, 3, []float64{1, 0.1, 0.3, 2, 0.1, math.Nextafter(0.3, 1), 3, 0.1, 0.3})
-	fitted, out := mustLearn(t, Recipe{&Standardize{}}, x, nil, nil)
+	fitted, out := mustLearn(t, Recipe{&Standardize{}}, x, nil)
 	if want := mat.NewDense(3, 3, []float64{-1, 0, 0, 0, 0, 0, 1, 0, 0}); !mat.Equal(out, want) {
 		t.Errorf("got %v", mat.Formatted(out))
 	}
@@ -57,7 +57,7 @@ func TestRegressOutLeavesNothingOfTheConfounds(t *testing.T) {
 		x.SetRow(i, []float64{explainedPart + random.NormFloat64(), explainedPart})
 	}
 	samples := &table.Frame{Columns: []*table.Column{numericColumn("age", age), numericColumn("dose", dose), numericColumn("copy", dose), site}}
-	_, out := mustLearn(t, Recipe{&RegressOut{Columns: []string{"age", "dose", "copy", "site"}}, &Standardize{}}, x, nil, samples)
+	_, out := mustLearn(t, Recipe{&RegressOut{Columns: []string{"age", "dose", "copy", "site"}}, &Standardize{}}, x, samples)
 	for _, confound := range [][]float64{age, dose, inB} {
 		if r := stat.Correlation(mat.Col(nil, 0, out), confound, nil); !(math.Abs(r) < 1e-10) {
 			t.Errorf("a residual correlates %g with a confound", r)

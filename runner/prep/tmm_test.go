@@ -74,7 +74,7 @@ func TestTMMFollowsThePaper(t *testing.T) {
 			return math.Log2(1e6 * (v + prior) / (sizes[i] + 2*prior))
 		}, x)
 
-		learnt, _ := mustLearn(t, Recipe{&TMM{PriorCount: 0.5}}, train, nil, nil)
+		learnt, _ := mustLearn(t, Recipe{&TMM{PriorCount: 0.5}}, train, nil)
 		got, err := storedAndRead(t, learnt).Apply(x, nil)
 		require.NoError(t, err)
 		assertClose(t, want, got, 1e-11)

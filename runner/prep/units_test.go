@@ -17,8 +17,8 @@ func TestExtremeUnitsAreNotConstant(t *testing.T) {
 		numeric.ScaleColumns(scaled, []float64{1, units, 1})
 		for _, first := range []Operation{&Standardize{}, &RobustScale{}, &RankNormal{}, &Center{}, &DropConstant{}} {
 			recipe := Recipe{first, &Standardize{}}
-			_, want := mustLearn(t, recipe, x, nil, nil)
-			_, got := mustLearn(t, recipe, scaled, nil, nil)
+			_, want := mustLearn(t, recipe, x, nil)
+			_, got := mustLearn(t, recipe, scaled, nil)
 			if !mat.EqualApprox(got, want, 1e-12) {
 				t.Errorf("%s changes in units of %g", recipe, units)
 			}

@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -9,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/ccaflow/ccaflow/runner/lists"
+	"github.com/ccaflow/ccaflow/runner/readout"
 	"github.com/ccaflow/ccaflow/runner/results"
 )
 
@@ -49,12 +51,16 @@ func belongings(m *model) string {
 // describeFactor speaks only of the views to which it belongs.
 func describeFactor(m *model, d int) item {
 	sentences := []string{"it " + m.fit.Belonging(d) + "."}
-	if len(m.fit.ViewsOf(d)) > 1 {
-		text := "Its " + strength(m, d)
-		if t := m.mainTest(); t != nil && (d < m.fit.FirstUnshared() || t.Unshared == "") {
-			text += fmt.Sprintf(" (p = %s)", pValue(t.PValues[d]))
-		}
-		sentences = append(sentences, text+".")
+	views, t := m.fit.ViewsOf(d), m.mainTest()
+	if len(views) > 1 {
+		sentences = append(sentences, correlationAmong(m, views, d))
+	}
+	switch {
+	case t == nil:
+	case len(views) > 1 && (t.Unshared == "" || d < m.fit.FirstUnshared()):
+		sentences = append(sentences, fmt.Sprintf("The test of dimensions gives p = %s.", pValue(t.PValues[d])))
+	case d < t.SignificantDimensions():
+		sentences = append(sentences, fmt.Sprintf("Yet the test finds a trace of it in another view (p = %s).", pValue(t.PValues[d])))
 	}
 	sentences = slices.Concat(sentences, []string{follows(m.source.Associations, d)}, artefacts(m, d))
 	found := item{Lead: fmt.Sprint("Factor ", d+1), Text: joinSentences(sentences)}
@@ -64,6 +70,26 @@ func describeFactor(m *model, d int) item {
 		}
 	}
 	return found
+}
+
+// correlationAmong averages over the pairs of some views, in test rows if there are any. The other views would only dilute it.
+func correlationAmong(m *model, views []string, d int) string {
+	pairs, where := m.fit.Pairs, "the training samples, which is optimistic"
+	if t := m.mainTest(); t != nil && t.Statistics != nil && t.Pairs != nil {
+		pairs, where = t.Pairs, "the test rows"
+	} else if m.fit.CV != nil {
+		pairs, where = m.fit.CV.Pairs, "cross-validation"
+	}
+	var values []float64
+	for _, pair := range pairs {
+		if slices.Contains(views, pair.Views[0]) && slices.Contains(views, pair.Views[1]) {
+			values = append(values, at(pair.Correlations, d))
+		}
+	}
+	if math.IsNaN(readout.Mean(values)) {
+		return ""
+	}
+	return fmt.Sprintf("The correlation between those views' scores is %s in %s.", decimal(readout.Mean(values)), where)
 }
 
 // factorFigures are a factor model's key figures.

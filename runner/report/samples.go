@@ -79,7 +79,7 @@ func (m *model) extremes() []extreme {
 				if row == len(all) {
 					all = append(all, extreme{row: row})
 				}
-				if math.Abs(z) > math.Abs(all[row].z) {
+				if view.Has(d) && math.Abs(z) > math.Abs(all[row].z) {
 					all[row] = extreme{row, v, d, z}
 				}
 			}

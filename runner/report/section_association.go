@@ -21,13 +21,6 @@ var exchangeWords = map[string]string{
 	results.ByTable:       "the permutations came from a given table",
 }
 
-func associatedScores(all []results.Association) string {
-	if all[0].HeldOut {
-		return "held-out"
-	}
-	return "cross-validated"
-}
-
 func effectInWords(a results.Association) string {
 	if a.Survival {
 		return "r = " + decimal(a.Effect) + " with risk"
@@ -68,7 +61,7 @@ func associationBlock(m *model) block {
 	if all == nil {
 		return block{}
 	}
-	notes := []string{fmt.Sprintf("Each dimension's %s scores, averaged over views, against each column. %s has the same.", associatedScores(all), associationsFile)}
+	notes := []string{fmt.Sprintf("Each dimension's %s scores, averaged over views, against each column. %s has the same.", all[0].Scores, associationsFile)}
 	for _, a := range all {
 		switch how := exchangeWords[a.Exchange]; {
 		case !finite(a.PValue) && a.Exchange == results.ByTable:
@@ -95,7 +88,7 @@ func associationFiles(models []*model) []results.File {
 		for _, a := range m.source.Associations {
 			all = append(all, a)
 			names = append(names, m.name())
-			scores = append(scores, associatedScores(m.source.Associations))
+			scores = append(scores, m.source.Associations[0].Scores)
 		}
 	}
 	if all == nil {

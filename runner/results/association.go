@@ -1,12 +1,12 @@
 package results
 
-// Association is how closely one dimension's test scores follow one column of samples.
+// Association is how closely one dimension's scores follow one column of samples.
 type Association struct {
 	// Dimension counts from 0, and Samples counts those whose value is known.
 	Dimension, Samples int
 	Column             string
-	// HeldOut is set if the scores are those of held-out samples, and not of test folds.
-	HeldOut bool
+	// Scores says which they are.
+	Scores string
 	// Effect is η² for labels, of which Highest has the highest mean score, and otherwise Pearson's r.
 	Effect  float64
 	Highest string
@@ -26,4 +26,11 @@ const (
 	SignsOfBlocks = "signs"
 	ShiftsInTime  = "time"
 	ByTable       = "table"
+)
+
+// The kinds of scores in an [Association]. Joint factors need no test rows, since no column has guided them.
+const (
+	HeldOutScores        = "held-out scores"
+	CrossValidatedScores = "cross-validated scores"
+	JointFactors         = "joint factors"
 )

@@ -75,7 +75,7 @@ func (r *Report) scoringFolds(n *step.Node) (folds []resample.Fold, words string
 	if used := r.foldsUsedOn(n); used.folds != nil {
 		return used.folds, used.words
 	}
-	if r.columns[n.Data.Name] == nil || r.associatesHoldout(n, fit) {
+	if r.columns[n.Data.Name] == nil || r.associatesHoldout(n, fit) || associatesFactors(n, fit) {
 		return nil, ""
 	}
 	cv := usualFolds(n.Source.Data, len(fit.Correlations), n.Flow.Seed)
@@ -96,6 +96,11 @@ func (r *Report) associatesHoldout(n *step.Node, fit *results.Fit) bool {
 	// Relatives that only a table of permutations knows may be on both sides of the holdout.
 	ungrouped := r.givenPermutations(n) != nil
 	return fit.ScoresHoldout() && !ungrouped && !slices.ContainsFunc(r.columns[n.Data.Name], lacking)
+}
+
+// associatesFactors reports whether the model has joint factors that no outcome has guided or chosen.
+func associatesFactors(n *step.Node, fit *results.Fit) bool {
+	return fit.Factors != nil && (n.Source.Data.Target == nil || n.Model.Search == nil && !n.Model.Base.Estimator.TakesOutcome)
 }
 
 // givenPermutations are those of a test of the same samples, if nothing else says how the samples are related.
@@ -162,7 +167,7 @@ func crossValidated(ctx context.Context, env step.Env, n *step.Node, folds []res
 	return scored, err
 }
 
-// associate prefers the held-out rows, which no fit has seen.
+// associate takes joint factors if it may. Otherwise it prefers the held-out rows, which no fit has seen.
 func (r *Report) associate(ctx context.Context, n *step.Node, fit *results.Fit, shown *report.Step) (err error) {
 	data, columns := n.Source.Data, r.columns[n.Data.Name]
 	shuffles := shuffler{source: n.Source, exchange: n.Data.Exchange, seed: n.Flow.Seed}
@@ -172,8 +177,14 @@ func (r *Report) associate(ctx context.Context, n *step.Node, fit *results.Fit, 
 	}
 	test.Exchange.Table = r.givenPermutations(n)
 	scores := lists.Map(fit.Views, func(v results.FitView) *mat.Dense { return v.CVScores })
-	heldOut := r.associatesHoldout(n, fit)
-	if heldOut {
+	kind := results.CrossValidatedScores
+	switch {
+	case associatesFactors(n, fit):
+		kind = results.JointFactors
+		test.Supervised = false
+		scores = []*mat.Dense{fit.Factors}
+	case r.associatesHoldout(n, fit):
+		kind = results.HeldOutScores
 		test = infer.Associations{
 			Columns:  lists.Map(columns, func(c sampleColumn) *readout.Target { return c.heldOut }),
 			Exchange: shuffles.exchangeOf(data.Holdout),
@@ -192,7 +203,7 @@ func (r *Report) associate(ctx context.Context, n *step.Node, fit *results.Fit, 
 	})
 	shown.Associations, err = test.On(tested).Test(ctx, lists.Map(scores, func(z *mat.Dense) *mat.Dense { return numeric.Columns(z, whole) }))
 	for i := range shown.Associations {
-		shown.Associations[i].HeldOut = heldOut
+		shown.Associations[i].Scores = kind
 	}
 	return err
 }

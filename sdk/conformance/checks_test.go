@@ -20,7 +20,9 @@ type faulty struct {
 	fits   int
 }
 
-func (*faulty) Spec() sdk.Spec { return sdk.Spec{Name: "Faulty", Linear: true} }
+func (f *faulty) Spec() sdk.Spec {
+	return sdk.Spec{Name: "Faulty", Linear: true, TakesGaps: f.breaks == "gaps and absent views"}
+}
 
 func (f *faulty) Fit(ctx context.Context, req sdk.FitRequest) (sdk.Model, error) {
 	x, y := req.Views[0], req.Views[1]

@@ -40,8 +40,9 @@ type viewPosterior struct {
 	// moments are those of the weights, times t, and all lists the features.
 	moments *moments
 	all     []int
-	// products has Σ_r E[z_r z_r'] over each feature's observed rows. Features without gaps share theirs.
+	// products has Σ_r E[z_r z_r'] over each feature's observed rows. Features without gaps share the one called complete.
 	products [][]float64
+	complete []float64
 }
 
 // start takes the factors from the leading singular vectors of the joined views.
@@ -65,11 +66,11 @@ func start(d *data, k int) (*posterior, error) {
 			viewData: view, w: mat.NewDense(p, k, nil), u: mat.NewDense(p, k, nil), cross: own(q.cross), scaled: own(q.scaled),
 			moments: newMoments(p, k), a: slices.Repeat([]float64{float64(p) / numeric.Dot(view.scales, view.scales)}, k),
 		}
-		shared := make([]float64, k*k)
+		part.complete = make([]float64, k*k)
 		for j, scale := range view.scales {
 			part.all = append(part.all, j)
 			part.t = append(part.t, 1/(scale*scale))
-			part.products = append(part.products, shared)
+			part.products = append(part.products, part.complete)
 			if view.gapsOfFeature[j] != nil {
 				part.products[j] = make([]float64, k*k)
 			}
@@ -113,8 +114,11 @@ func (q *posterior) summariseFactors() {
 		numeric.ScaleRows(part.cross, part.scales)
 		q.moments.addUp(part.present)
 		for j, gaps := range part.gapsOfFeature {
-			copy(part.products[j], q.moments.without(gaps))
+			if gaps != nil {
+				copy(part.products[j], q.moments.without(gaps))
+			}
 		}
+		copy(part.complete, q.moments.sum)
 	}
 }
 

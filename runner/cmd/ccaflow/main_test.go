@@ -28,7 +28,7 @@ func TestMain(m *testing.M) {
 		// The developer's own bucket and plugins stay out of the tests.
 		_, _ = os.Unsetenv("CCAFLOW_REMOTE"), os.Unsetenv("CCAFLOW_PLUGIN_PATH")
 	}
-	testscript.Main(m, map[string]func(){"ccaflow": main, "moody": serveMoody, "grouped": serveGrouped})
+	testscript.Main(m, map[string]func(){"ccaflow": main, "moody": serveMoody, "grouped": serveGrouped, "lab": serveLab})
 }
 
 var (
