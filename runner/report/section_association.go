@@ -21,6 +21,14 @@ var exchangeWords = map[string]string{
 	results.ByTable:       "the permutations came from a given table",
 }
 
+// associatedScores is the subject of a sentence.
+func associatedScores(all []results.Association) string {
+	if all[0].Scores == results.JointFactors {
+		return "The joint factors"
+	}
+	return "Each dimension's " + all[0].Scores + " scores, standardised and averaged over views,"
+}
+
 func effectInWords(a results.Association) string {
 	if a.Survival {
 		return "r = " + decimal(a.Effect) + " with risk"
@@ -61,7 +69,7 @@ func associationBlock(m *model) block {
 	if all == nil {
 		return block{}
 	}
-	notes := []string{fmt.Sprintf("Each dimension's %s scores, averaged over views, against each column. %s has the same.", all[0].Scores, associationsFile)}
+	notes := []string{fmt.Sprintf("%s against each column. %s has the same.", associatedScores(all), associationsFile)}
 	for _, a := range all {
 		switch how := exchangeWords[a.Exchange]; {
 		case !finite(a.PValue) && a.Exchange == results.ByTable:
@@ -88,7 +96,7 @@ func associationFiles(models []*model) []results.File {
 		for _, a := range m.source.Associations {
 			all = append(all, a)
 			names = append(names, m.name())
-			scores = append(scores, m.source.Associations[0].Scores)
+			scores = append(scores, a.Scores)
 		}
 	}
 	if all == nil {

@@ -179,12 +179,8 @@ func (w *writer) associations(all []results.Association) {
 	for _, a := range all {
 		columns = lists.AppendNew(columns, a.Column)
 	}
-	scores := "Each dimension's " + all[0].Scores + ", standardised and averaged over views,"
-	if all[0].Scores == results.JointFactors {
-		scores = "The joint factors"
-	}
 	w.say("%s were related to %s by permutation tests of studentised products%s, "+
-		"with Holm's adjustment over all dimensions and variables%s.", scores, series(columns), w.cite(results.DiCiccio), w.cite(holm))
+		"with Holm's adjustment over all dimensions and variables%s.", associatedScores(all), series(columns), w.cite(results.DiCiccio), w.cite(holm))
 	for _, a := range all {
 		if a.Survival {
 			w.say("For %s, the variable was the tested samples' martingale residual%s.", a.Column, w.cite(therneau))

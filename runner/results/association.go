@@ -30,7 +30,7 @@ const (
 
 // The kinds of scores in an [Association]. Joint factors need no test rows, since no column has guided them.
 const (
-	HeldOutScores        = "held-out scores"
-	CrossValidatedScores = "cross-validated scores"
+	HeldOutScores        = "held-out"
+	CrossValidatedScores = "cross-validated"
 	JointFactors         = "joint factors"
 )

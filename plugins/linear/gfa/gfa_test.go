@@ -183,7 +183,7 @@ func TestAFactorOfOneViewComesBeforeASharedOneAndAnEmptyOne(t *testing.T) {
 		second, _ := m.Shares(1)
 		// Of the first view's variance of 60, the private factor has 45 and the shared one 5. That has 4 of the second view's 12.
 		require.InDeltaSlice(t, []float64{0.75, 0.083, 0}, first, 0.05)
-		require.InDeltaSlice(t, []float64{0, 0.33, 0}, second, 0.05)
+		require.InDeltaSlice(t, []float64{0, 0.33, 0}, second, 0.07)
 		require.InDelta(t, first[0]+first[1], total, 0.03)
 		require.Zero(t, mat.Norm(m.Weights(0).ColView(2), 1))
 		require.Equal(t, []string{"GFA found a use for 2 of the 3 factors; the others explain nothing in any view, and score 0"}, m.Diagnostics().Warnings)

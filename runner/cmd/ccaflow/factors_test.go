@@ -59,7 +59,7 @@ steps:
   held: {type: fit, input: adjusted, estimator: GFA, params: {latent_dimensions: 2, tol: 1e-6}}
   held_test: {type: permtest, input: held, n_permutations: 20}
   in_folds: {type: permtest, input: held, method: cv, cv: 3, n_permutations: 20}
-  summary: {type: report, inputs: [model, test], associate: [dose]}`)
+  summary: {type: report, input: [model, test], associate: [dose]}`)
 	p.run("out")
 	var model results.FactorsJSON
 	p.readJSON("out/model/result.json", &model)
@@ -78,7 +78,7 @@ steps:
 	for _, words := range []string{"Factor 1 belongs to a alone", "factor 2 (r = 0.", "**Factor 2**: it belongs to a and b", "It follows dose"} {
 		require.Contains(t, summary, words)
 	}
-	require.Contains(t, p.tree("out/summary"), "model_factor_shares.svg")
+	require.Contains(t, p.read("out/summary/report.html"), "model_factor_shares.svg")
 
 	p.ccaflow("transform", "out/model/model.ccaflow", "--view", "a=a.csv", "--view", "b=b.csv", "--join", "outer", "--out", "new")
 	for _, file := range []string{"factors.csv", "scores_a.csv", "scores_b.csv"} {

@@ -85,7 +85,6 @@ const labFlow = `version: 1
 plugins: {lab: {command: [lab], sources: [code.txt]}}
 data:
   study: {views: {mean: $DATA/wdbc/mean.csv, error: $DATA/wdbc/error.csv}}
-  later: {views: {mean: {path: $DATA/wdbc/mean.csv, id: none}}}
 steps:
 `
 
@@ -106,7 +105,6 @@ func TestAPluginsOperationIsLearntInEachFoldAndSaved(t *testing.T) {
   tuned: {type: search, input: theirs, estimator: PLS, param_grid: {lab/Scale.keep__error: [1, 4], lab/Scale.named: [false]}, cv: 3}
   test: {type: permtest, input: tuned, n_permutations: 20}
   intervals: {type: bootstrap, input: tuned, n_resamples: 5}
-  cohort: {type: evaluate, input: b, data: later, n_permutations: 20}
   summary: {type: report}`)
 	p.run("out")
 	require.InDeltaSlice(t, p.result("a").CVCorrelations, p.result("b").CVCorrelations, 1e-12)
@@ -196,6 +194,12 @@ func TestTestsAllowForTheColumnsThatAnOperationReads(t *testing.T) {
 	require.Contains(t, p.refused(transform...), "--samples")
 	p.ccaflow(append(transform, "--samples", "s0.csv")...)
 	require.Equal(t, p.read("out/m0/scores_x.csv"), p.read("new/scores_x.csv"))
+	p.write("flow.yaml", flow+steps+"  cohort: {type: evaluate, input: m0, data: later}")
+	p.editFlow("steps:", "  later: {views: {x: later.csv}, samples: ages.csv}\nsteps:")
+	p.write("later.csv", "id,u,v,w\nn1,1,2,3\nn2,0,1,1\nn3,2,0,1\n")
+	p.write("ages.csv", "id,u\nn1,0.5\nn2,1\nn3,0\n")
+	p.run("out")
+	require.Len(t, p.column("out/cohort/scores_x.csv", "dim1"), 3)
 	p.write("flow.yaml", flow+steps+"  predicting: {type: fit, input: c0, estimator: PLS, outcome: u}")
 	require.Contains(t, p.refused("validate", "flow.yaml"), "is read by lab/Scale")
 }
