@@ -100,7 +100,7 @@ func (e rgcca) FitPrepared(ctx context.Context, req sdk.PreparedRequest) (sdk.Mo
 			return nil, err
 		}
 	}
-	return f.model(req)
+	return f.model(req), nil
 }
 
 // linked is one fit of RGCCA in progress. Its problem has the features of sparse views, and the principal coordinates of dense ones.
@@ -290,8 +290,8 @@ func (f *linked) alignSigns(d int) error {
 	return nil
 }
 
-// model maps the dense views' coordinates back to their features, and signs the dimensions by the first view.
-func (f *linked) model(req sdk.PreparedRequest) (sdk.Model, error) {
+// model maps the dense views' coordinates back to their features, and signs the dimensions.
+func (f *linked) model(req sdk.PreparedRequest) sdk.Model {
 	model := f.pr.finish(&f.solution).(*sdk.DirectedModel)
 	k := f.pr.k
 	for i, basis := range f.bases {
@@ -309,16 +309,26 @@ func (f *linked) model(req sdk.PreparedRequest) (sdk.Model, error) {
 		}
 	}
 	if req.AnySign {
-		return model, nil
+		return model
 	}
-	z, err := model.Transform(0, req.Views[0].X)
-	if err != nil {
-		return nil, err
-	}
-	signs := numeric.Signs(numeric.Loadings(req.Views[0].X, z))
+	signs := signsOf(model.Views, req.Views)
 	for i, view := range model.Views {
 		model.Views[i].Weights = byFeature(mat.DenseCopyOf(view.Weights.T()), signs)
 		model.Views[i].Directions = byFeature(mat.DenseCopyOf(view.Directions.T()), signs)
 	}
-	return model, nil
+	return model
+}
+
+// signsOf makes each dimension's largest loading positive, in the first view whose score is not zero.
+func signsOf(fitted []sdk.LinearView, views []sdk.PreparedView) []float64 {
+	signs := make([]float64, fitted[0].Weights.RawMatrix().Cols)
+	for i := 0; i < len(views) && slices.Contains(signs, 0); i++ {
+		z := numeric.CenteredMul(views[i].X, fitted[i].Means, fitted[i].Weights)
+		for d, sign := range numeric.Signs(numeric.Loadings(views[i].X, z)) {
+			if signs[d] == 0 && (i == len(views)-1 || !isZero(mat.Col(nil, d, z))) {
+				signs[d] = sign
+			}
+		}
+	}
+	return signs
 }

@@ -168,6 +168,17 @@ func TestScaledViewsDoNotDependOnTheirUnits(t *testing.T) {
 	}
 }
 
+func TestRGCCAWithoutShrinkageDoesNotDependOnFeaturesUnits(t *testing.T) {
+	views := signalViews(7, 40, 8, 7, 9)
+	want := scores(t, fit(t, rgcca{}, views, given{sdk.LatentDimensions: 4, tau: 0, tol: 1e-11}), views)
+	numeric.ScaleColumns(views[0], []float64{1e-4, 1e-3, 0.01, 0.1, 1, 10, 100, 1e4})
+	for _, shrinkage := range []float64{0, 1e-18, 1e-30} {
+		for i, z := range scores(t, fit(t, rgcca{}, views, given{sdk.LatentDimensions: 4, tau: shrinkage, tol: 1e-11}), views) {
+			require.True(t, mat.EqualApprox(want[i], z, 1e-6), "tau %g, view %d", shrinkage, i)
+		}
+	}
+}
+
 func TestRGCCAConforms(t *testing.T) {
 	for _, params := range []given{
 		{sdk.LatentDimensions: 2, tau: auto},

@@ -51,8 +51,8 @@ func newRidgeRule(in ruleInput, shrinkage float64, weights, directions [][]float
 // correct finds H. Let A hold the earlier scores, of length 1, along the left singular vectors. Then I - G'G = tau A'D⁻¹A,
 // in which nothing cancels. Each eigenpair (m, e) of that gives H the column Ge / √(m + √m).
 func (r *ridgeRule) correct(in ruleInput, shrinkage float64, weights [][]float64) error {
-	// Along an m this small the deflated view is zero but for rounding, which must not be magnified.
-	const negligible = 1e-20
+	// A column changes scores by about its m, and magnifies rounding by 1/√m.
+	const negligible = 1e-12
 	if len(weights) == 0 || shrinkage == 0 {
 		return nil
 	}
