@@ -51,6 +51,9 @@ func usual(e sdk.Estimator, changes given) given {
 func eachEstimator(t *testing.T, test func(*testing.T, sdk.Estimator)) {
 	t.Helper()
 	for _, e := range Family().Estimators {
+		if e.Spec().Name == "GFA" {
+			continue // It has another kind of model, and its own package.
+		}
 		t.Run(e.Spec().Name, func(t *testing.T) { test(t, e) })
 	}
 }
