@@ -50,17 +50,16 @@ func (Estimator) Fit(ctx context.Context, req sdk.FitRequest) (sdk.Model, error)
 	if err != nil {
 		return nil, err
 	}
+	climb := newAscent(q)
 	diagnostics := sdk.Diagnostics{Unconverged: true}
-	least := req.Params.Float(tol) * float64(data.observed)
 	for diagnostics.Unconverged && diagnostics.Iterations < req.Params.Int(maxIter) {
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
-		bound := q.sweep()
-		diagnostics.Unconverged = diagnostics.Objective == nil || bound-*diagnostics.Objective >= least
-		diagnostics.Objective = &bound
+		diagnostics.Unconverged = !climb.step(req.Params.Float(tol) * float64(data.observed))
 		diagnostics.Iterations++
 	}
+	diagnostics.Objective = new(climb.bound)
 	if diagnostics.Unconverged {
 		diagnostics.Warnings = []string{fmt.Sprintf("GFA did not converge in %d sweeps; raise max_iter or tol, and standardize the views", diagnostics.Iterations)}
 	}

@@ -258,3 +258,29 @@ func BenchmarkFit(b *testing.B) {
 		})
 	}
 }
+
+func TestMomentumNeverLowersTheBoundAndSavesSweeps(t *testing.T) {
+	views := planted(5, 60, [2]int{12, 9}, 0.2)
+	fresh := func() *posterior {
+		d, err := newData(sdk.FitRequest{Views: views, Names: []string{"a", "b"}, Params: sdk.Params{sdk.LatentDimensions: 3, sdk.Center: true}})
+		require.NoError(t, err)
+		q, err := start(d, 3)
+		require.NoError(t, err)
+		return q
+	}
+	climb, steps := newAscent(fresh()), 0
+	for done := false; !done; steps++ {
+		last := climb.bound
+		done = climb.step(1e-6)
+		require.GreaterOrEqual(t, climb.bound, last)
+	}
+	plain, bound := fresh(), 0.0
+	for range 2 * steps {
+		bound = plain.sweep()
+	}
+	require.Less(t, bound, climb.bound)
+	for range 20_000 {
+		bound = plain.sweep()
+	}
+	require.InDelta(t, bound, climb.bound, 0.05)
+}

@@ -78,6 +78,7 @@ func start(d *data, k int) (*posterior, error) {
 		q.parts = append(q.parts, part)
 		first += p
 	}
+	q.crossFactors()
 	q.summariseFactors()
 	return q, nil
 }
@@ -93,6 +94,7 @@ func (q *posterior) sweep() float64 {
 	}
 	q.updateFactors()
 	sizes := q.normaliseFactors()
+	q.crossFactors()
 	q.summariseFactors()
 	// Once normalised, 1 - E[z²] adds up to 0.
 	bound := (sumOfLogs(q.v.RawMatrix().Data) - float64(q.observed)*math.Log(2*math.Pi)) / 2
@@ -104,14 +106,20 @@ func (q *posterior) sweep() float64 {
 	return bound
 }
 
-// summariseFactors works out all that the views need to know of the factors.
-func (q *posterior) summariseFactors() {
+// crossFactors takes the product of the data and the factors, in the data's units.
+func (q *posterior) crossFactors() {
 	q.cross.Mul(q.x.T(), q.z)
+	for _, part := range q.parts {
+		numeric.ScaleRows(part.cross, part.scales)
+	}
+}
+
+// summariseFactors works out each feature's products.
+func (q *posterior) summariseFactors() {
 	for r := range q.z.RawMatrix().Rows {
 		q.moments.set(r, 1, q.z.RawRowView(r), q.v.RawRowView(r))
 	}
 	for _, part := range q.parts {
-		numeric.ScaleRows(part.cross, part.scales)
 		q.moments.addUp(part.present)
 		for j, gaps := range part.gapsOfFeature {
 			if gaps != nil {
