@@ -17,7 +17,7 @@ var zooNames = map[string]string{
 }
 
 // zooOnly are its classes that need a plugin.
-var zooOnly = []string{"CCAR3", "GFA", "KGCCA", "KTCCA", "PLS_ALS", "PROBABILISTICCCA", "TCCA", "VARIATIONALBAYESCCA"}
+var zooOnly = []string{"CCAR3", "KGCCA", "KTCCA", "PLS_ALS", "PROBABILISTICCCA", "TCCA", "VARIATIONALBAYESCCA"}
 
 // zooDeep are its other neural networks, which have no fit.
 var zooDeep = []string{"BARLOWTWINS", "DCCA", "DCCAE", "DCCA_NOI", "DCCA_SDL", "DGCCA", "DMCCA", "DTCCA", "DVCCA", "SPLITAE", "VICREG"}

@@ -410,7 +410,8 @@ func (x *OperationSpec) GetGaps() string {
 type Param struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Name  string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
-	// "integer", "number", "boolean", "text", "list of integers", "list of numbers", "list of columns" or "any".
+	// "integer", "number", "boolean", "text", "list of integers", "list of numbers", "list of columns",
+	// "links between views" (a JSON list of pairs of names, or a matrix) or "any".
 	Type           string   `protobuf:"bytes,2,opt,name=type,proto3" json:"type,omitempty"`
 	Help           string   `protobuf:"bytes,3,opt,name=help,proto3" json:"help,omitempty"`
 	DefaultValue   *Value   `protobuf:"bytes,4,opt,name=default_value,json=defaultValue,proto3" json:"default_value,omitempty"`
@@ -420,8 +421,9 @@ type Param struct {
 	Min            *float64 `protobuf:"fixed64,8,opt,name=min,proto3,oneof" json:"min,omitempty"`
 	Max            *float64 `protobuf:"fixed64,9,opt,name=max,proto3,oneof" json:"max,omitempty"`
 	// These exclude the bounds themselves.
-	OpenMin bool     `protobuf:"varint,10,opt,name=open_min,json=openMin,proto3" json:"open_min,omitempty"`
-	OpenMax bool     `protobuf:"varint,11,opt,name=open_max,json=openMax,proto3" json:"open_max,omitempty"`
+	OpenMin bool `protobuf:"varint,10,opt,name=open_min,json=openMin,proto3" json:"open_min,omitempty"`
+	OpenMax bool `protobuf:"varint,11,opt,name=open_max,json=openMax,proto3" json:"open_max,omitempty"`
+	// For a number, these words may stand in its place.
 	Choices []string `protobuf:"bytes,12,rep,name=choices,proto3" json:"choices,omitempty"`
 	// A view's value may be a per_dimension list. Only for a parameter that is per_view.
 	PerDimension bool `protobuf:"varint,13,opt,name=per_dimension,json=perDimension,proto3" json:"per_dimension,omitempty"`

@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -17,7 +18,18 @@ import (
 // grouped is PLS that gives no weight to group b. It crashes if the annotations do not fit the columns.
 type grouped struct{ sdk.LinearLoader }
 
-func serveGrouped() { sdk.Serve(sdk.Family{Name: "grouped", Estimators: []sdk.Estimator{grouped{}}}) }
+func serveGrouped() {
+	sdk.Serve(sdk.Family{Name: "grouped", Estimators: []sdk.Estimator{grouped{}, namesake{}}})
+}
+
+// namesake has the name of an estimator that is built in too.
+type namesake struct{ grouped }
+
+func (namesake) Spec() sdk.Spec {
+	spec := grouped{}.Spec()
+	spec.Name = "GRCCA"
+	return spec
+}
 
 func (grouped) Spec() sdk.Spec {
 	return sdk.Spec{Name: "Grouped", Linear: true, TakesAnnotations: true, Params: []sdk.Param{{Name: "options", Type: sdk.Any}}}
@@ -92,4 +104,19 @@ plugins: {grouped: {command: [grouped]}}`)
 
 	_, log, _ := p.attempt("validate", "flow.yaml", "--set", "steps.clean.ops=[pca: {components: 3}]")
 	require.Contains(t, log, "about.csv cannot follow them")
+}
+
+func TestAPluginsGRCCAComesBeforeTheBuiltInOne(t *testing.T) {
+	p := newProject(t)
+	const flow = `version: 1
+data: {study: {views: {mean: $DATA/wdbc/mean.csv, error: $DATA/wdbc/error.csv}}}
+steps: {model: {type: fit, estimator: GRCCA, params: {options: 1}}}
+`
+	p.write("flow.yaml", flow)
+	require.Contains(t, p.refused("validate", "flow.yaml"), `"options"`)
+	p.write("declared.yaml", flow+"plugins: {mine: {command: [grouped]}}")
+	p.ccaflow("validate", "declared.yaml")
+	p.check(os.WriteFile(p.path("ccaflow-plugin-mine"), []byte("#!/bin/sh\nexec grouped\n"), 0o700))
+	t.Setenv("CCAFLOW_PLUGIN_PATH", p.dir)
+	p.ccaflow("validate", "flow.yaml")
 }
