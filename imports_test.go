@@ -36,7 +36,7 @@ var (
 		{"prep", "dataset", "readout"},
 		{"sniff"},
 		{"resample", "table", "work", "catalog", "console"},
-		{"absent"},
+		{"absent", "matrix"},
 		{"lists", "suggest", "digest"},
 	}
 	// statistics know nothing of the cache, of plugin processes or of the route that a fit takes.

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 
 	"github.com/ccaflow/ccaflow/runner/lists"
+	"github.com/ccaflow/ccaflow/runner/matrix"
 )
 
 // Table is a file as read.
@@ -27,6 +28,8 @@ type Table struct {
 	Names []string
 	// Values holds a view's numbers row by row, with NaN where missing.
 	Values []float64
+	// Sparse holds them in place of Values, if the file is sparse and has no gaps.
+	Sparse *matrix.Sparse
 	// Frame holds sample descriptions, in place of Values.
 	Frame *Frame
 	// Notes say how the file was read, for the log. Warnings belong with the results.
