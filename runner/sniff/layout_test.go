@@ -183,7 +183,7 @@ func TestErrorsOnSamples(t *testing.T) {
 		{sideways, table.Source{Transpose: true, ExcludeSamples: []string{"abuot"}}, `did you mean "about"`},
 		{sideways, table.Source{Transpose: true, SamplePattern: "LFQ *"}, "`sample_pattern`: no id matches"},
 		{"gene,s1,s2|a,1,2|b,3,4|Total,4,6", table.Source{Transpose: true}, `line 4, "Total", looks like a summary`},
-		{clean, table.Source{SamplePattern: "s"}, "needs one *"},
+		{clean, table.Source{SamplePattern: "s"}, "needs a *"},
 		{"id,a|s1,1", table.Source{ExcludeSamples: []string{"s*"}}, "leaves no sample"},
 		{"a|1.5|2", table.Source{ExcludeSamples: []string{"s1"}}, "has no ids"},
 	} {

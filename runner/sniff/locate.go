@@ -22,6 +22,9 @@ func (t *locator) fits(r table.Row) bool { return r.Fits(t.width) }
 
 // crop finds the table's first row and its columns, and crops the grid to them.
 func crop(g *table.Grid) error {
+	if g.Source.Names != "" {
+		return cropStack(g)
+	}
 	t, source := &locator{grid: g}, g.Source
 	head, err := g.Peek(table.Row.IsContent)
 	if err != nil {
@@ -63,15 +66,20 @@ func crop(g *table.Grid) error {
 	if start > 0 {
 		g.Notef("the table starts on line %d", first.Number)
 	}
-	bounds := table.Bounds{First: first, Replaces: at + 1, Width: t.width, IsComment: t.isComment}
+	t.cut(first, at+1, body)
+	return nil
+}
+
+// cut crops the grid to a first row, which replaces so many of the grid's, and to the columns that it or the body uses.
+func (t *locator) cut(first table.Row, replaces int, body []table.Row) {
+	bounds := table.Bounds{First: first, Replaces: replaces, Width: t.width, IsComment: t.isComment}
 	for j := range t.width {
 		if !table.IsFilled(first.Cells[j]) && !slices.ContainsFunc(body, func(r table.Row) bool { return table.IsFilled(r.Cells[j]) }) {
 			bounds.Empty = append(bounds.Empty, j)
 		}
 	}
 	t.body = body
-	g.Crop(bounds)
-	return nil
+	t.grid.Crop(bounds)
 }
 
 // measure sets the table's width from the rows of the commonest length.

@@ -26,6 +26,8 @@ type Proposal struct {
 
 	// outline is the file as it stands, as numbers if it has only those and otherwise as text.
 	outline *Table
+	// stack is nil unless several lines stand above the data.
+	stack *stack
 }
 
 // Propose reads a file as it stands. What else is wrong with it, the data set reports.

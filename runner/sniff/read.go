@@ -47,7 +47,7 @@ func Read(ctx context.Context, source table.Source, want Want) (*Table, error) {
 			return nil, long
 		}
 	}
-	return t, err
+	return t, blameStack(ctx, source, err)
 }
 
 // open is [table.Open], but gives use a grid whose rows are all the table's.

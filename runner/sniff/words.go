@@ -67,6 +67,17 @@ var (
 	wordBreak     = regexp.MustCompile(`[^\pL]+`)
 )
 
+// These match words among numbers. Any other word must recur to pass for a gap.
+var (
+	smallAmount = regexp.MustCompile(`(?i)^[<≤]|^(below|under|less)\b|^(b?l?lo[dq]|b[dq]l|blq|n\.? ?d\.?|not detect\w*|non.?detect\w*|undetect\w*|traces?|-inf)$|\s<$`)
+	largeAmount = regexp.MustCompile(`(?i)^[>≥]|^(above|over|greater)\b|^([au]lo[dq]|alq|saturated|\+?inf)$|\s>$`)
+	noAmount    = regexp.MustCompile(`(?i)^#.*[!?]$|^(not?[ _]\pL+|filtered|failed|unknown|undetermined|excluded|invalid|refused)$`)
+)
+
+func isKnownGap(word string) bool {
+	return smallAmount.MatchString(word) || largeAmount.MatchString(word) || noAmount.MatchString(word)
+}
+
 func mentionsDesign(name string) bool {
 	return slices.ContainsFunc(wordBreak.Split(strings.ToLower(name), -1), designWords.MatchString)
 }

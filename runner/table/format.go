@@ -20,10 +20,10 @@ type format struct {
 }
 
 var (
-	textKeys      = []string{"delimiter", "decimal", "encoding", "header", "skip"}
+	textKeys      = []string{"delimiter", "decimal", "encoding", "header", "skip", "names"}
 	textFormat    = format{"text", textKeys, openPlain}
 	gzipFormat    = format{"gzip", textKeys, openGzip}
-	xlsxFormat    = format{"xlsx", []string{"sheet", "decimal", "header", "skip"}, openWorkbook}
+	xlsxFormat    = format{"xlsx", []string{"sheet", "decimal", "header", "skip", "names"}, openWorkbook}
 	parquetFormat = format{"Parquet", nil, openParquet}
 	npyFormat     = format{"NumPy", []string{"header"}, openArray}
 )
@@ -72,6 +72,7 @@ func (f format) checkKeys(file string, s Source) error {
 		{"encoding", s.Encoding != "" && s.Encoding != "utf-8"},
 		{"header", s.Header != nil},
 		{"skip", s.Skip != nil},
+		{"names", s.Names != ""},
 	} {
 		if key.set && !slices.Contains(f.keys, key.name) {
 			return fmt.Errorf("%s: `%s` does not apply to %s files; remove it", file, key.name, f.name)

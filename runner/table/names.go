@@ -104,10 +104,10 @@ func (x NameIndex) match(pattern string) ([]int, error) {
 
 func isGlob(pattern string) bool { return strings.ContainsAny(pattern, "*?") }
 
-// compileGlob captures what each * matches.
+// compileGlob captures what each * matches, which is as little as possible. ** matches as much as possible.
 func compileGlob(pattern string) *regexp.Regexp {
 	quoted := regexp.QuoteMeta(strings.ToValidUTF8(pattern, "?"))
-	return regexp.MustCompile("(?s)^" + strings.NewReplacer(`\*`, "(.*)", `\?`, ".").Replace(quoted) + "$")
+	return regexp.MustCompile("(?s)^" + strings.NewReplacer(`\*\*`, "(.*)", `\*`, "(.*?)", `\?`, ".").Replace(quoted) + "$")
 }
 
 // numberRepeats returns the names with later uses of each told apart as R and

@@ -49,11 +49,11 @@ func (f *sampleFilter) apply(written string) (id string, kept bool) {
 	excluded := f.excludes(written)
 	if f.pattern != nil {
 		match := f.pattern.FindStringSubmatch(written)
-		if match == nil || match[1] == "" {
+		if match == nil || match[len(match)-1] == "" {
 			return "", false
 		}
 		f.fitted++
-		id = match[1]
+		id = match[len(match)-1]
 		excluded = f.excludes(id) || excluded
 	}
 	if !excluded {

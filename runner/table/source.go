@@ -3,6 +3,7 @@ package table
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"strings"
 	"unicode/utf8"
@@ -25,11 +26,12 @@ type Source struct {
 	Encoding  string   `key:"encoding" default:"utf-8" help:"the text encoding, such as windows-1252; a byte-order mark overrides it"`
 	Header    *bool    `key:"header" help:"whether the first row names the columns"`
 	Skip      *int     `key:"skip" min:"0" help:"the number of lines above the table; by default titles and comments are found"`
+	Names     string   `key:"names" help:"the line that names the columns, by its first cell or its number, when several lines describe them"`
 	Transpose bool     `key:"transpose" help:"features are in rows and samples in columns"`
 	Missing   []string `key:"missing" help:"further numbers or words that stand for a gap; [] says that suspected codes, such as -999, are real values"`
 
 	ExcludeSamples []string `key:"exclude_samples" help:"the samples to leave out, as ids or globs; in a transposed file, also columns of annotations"`
-	SamplePattern  string   `key:"sample_pattern" help:"keeps the samples whose ids match, and takes what its one * matched as the id"`
+	SamplePattern  string   `key:"sample_pattern" help:"keeps the samples whose ids match, and takes what its last * matched as the id"`
 }
 
 // DeclinesID reports whether the source says `id: none`.
@@ -50,8 +52,11 @@ func (s Source) Check() error {
 	if s.Skip != nil && *s.Skip < 0 {
 		return fmt.Errorf("`skip` must be 0 or more, not %d", *s.Skip)
 	}
-	if s.SamplePattern != "" && strings.Count(s.SamplePattern, "*") != 1 {
-		return fmt.Errorf("`sample_pattern` needs one *, which stands for the id, as in \"Intensity *\"; it is %q", s.SamplePattern)
+	if s.Names != "" && s.Header != nil && !*s.Header {
+		return errors.New("`names` says that the table has a header; remove it, or `header: false`")
+	}
+	if s.SamplePattern != "" && !strings.Contains(s.SamplePattern, "*") {
+		return fmt.Errorf("`sample_pattern` needs a *, which stands for the id, as in \"Intensity *\"; it is %q", s.SamplePattern)
 	}
 	_, err = s.encoding()
 	return err

@@ -121,5 +121,15 @@ func chooseSheet(in *input, book *excelize.File, wanted string) (string, error) 
 	case 1:
 		return filled[0], nil
 	}
-	return "", fmt.Errorf("%s has several sheets with data (%s); choose one with `sheet`", in.name, suggest.List(filled, 12))
+	return "", &SheetsError{in.name, filled}
+}
+
+// SheetsError is that of a workbook with several sheets to choose from.
+type SheetsError struct {
+	File   string
+	Sheets []string
+}
+
+func (e *SheetsError) Error() string {
+	return fmt.Sprintf("%s has several sheets with data (%s); choose one with `sheet`", e.File, suggest.List(e.Sheets, 12))
 }

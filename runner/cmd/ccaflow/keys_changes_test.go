@@ -49,6 +49,7 @@ var changes = map[string]change{
 	"table.missing":         {"[1]", "[2]", "table.path: $counts.csv, preprocess.ops: impute"},
 	"table.header":          {"true", "false", "table.path: $bare.csv, data.join: inner"},
 	"table.skip":            {"1", "2", "table.path: $bare.csv, table.header: false, data.join: inner"},
+	"table.names":           {"1", "2", "table.path: $stacked.csv"},
 	"table.transpose":       {"false", "true", "table.path: $square.csv"},
 	"table.decimal":         {"'.'", "','", "table.path: $thousands.csv"},
 	"table.delimiter":       {"null", "comma", ""},

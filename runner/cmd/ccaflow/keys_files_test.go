@@ -3,10 +3,12 @@ package main
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/xuri/excelize/v2"
 
+	"github.com/ccaflow/ccaflow/runner/lists"
 	"github.com/ccaflow/ccaflow/sdk/numeric"
 )
 
@@ -79,6 +81,8 @@ func (p project) writeStudyFile(study, name string) {
 		rows = rows[1:]
 	case "capitals":
 		rows[1][0] = "S0"
+	case "stacked":
+		rows = slices.Insert(rows, 1, lists.Map(rows[0], func(name string) string { return "about " + name }))
 	case "accents":
 		rows[0][1] = "caf\xe9"
 	case "aliases":
