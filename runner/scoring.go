@@ -33,6 +33,8 @@ type Scoring struct {
 	Samples *table.Source
 	// Join and MatchIDs are as in a workflow.
 	Join, MatchIDs string
+	// OriginalUnits has a predicted view in the units of its file.
+	OriginalUnits bool
 	// Guard needs only the inputs other than Views and Samples.
 	Guard output.Guard
 	Jobs  int
@@ -97,7 +99,15 @@ func (s Scoring) predictView(ctx context.Context, target, out string) (written [
 		return nil, fmt.Errorf("%s is predicted from the other views; give one of them with --view", target)
 	}
 	predicted := scored.PredictView(view)
-	return s.save(ctx, out, predicted.Tables(rows.IDs), "q2_"+predicted.Name+".csv")
+	files := predicted.Tables(rows.IDs)
+	if s.OriginalUnits {
+		original, err := scored.InOriginalUnits(view, predicted, rows.Samples)
+		if err != nil {
+			return nil, fmt.Errorf("--units original: %w; without that flag, %s is predicted in its preprocessed units", err, predicted.Name)
+		}
+		files[0] = original.Tables(rows.IDs)[0]
+	}
+	return s.save(ctx, out, files, "q2_"+predicted.Name+".csv")
 }
 
 // score reads the rows and applies the model to them.
@@ -107,7 +117,7 @@ func (s *Scoring) score(ctx context.Context) (_ *dataset.Rows, scored *fit.Score
 		return nil, nil, err
 	}
 	features := lists.Map(indices, func(view int) []string { return s.Model.Views[view].Features })
-	data, err := dataset.ReadNew(ctx, dataset.Spec{Views: s.Views, Samples: s.Samples, Join: s.Join, MatchIDs: s.MatchIDs}, features, s.Jobs)
+	data, err := dataset.ReadSome(ctx, dataset.Spec{Views: s.Views, Samples: s.Samples, Join: s.Join, MatchIDs: s.MatchIDs}, features, s.Jobs)
 	advice, _ := errors.AsType[dataset.Advice](err)
 	if advice.Join || advice.Loose {
 		return nil, nil, fmt.Errorf("%w (this command takes `join` as --join, and `match_ids` as --match-ids)", err)

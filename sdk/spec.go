@@ -3,6 +3,7 @@ package sdk
 import (
 	"fmt"
 	"maps"
+	"reflect"
 	"slices"
 )
 
@@ -26,6 +27,8 @@ type Spec struct {
 	MayBeLinear bool
 	// Sparse declares that a zero weight means that a feature was left out.
 	Sparse bool
+	// SparseBy, if set, names the parameter at whose default a Sparse estimator keeps all features. The protocol does not carry it.
+	SparseBy string
 	// PrepareUses names the parameters that a [Preparer]'s state depends on.
 	// random_state stands for the seed.
 	PrepareUses []string
@@ -111,6 +114,15 @@ func (s Spec) Resolve(given map[string]any, views int, seed uint64) (Params, err
 		}
 	}
 	return params, nil
+}
+
+// Selects reports whether a fit with these parameters leaves features out.
+func (s Spec) Selects(params Params, views int) bool {
+	if p, ok := s.Param(s.SparseBy); ok {
+		usual, _ := p.Resolve(nil, views) // It has a default.
+		return !reflect.DeepEqual(params[p.Name], usual)
+	}
+	return s.Sparse && s.Linear
 }
 
 // PrepareInputs returns the parameters and seed that one view's Prepare may see.

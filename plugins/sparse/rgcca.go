@@ -49,7 +49,7 @@ func (rgcca) Spec() sdk.Spec {
 		Summary: "Relates only the pairs of views that a design links, with shrinkage or with sparsity.",
 		Citation: "Tenenhaus, A. and Tenenhaus, M. (2011). Regularized generalized canonical correlation analysis. " +
 			"Psychometrika, 76, 257-284.",
-		Linear: true, Sparse: true, PrepareUses: []string{sdk.Center, scaleViews},
+		Linear: true, Sparse: true, SparseBy: sparsity, PrepareUses: []string{sdk.Center, scaleViews},
 		Params: []sdk.Param{
 			{
 				Name: viewLinks, Title: "design", Type: sdk.Links,

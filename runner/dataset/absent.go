@@ -7,6 +7,7 @@ import (
 
 	"github.com/ccaflow/ccaflow/runner/absent"
 	"github.com/ccaflow/ccaflow/runner/lists"
+	"github.com/ccaflow/ccaflow/runner/matrix"
 	"github.com/ccaflow/ccaflow/runner/suggest"
 )
 
@@ -26,8 +27,8 @@ const joinAdvice = "keep all samples with `join: outer`, or the common ones with
 
 func (f file) isAbsent(row int, join string) bool {
 	width := len(f.Names)
-	if row == noRow {
-		return true
+	if row == noRow || f.Sparse != nil {
+		return row == noRow
 	}
 	return (width >= fewestToBeAbsent || join == Outer) && !slices.ContainsFunc(f.Values[row*width:][:width], func(v float64) bool { return !math.IsNaN(v) })
 }
@@ -79,11 +80,23 @@ func (j *joined) droppedWarning(join string) string {
 
 // addView gives the rows one more, from some rows of a file.
 func (r *Rows) addView(f file, rows []int) {
+	r.setView(len(r.X), f.rowsOrAbsent(rows), lists.Map(rows, func(row int) bool { return row == noRow }))
+}
+
+func (f file) rowsOrAbsent(rows []int) matrix.Matrix {
+	if f.Sparse != nil {
+		return matrix.NewSparse(len(f.Names), lists.Map(rows, func(row int) matrix.Row {
+			if row == noRow {
+				return matrix.Row{Fill: math.NaN()}
+			}
+			return matrix.RowOf(f.Sparse, row)
+		}))
+	}
 	x := absent.All(len(rows), len(f.Names))
 	for i, row := range rows {
 		if row != noRow {
 			x.SetRow(i, f.Values[row*len(f.Names):][:len(f.Names)])
 		}
 	}
-	r.setView(len(r.X), x, lists.Map(rows, func(row int) bool { return row == noRow }))
+	return x
 }

@@ -14,6 +14,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/ccaflow/ccaflow/runner/lists"
+	"github.com/ccaflow/ccaflow/runner/matrix"
 	"github.com/ccaflow/ccaflow/runner/table"
 )
 
@@ -63,7 +64,7 @@ func BenchmarkCheckFeatures(b *testing.B) {
 			y := mat.DenseCopyOf(x)
 			clear(y.RawRowView(rows - 1))
 			view := View{Features: lists.Map(lists.Range(width), func(j int) string { return fmt.Sprint("gene", j) })}
-			d := &Dataset{Views: []View{view, view}, Train: &Rows{X: []*mat.Dense{x, y}}}
+			d := &Dataset{Views: []View{view, view}, Train: &Rows{X: []matrix.Matrix{x, y}}}
 			for b.Loop() {
 				if err := d.checkFeatures(false); err != nil {
 					b.Fatal(err)

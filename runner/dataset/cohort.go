@@ -7,12 +7,13 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/ccaflow/ccaflow/runner/lists"
+	"github.com/ccaflow/ccaflow/runner/matrix"
 	"github.com/ccaflow/ccaflow/runner/suggest"
 	"github.com/ccaflow/ccaflow/runner/table"
-	"github.com/ccaflow/ccaflow/sdk/numeric"
 )
 
-// WithCohort returns the data set with another's samples as its held-out rows. Views and features are matched by name.
+// WithCohort returns the data set with another's samples as its held-out rows. Views and features are matched by name, and some features may be lacking.
 // It refuses a cohort that repeats training samples, or shares a group with them. The relations are then those of the
 // held-out rows: their own or, if labels repeat there in the column of the training rows' blocks, those.
 func (d *Dataset) WithCohort(other *Dataset, matchIDs string) (*Dataset, error) {
@@ -21,17 +22,18 @@ func (d *Dataset) WithCohort(other *Dataset, matchIDs string) (*Dataset, error) 
 	}
 	joint := *d
 	joint.Views = slices.Clone(d.Views)
-	joint.Holdout = &Rows{IDs: other.Train.IDs, X: make([]*mat.Dense, len(d.Views)), Samples: other.Train.Samples}
+	joint.Holdout = &Rows{IDs: other.Train.IDs, X: make([]matrix.Matrix, len(d.Views)), Samples: other.Train.Samples}
 	for from, view := range other.Views {
 		v := slices.Index(d.ViewNames(), view.Name)
 		if v < 0 {
 			return nil, fmt.Errorf("the model has no view %q; %s", view.Name, suggest.Hint(view.Name, d.ViewNames()))
 		}
-		x, err := other.valuesOf(from, d.Views[v].Features)
+		x, lacking, err := other.valuesOf(from, d.Views[v].Features)
 		if err != nil {
 			return nil, err
 		}
 		joint.Views[v].holdoutFile = view.File
+		joint.Views[v].Lacking = lacking
 		joint.Holdout.setView(v, x, other.Train.lacks[from])
 	}
 	joint.Relations = d.knownIn(joint.Holdout)
@@ -47,20 +49,23 @@ func (d *Dataset) WithCohort(other *Dataset, matchIDs string) (*Dataset, error) 
 	return &joint, nil
 }
 
-// valuesOf has some features of a view's training rows.
-func (d *Dataset) valuesOf(view int, features []string) (*mat.Dense, error) {
+// valuesOf has some features of a view's training rows, and lists those that it lacks. It must have at least one.
+func (d *Dataset) valuesOf(view int, features []string) (_ matrix.Matrix, lacking []int, _ error) {
 	if made := d.Views[view].fromSamples; made != nil {
 		f, err := made.table(d.Train.Samples, d.Train.Len(), features)
 		if err != nil {
-			return nil, err
+			return nil, nil, err
 		}
-		return mat.NewDense(d.Train.Len(), len(features), f.Values), nil
+		return mat.NewDense(d.Train.Len(), len(features), f.Values), nil, nil
 	}
 	columns, err := table.FindFeatures(d.Views[view].Features, features)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", d.Views[view].File, err)
+	if lacking = lackingIn(err, features); lacking != nil {
+		columns, err = table.FindFeatures(d.Views[view].Features, lists.Pick(features, others(len(features), lacking)))
 	}
-	return numeric.Columns(d.Train.X[view], columns), nil
+	if err != nil {
+		return nil, nil, fmt.Errorf("%s: %w", d.Views[view].File, err)
+	}
+	return widen(matrix.Columns(d.Train.X[view], columns), len(features), lacking), lacking, nil
 }
 
 // knownIn returns as much of the relations as other rows have the columns for.

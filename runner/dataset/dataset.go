@@ -13,6 +13,7 @@ import (
 	"lukechampine.com/blake3"
 
 	"github.com/ccaflow/ccaflow/runner/lists"
+	"github.com/ccaflow/ccaflow/runner/matrix"
 	"github.com/ccaflow/ccaflow/runner/table"
 	"github.com/ccaflow/ccaflow/sdk/numeric"
 )
@@ -89,6 +90,9 @@ type View struct {
 	// Annotations is nil, or has a row for each feature.
 	Annotations *table.Frame
 
+	// Lacking lists the features that a new cohort's rows do not have. Their columns there hold a constant.
+	Lacking []int
+
 	holdoutFile string // If the held-out rows have a file of their own.
 	transposed  bool
 	fromSamples *SampleView
@@ -99,7 +103,7 @@ type Rows struct {
 	// IDs are "1", "2", ... if the files have none.
 	IDs []string
 	// X is nil for a view that all held-out rows lack. A single row that lacks one is all NaN.
-	X []*mat.Dense
+	X []matrix.Matrix
 	// Samples is nil if there is no samples table.
 	Samples *table.Frame
 
@@ -128,16 +132,16 @@ func (r *Rows) Take(rows []int) *Rows {
 	if r == nil || rows == nil {
 		return r
 	}
-	taken := &Rows{IDs: lists.Pick(r.IDs, rows), X: make([]*mat.Dense, len(r.X)), Samples: r.Samples.Take(rows)}
+	taken := &Rows{IDs: lists.Pick(r.IDs, rows), X: make([]matrix.Matrix, len(r.X)), Samples: r.Samples.Take(rows)}
 	for _, v := range r.Present() {
-		taken.setView(v, numeric.Rows(r.X[v], rows), lists.Pick(r.lacks[v], rows))
+		taken.setView(v, matrix.Rows(r.X[v], rows), lists.Pick(r.lacks[v], rows))
 	}
 	return taken
 }
 
 // With returns the same samples with other values, and another table.
 func (r *Rows) With(views []*mat.Dense, samples *table.Frame) *Rows {
-	return &Rows{IDs: r.IDs, X: views, Samples: samples, lacks: r.lacks}
+	return &Rows{IDs: r.IDs, X: lists.Map(views, func(x *mat.Dense) matrix.Matrix { return x }), Samples: samples, lacks: r.lacks}
 }
 
 // Codes numbers the labels in a column of the samples table.
@@ -160,7 +164,7 @@ func (d *Dataset) ViewNames() []string {
 }
 
 // Hash identifies a view's name, features, ids and values as parsed, so a
-// file that is saved another way hashes the same.
+// file that is saved another way hashes the same. A sparse view does not, since it rounds differently.
 func (d *Dataset) Hash(rows *Rows, view int) [32]byte {
 	hash := blake3.New(32, nil)           // SHA-256 would take a sixth of a tall fit's time.
 	w := bufio.NewWriterSize(hash, 1<<16) // Writing to a hash cannot fail.
@@ -174,7 +178,12 @@ func (d *Dataset) Hash(rows *Rows, view int) [32]byte {
 			_, _ = w.WriteString("absent")
 			continue
 		}
-		_, _ = w.Write(numeric.Bytes(canonical(rows.X[view].RawRowView(i))))
+		row := matrix.RowOf(rows.X[view], i)
+		if matrix.IsSparse(rows.X[view]) {
+			record, _ = binary.Append(binary.LittleEndian.AppendUint64(record[:0], uint64(len(row.Columns))), binary.LittleEndian, row.Columns)
+			_, _ = w.Write(record)
+		}
+		_, _ = w.Write(numeric.Bytes(canonical(row.Values)))
 	}
 	_ = w.Flush()
 	return [32]byte(hash.Sum(nil))
@@ -204,8 +213,8 @@ func canonical(values []float64) []float64 {
 func (d *Dataset) Missing(view int) int {
 	count := 0
 	for _, rows := range []*Rows{d.Train, d.Holdout} {
-		for i := 0; i < rows.Len() && rows.Has(view); i++ {
-			for _, value := range rows.X[view].RawRowView(i) {
+		for i := 0; i < rows.Len() && rows.Has(view) && !matrix.IsSparse(rows.X[view]); i++ {
+			for _, value := range matrix.RowOf(rows.X[view], i).Values {
 				if math.IsNaN(value) && !rows.Lacks(i, view) {
 					count++
 				}
@@ -223,9 +232,9 @@ func (d *Dataset) CheckComplete(view int) error {
 		where = "for feature"
 	}
 	for _, rows := range []*Rows{d.Train, d.Holdout} {
-		complete := !rows.Has(view) || numeric.Finite(rows.X[view])
+		complete := !rows.Has(view) || matrix.Finite(rows.X[view])
 		for i := 0; !complete && i < rows.Len(); i++ {
-			for j, value := range rows.X[view].RawRowView(i) {
+			for j, value := range matrix.RowOf(rows.X[view], i).Values {
 				if math.IsNaN(value) && !rows.Lacks(i, view) {
 					return fmt.Errorf("%s: sample %q has no value %s %q (%d missing in view %q); fill the gaps with `impute` in a preprocess step",
 						file, rows.IDs[i], where, d.Views[view].Features[j], d.Missing(view), d.Views[view].Name)

@@ -5,17 +5,17 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/mat"
-
 	"github.com/ccaflow/ccaflow/runner/lists"
+	"github.com/ccaflow/ccaflow/runner/matrix"
 	"github.com/ccaflow/ccaflow/runner/suggest"
 	"github.com/ccaflow/ccaflow/runner/table"
+	"github.com/ccaflow/ccaflow/sdk/numeric"
 )
 
 // checkFeatures notes the features that do not vary in the training rows, and
 // refuses those that stand in two views.
 func (d *Dataset) checkFeatures(allowShared bool) error {
-	constant := lists.Map(d.Train.X, constantColumns)
+	constant := lists.Map(lists.Range(len(d.Views)), d.constantColumns)
 	for v, columns := range constant {
 		if len(columns) == 0 {
 			continue
@@ -31,13 +31,18 @@ func (d *Dataset) checkFeatures(allowShared bool) error {
 	return d.checkShared(constant)
 }
 
-// constantColumns lists, in order, the columns with one value at most besides gaps.
-// It goes by rows, and most columns are out of the running after two.
-func constantColumns(x *mat.Dense) []int {
+// constantColumns lists, in order, a view's columns with one value at most besides gaps.
+// It goes by rows, and most columns of a dense view are out of the running after two.
+func (d *Dataset) constantColumns(view int) []int {
+	x := d.Train.X[view]
 	n, p := x.Dims()
-	columns, first := lists.Range(p), slices.Clone(x.RawRowView(0))
+	if matrix.IsSparse(x) {
+		means, norms := matrix.Moments(d.Train.Own(view).X[view])
+		return slices.DeleteFunc(lists.Range(p), func(j int) bool { return norms[j] > numeric.RoundingSpread*float64(n)*math.Abs(means[j]) })
+	}
+	columns, first := lists.Range(p), slices.Clone(matrix.RowOf(x, 0).Values)
 	for i := 1; i < n && len(columns) > 0; i++ {
-		row := x.RawRowView(i)
+		row := matrix.RowOf(x, i).Values
 		columns = slices.DeleteFunc(columns, func(j int) bool {
 			if math.IsNaN(first[j]) {
 				first[j] = row[j]
@@ -86,9 +91,9 @@ func (d *Dataset) checkShared(constant [][]int) error {
 }
 
 // sameValues reports whether column i of a equals column j of b, but for a few gaps in either.
-func sameValues(a *mat.Dense, i int, b *mat.Dense, j int) bool {
+func sameValues(a matrix.Matrix, i int, b matrix.Matrix, j int) bool {
 	equal, gaps := 0, 0
-	for row := range a.RawMatrix().Rows {
+	for row := range matrix.Height(a) {
 		x, y := a.At(row, i), b.At(row, j)
 		switch {
 		case x == y:

@@ -7,9 +7,8 @@ import (
 	"fmt"
 	"slices"
 
-	"gonum.org/v1/gonum/mat"
-
 	"github.com/ccaflow/ccaflow/runner/lists"
+	"github.com/ccaflow/ccaflow/runner/matrix"
 	"github.com/ccaflow/ccaflow/runner/sniff"
 	"github.com/ccaflow/ccaflow/runner/suggest"
 	"github.com/ccaflow/ccaflow/sdk/numeric"
@@ -121,7 +120,7 @@ func (d *Dataset) holdOutFiles(ctx context.Context, spec Spec, all *joined, jobs
 		return err
 	}
 	rows := held.split(lists.Range(len(held.ids)))[0]
-	d.Holdout = &Rows{IDs: rows.IDs, X: make([]*mat.Dense, len(d.Views)), Samples: rows.Samples}
+	d.Holdout = &Rows{IDs: rows.IDs, X: make([]matrix.Matrix, len(d.Views)), Samples: rows.Samples}
 	for at, v := range indices {
 		d.Holdout.setView(v, rows.X[at], rows.lacks[at])
 		d.Views[v].holdoutFile = held.files[at].File
@@ -137,7 +136,7 @@ func (d *Dataset) checkNew(file string, byPosition bool, matchIDs string) error 
 	if err := d.checkNewIDs(file, matchIDs); err != nil {
 		return err
 	}
-	return d.checkApart(d.Train.Len() >= manyRows && d.Train.allDistinct(d.Holdout.Present()))
+	return d.checkApart(d.Train.Len() >= manyRows && d.allDistinct(d.Train))
 }
 
 // checkNewIDs refuses a held-out file with the ids of training samples.
@@ -158,9 +157,9 @@ func (d *Dataset) checkNewIDs(file, matchIDs string) error {
 // Among this many training rows that all differ, a held-out twin is no coincidence.
 const manyRows = 20
 
-func (r *Rows) allDistinct(views []int) bool {
+func (d *Dataset) allDistinct(r *Rows) bool {
 	seen := make(map[string]bool, r.Len())
-	digest := r.digests(views)
+	digest := d.digests(r)
 	for i := range r.Len() {
 		seen[digest(i)] = true
 	}
@@ -182,8 +181,7 @@ func (d *Dataset) inViewOrder(views []ViewSpec) (sorted []ViewSpec, indices []in
 // rows or, with compareRows, a whole row.
 func (d *Dataset) checkApart(compareRows bool) error {
 	if compareRows {
-		views := d.Holdout.Present()
-		if held, train := firstShared(d.Train.Len(), d.Holdout.Len(), d.Train.digests(views), d.Holdout.digests(views)); held >= 0 {
+		if held, train := firstShared(d.Train.Len(), d.Holdout.Len(), d.digests(d.Train), d.digests(d.Holdout)); held >= 0 {
 			return fmt.Errorf("held-out row %s is identical to training row %s in every view; remove one of them",
 				d.Holdout.IDs[held], d.Train.IDs[train])
 		}
@@ -210,14 +208,18 @@ func firstShared(trainRows, heldRows int, trainKey, heldKey func(int) string) (h
 	return -1, -1
 }
 
-// digests identifies each row by its values in some views.
-func (r *Rows) digests(views []int) func(row int) string {
+// digests identifies each of some rows by its values in the views and features that the held-out rows have.
+func (d *Dataset) digests(r *Rows) func(row int) string {
 	return func(row int) string {
-		var record []byte
-		for _, v := range views {
-			record = append(record, numeric.Bytes(canonical(r.X[v].RawRowView(row)))...)
+		hash := sha256.New()
+		for _, v := range d.Holdout.Present() {
+			cells := make([]float64, len(d.Views[v].Features))
+			matrix.RowOf(r.X[v], row).Expand(cells)
+			for _, j := range d.Views[v].Lacking {
+				cells[j] = 0
+			}
+			hash.Write(numeric.Bytes(canonical(cells)))
 		}
-		sum := sha256.Sum256(record)
-		return string(sum[:])
+		return string(hash.Sum(nil))
 	}
 }

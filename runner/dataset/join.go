@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/ccaflow/ccaflow/runner/lists"
+	"github.com/ccaflow/ccaflow/runner/matrix"
 	"github.com/ccaflow/ccaflow/runner/sniff"
 	"github.com/ccaflow/ccaflow/runner/suggest"
 	"github.com/ccaflow/ccaflow/runner/table"
@@ -316,7 +317,7 @@ func (j *joined) split(groups ...[]int) []*Rows {
 	}
 	order := slices.Concat(groups...)
 	for v, f := range j.files[:j.views] {
-		if slices.Contains(j.rows[v], noRow) {
+		if f.Sparse != nil || slices.Contains(j.rows[v], noRow) {
 			for g, samples := range groups {
 				parts[g].addView(f, lists.Pick(j.rows[v], samples))
 			}
@@ -326,7 +327,7 @@ func (j *joined) split(groups ...[]int) []*Rows {
 		moveToFront(values, width, lists.Pick(j.rows[v], order))
 		for _, part := range parts {
 			size := part.Len() * width
-			part.X, values = append(part.X, mat.NewDense(part.Len(), width, values[:size:size])), values[size:]
+			part.X, values = append(part.X, matrix.Compact(mat.NewDense(part.Len(), width, values[:size:size]))), values[size:]
 		}
 	}
 	return parts

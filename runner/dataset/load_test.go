@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/ccaflow/ccaflow/runner/matrix"
 	"github.com/ccaflow/ccaflow/runner/table"
 )
 
@@ -43,7 +44,7 @@ func load(t *testing.T, spec Spec) *Dataset {
 func describe(rows *Rows) string {
 	text := fmt.Sprint(rows.IDs)
 	for _, x := range rows.X {
-		text += fmt.Sprint(x.RawMatrix().Data)
+		text += fmt.Sprint(matrix.Dense(x).RawMatrix().Data)
 	}
 	if rows.Samples != nil {
 		for _, column := range rows.Samples.Columns {

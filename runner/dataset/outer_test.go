@@ -4,6 +4,8 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+
+	"github.com/ccaflow/ccaflow/runner/matrix"
 )
 
 func TestOuterJoin(t *testing.T) {
@@ -50,7 +52,7 @@ func TestViewFromSamples(t *testing.T) {
 		spec.Views[1] = ViewSpec{Name: "design", FromSamples: &c.view}
 		d := load(t, spec)
 		assert.Equal(t, c.names, d.Views[1].Features)
-		assert.Equal(t, c.values, d.Train.X[1].RawMatrix().Data)
+		assert.Equal(t, c.values, matrix.Dense(d.Train.X[1]).RawMatrix().Data)
 	}
 	spec.Views[1].FromSamples = &SampleView{Terms: []string{"group*age"}}
 	expect(t, "a measurement as labels", spec, `"group*age" has too many different labels`)

@@ -5,18 +5,16 @@ import (
 	"fmt"
 	"slices"
 
-	"gonum.org/v1/gonum/mat"
-
 	"github.com/ccaflow/ccaflow/runner/absent"
 	"github.com/ccaflow/ccaflow/runner/lists"
+	"github.com/ccaflow/ccaflow/runner/matrix"
 	"github.com/ccaflow/ccaflow/runner/suggest"
-	"github.com/ccaflow/ccaflow/sdk/numeric"
 )
 
 // This file says which rows have which views.
 
 // setView takes a mark for each row that lacks the view, or nil. If all do, the rows do not have it.
-func (r *Rows) setView(view int, x *mat.Dense, lacks []bool) {
+func (r *Rows) setView(view int, x matrix.Matrix, lacks []bool) {
 	for len(r.X) <= view {
 		r.X = append(r.X, nil)
 	}
@@ -74,8 +72,8 @@ func (r *Rows) Own(view int) *Rows {
 	if rows == nil {
 		return r
 	}
-	own := &Rows{IDs: lists.Pick(r.IDs, rows), X: make([]*mat.Dense, len(r.X)), Samples: r.Samples.Take(rows)}
-	own.X[view] = numeric.Rows(r.X[view], rows)
+	own := &Rows{IDs: lists.Pick(r.IDs, rows), X: make([]matrix.Matrix, len(r.X)), Samples: r.Samples.Take(rows)}
+	own.X[view] = matrix.Rows(r.X[view], rows)
 	return own
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/ccaflow/ccaflow/runner/fit"
 	"github.com/ccaflow/ccaflow/runner/fit/fittest"
 	"github.com/ccaflow/ccaflow/runner/lists"
+	"github.com/ccaflow/ccaflow/runner/matrix"
 	"github.com/ccaflow/ccaflow/runner/model"
 	"github.com/ccaflow/ccaflow/runner/resample"
 	"github.com/ccaflow/ccaflow/runner/work"
@@ -133,7 +134,9 @@ func TestARepeatedAnalysis(t *testing.T) {
 		analysis := fit.Analysis[[]*fit.Result]{
 			Parts: []fit.Part{{}},
 			Run: func(ctx context.Context, single []fit.Permutation, _ []int) ([][][]*fit.Result, error) {
-				move := func(view int, shuffle resample.Shuffle) *mat.Dense { return shuffle.Apply(data.Train.X[view]) }
+				move := func(view int, shuffle resample.Shuffle) matrix.Matrix {
+					return shuffle.Apply(matrix.Dense(data.Train.X[view]))
+				}
 				return [][][]*fit.Result{{outcomes(ctx, single[0].ShuffleViews(r.session(data), move), design, fit.Want{})}}, nil
 			},
 		}
@@ -149,11 +152,11 @@ func TestARepeatedAnalysis(t *testing.T) {
 		for run := range got {
 			var shuffled []*mat.Dense
 			shuffles := permuter.Draw(resample.Observed + run)
-			widths := lists.Map(data.Train.X, func(x *mat.Dense) int { return x.RawMatrix().Cols })
+			widths := lists.Map(data.Train.X, matrix.Width)
 			widest := slices.Index(widths, slices.Max(widths))
 			shuffles[0], shuffles[widest] = shuffles[widest], shuffles[0] // That view stays put.
 			for i, shuffle := range shuffles {
-				shuffled = append(shuffled, shuffle.Apply(data.Train.X[i]))
+				shuffled = append(shuffled, shuffle.Apply(matrix.Dense(data.Train.X[i])))
 			}
 			agree(t, got[run], outcomes(t.Context(), oracle(data.With(shuffled)), design, fit.Want{}), fit.Want{})
 		}
@@ -249,7 +252,7 @@ func TestASaturatedFitTiesWithItsPermutations(t *testing.T) {
 		data := s.data()
 		for i, x := range data.Train.X {
 			factor := noise(i, sampleCount, 1) // Features that are nearly alike cost a decomposition its last digits.
-			x.Apply(func(row, _ int, v float64) float64 { return v/80 + factor.At(row, 0) }, x)
+			matrix.Dense(x).Apply(func(row, _ int, v float64) float64 { return v/80 + factor.At(row, 0) }, x)
 		}
 		design := fit.Permutations(s.pipeline(r, 0), s.permuters()["orders"], 0, 20)
 		for trial, o := range outcomes(t.Context(), r.session(data), design, fit.Want{Correlations: true}) {

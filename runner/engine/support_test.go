@@ -22,6 +22,7 @@ import (
 	"github.com/ccaflow/ccaflow/runner/fit/fittest"
 	"github.com/ccaflow/ccaflow/runner/host"
 	"github.com/ccaflow/ccaflow/runner/lists"
+	"github.com/ccaflow/ccaflow/runner/matrix"
 	"github.com/ccaflow/ccaflow/runner/prep"
 	"github.com/ccaflow/ccaflow/runner/table"
 	"github.com/ccaflow/ccaflow/runner/work"
@@ -177,7 +178,7 @@ func (s scenario) rows(seed, count int) *dataset.Rows {
 
 func (s scenario) data() *fit.Data {
 	train := s.rows(10, sampleCount)
-	data := fittest.Data(train.X...)
+	data := fittest.Data(lists.Map(train.X, matrix.Dense)...)
 	data.Train = train
 	data.Holdout = s.rows(20, 9)
 	return data

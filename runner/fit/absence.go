@@ -14,6 +14,7 @@ import (
 	"github.com/ccaflow/ccaflow/runner/catalog"
 	"github.com/ccaflow/ccaflow/runner/dataset"
 	"github.com/ccaflow/ccaflow/runner/lists"
+	"github.com/ccaflow/ccaflow/runner/matrix"
 	"github.com/ccaflow/ccaflow/runner/resample"
 	"github.com/ccaflow/ccaflow/sdk/numeric"
 )
@@ -176,10 +177,16 @@ func (v *PreparedView) OwnTrain() *mat.Dense {
 	return v.Train
 }
 
-// MarkTrain makes NaN of the rows, among those of Train or of its features, that lack the view.
-func (v *PreparedView) MarkTrain(x *mat.Dense) *mat.Dense { return absent.Except(x, v.absence.train) }
+// MarkedFeatures are [PreparedView.Features] with NaN for the rows that lack the view.
+func (v *PreparedView) MarkedFeatures() (matrix.Matrix, error) {
+	features, err := v.Features()
+	if err != nil || !v.Filled() {
+		return features, err
+	}
+	return matrix.Map(features, v.absence.rows, func(x *mat.Dense) *mat.Dense { return absent.Except(x, v.absence.train) }), nil
+}
 
-// MarkTest is [PreparedView.MarkTrain] for the test rows.
+// MarkTest makes NaN of the test rows that lack the view.
 func (v *PreparedView) MarkTest(x *mat.Dense) *mat.Dense { return absent.Except(x, v.absence.test) }
 
 func (a absence) any() bool { return a.complete != nil || a.test != nil }

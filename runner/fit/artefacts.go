@@ -7,6 +7,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/ccaflow/ccaflow/runner/absent"
+	"github.com/ccaflow/ccaflow/runner/matrix"
 	"github.com/ccaflow/ccaflow/runner/prep"
 	"github.com/ccaflow/ccaflow/runner/results"
 	"github.com/ccaflow/ccaflow/sdk/numeric"
@@ -37,7 +38,7 @@ func findArtefacts(name string, view *PreparedView, scores *mat.Dense) (found []
 
 // countTotals has the logarithms of the rows' totals. It is nil unless the view looks like counts, or its recipe takes it
 // for a composition. The total of other measurements is just their common factor, which a dimension may rightly follow.
-func countTotals(recipe prep.Recipe, raw *mat.Dense) []float64 {
+func countTotals(recipe prep.Recipe, raw matrix.Matrix) []float64 {
 	if !recipe.Compositional() && !looksLikeCounts(raw) {
 		return nil
 	}
@@ -49,11 +50,12 @@ func countTotals(recipe prep.Recipe, raw *mat.Dense) []float64 {
 }
 
 // looksLikeCounts reports whole numbers from zero up, which go beyond any rating scale or genotype.
-func looksLikeCounts(x *mat.Dense) bool {
+func looksLikeCounts(x matrix.Matrix) bool {
 	const beyondScales = 100
 	var zero, large bool
-	for i := range x.RawMatrix().Rows {
-		for _, v := range x.RawRowView(i) {
+	for _, row := range matrix.EachRow(x) {
+		zero = zero || len(row.Values) < matrix.Width(x)
+		for _, v := range row.Values {
 			if v < 0 || v-math.Trunc(v) > 0 {
 				return false
 			}

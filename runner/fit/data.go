@@ -9,6 +9,7 @@ import (
 
 	"github.com/ccaflow/ccaflow/runner/dataset"
 	"github.com/ccaflow/ccaflow/runner/lists"
+	"github.com/ccaflow/ccaflow/runner/matrix"
 	"github.com/ccaflow/ccaflow/runner/prep"
 	"github.com/ccaflow/ccaflow/runner/readout"
 	"github.com/ccaflow/ccaflow/sdk"
@@ -30,8 +31,18 @@ type Data struct {
 
 // NewData keeps the data set, which must not change.
 func NewData(set *dataset.Dataset) *Data {
-	d := &Data{Dataset: set, store: newStore(Budget(Bytes(set.Train.X...)))}
+	d := &Data{Dataset: set, store: newStore(Budget(DenseBytes(set.Train)))}
 	return d.withRows(set.Train)
+}
+
+// DenseBytes is the memory of the views that some rows hold densely. Folds of a sparse one are far larger than it, and too large to keep.
+func DenseBytes(rows *dataset.Rows) (total int64) {
+	for _, x := range rows.X {
+		if dense, ok := x.(*mat.Dense); ok {
+			total += Bytes(dense)
+		}
+	}
+	return total
 }
 
 // WithTarget returns the same training rows with an outcome, which may be nil, and with the held-out rows of set.
@@ -58,7 +69,7 @@ func (d *Data) withRows(rows *dataset.Rows) *Data {
 		other.Dataset = new(*d.Dataset)
 		other.Train = rows
 	}
-	other.values = lists.Map(rows.X, newDense)
+	other.values = lists.Map(rows.X, newValues)
 	other.moved = make([]bool, len(rows.X))
 	return &other
 }
@@ -79,11 +90,16 @@ func (d *Data) Values() (count int) {
 func (d *Data) Preprocess(recipes []prep.Recipe) (views []*PreparedView, err error) {
 	views = make([]*PreparedView, len(recipes))
 	for i, recipe := range recipes {
-		if views[i], err = d.preprocess(d.store.loose, i, recipe); err != nil {
+		if views[i], err = d.PreprocessView(i, recipe); err != nil {
 			return nil, err
 		}
 	}
 	return views, nil
+}
+
+// PreprocessView is [Data.Preprocess] for one view.
+func (d *Data) PreprocessView(view int, recipe prep.Recipe) (*PreparedView, error) {
+	return d.preprocess(d.store.loose, view, recipe)
 }
 
 // Hold keeps what [Data.Preprocess] makes of some recipes until release is called.
@@ -116,8 +132,29 @@ func (d *Data) Learn(view int, recipe prep.Recipe) (*PreparedView, error) {
 	return preparation{data: d}.learn(view, recipe)
 }
 
+// Check learns a view's recipe on all training rows, and tries it on any held-out ones. It keeps no rows, and so makes no sparse ones dense at the end.
+func (d *Data) Check(view int, recipe prep.Recipe) (prep.Fitted, error) {
+	own := d.Train.Own(view)
+	learnt, _, err := recipe.Learn(own.X[view], d.Views[view].Features, own.Samples)
+	if err != nil {
+		return nil, locate(err, d.Views[view], own.IDs, nil)
+	}
+	if d.Holdout.Has(view) {
+		_, err = apply(learnt, d.Dataset, d.Holdout, view)
+	}
+	return learnt, err
+}
+
 // Apply preprocesses those of some rows that have a view, with what was learnt on others.
 func Apply(recipe prep.Fitted, set *dataset.Dataset, rows *dataset.Rows, view int) (*mat.Dense, error) {
+	x, err := apply(recipe, set, rows, view)
+	if err != nil {
+		return nil, err
+	}
+	return matrix.Dense(x), nil
+}
+
+func apply(recipe prep.Fitted, set *dataset.Dataset, rows *dataset.Rows, view int) (matrix.Matrix, error) {
 	own := rows.Own(view)
 	x, err := recipe.Apply(own.X[view], own.Samples)
 	if err != nil {

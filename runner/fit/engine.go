@@ -6,6 +6,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/ccaflow/ccaflow/runner/catalog"
+	"github.com/ccaflow/ccaflow/runner/matrix"
 	"github.com/ccaflow/ccaflow/runner/readout"
 	"github.com/ccaflow/ccaflow/runner/resample"
 	"github.com/ccaflow/ccaflow/sdk"
@@ -58,7 +59,7 @@ type Task struct {
 	// Shuffles is nil, or has an entry per view.
 	Shuffles []resample.Shuffle
 	// Features are the columns whose loadings are wanted, by view.
-	Features []*mat.Dense
+	Features []matrix.Matrix
 	Params   sdk.Params
 	Seed     uint64
 	// Target is the training rows' standardised outcome, if the estimator takes it.

@@ -6,6 +6,10 @@ import (
 	"fmt"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/ccaflow/ccaflow/runner/absent"
 	"github.com/ccaflow/ccaflow/runner/digest"
 	"github.com/ccaflow/ccaflow/runner/lists"
 	"github.com/ccaflow/ccaflow/runner/model"
@@ -86,11 +90,11 @@ func (s Session) final(ctx context.Context, p Pipeline) (*results.Fit, error) {
 	saved := make([]model.SavedView, len(views))
 	for i, view := range views {
 		spread := readout.SpreadOf(view.Train)
-		saved[i] = model.SavedView{Name: s.Data.Views[i].Name, Features: s.Data.Views[i].Features, Recipe: view.Recipe, Deviations: spread.Deviations}
+		saved[i] = model.SavedView{Name: s.Data.Views[i].Name, Features: s.Data.Views[i].Features, Recipe: view.Recipe, Deviations: spread.Deviations, Used: usedInputs(fitted.Weights[i])}
 		result.Views[i].VarianceExplained, saved[i].Readout = readout.Explain(view.Train, spread, fitted.Train, i)
 		result.Artefacts = append(result.Artefacts, findArtefacts(saved[i].Name, view, fitted.Train[i])...)
 		if s.Data.Holdout.Has(i) {
-			result.Warnings = append(result.Warnings, scaleWarnings(saved[i], cmp.Or(view.absence.ownTest, view.Test))...)
+			result.Warnings = append(result.Warnings, scaleWarnings(saved[i], absent.Own(cmp.Or(view.absence.ownTest, view.Test)))...)
 		}
 	}
 	result.Warnings = append(result.Warnings, lists.Map(result.Artefacts, results.Artefact.Warning)...)
@@ -111,6 +115,18 @@ func (s Session) final(ctx context.Context, p Pipeline) (*results.Fit, error) {
 	}
 	result.Model, err = s.Data.save(p, fitted.State, saved, learnt, result.Factors != nil)
 	return result, err
+}
+
+// usedInputs lists the rows of some weights that are not all zero. It is nil if that is all of them, or if there are no weights.
+func usedInputs(weights *mat.Dense) []int {
+	if weights == nil {
+		return nil
+	}
+	used := slices.DeleteFunc(lists.Range(weights.RawMatrix().Rows), func(j int) bool { return floats.Norm(weights.RawRowView(j), 1) == 0 })
+	if len(used) == weights.RawMatrix().Rows || len(used) == 0 {
+		return nil
+	}
+	return used
 }
 
 // unsaved says which part of a fitted pipeline cannot be stored, or is "".

@@ -7,6 +7,7 @@ import (
 
 	"github.com/ccaflow/ccaflow/runner/absent"
 	"github.com/ccaflow/ccaflow/runner/lists"
+	"github.com/ccaflow/ccaflow/runner/matrix"
 	"github.com/ccaflow/ccaflow/runner/prep"
 	"github.com/ccaflow/ccaflow/runner/resample"
 	"github.com/ccaflow/ccaflow/sdk/numeric"
@@ -124,7 +125,7 @@ func SpreadDesign(design *mat.Dense, places []int, n int) *mat.Dense {
 }
 
 // guessedTestRows are the test rows that have the view, as they were read. They are nil if there are none, or their gaps cannot shift them.
-func (v *PreparedView) guessedTestRows() *mat.Dense {
+func (v *PreparedView) guessedTestRows() matrix.Matrix {
 	_, test := v.ownRows()
 	switch {
 	case !v.operations.GapsShift():

@@ -2,22 +2,21 @@ package fit
 
 import (
 	"slices"
-	"sync"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/ccaflow/ccaflow/runner/absent"
 	"github.com/ccaflow/ccaflow/runner/lists"
+	"github.com/ccaflow/ccaflow/runner/matrix"
 	"github.com/ccaflow/ccaflow/runner/resample"
-	"github.com/ccaflow/ccaflow/sdk/numeric"
 )
 
 // features are one view's columns, ready to be correlated with many scores.
 type features struct {
-	x *mat.Dense
-	// Less their means and times their factors, the columns have length 1.
-	moments func() (means, factors []float64)
+	x matrix.Matrix
+	// correlate is a [matrix.Correlator].
+	correlate func(units *mat.Dense) *mat.Dense
 }
 
 func newFeatures(view *PreparedView) (*features, error) {
@@ -25,23 +24,7 @@ func newFeatures(view *PreparedView) (*features, error) {
 	return featuresOf(x), err
 }
 
-func featuresOf(x *mat.Dense) *features {
-	return &features{x, sync.OnceValues(func() (means, factors []float64) {
-		means = numeric.Means(x)
-		return means, numeric.Reciprocals(1, numeric.Norms(x, means))
-	})}
-}
-
-// correlate returns the correlation of each feature (a row) with each centred column of length 1.
-func (f *features) correlate(units *mat.Dense) *mat.Dense {
-	means, factors := f.moments()
-	correlations := numeric.ScaleRows(numeric.CenteredCross(f.x, means, units), factors)
-	values := correlations.RawMatrix().Data
-	for i, r := range values {
-		values[i] = max(-1, min(1, r))
-	}
-	return correlations
-}
+func featuresOf(x matrix.Matrix) *features { return &features{x, matrix.Correlator(x)} }
 
 // addLoadings gives some fits to shuffled views their loadings, and on request their cross-loadings. A shuffle is orthogonal,
 // so it is undone on the narrow scores and not done on the wide features. All go side by side into one product for each view.

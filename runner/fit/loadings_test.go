@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/ccaflow/ccaflow/runner/matrix"
 	"github.com/ccaflow/ccaflow/runner/resample"
 	"github.com/ccaflow/ccaflow/sdk/numeric"
 )
@@ -53,7 +54,7 @@ func TestLoadingsOfShuffledViewsMatchTheirDefinition(t *testing.T) {
 				floats.AddScaled(others, 1/stat.StdDev(z, nil), z)
 			}
 			for j := range p {
-				feature := mat.Col(nil, j, shuffle.Apply(all[view].x))
+				feature := mat.Col(nil, j, shuffle.Apply(matrix.Dense(all[view].x)))
 				loading := stat.Correlation(feature, mat.Col(nil, d, scores[view]), nil)
 				want := []float64{loading, loading, stat.Correlation(feature, others, nil)}
 				got := []float64{alone[view].At(j, d), own[view].At(j, d), cross[view].At(j, d)}

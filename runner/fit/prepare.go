@@ -10,6 +10,7 @@ import (
 
 	"github.com/ccaflow/ccaflow/runner/absent"
 	"github.com/ccaflow/ccaflow/runner/lists"
+	"github.com/ccaflow/ccaflow/runner/matrix"
 	"github.com/ccaflow/ccaflow/runner/prep"
 	"github.com/ccaflow/ccaflow/runner/resample"
 	"github.com/ccaflow/ccaflow/runner/table"
@@ -40,9 +41,9 @@ type PreparedView struct {
 	// samples are those of the training rows that have the view, and testSamples of the test rows that do. Both are nil without confounds.
 	samples, testSamples *table.Frame
 	// heldOut has those test rows as they were read, if they are a holdout's.
-	heldOut *mat.Dense
+	heldOut matrix.Matrix
 	// features, if not nil, are what Features returns, and bases holds what Bases gives.
-	features *mat.Dense
+	features matrix.Matrix
 	bases    *Memo
 }
 
@@ -67,7 +68,7 @@ func (v PreparedView) light(use Use) *PreparedView {
 
 // Features returns the user's own features of the training rows, on the scale of their loadings.
 // They are Train itself unless the recipe has a filter or pca, and are filled like it.
-func (v *PreparedView) Features() (*mat.Dense, error) {
+func (v *PreparedView) Features() (matrix.Matrix, error) {
 	if v.features != nil {
 		return v.features, nil
 	}
@@ -82,16 +83,18 @@ func (v *PreparedView) Features() (*mat.Dense, error) {
 }
 
 // OwnRaw has the training rows that have the view, as they were read.
-func (v *PreparedView) OwnRaw() *mat.Dense {
+func (v *PreparedView) OwnRaw() matrix.Matrix {
 	train, _ := v.ownRows()
 	return v.Raw.Take(train)
 }
 
-func (v *PreparedView) filled(own *mat.Dense) *mat.Dense {
-	if own == nil {
-		return nil
+func (v *PreparedView) filled(own matrix.Matrix) matrix.Matrix {
+	if _, wide := own.(*matrix.Wide); own == nil || wide && !v.Filled() {
+		return own
 	}
-	return absent.Filled(absent.Spread(absent.FillGaps(own, nil), v.absence.train, v.absence.rows))
+	return matrix.Map(own, v.absence.rows, func(x *mat.Dense) *mat.Dense {
+		return absent.Filled(absent.Spread(absent.FillGaps(x, nil), v.absence.train, v.absence.rows))
+	})
 }
 
 // loadedView is a view together with an engine's form of it.
@@ -135,7 +138,7 @@ func loadShuffled(engine Loader, views []*loadedView, shuffles []resample.Shuffl
 			if err != nil {
 				return nil, err
 			}
-			return featuresOf(shuffle.Apply(f.x)), nil
+			return featuresOf(matrix.Map(f.x, matrix.Height(f.x), shuffle.Apply)), nil
 		})
 	}
 	return shuffled, nil
@@ -236,9 +239,11 @@ func (p preparation) learn(view int, recipe prep.Recipe) (v *PreparedView, err e
 		return nil, err
 	}
 	v.Recipe = done.train.Fitted
-	v.setTrain(done.train.Rows)
-	if _, test := p.split.rows(); test != nil {
-		v.setTest(done.test, len(test))
+	v.setTrain(matrix.Dense(done.train.Rows))
+	if _, test := p.split.rows(); done.test != nil {
+		v.setTest(matrix.Dense(done.test), len(test))
+	} else if test != nil {
+		v.setTest(nil, len(test))
 	}
 	v.features = v.Train
 	if done.train.Features != done.train.Rows {
@@ -251,7 +256,7 @@ func (p preparation) learn(view int, recipe prep.Recipe) (v *PreparedView, err e
 // samplesAt takes places as in an [absence].
 func samplesAt(samples *table.Frame, places []int) *table.Frame {
 	switch {
-	case places == nil:
+	case places == nil || samples == nil:
 		return samples
 	case len(places) == 0:
 		return nil
@@ -262,14 +267,14 @@ func samplesAt(samples *table.Frame, places []int) *table.Frame {
 // progress is those of a split's rows that have a view, after the start of a recipe. rawTest and test are nil without test rows.
 type progress struct {
 	train         *prep.Progress
-	rawTest, test *mat.Dense
+	rawTest, test matrix.Matrix
 }
 
 // progress goes on from the longest start of the recipe that other candidates share, or else from the raw rows.
 func (p preparation) progress(view int, v *PreparedView, recipe prep.Recipe) (done progress, err error) {
 	train, test := v.ownRows()
 	length, shared := p.branches.longestStart(view, recipe)
-	// A split's rows are a copy, which may be overwritten unless other candidates or later operations read it.
+	// A split's dense rows are a copy, which may be overwritten unless other candidates or later operations read it.
 	spare := !shared && train != nil && len(recipe) == len(v.operations) && !recipe.ReadsRaw()
 	if shared {
 		k := key{kind: recipeStart, from: v.Raw, rows: p.split, recipe: recipe[:length].String()}
@@ -282,7 +287,9 @@ func (p preparation) progress(view int, v *PreparedView, recipe prep.Recipe) (do
 		}
 		done = e.value.(progress)
 	} else {
-		done.train = prep.Start(v.Raw.Take(train), p.data.Views[view].Features, p.split.purpose())
+		raw := v.Raw.Take(train)
+		spare = spare && !matrix.IsSparse(raw)
+		done.train = prep.Start(raw, p.data.Views[view].Features, p.split.purpose())
 		if test != nil {
 			done.rawTest = v.Raw.Take(test)
 			done.test = done.rawTest

@@ -4,9 +4,8 @@ import (
 	"context"
 	"slices"
 
-	"gonum.org/v1/gonum/mat"
-
 	"github.com/ccaflow/ccaflow/runner/lists"
+	"github.com/ccaflow/ccaflow/runner/matrix"
 	"github.com/ccaflow/ccaflow/runner/readout"
 	"github.com/ccaflow/ccaflow/runner/resample"
 	"github.com/ccaflow/ccaflow/runner/work"
@@ -21,7 +20,7 @@ type Permutation struct {
 }
 
 // ShuffleViews moves the rows of all views but one, before any preprocessing. move returns a view's rows after a shuffle that moves them.
-func (p Permutation) ShuffleViews(s Session, move func(view int, shuffle resample.Shuffle) *mat.Dense) Session {
+func (p Permutation) ShuffleViews(s Session, move func(view int, shuffle resample.Shuffle) matrix.Matrix) Session {
 	shuffles := slices.Clone(p.Shuffles)
 	shuffles[0], shuffles[p.still] = shuffles[p.still], shuffles[0]
 	data := *s.Data
@@ -30,7 +29,7 @@ func (p Permutation) ShuffleViews(s Session, move func(view int, shuffle resampl
 	for view, shuffle := range shuffles {
 		data.moved[view] = view != p.still
 		if shuffle.Moves() {
-			data.values[view] = changed(data.values[view], func() *mat.Dense { return move(view, shuffle) })
+			data.values[view] = changed(data.values[view], func() matrix.Matrix { return move(view, shuffle) })
 		}
 	}
 	s.Data = &data

@@ -20,7 +20,7 @@ func (d *Data) summarise(p Pipeline, fitted *Result, shapes []*results.Shapes) *
 		IDs:          d.Train.IDs,
 		Correlations: fitted.Correlations,
 		Pairs:        d.countPairs(results.NamePairs(d.ViewNames(), PairwiseCorrelations(fitted.Train))),
-		Sparse:       p.Estimator.Sparse && p.Estimator.Linear,
+		Sparse:       p.Estimator.Selects(p.Params, len(p.Recipes)),
 		Objective:    fitted.Objective,
 		Converged:    !fitted.Unconverged,
 		Iterations:   fitted.Iterations,

@@ -7,6 +7,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/ccaflow/ccaflow/runner/lists"
+	"github.com/ccaflow/ccaflow/runner/matrix"
 	"github.com/ccaflow/ccaflow/runner/readout"
 	"github.com/ccaflow/ccaflow/runner/resample"
 )
@@ -72,7 +73,7 @@ func (s *sample) task(trial Trial, want Want) (Task, error) {
 		return task, nil
 	}
 	all, err := s.features()
-	task.Features = lists.Map(all, func(f *features) *mat.Dense { return f.x })
+	task.Features = lists.Map(all, func(f *features) matrix.Matrix { return f.x })
 	return task, err
 }
 

@@ -3,9 +3,11 @@ package fit
 import (
 	"context"
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/ccaflow/ccaflow/runner/absent"
@@ -14,13 +16,14 @@ import (
 	"github.com/ccaflow/ccaflow/runner/lists"
 	"github.com/ccaflow/ccaflow/runner/model"
 	"github.com/ccaflow/ccaflow/runner/results"
+	"github.com/ccaflow/ccaflow/runner/table"
 	"github.com/ccaflow/ccaflow/sdk/numeric"
 )
 
 // Scored is new rows as a saved model sees them. Its lists have an entry for each of the model's views, nil where all rows lack it.
 // A single row that does has NaN.
 type Scored struct {
-	// Inputs are the preprocessed rows, with any gaps that the recipe left.
+	// Inputs are the preprocessed rows, with NaN in any gaps that the recipe left, and in the features that the rows lack.
 	Inputs, Scores []*mat.Dense
 	// Factors are a factor model's joint ones, and otherwise nil.
 	Factors *mat.Dense
@@ -43,10 +46,14 @@ func Score(ctx context.Context, engines Engines, e *catalog.Estimator, saved *mo
 		if err := view.Recipe.CheckSamples(own.Samples, own.IDs); err != nil {
 			return nil, err
 		}
+		if err := set.CheckNeeded(given, view.Needed()); err != nil {
+			return nil, err
+		}
 		x, err := Apply(view.Recipe, set, own, given)
 		if err != nil {
 			return nil, err
 		}
+		known := withoutLacking(x, view, set.Views[given].Lacking)
 		if !e.TakesGaps && !numeric.Finite(x) {
 			if err = set.CheckComplete(given); err != nil {
 				return nil, fmt.Errorf("%w and fit again, or leave the sample out", err)
@@ -60,11 +67,11 @@ func Score(ctx context.Context, engines Engines, e *catalog.Estimator, saved *mo
 		if scored.Deviation != nil {
 			scored.Deviation = mat.Col(nil, 0, absent.Spread(mat.NewDense(own.Len(), 1, scored.Deviation), places, rows.Len()))
 		}
-		s.Inputs[i] = absent.Spread(x, places, rows.Len())
+		s.Inputs[i] = absent.Spread(known, places, rows.Len())
 		s.Scores[i] = scored.Scores
 		s.Views = append(s.Views, scored)
 		s.Warnings = lists.AppendNew(s.Warnings, view.Recipe.Warnings(own.Samples)...)
-		s.Warnings = append(s.Warnings, scaleWarnings(view, absent.FillGaps(x, nil))...)
+		s.Warnings = append(s.Warnings, scaleWarnings(view, known)...)
 	}
 	if !saved.Factored {
 		return s, nil
@@ -79,14 +86,36 @@ func Score(ctx context.Context, engines Engines, e *catalog.Estimator, saved *mo
 	return s, err
 }
 
+// withoutLacking blanks the preprocessed columns that stand for lacking features. It may return x itself.
+func withoutLacking(x *mat.Dense, view model.SavedView, lacking []int) *mat.Dense {
+	if lacking == nil {
+		return x
+	}
+	x = mat.DenseCopyOf(x)
+	blank := slices.Repeat([]float64{math.NaN()}, x.RawMatrix().Rows)
+	for input, feature := range view.Recipe.Origins(len(view.Features)) {
+		if _, lacks := slices.BinarySearch(lacking, feature); lacks {
+			x.SetCol(input, blank)
+		}
+	}
+	return x
+}
+
 // scaleWarnings speak up if a view's new rows, once preprocessed, are nothing like its training rows.
+// x has the rows that have the view. Its columns without any value do not count.
 func scaleWarnings(view model.SavedView, x *mat.Dense) []string {
 	const advice = "so their scores and predictions mean little; check that they have the training files' units, and are logged only if those were"
 	spread, known := view.Spread()
 	if !known {
 		return nil
 	}
-	distance := spread.Distance(absent.Own(x))
+	spread.Deviations = slices.Clone(spread.Deviations)
+	for j := range spread.Deviations {
+		if math.IsNaN(x.At(0, j)) && floats.Count(math.IsNaN, mat.Col(nil, j, x)) == x.RawMatrix().Rows {
+			spread.Deviations[j] = 0
+		}
+	}
+	distance := spread.Distance(absent.FillGaps(x, nil))
 	found := fmt.Sprintf("in view %s the new samples lie %s standard deviations from the training samples' mean", view.Name, rounded(distance.FromTraining))
 	switch {
 	case distance.Far():
@@ -114,4 +143,14 @@ func (s *Scored) PredictView(index int) results.PredictedView {
 		predicted.Q2 = view.Readout.ColumnQ2(numeric.Rows(predicted.Values, both), numeric.Rows(s.Inputs[index], both))
 	}
 	return predicted
+}
+
+// InOriginalUnits undoes the view's recipe for a prediction of it. samples may be nil.
+func (s *Scored) InOriginalUnits(index int, predicted results.PredictedView, samples *table.Frame) (results.PredictedView, error) {
+	view, present := s.saved.Views[index], absent.Present(predicted.Values)
+	x, features, err := view.Recipe.Undo(absent.Own(predicted.Values), len(view.Features), samplesAt(samples, present))
+	if err != nil {
+		return predicted, err
+	}
+	return results.PredictedView{Name: view.Name, Features: lists.Pick(view.Features, features), Values: absent.Spread(x, present, predicted.Values.RawMatrix().Rows)}, nil
 }

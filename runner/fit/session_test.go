@@ -12,6 +12,7 @@ import (
 	"github.com/ccaflow/ccaflow/runner/fit"
 	"github.com/ccaflow/ccaflow/runner/fit/fittest"
 	"github.com/ccaflow/ccaflow/runner/lists"
+	"github.com/ccaflow/ccaflow/runner/matrix"
 	"github.com/ccaflow/ccaflow/runner/prep"
 	"github.com/ccaflow/ccaflow/runner/readout"
 	"github.com/ccaflow/ccaflow/runner/resample"
@@ -54,7 +55,7 @@ func TestPermutationsPrepareTheViewThatStaysOnce(t *testing.T) {
 	analysis := fit.Analysis[[]fit.FoldScores]{
 		Parts: []fit.Part{{}},
 		Run: func(ctx context.Context, single []fit.Permutation, _ []int) ([][][]fit.FoldScores, error) {
-			shuffled := single[0].ShuffleViews(s, func(view int, shuffle resample.Shuffle) *mat.Dense { return shuffle.Apply(views[view]) })
+			shuffled := single[0].ShuffleViews(s, func(view int, shuffle resample.Shuffle) matrix.Matrix { return shuffle.Apply(views[view]) })
 			scores, err := fit.Tabulate(ctx, shuffled, []fit.Pipeline{p}, folds, fit.FoldScores{})
 			return [][][]fit.FoldScores{scores}, err
 		},

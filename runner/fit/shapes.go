@@ -2,10 +2,12 @@ package fit
 
 import (
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/ccaflow/ccaflow/runner/matrix"
 	"github.com/ccaflow/ccaflow/runner/results"
 	"github.com/ccaflow/ccaflow/sdk/numeric"
 )
@@ -22,16 +24,20 @@ func shapeGrid(view *PreparedView) (*results.Shapes, *mat.Dense, error) {
 	}
 	grid := spanning(view.Raw.Take(nil))
 	inputs, err := view.Recipe.Apply(grid, nil)
-	return &results.Shapes{X: numeric.Columns(grid, view.Recipe.Origins(grid.RawMatrix().Cols)), OriginalUnits: true}, inputs, err
+	if err != nil {
+		return nil, nil, err
+	}
+	return &results.Shapes{X: numeric.Columns(grid, view.Recipe.Origins(grid.RawMatrix().Cols)), OriginalUnits: true}, matrix.Dense(inputs), nil
 }
 
 // spanning has evenly spaced points in each column, from x's least to its greatest. It passes over missing values.
-func spanning(x *mat.Dense) *mat.Dense {
-	n, p := x.Dims()
-	least := mat.Row(nil, 0, x)
-	greatest := mat.Row(nil, 0, x)
-	for i := range n {
-		for j, v := range x.RawRowView(i) {
+func spanning(x matrix.Matrix) *mat.Dense {
+	p := matrix.Width(x)
+	least, greatest := slices.Repeat([]float64{math.NaN()}, p), slices.Repeat([]float64{math.NaN()}, p)
+	cells := make([]float64, p)
+	for _, row := range matrix.EachRow(x) {
+		row.Expand(cells)
+		for j, v := range cells {
 			if v < least[j] || math.IsNaN(least[j]) {
 				least[j] = v
 			}

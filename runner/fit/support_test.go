@@ -16,6 +16,7 @@ import (
 	"github.com/ccaflow/ccaflow/runner/fit"
 	"github.com/ccaflow/ccaflow/runner/fit/fittest"
 	"github.com/ccaflow/ccaflow/runner/lists"
+	"github.com/ccaflow/ccaflow/runner/matrix"
 	"github.com/ccaflow/ccaflow/runner/prep"
 	"github.com/ccaflow/ccaflow/runner/resample"
 	"github.com/ccaflow/ccaflow/runner/table"
@@ -101,14 +102,14 @@ func naiveScores(t *testing.T, e sdk.Estimator, p fit.Pipeline, views []*mat.Den
 		recipe, train, err := p.Recipes[i].Learn(numeric.Rows(x, fold.Train), nil, samples.Take(fold.Train))
 		require.NoError(t, err)
 		learnt = append(learnt, recipe)
-		request.Views = append(request.Views, train)
+		request.Views = append(request.Views, matrix.Dense(train))
 	}
 	model, err := e.Fit(t.Context(), request)
 	require.NoError(t, err)
 	for i, x := range views {
 		test, err := learnt[i].Apply(numeric.Rows(x, fold.Test), samples.Take(fold.Test))
 		require.NoError(t, err)
-		z, err := model.Transform(i, test)
+		z, err := model.Transform(i, matrix.Dense(test))
 		require.NoError(t, err)
 		scores = append(scores, z)
 	}

@@ -5,8 +5,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/ccaflow/ccaflow/internal/heap"
-	"github.com/ccaflow/ccaflow/sdk/numeric"
+	"github.com/ccaflow/ccaflow/runner/matrix"
 )
 
 // Values are one view's numbers before any recipe. Fits read them only through this interface, and only
@@ -14,32 +13,29 @@ import (
 type Values interface {
 	Dims() (rows, features int)
 	// Take returns some rows, or all for nil, with NaN for what is missing. The result must not be changed.
-	Take(rows []int) *mat.Dense
+	Take(rows []int) matrix.Matrix
 }
 
-// dense values are in memory, or will be when they are first read.
-type dense struct {
+// inMemory values are in memory, or will be when they are first read.
+type inMemory struct {
 	rows, features int
-	matrix         func() *mat.Dense
+	all            func() matrix.Matrix
 }
 
-func newDense(x *mat.Dense) Values {
+func newValues(x matrix.Matrix) Values {
 	rows, features := x.Dims()
-	return &dense{rows, features, func() *mat.Dense { return x }}
+	return &inMemory{rows, features, func() matrix.Matrix { return x }}
 }
 
 // changed has the shape of some values, and is computed only if it is read.
-func changed(from Values, compute func() *mat.Dense) Values {
+func changed(from Values, compute func() matrix.Matrix) Values {
 	rows, features := from.Dims()
-	return &dense{rows, features, sync.OnceValue(compute)}
+	return &inMemory{rows, features, sync.OnceValue(compute)}
 }
 
-func (d *dense) Dims() (rows, features int) { return d.rows, d.features }
+func (h *inMemory) Dims() (rows, features int) { return h.rows, h.features }
 
-func (d *dense) Take(rows []int) *mat.Dense {
-	heap.MakeRoom(8 * len(rows) * d.features)
-	return numeric.Rows(d.matrix(), rows)
-}
+func (h *inMemory) Take(rows []int) matrix.Matrix { return matrix.Rows(h.all(), rows) }
 
 // Bytes is the memory of some matrices, of which any may be nil.
 func Bytes(matrices ...*mat.Dense) (total int64) {

@@ -11,6 +11,7 @@ import (
 	"github.com/ccaflow/ccaflow/runner/dataset"
 	"github.com/ccaflow/ccaflow/runner/fit"
 	"github.com/ccaflow/ccaflow/runner/lists"
+	"github.com/ccaflow/ccaflow/runner/matrix"
 	"github.com/ccaflow/ccaflow/runner/prep"
 	"github.com/ccaflow/ccaflow/runner/resample"
 	"github.com/ccaflow/ccaflow/runner/ridge"
@@ -60,7 +61,7 @@ func (a *adjusted) applyStarts(p fit.Pipeline) (err error) {
 			return err
 		}
 		views = append(views, view)
-		a.started[i] = len(p.Recipes[i].UpToLinear())
+		a.started[i] = len(scheme.startOf(i, p.Recipes[i]))
 		values = append(values, scheme.adjustStart(view))
 	}
 	samples, err := a.findStandIns(s.Data.Train, a.afterStarts(p).Recipes)
@@ -70,7 +71,7 @@ func (a *adjusted) applyStarts(p fit.Pipeline) (err error) {
 	rows := s.Data.Train.With(values, samples)
 	a.session = s.On(rows, views, starts, scheme)
 	if confounds := scheme.nuisance.confounds; confounds.Count() > 0 {
-		a.parts = lists.Map(rows.X, func(x *mat.Dense) func() viewParts {
+		a.parts = lists.Map(values, func(x *mat.Dense) func() viewParts {
 			return sync.OnceValue(func() viewParts { return scheme.partsOf(x) })
 		})
 		a.scoresKeepConfounds = !p.Estimator.Linear || len(scheme.designs) > 1 || scheme.gaps.Any() ||
@@ -115,10 +116,18 @@ func (s *Scheme) starts(p fit.Pipeline) []prep.Recipe {
 	if !s.adjusts() {
 		return make([]prep.Recipe, len(p.Recipes))
 	}
-	return lists.Map(p.Recipes, func(recipe prep.Recipe) prep.Recipe {
-		start := recipe.UpToLinear()
-		return slices.Concat(start.WithoutBatchSlopes(), recipe[len(start):].GapFilters())
+	return lists.Map(lists.Range(len(p.Recipes)), func(view int) prep.Recipe {
+		start := s.startOf(view, p.Recipes[view])
+		return slices.Concat(start.WithoutBatchSlopes(), p.Recipes[view][len(start):].GapFilters())
 	})
+}
+
+// startOf goes on through the filters of a large view, since the residuals of all its features would be dense even if it is sparse.
+func (s *Scheme) startOf(view int, recipe prep.Recipe) prep.Recipe {
+	if slices.Contains(s.large, view) {
+		return recipe.UpToFilters()
+	}
+	return recipe.UpToLinear()
 }
 
 // afterStarts begins with a regression on what any combat in the start has read. That leaves a part of each batch's
@@ -190,10 +199,12 @@ func addColumns(samples *table.Frame, x *mat.Dense) (names []string) {
 }
 
 // shuffled moves a view's residuals and leaves the confounds' part where it is (Freedman and Lane, 1983).
-func (a *adjusted) shuffled(view int, shuffle resample.Shuffle) *mat.Dense {
-	x := a.session.Data.Train.X[view]
-	if a.parts == nil {
-		return shuffle.Apply(x)
+func (a *adjusted) shuffled(view int, shuffle resample.Shuffle) matrix.Matrix {
+	if x := a.session.Data.Train.X[view]; a.parts == nil {
+		if order, plain := shuffle.Order(); plain {
+			return matrix.Rows(x, order)
+		}
+		return shuffle.Apply(matrix.Dense(x))
 	}
 	parts := a.parts[view]()
 	moved := mat.DenseCopyOf(parts.fitted)
@@ -201,10 +212,14 @@ func (a *adjusted) shuffled(view int, shuffle resample.Shuffle) *mat.Dense {
 	return moved
 }
 
-// frameOf sets one of the study's views beside the confounds.
+// frameOf sets one of the study's views beside the confounds. It is nil for a sparse one.
 func (a *adjusted) frameOf(view fit.Values) *ridge.Frame {
 	return fit.Memoize(&a.frames, view, func() *ridge.Frame {
-		return ridge.NewFrame(view.Take(nil), a.scheme.nuisance.confounds.WithIntercept(a.scheme.Rows))
+		x, dense := view.Take(nil).(*mat.Dense)
+		if !dense {
+			return nil
+		}
+		return ridge.NewFrame(x, a.scheme.nuisance.confounds.WithIntercept(a.scheme.Rows))
 	})
 }
 

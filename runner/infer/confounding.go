@@ -8,9 +8,9 @@ import (
 	"github.com/ccaflow/ccaflow/runner/dataset"
 	"github.com/ccaflow/ccaflow/runner/fit"
 	"github.com/ccaflow/ccaflow/runner/lists"
+	"github.com/ccaflow/ccaflow/runner/matrix"
 	"github.com/ccaflow/ccaflow/runner/prep"
 	"github.com/ccaflow/ccaflow/runner/resample"
-	"github.com/ccaflow/ccaflow/sdk/numeric"
 )
 
 // confounding is all that the views' recipes read about the samples. A test allows for all of it in every view.
@@ -81,7 +81,7 @@ func designOf(covariates prep.Covariates, rows *dataset.Rows, view int, chosen [
 	if chosen == nil {
 		return covariates.Design(rows.Samples, rows.X[view])
 	}
-	design, err := covariates.Design(rows.Samples.Take(chosen), numeric.Rows(rows.X[view], chosen))
+	design, err := covariates.Design(rows.Samples.Take(chosen), matrix.Rows(rows.X[view], chosen))
 	return fit.SpreadDesign(design, chosen, rows.Len()), err
 }
 

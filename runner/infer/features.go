@@ -2,7 +2,6 @@ package infer
 
 import (
 	"context"
-	"iter"
 	"math"
 	"slices"
 
@@ -10,8 +9,11 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/ccaflow/ccaflow/runner/absent"
+	"github.com/ccaflow/ccaflow/runner/dataset"
 	"github.com/ccaflow/ccaflow/runner/fit"
 	"github.com/ccaflow/ccaflow/runner/lists"
+	"github.com/ccaflow/ccaflow/runner/matrix"
+	"github.com/ccaflow/ccaflow/runner/prep"
 	"github.com/ccaflow/ccaflow/runner/resample"
 	"github.com/ccaflow/ccaflow/runner/results"
 	"github.com/ccaflow/ccaflow/sdk/numeric"
@@ -40,12 +42,15 @@ func (t Test) testFeatures(ctx context.Context, m Model, scheme *Scheme, scores 
 	}
 	for i, x := range features {
 		others := scheme.centredResiduals(fit.SumOfOthers(scores, i))
-		p, k := x.RawMatrix().Cols, others.RawMatrix().Cols
+		p, k := matrix.Width(x), others.RawMatrix().Cols
 		pValues, cross := mat.NewDense(p, k, nil), mat.NewDense(p, k, nil)
-		own := absent.Present(x)
-		for first, some := range scheme.featureGroups(x) {
-			pValues.Slice(first, p, 0, k).(*mat.Dense).Copy(some.statistics(others, squared(others)))
-			cross.Slice(first, p, 0, k).(*mat.Dense).Copy(numeric.Loadings(numeric.Rows(some.x, own), numeric.Rows(others, own)))
+		for places, block := range matrix.Blocks(x) {
+			own, some := absent.Present(block), scheme.featureProducts(block)
+			z, loadings := some.statistics(others, squared(others)), numeric.Loadings(numeric.Rows(some.x, own), numeric.Rows(others, own))
+			for at, j := range places {
+				pValues.SetRow(j, z.RawRowView(at))
+				cross.SetRow(j, loadings.RawRowView(at))
+			}
 		}
 		pValues.Apply(func(_, d int, z float64) float64 {
 			if d >= significant {
@@ -66,32 +71,40 @@ func (t Test) testFeatures(ctx context.Context, m Model, scheme *Scheme, scores 
 }
 
 // ownFeatures returns those of the tested rows, on the scale of their loadings, with NaN for the rows that lack a view.
-func (t Test) ownFeatures(m Model, tested []int) ([]*mat.Dense, error) {
+func (t Test) ownFeatures(m Model, tested []int) ([]matrix.Matrix, error) {
 	views, err := m.Session.Data.Preprocess(m.Pipeline.Recipes)
-	features := make([]*mat.Dense, len(tested))
+	features := make([]matrix.Matrix, len(tested))
 	for at := 0; at < len(tested) && err == nil; at++ {
 		i := tested[at]
-		if holdout := m.Session.Data.Holdout; t.Method.Traits().Holdout {
-			own := holdout.Own(i)
-			if features[at], err = m.Pipeline.Recipes[i].OwnFeatures(views[i].Recipe, own.X[i], own.Samples); err == nil {
-				features[at] = absent.Spread(features[at], holdout.Places(nil, i), holdout.Len())
-			}
-		} else if features[at], err = views[i].Features(); err == nil {
-			features[at] = views[i].MarkTrain(features[at])
+		if t.Method.Traits().Holdout {
+			features[at], err = heldOutFeatures(m.Session.Data.Holdout, m.Pipeline.Recipes[i], views[i])
+		} else {
+			features[at], err = views[i].MarkedFeatures()
 		}
 	}
 	return features, err
 }
 
+func heldOutFeatures(holdout *dataset.Rows, recipe prep.Recipe, view *fit.PreparedView) (matrix.Matrix, error) {
+	own := holdout.Own(view.Index)
+	features, err := recipe.OwnFeatures(view.Recipe, own.X[view.Index], own.Samples)
+	if err != nil {
+		return nil, err
+	}
+	return matrix.Map(features, holdout.Len(), func(x *mat.Dense) *mat.Dense {
+		return absent.Spread(absent.FillGaps(x, nil), holdout.Places(nil, view.Index), holdout.Len())
+	}), nil
+}
+
 // largestFeatureStatistics returns each permutation's. A shuffle of the features is undone on the narrow scores instead.
-func largestFeatureStatistics(ctx context.Context, scheme *Scheme, views, scores []*mat.Dense, permutations int) []float64 {
+func largestFeatureStatistics(ctx context.Context, scheme *Scheme, views []matrix.Matrix, scores []*mat.Dense, permutations int) []float64 {
 	n, k := scores[0].Dims()
 	largest := make([]float64, permutations)
 	// Several permutations go side by side into one product, which reads the features once.
 	together := max(1, min(mostColumns, mostNumbers/n)/k)
 	for first := 0; first < permutations && ctx.Err() == nil; first += together {
 		count := min(together, permutations-first)
-		others := lists.Map(views, func(*mat.Dense) *mat.Dense { return mat.NewDense(n, count*k, nil) })
+		others := lists.Map(views, func(matrix.Matrix) *mat.Dense { return mat.NewDense(n, count*k, nil) })
 		for b := range count {
 			shuffles := scheme.plain.Draw(first + b)
 			shuffled := lists.Map(lists.Range(len(scores)), func(i int) *mat.Dense { return shuffles[i].Apply(scores[i]) })
@@ -102,8 +115,8 @@ func largestFeatureStatistics(ctx context.Context, scheme *Scheme, views, scores
 		for i, x := range views {
 			residuals := scheme.centredResiduals(others[i])
 			squares := squared(residuals)
-			for _, some := range scheme.featureGroups(x) {
-				raiseLargest(largest[first:first+count], some.statistics(residuals, squares))
+			for _, block := range matrix.Blocks(x) {
+				raiseLargest(largest[first:first+count], scheme.featureProducts(block).statistics(residuals, squares))
 			}
 		}
 	}
@@ -126,7 +139,7 @@ func raiseLargest(largest []float64, z *mat.Dense) {
 	}
 }
 
-// Features and scores are each taken in groups of at most so many columns and numbers, so that no view is copied whole.
+// Scores are taken in groups of at most so many columns and numbers.
 const mostColumns, mostNumbers = 384, 2 << 20
 
 // featureProducts are some of a view's features, centred and freed of confounds as the scores are.
@@ -138,20 +151,6 @@ type featureProducts struct {
 
 func (s *Scheme) featureProducts(x *mat.Dense) featureProducts {
 	return featureProducts{s.centredResiduals(x), s.largerUnits}
-}
-
-// featureGroups yields each with the place of its first feature.
-func (s *Scheme) featureGroups(x *mat.Dense) iter.Seq2[int, featureProducts] {
-	n, p := x.Dims()
-	size := max(1, min(mostColumns, mostNumbers/n))
-	return func(yield func(int, featureProducts) bool) {
-		for first := 0; first < p; first += size {
-			some := mat.DenseCopyOf(x.Slice(0, n, first, min(p, first+size)))
-			if !yield(first, s.featureProducts(some)) {
-				return
-			}
-		}
-	}
 }
 
 // statistics returns |Σxt| / √(Σx²t²) for each feature x (a row) and each column t of the scores, or 0 if all products are 0.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/ccaflow/ccaflow/runner/fit"
 	"github.com/ccaflow/ccaflow/runner/lists"
+	"github.com/ccaflow/ccaflow/runner/matrix"
 	"github.com/ccaflow/ccaflow/runner/resample"
 	"github.com/ccaflow/ccaflow/runner/ridge"
 	"github.com/ccaflow/ccaflow/sdk/numeric"
@@ -38,7 +39,7 @@ func newAllRows(m Model, study *adjusted) (*allRows, error) {
 			ones := slices.Repeat([]float64{1}, basis.Rank())
 			all.loadings = append(all.loadings, basis.Loadings(mat.DenseCopyOf(mat.NewDiagDense(len(ones), ones))))
 		} else {
-			all.loadings = append(all.loadings, numeric.Loadings(features, basis.U()))
+			all.loadings = append(all.loadings, matrix.Correlator(features)(numeric.UnitColumns(basis.U())))
 		}
 		if m.Session.Data.Train.Incomplete() {
 			all.views = append(all.views, ridge.NewDirections(basis, study.scheme.Rows))

@@ -68,7 +68,7 @@ func TestOutcomeIsComparedWithTheLargestOfAllCandidates(t *testing.T) {
 func TestWhatConfoundsExplainOfAnOutcomeIsNoEvidence(t *testing.T) {
 	s := newStudy(3, 40, 1, 6, 5).withConfounds(1)
 	samples, ops := s.samples()
-	scheme, err := NewScheme(s.exchange, 2, []prep.Recipe{ops}, &dataset.Rows{X: s.views, Samples: samples})
+	scheme, err := NewScheme(s.exchange, 2, []prep.Recipe{ops}, new(dataset.Rows).With(s.views, samples))
 	check(t, err)
 	confound := samples.Columns[0].Numbers
 	y := floats.AddScaledTo(make([]float64, 40), mat.Col(nil, 0, noise(9, 0, 40, 1)), 5, confound)

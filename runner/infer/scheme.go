@@ -13,6 +13,7 @@ import (
 	"github.com/ccaflow/ccaflow/runner/dataset"
 	"github.com/ccaflow/ccaflow/runner/fit"
 	"github.com/ccaflow/ccaflow/runner/lists"
+	"github.com/ccaflow/ccaflow/runner/matrix"
 	"github.com/ccaflow/ccaflow/runner/prep"
 	"github.com/ccaflow/ccaflow/runner/resample"
 	"github.com/ccaflow/ccaflow/runner/results"
@@ -42,6 +43,8 @@ type allowance struct {
 	// units has a code for each row, as [resample.Exchange.Units] says. largerUnits lists the rows of each, and is nil if each is one row.
 	units       []int
 	largerUnits [][]int
+	// large lists the views that are [matrix.IsLarge].
+	large []int
 }
 
 // NewScheme allows for what the recipes read about some rows, in the views that those have. Without recipes it needs no rows.
@@ -49,6 +52,9 @@ func NewScheme(exchange resample.Exchange, views int, recipes []prep.Recipe, row
 	s = &Scheme{Exchange: exchange, recipes: recipes}
 	if s.confounding, err = newConfounding(recipes, rows, absorbing(exchange)); err != nil {
 		return nil, err
+	}
+	if recipes != nil {
+		s.large = slices.DeleteFunc(rows.Present(), func(view int) bool { return !matrix.IsLarge(rows.X[view]) })
 	}
 	groups := s.groups
 	if s.Within() {

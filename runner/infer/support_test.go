@@ -188,7 +188,7 @@ func (s study) newTest(o options) (Test, error) {
 	if o.method == (Simple{}) {
 		ops = nil
 	}
-	scheme, err := NewScheme(s.exchange, len(s.views), []prep.Recipe{ops}, &dataset.Rows{X: s.views, Samples: samples})
+	scheme, err := NewScheme(s.exchange, len(s.views), []prep.Recipe{ops}, new(dataset.Rows).With(s.views, samples))
 	if err == nil {
 		err = scheme.Check(o.method)
 	}

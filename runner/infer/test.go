@@ -95,7 +95,7 @@ func (t Test) Run(ctx context.Context, m Model) (r *results.Permtest, err error)
 		return nil, err
 	}
 	r.MayHaveMore = !traits.FirstOnly && r.SignificantDimensions() == m.dimensions() && m.couldHaveMore()
-	if d := m.Fit.FirstUnshared(); d >= r.SignificantDimensions() {
+	if d := m.Fit.FirstUnshared(); d >= 0 {
 		r.Unshared = fmt.Sprintf("factor %d %s", d+1, m.Fit.Belonging(d))
 	}
 	r.Words = t.Method.Describe(t, r)

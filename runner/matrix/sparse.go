@@ -7,7 +7,8 @@ import (
 	"gonum.org/v1/gonum/mat"
 )
 
-// Sparse is a matrix in which most cells of a row have one value. It has no gaps, and is never changed, so its rows may be shared.
+// Sparse is a matrix in which most cells of a row have one value. It has no gaps, but a sample that lacks the view has the fill NaN.
+// Its rows are shared between matrices, so only [Change] may write to them.
 type Sparse struct {
 	columns int
 	rows    []Row
@@ -49,8 +50,37 @@ func (s *Sparse) Stored() (cells int) {
 	return cells
 }
 
+// Column returns that of the listed cell at some place.
+func (r Row) Column(at int) int {
+	if r.Columns == nil {
+		return at
+	}
+	return int(r.Columns[at])
+}
+
+// Find returns the first of so many cells whose value is as sought, or the column -1.
+func (r Row) Find(width int, sought func(float64) bool) (column int, value float64) {
+	fills := len(r.Values) < width && sought(r.Fill)
+	for at, v := range r.Values {
+		if fills && r.Column(at) > at {
+			return at, r.Fill
+		}
+		if sought(v) {
+			return r.Column(at), v
+		}
+	}
+	if fills {
+		return len(r.Values), r.Fill
+	}
+	return -1, 0
+}
+
 // Expand writes all of the row's cells into dst.
 func (r Row) Expand(dst []float64) {
+	if len(r.Values) == len(dst) {
+		copy(dst, r.Values)
+		return
+	}
 	if r.Fill == 0 {
 		clear(dst)
 	} else {

@@ -56,7 +56,12 @@ type SavedView struct {
 	Readout *readout.Readout `cbor:"readout"`
 	// Deviations are those of the preprocessed training rows' columns. Formats 1 and 2 have none.
 	Deviations []float64 `cbor:"deviations"`
+	// Used lists the preprocessed columns that have a weight, in increasing order. It is nil if all may reach a score.
+	Used []int `cbor:"used,omitempty"`
 }
+
+// Needed lists the features that reach a score.
+func (v SavedView) Needed() []int { return v.Recipe.Needed(len(v.Features), v.Used) }
 
 // Spread is that of the preprocessed training rows, if the model has it.
 func (v SavedView) Spread() (spread readout.Spread, known bool) {
@@ -129,6 +134,9 @@ func (m *Model) readoutsFit() bool {
 	dimensions := int(results.Number(m.Params["latent_dimensions"]))
 	for _, view := range m.Views {
 		if view.Readout != nil && !view.Readout.Fits(len(view.Recipe.Names(view.Features)), len(m.Views), dimensions) {
+			return false
+		}
+		if slices.ContainsFunc(view.Used, func(j int) bool { return j < 0 || j >= len(view.Deviations) }) {
 			return false
 		}
 		if view.Deviations != nil && (view.Readout == nil || len(view.Deviations) != len(view.Readout.Means)) {

@@ -9,6 +9,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/ccaflow/ccaflow/runner/matrix"
 	"github.com/ccaflow/ccaflow/runner/prep"
 )
 
@@ -64,7 +65,7 @@ func FuzzModelFile(f *testing.F) {
 		}
 		for _, view := range m.Views {
 			out, err := view.Recipe.Apply(mat.NewDense(2, len(view.Features), nil), nil)
-			if err == nil && out.RawMatrix().Cols != len(view.Recipe.Names(view.Features)) {
+			if err == nil && matrix.Dense(out).RawMatrix().Cols != len(view.Recipe.Names(view.Features)) {
 				t.Errorf("view %q has other columns than names", view.Name)
 			}
 		}

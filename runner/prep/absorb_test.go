@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/ccaflow/ccaflow/runner/lists"
+	"github.com/ccaflow/ccaflow/runner/matrix"
 	"github.com/ccaflow/ccaflow/runner/table"
 	"github.com/ccaflow/ccaflow/sdk/numeric"
 )
@@ -49,7 +50,8 @@ func TestManyLevelsGiveTheRegressionOfLeastNorm(t *testing.T) {
 		}
 		assert.True(t, mat.EqualApprox(got, naive(x, design), 1e-9), columns)
 
-		got, err = fitted.Apply(later, laterSamples)
+		applied, err := fitted.Apply(later, laterSamples)
+		got = matrix.Dense(applied)
 		require.NoError(t, err)
 		design, err = fitted.Design(laterSamples, later)
 		require.NoError(t, err)

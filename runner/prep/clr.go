@@ -5,9 +5,8 @@ import (
 	"math"
 
 	"gonum.org/v1/gonum/floats"
-	"gonum.org/v1/gonum/mat"
 
-	"github.com/ccaflow/ccaflow/sdk/numeric"
+	"github.com/ccaflow/ccaflow/runner/matrix"
 )
 
 func init() {
@@ -36,7 +35,7 @@ func (op *CLR) Traits() Traits {
 	return Traits{
 		Words: words, Option: "pseudocount",
 		Citation: "Aitchison, J. (1982). The statistical analysis of compositional data. Journal of the Royal Statistical Society B, 44, 139-177.",
-		Missing:  Blocks, KeepsFeatures: true, Compositional: true, Erases: origin,
+		Missing:  Blocks, KeepsFeatures: true, Sparse: true, Compositional: true, Erases: origin,
 	}
 }
 
@@ -48,7 +47,7 @@ func (op *CLR) learn(in input) (Stage, error) {
 	if op.MinPrevalence == 0 {
 		return stage, nil
 	}
-	n, p := in.x.Dims()
+	n, p := in.rows().Dims()
 	kept, err := prevalent(in, max(op.MinPrevalence, fewestRows/float64(n)))
 	if len(kept) < p {
 		stage.Kept = kept
@@ -63,7 +62,9 @@ type LogRatios struct {
 	Kept []int `cbor:"kept,omitempty"`
 }
 
-func (l *LogRatios) effect() effect { return effect{sameColumns: l.Kept == nil, kept: l.Kept} }
+func (l *LogRatios) effect() effect {
+	return effect{sameColumns: l.Kept == nil, kept: l.Kept, sparse: true}
+}
 
 func (l *LogRatios) width(in int) (int, bool) {
 	if l.Kept == nil {
@@ -72,26 +73,30 @@ func (l *LogRatios) width(in int) (int, bool) {
 	return (&Selection{l.Kept}).width(in)
 }
 
-func (l *LogRatios) apply(in input) (*mat.Dense, error) {
-	if err := requireAbove(in.x, -l.Pseudocount, "clr needs positive values, so for counts with zeros write clr: {pseudocount: 1}"); err != nil {
+func (l *LogRatios) apply(in input) (matrix.Matrix, error) {
+	x, spare := in.rows(), in.spare
+	if err := requireAbove(x, -l.Pseudocount, "clr needs positive values, so for counts with zeros write clr: {pseudocount: 1}"); err != nil {
 		return nil, err
 	}
 	if l.Kept != nil {
-		in = input{x: numeric.Columns(in.x, l.Kept), spare: true}
+		x, spare = matrix.Columns(x, l.Kept), true
 	}
-	ofZero := math.Log(l.Pseudocount) // Most counts are 0.
-	return in.eachRow(func(row []float64) {
-		for j, v := range row {
-			row[j] = ofZero
-			if v != 0 {
-				row[j] = math.Log(v + l.Pseudocount)
-			}
+	width := matrix.Width(x)
+	logs := newLogarithms(func(v float64) float64 { return math.Log(v + l.Pseudocount) })
+	return matrix.Change(x, spare, func(_ int, row *matrix.Row) error {
+		logs.take(row)
+		// Differences from one of its cells make a row of equal values exactly 0. They are 0 for any that are not listed.
+		origin := row.Fill
+		if len(row.Values) == width {
+			origin = row.Values[0]
 		}
-		floats.AddConst(-row[0], row) // A row of equal values becomes exactly 0.
+		floats.AddConst(-origin, row.Values)
 		sum := 0.0
-		for _, v := range row {
+		for _, v := range row.Values {
 			sum += v
 		}
-		floats.AddConst(-sum/float64(len(row)), row)
-	}), nil
+		row.Fill = -sum / float64(width)
+		floats.AddConst(row.Fill, row.Values)
+		return nil
+	})
 }

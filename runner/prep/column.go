@@ -6,15 +6,15 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/ccaflow/ccaflow/runner/matrix"
 	"github.com/ccaflow/ccaflow/sdk/numeric"
 )
 
 // moments returns each column's mean and standard deviation (n-1), passing over
 // missing values. A constant column has a deviation of exactly 0.
-func moments(x *mat.Dense) (means, deviations []float64) {
+func moments(x matrix.Matrix) (means, deviations []float64) {
 	n, _ := x.Dims()
-	means = numeric.Means(x)
-	deviations = numeric.Norms(x, means)
+	means, deviations = matrix.Moments(x)
 	for j := range deviations {
 		count := n
 		if math.IsNaN(means[j]) {
@@ -36,7 +36,7 @@ func moments(x *mat.Dense) (means, deviations []float64) {
 }
 
 // present returns a column without its missing values.
-func present(x *mat.Dense, j int) []float64 {
+func present(x matrix.Matrix, j int) []float64 {
 	return slices.DeleteFunc(mat.Col(nil, j, x), math.IsNaN)
 }
 

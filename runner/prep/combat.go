@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/ccaflow/ccaflow/runner/lists"
+	"github.com/ccaflow/ccaflow/runner/matrix"
 	"github.com/ccaflow/ccaflow/runner/resample"
 	"github.com/ccaflow/ccaflow/runner/suggest"
 	"github.com/ccaflow/ccaflow/runner/table"
@@ -159,7 +160,7 @@ type BatchEffects struct {
 }
 
 func (b *BatchEffects) effect() effect {
-	return effect{sameColumns: true, confounds: Confounds{b.Batch}, preserved: b.Preserved, batches: true}
+	return effect{sameColumns: true, byColumn: true, confounds: Confounds{b.Batch}, preserved: b.Preserved, batches: true}
 }
 
 func (b *BatchEffects) width(in int) (int, bool) {
@@ -191,7 +192,7 @@ func (b *BatchEffects) centre(dst []float64, y *mat.Dense, row int) {
 	}
 }
 
-func (b *BatchEffects) apply(in input) (*mat.Dense, error) {
+func (b *BatchEffects) apply(in input) (matrix.Matrix, error) {
 	d, err := b.design(in)
 	if err != nil {
 		return nil, err

@@ -12,6 +12,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/ccaflow/ccaflow/runner/lists"
+	"github.com/ccaflow/ccaflow/runner/matrix"
 	"github.com/ccaflow/ccaflow/runner/table"
 	"github.com/ccaflow/ccaflow/sdk/numeric"
 )
@@ -99,7 +100,7 @@ func TestCombatFollowsThePaper(t *testing.T) {
 		assert.Equal(t, []string{"site", "age"}, stored.Columns())
 		alone, err := stored.Apply(numeric.Rows(x, []int{6}), samples.Take([]int{6}))
 		require.NoError(t, err)
-		assertClose(t, numeric.Rows(got, []int{6}), alone, 0)
+		assertClose(t, numeric.Rows(got, []int{6}), matrix.Dense(alone), 0)
 	}
 }
 
@@ -143,9 +144,9 @@ func TestCombatPassesConstantFeaturesAndNewBatches(t *testing.T) {
 	assert.Contains(t, recipe.Shortfalls(learnt, "a")[0], "leaves 1 feature of view a unchanged")
 
 	samples = &table.Frame{Columns: []*table.Column{samples.Columns[0], labels("site", 24, func(int) int { return 7 })}}
-	got, err := learnt.Apply(x, samples)
+	applied, err := learnt.Apply(x, samples)
 	require.NoError(t, err)
-	assertClose(t, x, got, 0)
+	assertClose(t, x, matrix.Dense(applied), 0)
 	assert.Contains(t, learnt.Warnings(samples)[0], `combat: the training rows have no site "g7"`)
 	assert.Len(t, learnt.Unseen(samples), 1)
 }
@@ -176,7 +177,7 @@ func TestCombatRefusesWhatItCannotLearn(t *testing.T) {
 	learnt, _ := mustLearn(t, recipe, x, samples)
 	own, err := recipe.OwnFeatures(learnt, x, samples)
 	require.NoError(t, err)
-	assert.True(t, numeric.Finite(own))
+	assert.True(t, numeric.Finite(matrix.Dense(own)))
 }
 
 func BenchmarkCombat(b *testing.B) {
@@ -198,7 +199,7 @@ func TestTestsCanRemoveTheSlopesThatRescalingGivesEachBatch(t *testing.T) {
 		plain.Apply(func(i, _ int, _ float64) float64 { return 3 * samples.Columns[0].Numbers[i] }, x)
 		adjusted, err := learnt.Apply(plain, samples)
 		require.NoError(t, err)
-		_, left := mustLearn(t, then, adjusted, samples)
+		_, left := mustLearn(t, then, matrix.Dense(adjusted), samples)
 		return mat.Norm(left, 2)
 	}
 	assert.Greater(t, traceOfAge(recipe, recipe.BatchRegressions()), 1.0, "the data hold no trap")

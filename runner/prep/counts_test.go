@@ -9,6 +9,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/ccaflow/ccaflow/runner/matrix"
 	"github.com/ccaflow/ccaflow/runner/table"
 	"github.com/ccaflow/ccaflow/sdk/numeric"
 )
@@ -29,7 +30,7 @@ func TestCountsAgainstFiguresByHand(t *testing.T) {
 	} {
 		fitted, _ := mustLearn(t, c.Recipe, train, nil)
 		got, err := storedAndRead(t, fitted).Apply(mat.NewDense(1, 3, []float64{1, gap, 4}), nil)
-		if err != nil || !slices.Equal(got.RawRowView(0), c.want) {
+		if err != nil || !slices.Equal(matrix.Dense(got).RawRowView(0), c.want) {
 			t.Errorf("%s gives %v, %v; want %v", c.Recipe, got, err, c.want)
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/ccaflow/ccaflow/runner/lists"
+	"github.com/ccaflow/ccaflow/runner/matrix"
 	"github.com/ccaflow/ccaflow/runner/suggest"
 	"github.com/ccaflow/ccaflow/runner/table"
 )
@@ -168,7 +169,7 @@ func lacking(samples *table.Frame, names []string) (rows []int) {
 }
 
 // Design returns the centred covariates as numbers, one row per sample. raw has the view as it was read.
-func (c *Covariates) Design(samples *table.Frame, raw *mat.Dense) (*mat.Dense, error) {
+func (c *Covariates) Design(samples *table.Frame, raw matrix.Matrix) (*mat.Dense, error) {
 	in := input{samples: samples, raw: raw}
 	confounds, err := c.coding(in)
 	if err != nil {

@@ -4,7 +4,7 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/mat"
+	"github.com/ccaflow/ccaflow/runner/matrix"
 )
 
 func init() { registerStage("curves", &Curves{}) }
@@ -22,7 +22,7 @@ func (c *Curves) width(in int) (int, bool) {
 	return in, len(c.From) == in && slices.EqualFunc(c.From, c.To, func(from, to []float64) bool { return len(from) > 0 && len(from) == len(to) })
 }
 
-func (c *Curves) apply(in input) (*mat.Dense, error) {
+func (c *Curves) apply(in input) (matrix.Matrix, error) {
 	return in.eachValue(func(j int, v float64) float64 { return interpolate(c.From[j], c.To[j], v) }), nil
 }
 

@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/ccaflow/ccaflow/runner/lists"
+	"github.com/ccaflow/ccaflow/runner/matrix"
 	"github.com/ccaflow/ccaflow/runner/table"
 )
 
@@ -122,6 +123,9 @@ func (op *External) learnWithRows(in input) (Stage, *mat.Dense, error) {
 	stage.State = learnt.State
 	stage.Out = learnt.Rows.RawMatrix().Cols
 	stage.warnings = learnt.Warnings
+	if stage.Fills && learnt.Names == nil && stage.Out == stage.In {
+		learnt.Names = features // An imputer's columns are the features, and later regressions must know its guesses.
+	}
 	if stage.Kept = placesIn(features, learnt.Names); stage.Kept == nil {
 		stage.Names = learnt.Names
 	}
@@ -184,7 +188,7 @@ func (s *ExternalStage) width(in int) (int, bool) {
 	return s.Out, fits
 }
 
-func (s *ExternalStage) apply(in input) (*mat.Dense, error) {
+func (s *ExternalStage) apply(in input) (matrix.Matrix, error) {
 	if s.service == nil {
 		return nil, fmt.Errorf("the plugin of %s is not here", s.Name())
 	}
@@ -202,6 +206,17 @@ func (s *ExternalStage) apply(in input) (*mat.Dense, error) {
 		return nil, fmt.Errorf("%s: %w", s.Name(), err)
 	}
 	return rows, nil
+}
+
+// checkGuessesKnown refuses to take confounds out of rows in which a plugin's guesses at gaps can no longer be told from measurements.
+// A guess lacks its sample's own confounds, so samples with gaps would get alike residuals in every view.
+func (in input) checkGuessesKnown() error {
+	for _, stage := range in.done.Externals() {
+		if stage.Fills && !matrix.Finite(in.raw) && in.done.Origins(matrix.Width(in.raw)) == nil {
+			return fmt.Errorf("the gaps that %s filled are mixed into new columns, and would pass for measurements; put this operation before it", stage.Name())
+		}
+	}
+	return nil
 }
 
 // Externals lists the stages that plugins carry out.

@@ -8,8 +8,8 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/ccaflow/ccaflow/runner/lists"
+	"github.com/ccaflow/ccaflow/runner/matrix"
 	"github.com/ccaflow/ccaflow/runner/table"
-	"github.com/ccaflow/ccaflow/sdk/numeric"
 )
 
 // Origins returns, for each column that comes out, which of p features it is.
@@ -86,54 +86,75 @@ func (f Fitted) Reduces() bool {
 // their loadings. One that a filter or pca takes out stays as it stood then,
 // except that later operations with [Traits.AppliesToDropped] still impute it
 // and free it of confounds.
-func (r Recipe) OwnFeatures(f Fitted, x *mat.Dense, samples *table.Frame) (*mat.Dense, error) {
+//
+// They are dense, unless they come from large sparse rows and would not stay so. Then they are a [matrix.Wide].
+func (r Recipe) OwnFeatures(f Fitted, x matrix.Matrix, samples *table.Frame) (matrix.Matrix, error) {
 	if !f.Reduces() {
-		return f.Apply(x, samples)
+		own, err := f.Apply(x, samples)
+		if err != nil {
+			return nil, err
+		}
+		return matrix.Dense(own), nil
 	}
-	n, p := x.Dims()
-	own := mat.NewDense(n, p, nil)
-	in := input{x: x, samples: samples, raw: x}
-	// finish fills in the columns that go no further than the stages done so far.
-	finish := func(columns []int) error {
+	var parts []matrix.Part
+	in, rows := input{samples: samples, raw: x}, x
+	// leave takes the columns that go no further than the stages done so far.
+	leave := func(columns []int) error {
 		if len(columns) == 0 {
 			return nil
 		}
-		later := slices.DeleteFunc(slices.Clone(r[len(in.done):]), func(op Operation) bool { return !op.Traits().AppliesToDropped })
-		chosen := append(slices.Clip(in.done), &Selection{columns})
-		start := newProgress(chosen, numeric.Columns(in.x, columns), in.raw)
-		start.purpose = forLoadings
-		finished, err := start.Learn(later, samples, true)
-		if err != nil {
-			return err
-		}
-		origins := chosen.Origins(p)
-		for i := range n {
-			row := own.RawRowView(i)
-			for at, v := range finished.Rows.RawRowView(i) {
-				row[origins[at]] = v
-			}
-		}
-		return nil
+		part, err := r.dropped(in, rows, columns)
+		parts = append(parts, part)
+		return err
 	}
 	for i, stage := range f {
 		effect := stage.effect()
 		if effect.newColumns() {
 			break
 		}
-		dropped := slices.DeleteFunc(lists.Range(in.x.RawMatrix().Cols), func(j int) bool {
+		err := leave(slices.DeleteFunc(lists.Range(matrix.Width(rows)), func(j int) bool {
 			_, kept := slices.BinarySearch(effect.kept, j)
 			return kept || effect.sameColumns
-		})
-		err := finish(dropped)
+		}))
 		if err != nil {
 			return nil, err
 		}
-		in.spare = in.x != x
-		in.x, err = stage.apply(in)
-		if err != nil {
+		in.spare = rows != x
+		if rows, err = stage.apply(in.with(rows, effect.sparse)); err != nil {
 			return nil, err
 		}
 		in.done = f[:i+1]
 	}
-	return own, finish(lists.Range(in.x.RawMatrix().Cols))
+	if err := leave(lists.Range(matrix.Width(rows))); err != nil {
+		return nil, err
+	}
+	return matrix.Join(matrix.Height(x), matrix.Width(x), parts), nil
+}
+
+// dropped is some columns of the rows, after those of the remaining operations that still apply to them.
+func (r Recipe) dropped(in input, rows matrix.Matrix, columns []int) (part matrix.Part, err error) {
+	later := slices.DeleteFunc(slices.Clone(r[len(in.done):]), func(op Operation) bool { return !op.Traits().AppliesToDropped })
+	finish := func(chosen []int, x matrix.Matrix) (matrix.Matrix, error) {
+		start := newProgress(append(slices.Clip(in.done), &Selection{chosen}), x, in.raw)
+		start.purpose = forLoadings
+		finished, err := start.Learn(later, in.samples, true)
+		if err != nil {
+			return nil, err
+		}
+		return finished.Rows, nil
+	}
+	part = matrix.Part{Places: lists.Pick(in.done.Origins(matrix.Width(in.raw)), columns), X: matrix.Columns(rows, columns)}
+	// combat learns from all features together, so it cannot take them in blocks.
+	if !matrix.IsSparse(rows) || len(later.WhileSparse()) == len(later) || slices.ContainsFunc(later, IsA[*Combat]) {
+		part.X, err = finish(columns, part.X)
+		return part, err
+	}
+	if _, err := finish(columns[:1], matrix.Columns(part.X, []int{0})); err != nil {
+		return part, err
+	}
+	part.Finish = func(some []int, x *mat.Dense) *mat.Dense {
+		finished, _ := finish(lists.Pick(columns, some), x) // Without gaps only the samples can be at fault, and one column has just tried those.
+		return matrix.Dense(finished)
+	}
+	return part, nil
 }

@@ -6,10 +6,8 @@ import (
 	"fmt"
 	"slices"
 
-	"gonum.org/v1/gonum/mat"
-
 	"github.com/ccaflow/ccaflow/runner/lists"
-	"github.com/ccaflow/ccaflow/sdk/numeric"
+	"github.com/ccaflow/ccaflow/runner/matrix"
 )
 
 func init() {
@@ -31,11 +29,11 @@ func (*DropConstant) Help() string { return "leave out the features that do not 
 
 // Traits implements [Operation].
 func (*DropConstant) Traits() Traits {
-	return Traits{Words: "dropped if constant", Missing: Passes, Linear: true, AnyValue: true, KeepsFeatures: true}
+	return Traits{Words: "dropped if constant", Missing: Passes, Linear: true, AnyValue: true, KeepsFeatures: true, Sparse: true}
 }
 
 func (*DropConstant) learn(in input) (Stage, error) {
-	_, deviations := moments(in.x)
+	_, deviations := moments(in.rows())
 	kept := slices.DeleteFunc(lists.Range(len(deviations)), func(j int) bool { return deviations[j] == 0 })
 	if len(kept) == 0 {
 		return nil, errAllConstant
@@ -58,12 +56,12 @@ func (*TopVariance) Help() string { return "keep the features that vary most" }
 func (op *TopVariance) Traits() Traits {
 	return Traits{
 		Words: fmt.Sprintf("filtered to the %d with the largest variance", op.Count), Option: "number of most variable features",
-		Missing: Passes, Linear: true, AnyValue: true, KeepsFeatures: true, Needs: Variances,
+		Missing: Passes, Linear: true, AnyValue: true, KeepsFeatures: true, Sparse: true, Needs: Variances,
 	}
 }
 
 func (op *TopVariance) learn(in input) (Stage, error) {
-	_, deviations := moments(in.x)
+	_, deviations := moments(in.rows())
 	kept := lists.Range(len(deviations))
 	slices.SortStableFunc(kept, func(a, b int) int { return cmp.Compare(deviations[b], deviations[a]) })
 	kept = kept[:min(op.Count, len(kept))]
@@ -76,14 +74,16 @@ type Selection struct {
 	Kept []int `cbor:"kept"`
 }
 
-func (s *Selection) effect() effect { return effect{kept: s.Kept, elementwise: true, scaling: true} }
+func (s *Selection) effect() effect {
+	return effect{kept: s.Kept, elementwise: true, scaling: true, sparse: true}
+}
 
 func (s *Selection) width(in int) (int, bool) {
 	return len(s.Kept), len(s.Kept) > 0 && allBelow(s.Kept, in)
 }
 
-func (s *Selection) apply(in input) (*mat.Dense, error) {
-	return numeric.Columns(in.x, s.Kept), nil
+func (s *Selection) apply(in input) (matrix.Matrix, error) {
+	return matrix.Columns(in.rows(), s.Kept), nil
 }
 
 func allBelow(columns []int, limit int) bool {

@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/ccaflow/ccaflow/runner/lists"
+	"github.com/ccaflow/ccaflow/runner/matrix"
 	"github.com/ccaflow/ccaflow/runner/suggest"
 	"github.com/ccaflow/ccaflow/runner/table"
 )
@@ -27,17 +28,18 @@ func (f Fitted) Fits(features int) bool {
 	return fits
 }
 
-// Apply preprocesses any rows. It returns x itself if there is nothing to do.
-func (f Fitted) Apply(x *mat.Dense, samples *table.Frame) (*mat.Dense, error) {
+// Apply preprocesses any rows. It returns x itself if there is nothing to do. Sparse rows stay so for as long as the stages allow.
+func (f Fitted) Apply(x matrix.Matrix, samples *table.Frame) (matrix.Matrix, error) {
 	return f.Resume(0, x, x, samples, false)
 }
 
 // Resume goes on with rows that so many stages have been applied to. raw has the features that entered the first.
 // If the rows are spare, it may overwrite them.
-func (f Fitted) Resume(done int, rows, raw *mat.Dense, samples *table.Frame, spare bool) (_ *mat.Dense, err error) {
+func (f Fitted) Resume(done int, rows, raw matrix.Matrix, samples *table.Frame, spare bool) (_ matrix.Matrix, err error) {
 	given := rows
 	for i := done; i < len(f); i++ {
-		if rows, err = f[i].apply(input{x: rows, spare: spare || rows != given, samples: samples, raw: raw, done: f[:i]}); err != nil {
+		in := input{spare: spare || rows != given, samples: samples, raw: raw, done: f[:i]}
+		if rows, err = f[i].apply(in.with(rows, f[i].effect().sparse)); err != nil {
 			return nil, f[:i].trace(err, raw)
 		}
 	}
@@ -45,12 +47,12 @@ func (f Fitted) Resume(done int, rows, raw *mat.Dense, samples *table.Frame, spa
 }
 
 // trace makes a [BadValue] among the columns that f makes of x name its feature.
-func (f Fitted) trace(err error, x *mat.Dense) error {
+func (f Fitted) trace(err error, x matrix.Matrix) error {
 	bad, ok := errors.AsType[*BadValue](err)
 	if !ok {
 		return err
 	}
-	origins := f.Origins(x.RawMatrix().Cols)
+	origins := f.Origins(matrix.Width(x))
 	if origins == nil {
 		bad.Feature = -1
 	} else {
@@ -153,7 +155,7 @@ func (f Fitted) OnlyConfounds() Fitted {
 }
 
 // Design has the confounds of some rows that the recipe has been applied to, as numbers. It is nil if there are none.
-func (f Fitted) Design(samples *table.Frame, raw *mat.Dense) (*mat.Dense, error) {
+func (f Fitted) Design(samples *table.Frame, raw matrix.Matrix) (*mat.Dense, error) {
 	return f.confounds().encode(input{samples: samples, raw: raw})
 }
 

@@ -4,7 +4,7 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/mat"
+	"github.com/ccaflow/ccaflow/runner/matrix"
 )
 
 func init() {
@@ -27,7 +27,7 @@ func (*Impute) Help() string { return "fill missing values from their feature's 
 func (op *Impute) Traits() Traits {
 	traits := Traits{
 		Words: "imputed with the " + op.Strategy, Option: "method of imputation",
-		Missing: Fills, AnyValue: true, KeepsFeatures: true, AppliesToDropped: true, Erases: Gaps,
+		Missing: Fills, AnyValue: true, KeepsFeatures: true, Sparse: true, AppliesToDropped: true, Erases: Gaps,
 	}
 	if op.Strategy == halfMin {
 		traits.Words = "imputed with half of the smallest positive value"
@@ -41,17 +41,24 @@ const halfMin = "half_min"
 // learn fills residuals with their mean, 0, whatever the strategy. That is also what
 // a gap becomes if it is filled first, so the order of the two makes no difference.
 func (op *Impute) learn(in input) (Stage, error) {
-	fills, _ := moments(in.x)
+	fills, _ := moments(in.rows())
 	residuals := in.done.groupings() != nil || slices.ContainsFunc(in.done, func(s Stage) bool { return s.effect().confounds != nil && !s.effect().batches })
-	for j := range fills {
-		switch {
-		case op.Strategy == halfMin:
-			fills[j] = halfMinimum(present(in.x, j))
-		case op.Strategy == "median" && !residuals:
-			fills[j] = quantile(sortedColumn(in.x, j), 0.5)
+	if op.Strategy == halfMin || op.Strategy == "median" && !residuals {
+		for columns, block := range matrix.Blocks(in.rows()) {
+			for at, j := range columns {
+				fills[j] = op.typical(present(block, at))
+			}
 		}
 	}
 	return &Fill{Values: fills, Guesses: op.Strategy != halfMin}, nil
+}
+
+// typical is the median or [halfMinimum] of a column's observed values, which it may change. That of none is 0.
+func (op *Impute) typical(values []float64) float64 {
+	if op.Strategy == halfMin || len(values) == 0 {
+		return halfMinimum(values)
+	}
+	return unsortedQuantile(values, 0.5)
 }
 
 // halfMinimum stands in for a value under the limit of detection. It is 0 if no value is positive.
@@ -70,11 +77,16 @@ type Fill struct {
 	Guesses bool `cbor:"guesses,omitempty"`
 }
 
-func (*Fill) effect() effect { return effect{sameColumns: true, elementwise: true, scaling: true} }
+func (*Fill) effect() effect {
+	return effect{sameColumns: true, elementwise: true, scaling: true, sparse: true}
+}
 
 func (f *Fill) width(in int) (int, bool) { return in, len(f.Values) == in }
 
-func (f *Fill) apply(in input) (*mat.Dense, error) {
+func (f *Fill) apply(in input) (matrix.Matrix, error) {
+	if in.sparse != nil {
+		return in.sparse, nil
+	}
 	return in.eachValue(func(j int, v float64) float64 {
 		if math.IsNaN(v) {
 			return f.Values[j]

@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/ccaflow/ccaflow/runner/lists"
+	"github.com/ccaflow/ccaflow/runner/matrix"
 	"github.com/ccaflow/ccaflow/runner/table"
 	"github.com/ccaflow/ccaflow/sdk/numeric"
 )
@@ -44,7 +45,7 @@ func TestInteractionsSpanEveryProduct(t *testing.T) {
 		require.True(t, stored.Fits(3), term)
 		alone, err := stored.Apply(numeric.Rows(x, []int{7}), samples.Only(stored.Columns()).Take([]int{7}))
 		require.NoError(t, err)
-		assertClose(t, numeric.Rows(got, []int{7}), alone, 1e-10)
+		assertClose(t, numeric.Rows(got, []int{7}), matrix.Dense(alone), 1e-10)
 	}
 }
 

@@ -49,6 +49,8 @@ type Traits struct {
 	AnyValue bool
 	// KeepsFeatures says that each column that comes out stands for one that went in.
 	KeepsFeatures bool
+	// Sparse says that it learns from sparse rows as they are. Its stage then has the like effect.
+	Sparse bool
 	// Compositional says that it takes a row's total for an accident of measurement.
 	Compositional bool
 	// Needs are the properties of the data that it goes by, and Erases those that it leaves no trace of.

@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/ccaflow/ccaflow/runner/matrix"
 	"github.com/ccaflow/ccaflow/runner/table"
 	"github.com/ccaflow/ccaflow/sdk/numeric"
 )
@@ -32,8 +33,8 @@ func TestOneFeatureAgainstFiguresByHand(t *testing.T) {
 	} {
 		fitted, _ := mustLearn(t, c.Recipe, mat.NewDense(5, 1, train), nil)
 		got, err := fitted.Apply(mat.NewDense(4, 1, test), nil)
-		if err != nil || !floats.EqualApprox(got.RawMatrix().Data, c.want, 1e-6) {
-			t.Errorf("%s gives %v, %v; want %v", c.Recipe, got.RawMatrix().Data, err, c.want)
+		if err != nil || !floats.EqualApprox(matrix.Dense(got).RawMatrix().Data, c.want, 1e-6) {
+			t.Errorf("%s gives %v, %v; want %v", c.Recipe, matrix.Dense(got).RawMatrix().Data, err, c.want)
 		}
 	}
 }
@@ -116,7 +117,7 @@ func TestManyComponentsAreUncorrelatedAndInOrder(t *testing.T) {
 	var svd mat.SVD
 	svd.Factorize(numeric.Centered(x, numeric.Means(x)), mat.SVDNone)
 	values := svd.Values(nil)[:count]
-	if want := mat.NewDiagDense(count, floats.MulTo(values, values, values)); !mat.EqualApprox(numeric.Gram(scores, nil), want, 1e-9) {
+	if want := mat.NewDiagDense(count, floats.MulTo(values, values, values)); !mat.EqualApprox(numeric.Gram(matrix.Dense(scores), nil), want, 1e-9) {
 		t.Error("the components' products are not the squared singular values")
 	}
 }

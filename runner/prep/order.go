@@ -76,7 +76,7 @@ func (r Recipe) GapFilters() Recipe {
 // A guess lacks its group's mean, and could no longer be told from a measurement.
 func (r Recipe) CheckGuesses() error {
 	at := slices.IndexFunc(r, func(op Operation) bool { return !op.Traits().KeepsFeatures })
-	if at < 0 || !r.Guesses() || !slices.ContainsFunc(r[at:], isA[*CenterWithin]) {
+	if at < 0 || !r.Guesses() || !slices.ContainsFunc(r[at:], IsA[*CenterWithin]) {
 		return nil
 	}
 	return fmt.Errorf("%s mixes the filled gaps into all columns, so center_within must come before it", r[at].Name())

@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/ccaflow/ccaflow/runner/lists"
+	"github.com/ccaflow/ccaflow/runner/matrix"
 	"github.com/ccaflow/ccaflow/runner/resample"
 	"github.com/ccaflow/ccaflow/sdk/numeric"
 )
@@ -95,7 +96,7 @@ func (p *implicitProjection) width(in int) (int, bool) {
 	return p.chosen.RawMatrix().Cols, len(p.basis.Means) == in
 }
 
-func (p *implicitProjection) apply(in input) (*mat.Dense, error) {
+func (p *implicitProjection) apply(in input) (matrix.Matrix, error) {
 	return numeric.Mul(p.basis.Coordinates(in.x), p.chosen), nil
 }
 
@@ -162,7 +163,7 @@ func (p *Projection) width(in int) (int, bool) {
 	return count, len(p.Means) == in && hasShape(p.Axes, in, count)
 }
 
-func (p *Projection) apply(in input) (*mat.Dense, error) {
+func (p *Projection) apply(in input) (matrix.Matrix, error) {
 	return numeric.CenteredMul(in.x, p.Means, p.Axes), nil
 }
 

@@ -5,9 +5,8 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/mat"
-
 	"github.com/ccaflow/ccaflow/runner/lists"
+	"github.com/ccaflow/ccaflow/runner/matrix"
 )
 
 func init() {
@@ -31,7 +30,7 @@ func (*DropRare) Help() string { return "leave out the features that are seldom 
 func (op *DropRare) Traits() Traits {
 	return Traits{
 		Words: fmt.Sprintf("dropped if non-zero in under %.4g%% of samples", 100*op.MinPrevalence), Option: "least prevalence",
-		Missing: Passes, KeepsFeatures: true, Needs: Zeros,
+		Missing: Passes, KeepsFeatures: true, Sparse: true, Needs: Zeros,
 	}
 }
 
@@ -42,7 +41,11 @@ func (op *DropRare) learn(in input) (Stage, error) {
 
 // prevalent lists the columns that are non-zero in at least a share of the rows. A gap counts as zero, filled or not.
 func prevalent(in input, least float64) ([]int, error) {
-	prevalence := shares(withNaN(in.x, in.gaps()), func(v float64) bool { return v != 0 && !math.IsNaN(v) })
+	x := in.rows()
+	if in.sparse == nil {
+		x = withNaN(in.x, in.gaps())
+	}
+	prevalence := shares(x, func(v float64) bool { return v != 0 && !math.IsNaN(v) })
 	kept := slices.DeleteFunc(lists.Range(len(prevalence)), func(j int) bool { return prevalence[j] < least })
 	if len(kept) == 0 {
 		return nil, fmt.Errorf("no feature is left, since the commonest is non-zero in a share of %.3g of the training rows; lower min_prevalence from %.3g",
@@ -66,12 +69,12 @@ func (*DropMissing) Help() string { return "leave out the features that are ofte
 func (op *DropMissing) Traits() Traits {
 	return Traits{
 		Words: fmt.Sprintf("dropped if missing in over %.4g%% of samples", 100*op.MaxFraction), Option: "largest share of missing values",
-		Missing: Passes, Linear: true, KeepsFeatures: true, Needs: Gaps,
+		Missing: Passes, Linear: true, KeepsFeatures: true, Sparse: true, Needs: Gaps,
 	}
 }
 
 func (op *DropMissing) learn(in input) (Stage, error) {
-	missing := shares(in.x, math.IsNaN)
+	missing := shares(in.rows(), math.IsNaN)
 	kept := slices.DeleteFunc(lists.Range(len(missing)), func(j int) bool { return missing[j] > op.MaxFraction })
 	if len(kept) == 0 {
 		return nil, fmt.Errorf("no feature is left, since the most complete is missing in a share of %.3g of the training rows; raise max_fraction from %v",
@@ -81,16 +84,22 @@ func (op *DropMissing) learn(in input) (Stage, error) {
 }
 
 // shares gives, for each column, the share of rows whose value counts.
-func shares(x *mat.Dense, counts func(float64) bool) []float64 {
+func shares(x matrix.Matrix, counts func(float64) bool) []float64 {
 	n, p := x.Dims()
 	totals := make([]float64, p)
-	for i := range n {
-		for j, v := range x.RawRowView(i) {
-			if counts(v) {
-				totals[j]++
+	fills := 0.0
+	for _, row := range matrix.EachRow(x) {
+		// A fill that counts does so in every column, but for those whose listed value does not.
+		ofFill, step := len(row.Values) < p && counts(row.Fill), 1.0
+		if ofFill {
+			fills, step = fills+1, -1
+		}
+		for at, v := range row.Values {
+			if counts(v) != ofFill {
+				totals[row.Column(at)] += step
 			}
 		}
 	}
 	// One division rounds 3 of 30 to the very number that 0.1 is read as.
-	return lists.Map(totals, func(total float64) float64 { return total / float64(n) })
+	return lists.Map(totals, func(total float64) float64 { return (fills + total) / float64(n) })
 }

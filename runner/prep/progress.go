@@ -7,17 +7,18 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/ccaflow/ccaflow/runner/matrix"
 	"github.com/ccaflow/ccaflow/runner/table"
 )
 
 // Progress is training rows after the start of a recipe. Several recipes can go on from it, at the same time.
 type Progress struct {
 	Fitted Fitted
-	Rows   *mat.Dense
+	Rows   matrix.Matrix
 	// Features are what [Recipe.OwnFeatures] would give, or nil if that takes further work.
-	Features *mat.Dense
+	Features matrix.Matrix
 
-	raw     *mat.Dense
+	raw     matrix.Matrix
 	names   []string
 	basis   func() (*principalAxes, error)
 	purpose Purpose
@@ -44,22 +45,22 @@ type decomposing interface {
 }
 
 // Start is training rows before any operation.
-func Start(x *mat.Dense, features []string, purpose Purpose) *Progress {
+func Start(x matrix.Matrix, features []string, purpose Purpose) *Progress {
 	p := newProgress(Fitted{}, x, x)
 	p.names = features
 	p.purpose = purpose
 	return p
 }
 
-func newProgress(fitted Fitted, rows, raw *mat.Dense) *Progress {
-	basis := sync.OnceValues(func() (*principalAxes, error) { return newPrincipalAxes(rows) })
+func newProgress(fitted Fitted, rows, raw matrix.Matrix) *Progress {
+	basis := sync.OnceValues(func() (*principalAxes, error) { return newPrincipalAxes(matrix.Dense(rows)) })
 	return &Progress{Fitted: fitted, Rows: rows, Features: rows, raw: raw, basis: basis}
 }
 
 // Learn learns further operations. If the rows are spare, it may overwrite them.
 func (p *Progress) Learn(ops Recipe, samples *table.Frame, spare bool) (*Progress, error) {
 	for _, op := range ops {
-		stage, rows, err := p.learn(op, input{x: p.Rows, spare: spare, samples: samples, raw: p.raw, done: p.Fitted, features: p.names, purpose: p.purpose})
+		stage, rows, err := p.learn(op, input{spare: spare, samples: samples, raw: p.raw, done: p.Fitted, features: p.names, purpose: p.purpose})
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", op.Name(), p.Fitted.trace(err, p.raw))
 		}
@@ -73,26 +74,41 @@ func (p *Progress) Learn(ops Recipe, samples *table.Frame, spare bool) (*Progres
 	return p, nil
 }
 
-func (p *Progress) learn(op Operation, in input) (stage Stage, rows *mat.Dense, err error) {
-	switch op := op.(type) {
-	case decomposing:
-		var basis *principalAxes
-		if basis, err = p.basis(); err == nil {
-			stage, rows, err = op.learnFrom(basis, p.purpose)
-		}
-	case *External:
-		stage, rows, err = op.learnWithRows(in)
-	default:
-		stage, err = op.learn(in)
+// learn gives the input its rows.
+func (p *Progress) learn(op Operation, in input) (stage Stage, rows matrix.Matrix, err error) {
+	if shared, ok := op.(decomposing); ok {
+		return p.learnFromBasis(shared, in)
 	}
-	if err == nil && rows == nil {
+	if regresses(op) || IsA[*CenterWithin](op) {
+		if err := in.checkGuessesKnown(); err != nil {
+			return nil, nil, err
+		}
+	}
+	in = in.with(p.Rows, op.Traits().Sparse)
+	if external, ok := op.(*External); ok {
+		return external.learnWithRows(in)
+	}
+	if stage, err = op.learn(in); err == nil {
 		rows, err = stage.apply(in)
 	}
 	return stage, rows, err
 }
 
+func (p *Progress) learnFromBasis(op decomposing, in input) (Stage, matrix.Matrix, error) {
+	basis, err := p.basis()
+	if err != nil {
+		return nil, nil, err
+	}
+	stage, rows, err := op.learnFrom(basis, p.purpose)
+	if err != nil || rows != nil {
+		return stage, rows, err
+	}
+	applied, err := stage.apply(in.with(p.Rows, false))
+	return stage, applied, err
+}
+
 // featuresAfter follows the rows until an operation makes new columns of them all.
-func (p *Progress) featuresAfter(op Operation, next *Progress) *mat.Dense {
+func (p *Progress) featuresAfter(op Operation, next *Progress) matrix.Matrix {
 	before, projected := next.Fitted.SplitAtProjection()
 	switch {
 	case before.Reduces() || projected != nil && op.Traits().AppliesToDropped:

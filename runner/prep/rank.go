@@ -6,6 +6,8 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat/distuv"
+
+	"github.com/ccaflow/ccaflow/runner/matrix"
 )
 
 func init() {
@@ -112,7 +114,7 @@ func (r *Ranks) storedSize() int {
 }
 
 // apply goes column by column, so that the values it searches stay in the cache.
-func (r *Ranks) apply(in input) (*mat.Dense, error) {
+func (r *Ranks) apply(in input) (matrix.Matrix, error) {
 	n, p := in.x.Dims()
 	out := mat.NewDense(n, p, nil)
 	column := make([]float64, n)

@@ -5,6 +5,8 @@ import (
 	"testing"
 
 	"gonum.org/v1/gonum/mat"
+
+	"github.com/ccaflow/ccaflow/runner/matrix"
 )
 
 func TestRanksMatchCountedRanks(t *testing.T) {
@@ -62,6 +64,6 @@ func TestCurvesOfFormatOneStillApply(t *testing.T) {
 	}
 	got, _ := f.Apply(mat.NewDense(3, 1, []float64{0, 2.5, 9}), nil)
 	if !mat.Equal(got, mat.NewDense(3, 1, []float64{-1, 0.5, 1})) {
-		t.Errorf("got %v", got.RawMatrix().Data)
+		t.Errorf("got %v", matrix.Dense(got).RawMatrix().Data)
 	}
 }

@@ -5,8 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"gonum.org/v1/gonum/mat"
-
+	"github.com/ccaflow/ccaflow/runner/matrix"
 	"github.com/ccaflow/ccaflow/runner/table"
 )
 
@@ -50,7 +49,7 @@ func (r Recipe) Covariates() []*Covariates {
 }
 
 // Learn fits the recipe to training rows, and returns those rows as it leaves them.
-func (r Recipe) Learn(x *mat.Dense, features []string, samples *table.Frame) (Fitted, *mat.Dense, error) {
+func (r Recipe) Learn(x matrix.Matrix, features []string, samples *table.Frame) (Fitted, matrix.Matrix, error) {
 	done, err := Start(x, features, ForModel).Learn(r, samples, false)
 	if err != nil {
 		return nil, nil, err
@@ -132,17 +131,44 @@ func (r Recipe) UpToLastLog() Recipe {
 	return r.upToLast(func(op Operation) bool { return !op.Traits().AnyValue })
 }
 
+// BeforePlugins returns the start of the recipe that needs none.
+func (r Recipe) BeforePlugins() Recipe {
+	if end := slices.IndexFunc(r, IsA[*External]); end >= 0 {
+		return r[:end]
+	}
+	return r
+}
+
+// UpToFilters is [Recipe.UpToLinear], and goes on through any filters that follow at once.
+func (r Recipe) UpToFilters() Recipe {
+	end := len(r.UpToLinear())
+	for end < len(r) && r[end].Traits().Sparse {
+		end++
+	}
+	return r[:end]
+}
+
+// WhileSparse returns the start of the recipe through which sparse rows stay so.
+func (r Recipe) WhileSparse() Recipe {
+	end := slices.IndexFunc(r, func(op Operation) bool { return !op.Traits().Sparse })
+	if end < 0 {
+		return r
+	}
+	return r[:end]
+}
+
 // UpToLinear returns the shortest start of the recipe after which, until
 // confounds are removed, it only shifts, scales and combines columns.
 func (r Recipe) UpToLinear() Recipe {
-	first := slices.IndexFunc(r, isA[*RegressOut])
+	first := slices.IndexFunc(r, IsA[*RegressOut])
 	if first >= 0 {
 		r = r[:first]
 	}
 	return r.upToLast(func(op Operation) bool { return !op.Traits().Linear })
 }
 
-func isA[T Operation](op Operation) bool {
+// IsA reports whether an operation is of one kind.
+func IsA[T Operation](op Operation) bool {
 	_, is := op.(T)
 	return is
 }

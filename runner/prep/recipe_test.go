@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/ccaflow/ccaflow/runner/matrix"
 	"github.com/ccaflow/ccaflow/runner/table"
 	"github.com/ccaflow/ccaflow/sdk/numeric"
 )
@@ -27,7 +28,7 @@ func mustLearn(t *testing.T, recipe Recipe, x *mat.Dense, samples *table.Frame) 
 	if err != nil {
 		t.Fatal(err)
 	}
-	return fitted, out
+	return fitted, matrix.Dense(out)
 }
 
 func TestStandardizeUsesTrainingFiguresAndSparesConstants(t *testing.T) {

@@ -6,6 +6,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/ccaflow/ccaflow/runner/lists"
+	"github.com/ccaflow/ccaflow/runner/matrix"
 )
 
 func init() { registerStage("refill", &Refilled{}) }
@@ -16,9 +17,9 @@ type refill struct{ RegressOut }
 
 // withRefill puts one into the recipe if it needs one. It may change r.
 func withRefill(r Recipe) Recipe {
-	r = slices.DeleteFunc(r, isA[*refill])
+	r = slices.DeleteFunc(r, IsA[*refill])
 	at := slices.IndexFunc(r, func(op Operation) bool { return !op.Traits().KeepsFeatures })
-	if at < 0 || !slices.ContainsFunc(r[:at], isA[*Impute]) || !slices.ContainsFunc(r[at:], regresses) {
+	if at < 0 || !slices.ContainsFunc(r[:at], IsA[*Impute]) || !slices.ContainsFunc(r[at:], regresses) {
 		return r
 	}
 	all := &refill{}
@@ -35,7 +36,7 @@ func withRefill(r Recipe) Recipe {
 	return slices.Insert(r, at, Operation(all))
 }
 
-func regresses(op Operation) bool { return isA[*RegressOut](op) || isA[*Combat](op) }
+func regresses(op Operation) bool { return IsA[*RegressOut](op) || IsA[*Combat](op) }
 
 func (*refill) Name() string { return "refill" }
 
@@ -54,7 +55,7 @@ func (op *refill) learn(in input) (Stage, error) {
 // Refilled gives each guessed cell the regression's prediction, and leaves all others.
 type Refilled struct{ Residual }
 
-func (r *Refilled) apply(in input) (*mat.Dense, error) {
+func (r *Refilled) apply(in input) (matrix.Matrix, error) {
 	design, err := newDesign(r.Confounds, in)
 	if err != nil {
 		return nil, err

@@ -10,6 +10,7 @@ import (
 	"github.com/dustin/go-humanize/english"
 
 	"github.com/ccaflow/ccaflow/runner/lists"
+	"github.com/ccaflow/ccaflow/runner/matrix"
 	"github.com/ccaflow/ccaflow/sdk/numeric"
 )
 
@@ -128,14 +129,16 @@ type Residual struct {
 	Zeroed []int `cbor:"zeroed,omitempty"`
 }
 
-func (r *Residual) effect() effect { return effect{sameColumns: true, confounds: r.Confounds} }
+func (r *Residual) effect() effect {
+	return effect{sameColumns: true, byColumn: true, confounds: r.Confounds}
+}
 
 func (r *Residual) width(in int) (int, bool) {
 	columns := r.Confounds.width()
 	return in, columns > 0 && r.Confounds.valid() && len(r.Means) == in && allBelow(r.Zeroed, in) && (r.Coefficients == nil || hasShape(r.Coefficients, columns, in))
 }
 
-func (r *Residual) apply(in input) (*mat.Dense, error) {
+func (r *Residual) apply(in input) (matrix.Matrix, error) {
 	design, err := newDesign(r.Confounds, in)
 	if err != nil {
 		return nil, err

@@ -3,6 +3,7 @@ package prep
 import (
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/ccaflow/ccaflow/runner/matrix"
 	"github.com/ccaflow/ccaflow/sdk/numeric"
 )
 
@@ -112,7 +113,7 @@ func (a *Affine) width(in int) (int, bool) {
 	return in, len(a.Shift) == in && (a.Factor == nil || len(a.Factor) == in)
 }
 
-func (a *Affine) apply(in input) (*mat.Dense, error) {
+func (a *Affine) apply(in input) (matrix.Matrix, error) {
 	return in.eachRow(func(row []float64) {
 		numeric.Axpy(row, -1, a.Shift)
 		if a.Factor != nil {

@@ -8,14 +8,15 @@ import (
 	"reflect"
 
 	"github.com/fxamacker/cbor/v2"
-	"gonum.org/v1/gonum/mat"
+
+	"github.com/ccaflow/ccaflow/runner/matrix"
 )
 
 // Stage is one learnt operation: a pointer to a struct. Saved models hold it,
 // so its key and the names of its fields are a file format.
 type Stage interface {
 	// apply maps any rows, which it must not change unless they are spare.
-	apply(in input) (*mat.Dense, error)
+	apply(in input) (matrix.Matrix, error)
 	// width returns the number of columns that come out, and whether the stage
 	// fits so many coming in. A stored stage that fits must be safe to apply.
 	width(in int) (out int, fits bool)
@@ -35,6 +36,10 @@ type effect struct {
 	prefix      string
 	// elementwise says that each value that comes out depends on one value alone.
 	elementwise bool
+	// byColumn says that it depends on its own column alone, and on what is known of the sample. That follows from elementwise.
+	byColumn bool
+	// sparse says that the stage takes sparse rows as they are, and leaves them so.
+	sparse bool
 	// scaling says that, on complete data, column j comes out as its feature
 	// times factors[j], plus a constant. Nil factors are all ones.
 	scaling bool

@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/ccaflow/ccaflow/runner/lists"
+	"github.com/ccaflow/ccaflow/runner/matrix"
 )
 
 func init() {
@@ -120,7 +121,7 @@ func (l *LogCPM) width(in int) (int, bool) {
 	return in, len(l.Reference) == in && l.PriorCount > 0 && l.MeanFactor > 0 && l.MeanSize > 0
 }
 
-func (l *LogCPM) apply(in input) (*mat.Dense, error) {
+func (l *LogCPM) apply(in input) (matrix.Matrix, error) {
 	totals, err := countTotals(in.x)
 	if err != nil {
 		return nil, err

@@ -12,6 +12,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/ccaflow/ccaflow/runner/lists"
+	"github.com/ccaflow/ccaflow/runner/matrix"
 	"github.com/ccaflow/ccaflow/sdk/numeric"
 )
 
@@ -77,7 +78,7 @@ func TestTMMFollowsThePaper(t *testing.T) {
 		learnt, _ := mustLearn(t, Recipe{&TMM{PriorCount: 0.5}}, train, nil)
 		got, err := storedAndRead(t, learnt).Apply(x, nil)
 		require.NoError(t, err)
-		assertClose(t, want, got, 1e-11)
+		assertClose(t, want, matrix.Dense(got), 1e-11)
 		assert.Len(t, slices.Compact(mat.Col(nil, p-1, got)), 1, "a feature without counts must not vary")
 	}
 }

@@ -4,6 +4,8 @@ import (
 	"testing"
 
 	"gonum.org/v1/gonum/mat"
+
+	"github.com/ccaflow/ccaflow/runner/matrix"
 )
 
 // This file is all that an operation with a new kind of stage takes.
@@ -29,7 +31,7 @@ func (*ceiling) effect() effect { return effect{} }
 
 func (*ceiling) width(in int) (int, bool) { return in, true }
 
-func (c *ceiling) apply(in input) (*mat.Dense, error) {
+func (c *ceiling) apply(in input) (matrix.Matrix, error) {
 	return in.eachValue(func(_ int, v float64) float64 { return min(v, c.Limit) }), nil
 }
 

@@ -11,6 +11,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/ccaflow/ccaflow/runner/matrix"
 	"github.com/ccaflow/ccaflow/runner/table"
 )
 
@@ -61,7 +62,7 @@ func TestEveryOperationKeepsItsPromises(t *testing.T) {
 				if err != nil {
 					return nil
 				}
-				return got.RawRowView(0)
+				return matrix.Dense(got).RawRowView(0)
 			}
 			row := out.RawRowView(0)
 			if !fitted.Fits(p) || !slices.Equal(with(x.At(0, p-1)), row) {

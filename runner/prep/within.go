@@ -6,6 +6,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/ccaflow/ccaflow/runner/matrix"
 	"github.com/ccaflow/ccaflow/runner/resample"
 	"github.com/ccaflow/ccaflow/runner/suggest"
 	"github.com/ccaflow/ccaflow/runner/table"
@@ -52,12 +53,14 @@ func (op *CenterWithin) reads() *Covariates {
 
 func (op *CenterWithin) learn(input) (Stage, error) { return op, nil }
 
-func (op *CenterWithin) effect() effect { return effect{sameColumns: true, within: op.Column} }
+func (op *CenterWithin) effect() effect {
+	return effect{sameColumns: true, byColumn: true, within: op.Column}
+}
 
 func (op *CenterWithin) width(in int) (int, bool) { return in, op.Column != "" }
 
 // apply passes over gaps. As after a regression, a guess at one becomes 0.
-func (op *CenterWithin) apply(in input) (*mat.Dense, error) {
+func (op *CenterWithin) apply(in input) (matrix.Matrix, error) {
 	groups, err := groupsOf(in.samples, op.Column)
 	if err != nil {
 		return nil, err
@@ -73,7 +76,7 @@ func (op *CenterWithin) apply(in input) (*mat.Dense, error) {
 		own := numeric.Rows(x, rows)
 		centred, _ := scaling(own).apply(input{x: own}) // It takes any value.
 		for at, row := range rows {
-			out.SetRow(row, centred.RawRowView(at))
+			out.SetRow(row, matrix.RowOf(centred, at).Values)
 		}
 	}
 	for i, j := range in.guessed() {

@@ -6,14 +6,25 @@ import (
 	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/ccaflow/ccaflow/runner/absent"
+	"github.com/ccaflow/ccaflow/runner/matrix"
 	"github.com/ccaflow/ccaflow/sdk/numeric"
 )
 
 // Dependence has a row for each column of x, with the share of each score's variance that lies between
 // that column's deciles. Unlike a loading, it sees a curve. It is Pearson's correlation ratio η², less
 // its bias (Kelley, 1935), and 0 unless it passes the F-test at 0.05 over the number of columns.
-func Dependence(x, scores *mat.Dense) *mat.Dense {
-	x, scores = numeric.Rows(x, absent.Present(scores)), absent.Own(scores)
+func Dependence(x matrix.Matrix, scores *mat.Dense) *mat.Dense {
+	all := mat.NewDense(matrix.Width(x), scores.RawMatrix().Cols, nil)
+	for places, block := range matrix.Blocks(x) {
+		own := dependenceOf(numeric.Rows(block, absent.Present(scores)), absent.Own(scores), 0.05/float64(matrix.Width(x)))
+		for at, j := range places {
+			all.SetRow(j, own.RawRowView(at))
+		}
+	}
+	return all
+}
+
+func dependenceOf(x, scores *mat.Dense, level float64) *mat.Dense {
 	n, p := x.Dims()
 	units := numeric.UnitColumns(scores)
 	_, k := units.Dims()
@@ -22,7 +33,7 @@ func Dependence(x, scores *mat.Dense) *mat.Dense {
 	if n <= bins {
 		return dependence
 	}
-	chance := distuv.Beta{Alpha: float64(bins-1) / 2, Beta: float64(n-bins) / 2}.Quantile(1 - 0.05/float64(p))
+	chance := distuv.Beta{Alpha: float64(bins-1) / 2, Beta: float64(n-bins) / 2}.Quantile(1 - level)
 	values, order := make([]float64, n), make([]int, n)
 	for j := range p {
 		floats.Argsort(mat.Col(values, j, x), order)

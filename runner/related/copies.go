@@ -5,22 +5,25 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/mat"
-
+	"github.com/ccaflow/ccaflow/runner/matrix"
 	"github.com/ccaflow/ccaflow/runner/sniff"
 	"github.com/ccaflow/ccaflow/sdk/numeric"
 )
 
 // copies pairs each row that repeats an earlier one with that row. It leaves out those that could agree by chance, as
 // counts and scores do, and returns nil for a stray few, such as one sample that was run twice.
-func copies(x *mat.Dense) []pair {
+func copies(x matrix.Matrix) []pair {
 	n, _ := x.Dims()
 	seed := maphash.MakeSeed()
 	first := make(map[uint64]int, n)
 	var distinct []int
 	var pairs []pair
 	for row := range n {
-		hash := maphash.Bytes(seed, numeric.Bytes(x.RawRowView(row)))
+		cells := matrix.RowOf(x, row)
+		hash := maphash.Bytes(seed, numeric.Bytes(cells.Values))
+		for _, j := range cells.Columns {
+			hash = 31*hash + uint64(j)
+		}
 		earlier, seen := first[hash]
 		if seen {
 			pairs = append(pairs, pair{earlier, row})
@@ -43,7 +46,7 @@ func copies(x *mat.Dense) []pair {
 
 // logChances estimates, for each of the distinct rows, the logarithm of the chance that another sample has the same
 // values. That is the product of the values' frequencies among the other rows, over those that are fractions, and rare.
-func logChances(x *mat.Dense, distinct []int) []float64 {
+func logChances(x matrix.Matrix, distinct []int) []float64 {
 	const rare, unseen = 0.1, 0.01
 	n, p := x.Dims()
 	chances := make([]float64, n)

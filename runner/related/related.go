@@ -13,6 +13,7 @@ import (
 	"github.com/ccaflow/ccaflow/runner/absent"
 	"github.com/ccaflow/ccaflow/runner/dataset"
 	"github.com/ccaflow/ccaflow/runner/lists"
+	"github.com/ccaflow/ccaflow/runner/matrix"
 	"github.com/ccaflow/ccaflow/runner/prep"
 	"github.com/ccaflow/ccaflow/runner/table"
 )
@@ -41,7 +42,7 @@ func Find(data *dataset.Dataset, recipes []prep.Recipe, outcome ...string) *Evid
 		own := rows.Own(i)
 		if _, x, err := recipe.Learn(own.X[i], data.Views[i].Features, own.Samples); err == nil {
 			names = append(names, data.Views[i].Name)
-			views = append(views, absent.Spread(unitRows(absent.FillGaps(x, nil)), rows.Places(nil, i), rows.Len()))
+			views = append(views, absent.Spread(unitRows(absent.FillGaps(matrix.Dense(x), nil)), rows.Places(nil, i), rows.Len()))
 		}
 	}
 	needed := 2

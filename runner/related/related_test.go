@@ -10,6 +10,7 @@ import (
 
 	"github.com/ccaflow/ccaflow/runner/dataset"
 	"github.com/ccaflow/ccaflow/runner/lists"
+	"github.com/ccaflow/ccaflow/runner/matrix"
 	"github.com/ccaflow/ccaflow/runner/prep"
 	"github.com/ccaflow/ccaflow/runner/table"
 	"github.com/ccaflow/ccaflow/sdk/numeric"
@@ -48,7 +49,7 @@ func study(x, y *mat.Dense, columns ...*table.Column) *dataset.Dataset {
 	ids := lists.Map(lists.Range(x.RawMatrix().Rows), func(row int) string { return fmt.Sprint("s", row) })
 	return &dataset.Dataset{
 		Views: []dataset.View{{Name: "x"}, {Name: "y"}},
-		Train: &dataset.Rows{IDs: ids, X: []*mat.Dense{x, y}, Samples: &table.Frame{Columns: columns}},
+		Train: &dataset.Rows{IDs: ids, X: []matrix.Matrix{x, y}, Samples: &table.Frame{Columns: columns}},
 	}
 }
 

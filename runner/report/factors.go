@@ -48,19 +48,11 @@ func belongings(m *model) string {
 	return strings.Join(append(sentences, "A factor counts as belonging to a view if it explains at least "+limit+" of its variance."), " ")
 }
 
-// describeFactor speaks only of the views to which it belongs.
+// describeFactor speaks only of the views to which it belongs. It gives no p-value, since a test's folds may order the factors otherwise.
 func describeFactor(m *model, d int) item {
 	sentences := []string{"it " + m.fit.Belonging(d) + "."}
-	views, t := m.fit.ViewsOf(d), m.mainTest()
-	if len(views) > 1 {
+	if views := m.fit.ViewsOf(d); len(views) > 1 {
 		sentences = append(sentences, correlationAmong(m, views, d))
-	}
-	switch {
-	case t == nil:
-	case len(views) > 1 && (t.Unshared == "" || d < m.fit.FirstUnshared()):
-		sentences = append(sentences, fmt.Sprintf("The test of dimensions gives p = %s.", pValue(t.PValues[d])))
-	case d < t.SignificantDimensions():
-		sentences = append(sentences, fmt.Sprintf("Yet the test finds a trace of it in another view (p = %s).", pValue(t.PValues[d])))
 	}
 	sentences = slices.Concat(sentences, []string{follows(m.source.Associations, d)}, artefacts(m, d))
 	found := item{Lead: fmt.Sprint("Factor ", d+1), Text: joinSentences(sentences)}
@@ -75,8 +67,8 @@ func describeFactor(m *model, d int) item {
 // correlationAmong averages over the pairs of some views, in test rows if there are any. The other views would only dilute it.
 func correlationAmong(m *model, views []string, d int) string {
 	pairs, where := m.fit.Pairs, "the training samples, which is optimistic"
-	if t := m.mainTest(); t != nil && t.Statistics != nil && t.Pairs != nil {
-		pairs, where = t.Pairs, "the test rows"
+	if t := m.mainTest(); t != nil && t.Method == "holdout" {
+		pairs, where = t.Pairs, "the held-out samples"
 	} else if m.fit.CV != nil {
 		pairs, where = m.fit.CV.Pairs, "cross-validation"
 	}

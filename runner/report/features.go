@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/ccaflow/ccaflow/runner/lists"
+	"github.com/ccaflow/ccaflow/runner/matrix"
 	"github.com/ccaflow/ccaflow/runner/readout"
 	"github.com/ccaflow/ccaflow/runner/results"
 )
@@ -130,7 +131,7 @@ func (f *viewFeatures) align(names []string, x *mat.Dense) *mat.Dense {
 }
 
 // rank chooses the measure that leads. A loading sees only straight lines, so under a nonlinear model it would favour noise.
-func (f *viewFeatures) rank(x *mat.Dense) {
+func (f *viewFeatures) rank(x matrix.Matrix) {
 	switch {
 	case f.kept.values != nil:
 		f.lead = f.weight

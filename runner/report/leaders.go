@@ -11,6 +11,7 @@ import (
 
 	"github.com/ccaflow/ccaflow/runner/absent"
 	"github.com/ccaflow/ccaflow/runner/lists"
+	"github.com/ccaflow/ccaflow/runner/matrix"
 	"github.com/ccaflow/ccaflow/runner/report/chart"
 	"github.com/ccaflow/ccaflow/runner/results"
 )
@@ -30,17 +31,22 @@ const leadersPerView, mostLeadingDimensions = 40, 3
 func (m *model) leadingDimensions() int { return min(max(m.featured(), 1), mostLeadingDimensions) }
 
 // addLeaders has the dimensions take turns.
-func (m *model) addLeaders(view int, x *mat.Dense) {
+func (m *model) addLeaders(view int, x matrix.Matrix) {
 	f := m.views[view]
-	var taken []int
+	var taken, ranks []int
 	for rank := range leadersPerView {
 		for d := range m.leadingDimensions() {
 			if f.Has(d) && rank < f.leaders[d] && len(taken) < leadersPerView && !slices.Contains(taken, f.order[d][rank]) {
-				j := f.order[d][rank]
-				taken = append(taken, j)
-				m.leaders = append(m.leaders, leader{view, f.Features[j], rank, zScores(mat.Col(nil, j, x))})
+				taken, ranks = append(taken, f.order[d][rank]), append(ranks, rank)
 			}
 		}
+	}
+	if taken == nil {
+		return
+	}
+	columns := matrix.Columns(x, taken)
+	for at, j := range taken {
+		m.leaders = append(m.leaders, leader{view, f.Features[j], ranks[at], zScores(mat.Col(nil, at, columns))})
 	}
 }
 

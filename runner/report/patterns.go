@@ -75,13 +75,20 @@ func pairTable(m *model) Table {
 
 // incomplete says how the samples that lack views were used.
 func (w *writer) incomplete(m *model) {
+	gaps := slices.ContainsFunc(m.data.Views, func(v ViewSummary) bool { return v.Missing > 0 })
+	if m.source.TakesGaps && gaps {
+		w.say("The estimator takes missing values, so any that preprocessing left were not filled.")
+	}
 	if m.data.Patterns == nil {
 		return
 	}
 	w.say("Of those, %s had all views. Each view was preprocessed on the samples that had it, and each pair was correlated over those that had both.", integer(m.data.complete().Samples))
-	if m.fit != nil && m.fit.Complete > 0 {
+	switch {
+	case m.source.TakesGaps:
+		w.say("Each sample entered the fit with the views that it had.")
+	case m.fit != nil && m.fit.Complete > 0:
 		w.say("The model was trained on the complete samples, and scored the others.")
-	} else {
+	default:
 		w.say("For the fit, a sample was put at the mean of each view that it lacked, and the view was rescaled to keep its covariance.")
 	}
 	if m.tests != nil {

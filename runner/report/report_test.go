@@ -19,6 +19,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/ccaflow/ccaflow/runner/lists"
+	"github.com/ccaflow/ccaflow/runner/matrix"
 	"github.com/ccaflow/ccaflow/runner/report/chart"
 	"github.com/ccaflow/ccaflow/runner/results"
 )
@@ -59,7 +60,7 @@ func example(name string, samples int) Study {
 	return Study{Title: name, Data: []Data{data}, Steps: []Step{
 		{Name: "clean", Inputs: []string{name}, Data: name, Recipes: [][]Operation{{{Name: "center"}, {Name: "standardize"}}, nil}, Result: clean},
 		{Name: "tuned", Inputs: []string{"clean"}, Data: name, Result: search, Section: SearchSection},
-		{Name: name + "fit", Inputs: []string{"tuned"}, Data: name, Result: fit, Features: func(int) (*mat.Dense, error) { return features, nil }},
+		{Name: name + "fit", Inputs: []string{"tuned"}, Data: name, Result: fit, Features: func(int) (matrix.Matrix, error) { return features, nil }},
 		{Name: name + "test", Inputs: []string{name + "fit"}, Data: name, Result: tested, Section: PermtestSection},
 	}}
 }
@@ -269,7 +270,7 @@ func largeStudy(samples, features, views, k int) Study {
 	// The rows overlap in memory, as all of them would not fit.
 	x := &mat.Dense{}
 	x.SetRawMatrix(blas64.General{Rows: samples, Cols: features, Stride: 1, Data: noise(samples+features, 1).RawMatrix().Data})
-	return Study{Data: []Data{data}, Steps: []Step{{Name: "model", Inputs: []string{"data"}, Result: fit, Features: func(int) (*mat.Dense, error) { return x, nil }}}}
+	return Study{Data: []Data{data}, Steps: []Step{{Name: "model", Inputs: []string{"data"}, Result: fit, Features: func(int) (matrix.Matrix, error) { return x, nil }}}}
 }
 
 func TestLargePagesStaySmallAndSaySo(t *testing.T) {

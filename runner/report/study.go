@@ -4,6 +4,7 @@ package report
 import (
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/ccaflow/ccaflow/runner/matrix"
 	"github.com/ccaflow/ccaflow/runner/results"
 )
 
@@ -102,8 +103,10 @@ type Step struct {
 	// Section, if not nil, makes the step's own part of the page. model names the model that the step makes or takes, or is "".
 	// It must read only its arguments, since nothing else is in the report's cache key.
 	Section func(step Step, model string) Section `digest:"-"`
+	// TakesGaps is set if the estimator does.
+	TakesGaps bool
 	// Features gives a model's training rows of one view, on the scale of their loadings.
-	Features     func(view int) (*mat.Dense, error) `digest:"-"`
+	Features     func(view int) (matrix.Matrix, error) `digest:"-"`
 	Associations []results.Association
 	// Warnings are those that arose in the report itself.
 	Warnings []string

@@ -262,9 +262,9 @@ func (p *Permtest) Hints() (hints []string) {
 	significant := p.SignificantDimensions()
 	later := slices.DeleteFunc(slices.Clone(p.Replicated), func(d int) bool { return d <= significant })
 	if p.Unshared != "" {
-		hint := p.Unshared + ", and no p-value can be below an earlier one, so those of the later factors do not show whether they are shared"
+		hint := p.Unshared + ", and the test stops at the first dimension that is not shared, so its p-values can miss the factors behind that"
 		if len(later) > 0 {
-			replicating := lists.Map(later, func(d int) string { return fmt.Sprintf("factor %d (r = %.2f)", d+1, p.Correlations[d]) })
+			replicating := lists.Map(later, func(d int) string { return fmt.Sprintf("dimension %d (r = %.2f)", d+1, p.Correlations[d]) })
 			hint += "; taken one by one, " + english.WordSeries(replicating, "and") + english.PluralWord(len(later), " replicates", " replicate") + " in the test rows"
 		}
 		return []string{hint}

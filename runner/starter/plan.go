@@ -11,6 +11,7 @@ import (
 	"github.com/ccaflow/ccaflow/runner/dataset"
 	"github.com/ccaflow/ccaflow/runner/infer"
 	"github.com/ccaflow/ccaflow/runner/lists"
+	"github.com/ccaflow/ccaflow/runner/matrix"
 	"github.com/ccaflow/ccaflow/runner/resample"
 )
 
@@ -148,7 +149,7 @@ func permutationSeconds(rows int, widths []int, candidates int) float64 {
 func (p *plan) fitRanks(data *dataset.Dataset) error {
 	n := data.Train.Len()
 	for v, x := range data.Train.X {
-		p.dimensions = rankUpTo(p.dimensions, x, lists.Range(n))
+		p.dimensions = rankUpTo(p.dimensions, matrix.Dense(x), lists.Range(n))
 		if p.dimensions == 0 {
 			return fmt.Errorf("%s: no column varies between samples, so there is nothing to correlate", data.Views[v].File)
 		}
@@ -160,7 +161,7 @@ func (p *plan) fitRanks(data *dataset.Dataset) error {
 		}
 		for _, fold := range folds {
 			for _, x := range data.Train.X {
-				p.dimensions = rankUpTo(p.dimensions, x, fold.Train)
+				p.dimensions = rankUpTo(p.dimensions, matrix.Dense(x), fold.Train)
 			}
 		}
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/ccaflow/ccaflow/runner/dataset"
 	"github.com/ccaflow/ccaflow/runner/lists"
+	"github.com/ccaflow/ccaflow/runner/matrix"
 	"github.com/ccaflow/ccaflow/runner/sniff"
 )
 
@@ -125,7 +126,7 @@ func (s *study) load(ctx context.Context, jobs int) (*dataset.Dataset, error) {
 
 // ownRows has, for each view, the training rows that have it.
 func ownRows(data *dataset.Dataset) []*mat.Dense {
-	return lists.Map(data.Train.Present(), func(view int) *mat.Dense { return data.Train.Own(view).X[view] })
+	return lists.Map(data.Train.Present(), func(view int) *mat.Dense { return matrix.Dense(data.Train.Own(view).X[view]) })
 }
 
 // join loads the data set, settling the doubts that have a likely answer, until it holds only real features.
@@ -177,7 +178,7 @@ func (s *study) markSampleCodes() bool {
 func (s *study) excludeUnread() (changed bool) {
 	for v, in := range s.views {
 		own := s.data.Train.Own(v)
-		x := own.X[v]
+		x := matrix.Dense(own.X[v])
 		var unread []string
 		for i, total := range totals(x) {
 			if id := own.IDs[i]; total == 0 && slices.Contains(in.Samples(), id) {
@@ -197,7 +198,7 @@ const mostListed = 20
 // excludeNonFeatures leaves out constant columns and those that describe the samples, and reports whether there were any.
 func (s *study) excludeNonFeatures() (changed bool) {
 	for v, view := range s.data.Views {
-		changed = s.views[v].LeaveOutNonFeatures(view.Features, view.Constant, s.data.Train.Own(v).X[v], mostListed) || changed
+		changed = s.views[v].LeaveOutNonFeatures(view.Features, view.Constant, matrix.Dense(s.data.Train.Own(v).X[v]), mostListed) || changed
 	}
 	return changed
 }

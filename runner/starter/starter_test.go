@@ -16,6 +16,7 @@ import (
 	"gopkg.in/yaml.v3"
 
 	"github.com/ccaflow/ccaflow/runner/dataset"
+	"github.com/ccaflow/ccaflow/runner/matrix"
 	"github.com/ccaflow/ccaflow/sdk/numeric"
 )
 
@@ -45,7 +46,7 @@ func TestDimensionsFitEveryFold(t *testing.T) {
 	}
 	x.Set(7, 4, 1) // a third dimension, which the fold that tests this row lacks
 	p := planFor(rows, []int{5, 5})
-	if err := p.fitRanks(&dataset.Dataset{Train: &dataset.Rows{IDs: make([]string, rows), X: []*mat.Dense{x, x}}}); err != nil || p.dimensions != 2 {
+	if err := p.fitRanks(&dataset.Dataset{Train: &dataset.Rows{IDs: make([]string, rows), X: []matrix.Matrix{x, x}}}); err != nil || p.dimensions != 2 {
 		t.Errorf("got %d dimensions and error %v, want 2", p.dimensions, err)
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/ccaflow/ccaflow/runner/digest"
 	"github.com/ccaflow/ccaflow/runner/fit"
 	"github.com/ccaflow/ccaflow/runner/lists"
+	"github.com/ccaflow/ccaflow/runner/matrix"
 	"github.com/ccaflow/ccaflow/runner/prep"
 	"github.com/ccaflow/ccaflow/runner/readout"
 	"github.com/ccaflow/ccaflow/runner/related"
@@ -24,13 +25,13 @@ type Data struct {
 	TrainHashes, HoldoutHashes []cache.Digest
 	// MemoryLimit is the run's, in bytes.
 	MemoryLimit int64
-	// evidence holds that of related rows, by recipes and outcome.
-	evidence *fit.Memo
+	// known holds the evidence of related rows, and the widths of sparse views.
+	known *fit.Memo
 }
 
 // NewData hashes a data set, up to jobs tables at a time.
 func NewData(set *dataset.Dataset, jobs int) *Data {
-	return &Data{Data: fit.NewData(set), TrainHashes: hashViews(set, set.Train, jobs), HoldoutHashes: hashViews(set, set.Holdout, jobs), evidence: &fit.Memo{}}
+	return &Data{Data: fit.NewData(set), TrainHashes: hashViews(set, set.Train, jobs), HoldoutHashes: hashViews(set, set.Holdout, jobs), known: &fit.Memo{}}
 }
 
 // hashViews leaves the hash of an absent view zero, and gives nil for no rows.
@@ -57,19 +58,43 @@ func (d *Data) Identity() any { return d.TrainHashes }
 // Bytes is roughly the memory of the views, with the names of their rows and columns and the table of samples.
 func (d *Data) Bytes() (total int64) {
 	// A cell is text, and the collector leaves room for garbage in proportion to those.
-	const number, name, cell = 8, 32, 96
+	const name, cell = 32, 96
 	rows := d.Train.Len()
 	if d.Holdout != nil {
 		rows += d.Holdout.Len()
 	}
-	for _, view := range d.Views {
-		total += int64(len(view.Features)) * (number*int64(rows) + name)
+	for view, x := range d.Train.X {
+		total += matrix.Bytes(x) + name*int64(len(d.Views[view].Features))
+		if d.Holdout.Has(view) {
+			total += matrix.Bytes(d.Holdout.X[view])
+		}
 	}
 	columns := 1
 	if d.Train.Samples != nil {
 		columns += len(d.Train.Samples.Columns)
 	}
 	return total + int64(rows*columns)*cell
+}
+
+// SparseWidth counts the columns that are left of a sparse view where its recipe makes it dense. Folds may keep a few more or less.
+func (d *Data) SparseWidth(view int, recipe prep.Recipe) int {
+	start, width := recipe.WhileSparse(), len(d.Views[view].Features)
+	// top_variance says how many it keeps, so the rows are needed only if there is none.
+	for _, op := range start {
+		if top, ok := op.(*prep.TopVariance); ok {
+			width = min(width, top.Count)
+		}
+	}
+	if width < len(d.Views[view].Features) {
+		return width
+	}
+	return fit.Memoize(d.known, fmt.Sprint(view, start), func() int {
+		own := d.Train.Own(view)
+		if _, rows, err := start.Learn(own.X[view], nil, nil); err == nil {
+			return matrix.Width(rows)
+		}
+		return 1 // The recipe's step reports its error.
+	})
 }
 
 // WithTarget returns the data set with an outcome.
@@ -119,7 +144,7 @@ func (s Source) Then(ops []prep.Op) Source {
 // Related returns the evidence, or nil, that the training rows are not independent. outcome names the column that is predicted, or is "".
 func (s Source) Related(outcome []string) *related.Evidence {
 	key := fmt.Sprintf("%q %q", s.Recipes, outcome)
-	return fit.Memoize(s.Data.evidence, key, func() *related.Evidence { return related.Find(s.Data.Dataset, s.Recipes, outcome...) })
+	return fit.Memoize(s.Data.known, key, func() *related.Evidence { return related.Find(s.Data.Dataset, s.Recipes, outcome...) })
 }
 
 const viewLabel = "view "
@@ -142,6 +167,11 @@ func (s Source) DescribeHoldout(d cache.Description) cache.Description {
 		return d
 	}
 	d = describeTarget(d, "held-out outcome", s.Data.HoldoutTarget)
+	for _, view := range s.Data.Views {
+		if view.Lacking != nil {
+			d = d.With("lacking features of "+view.Name, digest.Of(view.Lacking))
+		}
+	}
 	return s.describeConfounds(d.With("holdout", s.Data.HoldoutHashes), "held-out confound ", s.Data.Holdout)
 }
 

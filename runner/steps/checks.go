@@ -4,8 +4,10 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/dustin/go-humanize"
+
 	"github.com/ccaflow/ccaflow/runner/dataset"
-	"github.com/ccaflow/ccaflow/runner/fit"
+	"github.com/ccaflow/ccaflow/runner/matrix"
 	"github.com/ccaflow/ccaflow/runner/prep"
 	"github.com/ccaflow/ccaflow/runner/step"
 )
@@ -57,12 +59,29 @@ func checkComplete(source step.Source, view int, final bool) error {
 	return err
 }
 
-// checkRange reports a value whose logarithm a recipe would take and cannot.
+// checkRange reports a value whose logarithm a recipe would take and cannot. A plugin's operation may be slow, and waits for its step.
 func checkRange(source step.Source, view int) error {
-	data := source.Data
-	learnt, err := data.Learn(view, source.Recipes[view].UpToLastLog())
-	if err == nil && data.Holdout.Has(view) {
-		_, err = fit.Apply(learnt.Recipe, data.Dataset, data.Holdout, view)
-	}
+	_, err := source.Data.Check(view, source.Recipes[view].BeforePlugins().UpToLastLog())
 	return err
+}
+
+// checkDenseSize refuses a sparse view that would not fit in memory where its recipe or, if the recipe is final, the estimator makes it dense.
+// That cannot wait for the step's own estimate, since other checks learn the recipe.
+func checkDenseSize(source step.Source, view int, final bool) error {
+	data, recipe := source.Data, source.Recipes[view]
+	sparse := len(recipe.WhileSparse())
+	if !matrix.IsSparse(data.Train.X[view]) || sparse == len(recipe) && !final {
+		return nil
+	}
+	width := data.SparseWidth(view, recipe)
+	need := 8 * uint64(width) * uint64(data.Train.Len())
+	if need <= uint64(data.MemoryLimit) {
+		return nil
+	}
+	needer := "the estimator"
+	if sparse < len(recipe) {
+		needer = recipe[sparse].Name()
+	}
+	return fmt.Errorf("view %s is sparse, but %s needs its %d features dense, which takes %s of memory, and there is %s; keep fewer with top_variance before that",
+		data.Views[view].Name, needer, width, humanize.IBytes(need), humanize.IBytes(uint64(data.MemoryLimit)))
 }

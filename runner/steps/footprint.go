@@ -8,6 +8,7 @@ import (
 
 	"github.com/ccaflow/ccaflow/runner/fit"
 	"github.com/ccaflow/ccaflow/runner/lists"
+	"github.com/ccaflow/ccaflow/runner/matrix"
 	"github.com/ccaflow/ccaflow/runner/prep"
 	"github.com/ccaflow/ccaflow/runner/step"
 	"github.com/ccaflow/ccaflow/runner/table"
@@ -39,7 +40,8 @@ func footprintOf(data *step.Data, p fit.Pipeline) (f footprint) {
 	f.inPlace = true
 	for view, recipe := range p.Recipes {
 		columns := float64(len(data.Views[view].Features))
-		own := recipeFootprint(recipe, data.Train.Samples, rows, columns)
+		own, raw := viewFootprint(data, view, recipe)
+		f.raw += raw
 		widths[view] = own.width
 		features += columns
 		f.fitted += rows * own.width
@@ -53,7 +55,6 @@ func footprintOf(data *step.Data, p fit.Pipeline) (f footprint) {
 			f.tall += rows * own.width
 		}
 	}
-	f.raw = rows * features
 	if p.Estimator != nil {
 		k := float64(p.Params.Dimensions())
 		f.working = max(f.working, estimatorFootprint(p, rows, widths))
@@ -64,6 +65,23 @@ func footprintOf(data *step.Data, p fit.Pipeline) (f footprint) {
 		}
 	}
 	return f
+}
+
+// viewFootprint also counts the numbers in a copy of the view's rows.
+func viewFootprint(data *step.Data, view int, recipe prep.Recipe) (n recipeNumbers, raw float64) {
+	x := data.Train.X[view]
+	rows, raw := float64(data.Train.Len()), float64(matrix.Bytes(x))/8
+	if !matrix.IsSparse(x) {
+		return recipeFootprint(recipe, data.Train.Samples, rows, float64(matrix.Width(x))), raw
+	}
+	rest := recipe[len(recipe.WhileSparse()):]
+	n = recipeFootprint(rest, data.Train.Samples, rows, float64(data.SparseWidth(view, recipe)))
+	n.kept = max(n.kept, rows*n.width)
+	n.working += raw // The features for the loadings.
+	if slices.ContainsFunc(rest, prep.IsA[*prep.Combat]) {
+		n.working += 2 * rows * float64(matrix.Width(x)) // Those are then dense.
+	}
+	return n, raw
 }
 
 // recipeNumbers are one view's. width is the most columns that its recipe can give, and kept the rows that it leaves.

@@ -41,6 +41,7 @@ func bindNeeds(n *step.Node, problems *step.Problems) {
 	sound := !problems.Any()
 	for view := 0; view < len(n.Source.Recipes) && sound; view++ {
 		problems.Add("input", checkComplete(n.Source, view, !takesGaps(n.Model)))
+		problems.Add("input", checkDenseSize(n.Source, view, true))
 	}
 	bindAnnotations(n, problems)
 }

@@ -4,9 +4,11 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/ccaflow/ccaflow/cache"
 	"github.com/ccaflow/ccaflow/runner/fit"
+	"github.com/ccaflow/ccaflow/runner/matrix"
 	"github.com/ccaflow/ccaflow/runner/prep"
 	"github.com/ccaflow/ccaflow/runner/report"
 	"github.com/ccaflow/ccaflow/runner/results"
@@ -42,6 +44,7 @@ func (p *Preprocess) Bind(n *step.Node, problems *step.Problems) {
 	for view, recipe := range n.Source.Recipes {
 		problems.Add("ops", checkComplete(n.Source, view, false))
 		problems.Add("ops", recipe.CheckOrder())
+		problems.Add("ops", checkDenseSize(n.Source, view, false))
 		if err := recipe.CheckGuesses(); err != nil && n.Source.Data.Missing(view) > 0 {
 			problems.Add("ops", err)
 		}
@@ -64,7 +67,13 @@ func (p *Preprocess) Names(views []string) (names []string) {
 
 // Memory implements [step.Large].
 func (p *Preprocess) Memory() local.Need {
-	f := footprintOf(p.node.Source.Data, fit.Pipeline{Recipes: p.node.Source.Recipes})
+	recipes := slices.Clone(p.node.Source.Recipes)
+	for view, recipe := range recipes {
+		if p.staysLarge(view) {
+			recipes[view] = append(slices.Clip(recipe), &prep.TopVariance{Count: 1}) // Nothing becomes dense.
+		}
+	}
+	f := footprintOf(p.node.Source.Data, fit.Pipeline{Recipes: recipes})
 	return needOf(f.recipes(), f.working, "choose fewer features with `columns`, or fewer rows")
 }
 
@@ -81,14 +90,34 @@ func (p *Preprocess) Run(ctx context.Context, env step.Env) (results.Result, err
 	data, recipes := p.node.Source.Data, p.node.Source.Recipes
 	result := &results.Preprocess{Samples: data.Train.Len(), Warnings: data.ConfoundWarnings(recipes)}
 	return result, env.Runner.Do(ctx, func() error {
-		views, err := data.Preprocess(recipes)
-		for i, view := range views {
-			_, features := view.Train.Dims()
-			result.Views = append(result.Views, results.PreprocessView{Name: data.Views[i].Name, Features: features})
-			result.Warnings = append(result.Warnings, recipes[i].Shortfalls(view.Recipe, data.Views[i].Name)...)
+		for i, view := range data.Views {
+			learnt, err := p.learn(i)
+			if err != nil {
+				return err
+			}
+			result.Views = append(result.Views, results.PreprocessView{Name: view.Name, Features: len(learnt.Names(view.Features))})
+			result.Warnings = append(result.Warnings, recipes[i].Shortfalls(learnt, view.Name)...)
 		}
-		return err
+		return nil
 	})
+}
+
+// learn shares its work with the fits that follow, unless a view stays sparse to the end. A later step may have the filter that makes that small.
+func (p *Preprocess) learn(view int) (prep.Fitted, error) {
+	data, recipe := p.node.Source.Data, p.node.Source.Recipes[view]
+	if p.staysLarge(view) {
+		return data.Check(view, recipe)
+	}
+	prepared, err := data.PreprocessView(view, recipe)
+	if err != nil {
+		return nil, err
+	}
+	return prepared.Recipe, nil
+}
+
+func (p *Preprocess) staysLarge(view int) bool {
+	data, recipe := p.node.Source.Data, p.node.Source.Recipes[view]
+	return matrix.IsSparse(data.Train.X[view]) && len(recipe.WhileSparse()) == len(recipe) && !slices.ContainsFunc(recipe, prep.IsA[*prep.TopVariance])
 }
 
 // Files are the exports. They are made afresh, so that no table is copied into the cache.
@@ -105,7 +134,7 @@ func (p *Preprocess) Files() (files []results.File) {
 			if err != nil {
 				return err
 			}
-			return results.Table(name, "id", own.IDs, learnt.Names(view.Features), x).Write(w)
+			return results.Table(name, "id", own.IDs, learnt.Names(view.Features), matrix.Dense(x)).Write(w)
 		}})
 	}
 	return files

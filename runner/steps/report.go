@@ -7,12 +7,11 @@ import (
 	"runtime"
 	"slices"
 
-	"gonum.org/v1/gonum/mat"
-
 	"github.com/ccaflow/ccaflow/cache"
 	"github.com/ccaflow/ccaflow/runner/dataset"
 	"github.com/ccaflow/ccaflow/runner/digest"
 	"github.com/ccaflow/ccaflow/runner/lists"
+	"github.com/ccaflow/ccaflow/runner/matrix"
 	"github.com/ccaflow/ccaflow/runner/report"
 	"github.com/ccaflow/ccaflow/runner/results"
 	"github.com/ccaflow/ccaflow/runner/step"
@@ -119,7 +118,7 @@ func (r *Report) Run(ctx context.Context, env step.Env) (results.Result, error) 
 		shown := describeStep(n)
 		shown.Result = n.Result
 		if isModel(n) {
-			shown.Features = func(view int) (*mat.Dense, error) { return ownFeatures(n, view) }
+			shown.Features = func(view int) (matrix.Matrix, error) { return ownFeatures(n, view) }
 			if err := r.addScores(ctx, env, n, &shown); err != nil {
 				return nil, fmt.Errorf("%s: %w", n.Name, err)
 			}
@@ -137,16 +136,12 @@ func (r *Report) Run(ctx context.Context, env step.Env) (results.Result, error) 
 
 func isModel(n *step.Node) bool { return n.Type == fitType.Name || n.Type == searchType.Name }
 
-func ownFeatures(n *step.Node, view int) (*mat.Dense, error) {
+func ownFeatures(n *step.Node, view int) (matrix.Matrix, error) {
 	views, err := n.Source.Data.Preprocess(chosen(n).Recipes)
 	if err != nil {
 		return nil, err
 	}
-	features, err := views[view].Features()
-	if err != nil {
-		return nil, err
-	}
-	return views[view].MarkTrain(features), nil
+	return views[view].MarkedFeatures()
 }
 
 func describeData(name string, data *step.Data) report.Data {

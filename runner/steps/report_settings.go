@@ -54,6 +54,7 @@ func showEstimator(shown *report.Step, n *step.Node) {
 	estimator := pipeline.Estimator
 	code, _ := estimator.Family.Identity() // Binding has checked it.
 	shown.Estimator = estimatorTitle(estimator)
+	shown.TakesGaps = estimator.TakesGaps
 	shown.Citation = estimator.Citation
 	shown.Settings = append(shown.Settings, "estimator: "+estimator.FullName(), fmt.Sprintf("plugin: %.12s", code))
 	for _, param := range estimator.AllParams() {

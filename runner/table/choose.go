@@ -86,7 +86,17 @@ func findFeatures(names NameIndex, unique, features []string) ([]int, error) {
 		found, taken[j] = append(found, j), true
 	}
 	if lacking != nil {
-		return nil, fmt.Errorf("it lacks %ss of the training data: %s", names.noun, suggest.List(lacking, 8))
+		return nil, &LackingError{lacking, names.noun}
 	}
 	return found, nil
+}
+
+// LackingError names the known features that a table does not have.
+type LackingError struct {
+	Features []string
+	noun     string
+}
+
+func (e *LackingError) Error() string {
+	return fmt.Sprintf("it lacks %ss of the training data: %s", e.noun, suggest.List(e.Features, 8))
 }

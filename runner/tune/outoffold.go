@@ -34,6 +34,7 @@ func CrossValidate(ctx context.Context, s fit.Session, p fit.Pipeline, folds []r
 		}
 		tally.Add(func() string { return fmt.Sprint("fold ", i) }, "", score.Warnings)
 	}
+	matchFactors(final, folds, scores)
 	final.CV = &results.CrossValidation{
 		Folds: recordFolds(s.Data, folds), Correlations: meanCorrelations(scores, p.Params.Dimensions()),
 		Pairs: results.NamePairs(s.Data.ViewNames(), meanPairs(scores)), Predictions: gatherPredictions(s.Data, folds, scores),
@@ -73,6 +74,7 @@ func (p *Plan) gatherScores(ctx context.Context, s fit.Session, final *results.F
 	supervised := p.ScoresOutcome() || slices.ContainsFunc(p.Strategy.AllEstimators(p.Base.Estimator), takesOutcome)
 	marks, err := landmarksOf(ctx, s, p.Base.Recipes, supervised)
 	if err == nil {
+		matchFactors(final, folds, scores)
 		gatherScores(final, folds, scores, marks)
 	}
 	return err

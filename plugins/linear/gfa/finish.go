@@ -71,7 +71,9 @@ func (p *viewPosterior) saved() savedView {
 			view.TotalShare += weight * (2*cross[d] - floats.Dot(products, w))
 		}
 	}
-	floats.Scale(1/squares, view.Shares)
+	for d, explained := range view.Shares {
+		view.Shares[d] = max(0, explained/squares) // It can be a hair under 0 in a view that lacks the factor.
+	}
 	view.TotalShare /= squares
 	return view
 }

@@ -75,7 +75,7 @@ steps:
 	}
 
 	summary := p.read("out/summary/summary.md")
-	for _, words := range []string{"Factor 1 belongs to a alone", "factor 2 (r = 0.", "**Factor 2**: it belongs to a and b", "It follows dose"} {
+	for _, words := range []string{"Factor 1 belongs to a alone", "dimension 2 (r = 0.", "**Factor 2**: it belongs to a and b", "It follows dose"} {
 		require.Contains(t, summary, words)
 	}
 	require.Contains(t, p.read("out/summary/report.html"), "model_factor_shares.svg")

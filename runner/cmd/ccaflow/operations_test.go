@@ -146,12 +146,11 @@ func TestAnOperationsCrashIsNeverCachedAsAFailedFold(t *testing.T) {
 func TestMistakesInAPluginsOperation(t *testing.T) {
 	p := newLab(t, "")
 	for op, message := range map[string]string{
-		"lab/Scal":                    `did you mean "lab/Scale"`,
-		"Scale":                       "write lab/Scale",
-		"lab/Scale: 0":                "keep must be",
-		"lab/Scale: {kep: 2}":         `did you mean "keep"`,
-		"lab/Scale: {add: [age]}":     "samples",
-		"lab/Scale: {mood: scribble}": "read-only",
+		"lab/Scal":                `did you mean "lab/Scale"`,
+		"Scale":                   "write lab/Scale",
+		"lab/Scale: 0":            "keep must be",
+		"lab/Scale: {kep: 2}":     `did you mean "keep"`,
+		"lab/Scale: {add: [age]}": "samples",
 	} {
 		p.write("flow.yaml", labFlow+"  clean: {type: preprocess, input: study, ops: ["+op+"]}")
 		require.Contains(t, p.refused("validate", "flow.yaml"), message, op)

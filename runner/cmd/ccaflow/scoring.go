@@ -41,7 +41,12 @@ func (a *app) predictCommand() *cobra.Command {
   ccaflow predict model.ccaflow --view gene=new.csv --target lipid --out predicted`,
 	}
 	target := cmd.Flags().String("target", "", "the view to predict, in place of the model's outcome")
+	units := cmd.Flags().String("units", "preprocessed", "those of the predicted view: preprocessed, or original for those of its file")
 	return a.scoringCommand(cmd, func(s runner.Scoring, ctx context.Context, out string) ([]string, error) {
+		s.OriginalUnits = *units == "original"
+		if *units != "preprocessed" && (!s.OriginalUnits || *target == "") {
+			return nil, usageError(cmd, "--units must be preprocessed or, with --target, original")
+		}
 		return s.Predict(ctx, *target, out)
 	})
 }

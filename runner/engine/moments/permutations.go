@@ -9,6 +9,7 @@ import (
 
 	"github.com/ccaflow/ccaflow/runner/fit"
 	"github.com/ccaflow/ccaflow/runner/lists"
+	"github.com/ccaflow/ccaflow/runner/matrix"
 	"github.com/ccaflow/ccaflow/runner/resample"
 	"github.com/ccaflow/ccaflow/sdk/numeric"
 )
@@ -19,7 +20,7 @@ type permutations struct {
 	rows  int
 	views []*decomposition
 	// features are nil, or the columns whose loadings are wanted.
-	features []*mat.Dense
+	features []matrix.Matrix
 	bases    byCentring[*bases]
 }
 
@@ -113,8 +114,12 @@ func (p *permutations) problem(names []string, shuffles []resample.Shuffle) prob
 	})
 }
 
-func spanningLoadings(features, u []*mat.Dense) (all []*mat.Dense) {
-	for i, x := range features {
+func spanningLoadings(features []matrix.Matrix, u []*mat.Dense) (all []*mat.Dense) {
+	for i := range features {
+		x, dense := features[i].(*mat.Dense)
+		if !dense {
+			return nil
+		}
 		loadings := numeric.Loadings(x, u[i])
 		if !spanned(x, loadings) {
 			return nil

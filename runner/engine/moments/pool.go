@@ -10,6 +10,7 @@ import (
 
 	"github.com/ccaflow/ccaflow/runner/fit"
 	"github.com/ccaflow/ccaflow/runner/lists"
+	"github.com/ccaflow/ccaflow/runner/matrix"
 	"github.com/ccaflow/ccaflow/runner/prep"
 	"github.com/ccaflow/ccaflow/sdk/numeric"
 )
@@ -120,10 +121,10 @@ func poolFold(view *fit.PreparedView, fewestProducts int) *pooledFold {
 		return nil
 	}
 	scaling := view.Recipe.Scaling(columns)
-	if scaling == nil {
+	if scaling == nil || matrix.IsSparse(view.Raw.Take(nil)) {
 		return nil
 	}
-	return &pooledFold{fit.Memoize(view.Shared, poolKey{}, func() *pool { return newPool(view.Raw.Take(nil), partition.Parts) }), view.Split.Part, scaling}
+	return &pooledFold{fit.Memoize(view.Shared, poolKey{}, func() *pool { return newPool(matrix.Dense(view.Raw.Take(nil)), partition.Parts) }), view.Split.Part, scaling}
 }
 
 // scatter returns that of the preprocessed training rows with the same or a later view's, or nil if it takes the rows themselves.

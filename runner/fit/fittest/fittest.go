@@ -13,6 +13,7 @@ import (
 	"github.com/ccaflow/ccaflow/runner/dataset"
 	"github.com/ccaflow/ccaflow/runner/fit"
 	"github.com/ccaflow/ccaflow/runner/lists"
+	"github.com/ccaflow/ccaflow/runner/matrix"
 	"github.com/ccaflow/ccaflow/runner/prep"
 	"github.com/ccaflow/ccaflow/runner/work"
 	"github.com/ccaflow/ccaflow/sdk"
@@ -94,7 +95,7 @@ func (o *Oracle) Transform(_ context.Context, _ *catalog.Estimator, state []byte
 
 // Rows numbers the samples of some views from 0.
 func Rows(views ...*mat.Dense) *dataset.Rows {
-	return &dataset.Rows{IDs: lists.Map(lists.Range(views[0].RawMatrix().Rows), strconv.Itoa), X: views}
+	return &dataset.Rows{IDs: lists.Map(lists.Range(views[0].RawMatrix().Rows), strconv.Itoa), X: lists.Map(views, func(x *mat.Dense) matrix.Matrix { return x })}
 }
 
 // Data names views and their features by their indices.

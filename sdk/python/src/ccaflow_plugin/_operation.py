@@ -1,5 +1,6 @@
 """Give a transformer one way to be learnt, kept and applied."""
 
+import inspect
 import json
 import pickle
 from dataclasses import dataclass
@@ -45,7 +46,7 @@ class Operation:
     def _learnt(self) -> dict[str, Any]:
         """Leave out the functions and types that the constructor sets, since a state must not name code."""
         fresh = vars(_construct(type(self.transformer), self.options))
-        return {name: v for name, v in vars(self.transformer).items() if not (callable(v) and name in fresh)}
+        return {name: v for name, v in vars(self.transformer).items() if not _is_constant(v, fresh.get(name))}
 
     def saved(self) -> Any:
         """Return a state for a model file, or None if JSON cannot hold it."""
@@ -71,6 +72,10 @@ class Operation:
         operation = Operation(_construct(cls, options), options)
         vars(operation.transformer).update(learnt)
         return operation
+
+
+def _is_constant(value: Any, fresh: Any) -> bool:
+    return callable(value) and (value is fresh or inspect.isfunction(value) and inspect.isfunction(fresh))
 
 
 def _construct(cls: type, options: dict[str, Any]) -> Any:

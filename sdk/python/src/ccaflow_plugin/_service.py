@@ -140,11 +140,15 @@ def _learn(cls: type, request: Any) -> Any:
 
 
 def _keep(operation: Operation, request: Any) -> tuple[Any, Array]:
-    """Return a state, and the training rows as it gives them. One that can be saved has then shown that it loads."""
-    if request.want_saved and (state := operation.saved()):
-        with contextlib.suppress(AttributeError, TypeError):  # JSON has lost a type that it needs.
-            return state, Operation.load(type(operation.transformer), state).apply(request.train)
-    return operation.transient(), operation.apply(request.train)
+    """Return a state, and the training rows as it gives them. One that is saved has then shown that it loads whole."""
+    transient, saved = operation.transient(), request.want_saved and operation.saved()
+    train = operation.apply(request.train)
+    if saved:
+        with contextlib.suppress(AttributeError, TypeError, ValueError):  # JSON has lost a type that it needs.
+            loaded = Operation.load(type(operation.transformer), saved).apply(request.train)
+            if np.allclose(loaded, train, equal_nan=True):
+                return saved, loaded
+    return transient, train
 
 
 def _apply(cls: type, request: Any) -> Any:
