@@ -15,7 +15,7 @@ func CheckHiddenIDs(views []*Table, haveIDs bool) error {
 	type place struct{ view, column int }
 	seen := map[string]place{}
 	for v, f := range views {
-		if f.Source.ID != "" {
+		if f.Source.ID != "" || f.Sparse != nil {
 			continue
 		}
 		for j, name := range f.Names {

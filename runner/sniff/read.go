@@ -7,6 +7,7 @@ package sniff
 
 import (
 	"context"
+	"fmt"
 	"slices"
 
 	"github.com/ccaflow/ccaflow/runner/table"
@@ -73,7 +74,7 @@ func readGrid(g *table.Grid, source table.Source, want Want) (*Table, error) {
 			return nil, err
 		}
 	}
-	l, err := proposeLayout(g, want)
+	l, err := findLayout(g, want)
 	if err != nil {
 		return nil, err
 	}
@@ -95,6 +96,19 @@ func readGrid(g *table.Grid, source table.Source, want Want) (*Table, error) {
 	return t, nil
 }
 
+// findLayout guesses only where the file does not say what its columns are.
+func findLayout(g *table.Grid, want Want) (*layout, error) {
+	if !g.StatesLayout() {
+		return proposeLayout(g, want)
+	}
+	stated, names, err := g.StatedLayout(want.Features)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", g.File, err)
+	}
+	l := &layout{Layout: stated, index: -1, candidate: -1}
+	return l, l.checkRepeats(g, names, want)
+}
+
 // Keep is [table.Table.Keep]. The ids must be settled, so no candidate remains.
 func (t *Table) Keep(rows []int) *Table {
 	kept := *t
@@ -105,6 +119,9 @@ func (t *Table) Keep(rows []int) *Table {
 // CheckValues doubts a view's numbers that seem to be no measurements: further ids, and codes for gaps in the given rows.
 // The ids must be settled.
 func (t *Table) CheckValues(rows []int) error {
+	if t.Sparse != nil {
+		return nil
+	}
 	if !t.knownFeatures {
 		if err := t.checkSecondIDs(); err != nil {
 			return err

@@ -3,8 +3,10 @@ package table
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -25,14 +27,17 @@ var (
 	gzipFormat    = format{"gzip", textKeys, openGzip}
 	xlsxFormat    = format{"xlsx", []string{"sheet", "decimal", "header", "skip", "names"}, openWorkbook}
 	parquetFormat = format{"Parquet", nil, openParquet}
-	npyFormat     = format{"NumPy", []string{"header"}, openArray}
+	npyFormat     = format{"NumPy", []string{"header", "row_names", "column_names"}, openArray}
+	bundleKeys    = []string{"variable", "row_names", "column_names"}
+	npzFormat     = format{"npz", bundleKeys, openNPZ}
 )
 
 var binaryFormats = map[string]format{
 	".xlsx": xlsxFormat, ".xlsm": xlsxFormat, ".parquet": parquetFormat, ".pq": parquetFormat, ".npy": npyFormat,
+	".npz": npzFormat,
 }
 
-var unsupported = strings.Fields(`.xls .xlsb .ods .numbers .npz .mat .rds .rda .rdata .sav .dta .sas7bdat
+var unsupported = strings.Fields(`.xls .xlsb .ods .numbers .mat .rds .rda .rdata .sav .dta .sas7bdat
 	.h5 .hdf5 .h5ad .feather .arrow .pkl .pickle .json .mtx .nii .zip .tar .tgz .7z .bz2 .xz .zst`)
 
 func chooseFormat(in *input) (format, error) {
@@ -72,6 +77,9 @@ func (f format) checkKeys(file string, s Source) error {
 		{"encoding", s.Encoding != "" && s.Encoding != "utf-8"},
 		{"header", s.Header != nil},
 		{"skip", s.Skip != nil},
+		{"variable", s.Variable != ""},
+		{"row_names", s.RowNames != ""},
+		{"column_names", s.ColumnNames != ""},
 		{"names", s.Names != ""},
 	} {
 		if key.set && !slices.Contains(f.keys, key.name) {
@@ -93,6 +101,24 @@ type input struct {
 	failure error
 	// opened lists what to close when the table has been read.
 	opened []io.Closer
+}
+
+// openInput opens a file, which the caller must close.
+func openInput(ctx context.Context, path string) (*input, error) {
+	info, err := os.Stat(path)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return nil, fmt.Errorf("%s: no such file", path)
+	case err != nil:
+		return nil, err
+	case info.IsDir():
+		return nil, fmt.Errorf("%s is a folder, not a table", path)
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	return &input{ctx: ctx, file: file, name: filepath.Base(path), size: info.Size(), opened: []io.Closer{file}}, nil
 }
 
 func (in *input) Read(p []byte) (int, error) {

@@ -2,21 +2,36 @@ package table
 
 import (
 	"bufio"
-	"compress/gzip"
 	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
+
+	"github.com/klauspost/compress/gzip"
 )
 
-func openGzip(in *input, source Source) (*Grid, error) {
-	packed := bufio.NewReader(in)
+// unpacked returns the file's bytes, which may be gzipped.
+func (in *input) unpacked() (io.Reader, error) {
+	var magic [2]byte
+	_, _ = in.ReadAt(magic[:], 0) // A short file or a pipe is plain.
+	if string(magic[:]) != "\x1f\x8b" {
+		return in, nil
+	}
+	packed := bufio.NewReaderSize(in, 1<<16)
 	text, err := gzip.NewReader(packed)
 	if err != nil {
 		return nil, in.damaged("gzip", err)
 	}
 	text.Multistream(false)
-	g, err := openText(in.name, &unpacker{text: text, packed: packed, in: in}, source)
+	return &unpacker{text: text, packed: packed, in: in}, nil
+}
+
+func openGzip(in *input, source Source) (*Grid, error) {
+	text, err := in.unpacked()
+	if err != nil {
+		return nil, err
+	}
+	g, err := openText(in.name, text, source)
 	if err != nil {
 		return nil, err
 	}

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/ccaflow/ccaflow/runner/lists"
+	"github.com/ccaflow/ccaflow/runner/matrix"
 )
 
 // Keep returns the table of some rows, given in increasing order, once its ids are
@@ -15,6 +16,10 @@ func (t *Table) Keep(rows []int) *Table {
 	kept.Frame = t.Frame.Take(rows)
 	kept.Gaps = nil
 	if t.Frame != nil {
+		return &kept
+	}
+	if t.Sparse != nil {
+		kept.Sparse = matrix.Rows(t.Sparse, rows).(*matrix.Sparse)
 		return &kept
 	}
 	width := len(t.Names)

@@ -59,3 +59,11 @@ func checkMemory(file string, rows, columns, cellSize int) error {
 	return fmt.Errorf("%s: about %d rows of %d columns need %s of memory, but this machine or job has %s; choose fewer with `columns`, or run with more memory",
 		file, rows, columns, humanize.IBytes(uint64(min(size, 1<<63))), humanize.IBytes(MemoryLimit()))
 }
+
+// checkRoom refuses to unpack more bytes than memory holds.
+func checkRoom(file string, size float64) error {
+	if size <= float64(MemoryLimit()) {
+		return nil
+	}
+	return fmt.Errorf("%s unpacks to more than the %s of memory that this machine or job has; save fewer rows or columns", file, humanize.IBytes(MemoryLimit()))
+}

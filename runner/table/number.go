@@ -174,6 +174,8 @@ type notation struct {
 	unsure  string
 	guessed byte
 	gaps    gapMarks
+	// keepsInfinite is set for square matrices, whose diagonal may be infinite.
+	keepsInfinite bool
 }
 
 // parse returns a cell's value, which is NaN if it is missing.
@@ -189,6 +191,8 @@ func (n *notation) parse(cell []byte) (float64, error) {
 	withPoint, point := parseFormatted(cell, '.')
 	withComma, comma := parseFormatted(cell, ',')
 	switch {
+	case !point && !comma && n.keepsInfinite && infinite.Match(cell):
+		return math.Inf(1), nil
 	case !point && !comma && infinite.Match(cell):
 		return 0, fmt.Errorf("%s is infinite; replace it with a number, or leave the cell empty", quote(cell))
 	case !point && !comma:

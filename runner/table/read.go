@@ -5,8 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
-	"os"
 	"path/filepath"
 
 	"github.com/ccaflow/ccaflow/runner/lists"
@@ -44,21 +42,10 @@ func Open[T any](ctx context.Context, source Source, frame bool, use func(*Grid)
 	if err := source.Check(); err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
-	file, err := os.Open(source.Path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("%s: no such file", source.Path)
-	} else if err != nil {
-		return nil, err
-	}
-	defer func() { _ = file.Close() }()
-	info, err := file.Stat()
+	in, err := openInput(ctx, source.Path)
 	if err != nil {
 		return nil, err
 	}
-	if info.IsDir() {
-		return nil, fmt.Errorf("%s is a folder, not a table", source.Path)
-	}
-	in := &input{ctx: ctx, file: file, name: name, size: info.Size()}
 	defer in.close()
 	format, err := chooseFormat(in)
 	if err != nil {

@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/ccaflow/ccaflow/runner/lists"
+	"github.com/ccaflow/ccaflow/runner/matrix"
 	"github.com/ccaflow/ccaflow/sdk/numeric"
 )
 
@@ -26,6 +27,10 @@ type typed struct {
 	dropped []bool
 	// fill writes the layout's used columns into values, row by row.
 	fill func(g *Grid, l *Layout, values []float64) error
+	// hasIDs says that the first column holds names that were given to the rows of an array.
+	hasIDs bool
+	// sparse is set if the file is. It lacks that column.
+	sparse *matrix.Sparse
 }
 
 func (t *typed) grid(file string) (*Grid, error) {
@@ -56,9 +61,10 @@ func (t *typed) grid(file string) (*Grid, error) {
 
 // collect reads a view's numbers straight into their matrix.
 func (t *typed) collect(g *Grid, l *Layout, samples *sampleFilter, table *Table) (text []string, err error) {
-	width := len(l.Used)
-	if err := checkMemory(g.File, t.rows, width, numberSize); err != nil {
-		return nil, err
+	if t.sparse == nil {
+		if err := checkMemory(g.File, t.rows, len(l.Used), numberSize); err != nil {
+			return nil, err
+		}
 	}
 	ids, err := t.text(l.ID)
 	if err != nil {
@@ -76,28 +82,52 @@ func (t *typed) collect(g *Grid, l *Layout, samples *sampleFilter, table *Table)
 			return nil, fmt.Errorf("%s: %w", g.File, err)
 		}
 	}
-	values := newValues(t.rows * width)
-	if err := t.fill(g, l, values); err != nil {
+	table.IDs = lists.Pick(ids, rows)
+	table.Lines = lists.Map(rows, func(i int) int { return i + 1 })
+	if t.sparse != nil {
+		err = t.collectSparse(g, l, rows, table)
+	} else {
+		err = t.collectDense(g, l, rows, table)
+	}
+	if err != nil {
 		return nil, err
 	}
-	table.Lines = make([]int, len(rows))
-	for k, i := range rows {
-		table.Lines[k] = i + 1
-		if k < i {
-			copy(values[k*width:], values[i*width:][:width])
-		}
-	}
-	table.IDs, table.Values = lists.Pick(ids, rows), values[:len(rows)*width]
-	g.notation.gaps.blank(table.Values)
-	finite := numeric.Finite(mat.NewDense(1, len(table.Values), table.Values))
-	for at := 0; !finite && at < len(table.Values); at++ {
-		if value := table.Values[at]; math.IsInf(value, 0) {
-			j := l.Used[at%width]
-			return nil, g.errorAt(table.Lines[at/width], j, l.Names[j], fmt.Errorf("%v is infinite; replace it with a number or NaN", value))
+	if table.Sparse == nil {
+		if err := g.settleValues(l, table); err != nil {
+			return nil, err
 		}
 	}
 	text, err = t.text(l.AlsoText)
 	return lists.Pick(text, rows), err
+}
+
+func (t *typed) collectDense(g *Grid, l *Layout, rows []int, table *Table) error {
+	width := len(l.Used)
+	values := newValues(t.rows * width)
+	if err := t.fill(g, l, values); err != nil {
+		return err
+	}
+	for k, i := range rows {
+		if k < i {
+			copy(values[k*width:], values[i*width:][:width])
+		}
+	}
+	table.Values = values[:len(rows)*width]
+	return nil
+}
+
+// settleValues blanks the numbers under `missing`, and refuses infinite ones.
+func (g *Grid) settleValues(l *Layout, t *Table) error {
+	g.notation.gaps.blank(t.Values)
+	if g.notation.keepsInfinite || numeric.Finite(mat.NewDense(1, len(t.Values), t.Values)) {
+		return nil
+	}
+	at := slices.IndexFunc(t.Values, func(value float64) bool { return math.IsInf(value, 0) })
+	if at < 0 {
+		return nil
+	}
+	j := l.Used[at%len(l.Used)]
+	return g.errorAt(t.Lines[at/len(l.Used)], j, l.Names[j], fmt.Errorf("%v is infinite; replace it with a number or NaN", t.Values[at]))
 }
 
 // text returns column j, or nil if j is -1.
