@@ -90,6 +90,20 @@ func findDesign(names []string, x *mat.Dense, plink bool) (design []string) {
 	return design
 }
 
+// findLeftovers returns the features that count stray reads, and a glob for the lines that break such a total down, as TOTAL|PART does.
+func findLeftovers(features []string) (found []string) {
+	for _, name := range features {
+		total, entry := name, name
+		if at := strings.IndexAny(name, "|;:/"); at >= 0 {
+			total, entry = strings.TrimSpace(name[:at]), name[:at+1]+"*"
+		}
+		if leftoverNames.MatchString(total) {
+			found = lists.AppendNew(found, entry)
+		}
+	}
+	return found
+}
+
 // NamesSubjects reports whether a column of the samples table labels many small groups, as subjects or families are.
 func NamesSubjects(column *table.Column) bool {
 	const fewestGroups, largestMeanSize = 5, 10
@@ -115,8 +129,7 @@ func (in *Proposal) LeaveOutNonFeatures(features, constant []string, x *mat.Dens
 		return false // Nothing would be left.
 	}
 	changed = in.LeaveOut(design, "these describe the samples")
-	leftover := slices.DeleteFunc(slices.Clone(features), func(name string) bool { return !leftoverNames.MatchString(name) })
-	changed = in.LeaveOut(leftover, "reads that fit no feature") || changed
+	changed = in.LeaveOut(findLeftovers(features), "reads that fit no feature") || changed
 	if len(constant) < mostListed {
 		changed = in.LeaveOut(constant, "constant") || changed
 	}

@@ -18,7 +18,7 @@ type Doubt struct {
 	// Reasons say in a few words why those are likely, and what to check.
 	Reasons []string
 
-	text string
+	sheet, text string
 }
 
 // noKey is the key of a doubt that only changing the file would settle.
@@ -27,7 +27,7 @@ const noKey = ""
 func (d *Doubt) Error() string { return d.text }
 
 func doubtf(source table.Source, key, format string, args ...any) *Doubt {
-	return &Doubt{Path: source.Path, Key: key, text: fmt.Sprintf(format, args...)}
+	return &Doubt{Path: source.Path, Key: key, sheet: source.Sheet, text: fmt.Sprintf(format, args...)}
 }
 
 // propose gives the doubt its likely answer.

@@ -107,13 +107,16 @@ func checkCandidate(f *Table, others []*Table) error {
 	return nil
 }
 
+// summaryLine is the reason for leaving out a closing line of totals.
+const summaryLine = "a summary of the other lines"
+
 // CheckSummary doubts a view's last row if it is named like a row of totals. The view must have ids.
 func (t *Table) CheckSummary() error {
 	last := t.Len() - 1
 	if t.Frame != nil || !isSummary(t.IDs[last]) {
 		return nil
 	}
-	return doubtf(t.Source, "exclude_samples", "%s: %s, %q, looks like a summary; leave it out with `exclude_samples` or, if it is a sample, rename it", t.File, t.Place(last), t.IDs[last])
+	return doubtf(t.Source, "exclude_samples", "%s: %s, %q, looks like a summary; leave it out with `exclude_samples` or, if it is a sample, rename it", t.File, t.Place(last), t.IDs[last]).propose(t.IDs[last:], summaryLine)
 }
 
 // IsHeadedBy reports whether the columns are named like most of another file's samples, as if this file lay sideways.

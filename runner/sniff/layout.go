@@ -107,7 +107,7 @@ func (l *layout) assign(g *table.Grid, want Want, body []table.Row) error {
 	last := len(l.Names) - 1
 	if g.IsTransposed() && !want.Frame && want.Features == nil && source.Columns == nil && slices.Contains(l.Used, last) && isSummary(l.Names[last]) {
 		return doubtf(source, "exclude", "%s %d, %q, looks like a summary; leave it out with `exclude` or, if it is a feature, set `columns: [\"*\"]`",
-			g.FeatureNoun(), g.FeatureNumber(last), l.Names[last])
+			g.FeatureNoun(), g.FeatureNumber(last), l.Names[last]).propose(l.Names[last:], summaryLine)
 	}
 	return l.checkRepeats(g, names, want)
 }

@@ -1,8 +1,8 @@
 package sniff
 
 import (
+	"context"
 	"fmt"
-	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -12,10 +12,14 @@ import (
 )
 
 // Orient finds the files that have their features in rows. The samples are what the files have in common.
-func Orient(inputs []*Proposal) error {
+func Orient(ctx context.Context, inputs []*Proposal) error {
 	for _, in := range inputs {
-		heading, _ := in.firstColumn()
-		if namesFeatures.MatchString(heading) && !namesSamples.MatchString(heading) || strings.Contains(strings.ToLower(filepath.Base(in.Path)), ".gct") {
+		if err := in.findIDsInStack(ctx, inputs); err != nil {
+			return err
+		}
+	}
+	for _, in := range inputs {
+		if in.isHeadedAsFeatures() && !in.labelsLine(inputs) || strings.Contains(strings.ToLower(filepath.Base(in.Path)), ".gct") {
 			in.Turn("its first column names features")
 		}
 	}
@@ -36,6 +40,19 @@ func Orient(inputs []*Proposal) error {
 		}
 	}
 	return nil
+}
+
+func (in *Proposal) isHeadedAsFeatures() bool {
+	heading, _ := in.firstColumn()
+	return namesFeatures.MatchString(heading) && !namesSamples.MatchString(heading)
+}
+
+// labelsLine reports whether the first column's heading is only the label of a line in a stack, since another file has that column's ids.
+func (in *Proposal) labelsLine(others []*Proposal) bool {
+	_, rows := in.firstColumn()
+	return in.Names != "" && slices.ContainsFunc(others, func(other *Proposal) bool {
+		return !other.isHeadedAsFeatures() && overlap(rows, other.Samples()) || other != in && overlap(rows, other.outline.Names)
+	})
 }
 
 // findIDsOf looks for another file's ids further right, if the first column lacks them or repeats them.
@@ -66,7 +83,7 @@ func areDistinct(cells []string) bool {
 
 // Turn says that the file has its samples in columns.
 func (in *Proposal) Turn(reason string) {
-	if !in.Transpose {
+	if !in.Transpose && !in.upright {
 		in.Transpose = true
 		in.explain("transpose", reason)
 	}
@@ -100,17 +117,21 @@ func (in *Proposal) orientBy(other *Proposal) error {
 		in.Turn("its columns are named like another file's samples")
 	case !in.Transpose && overlap(rows, other.Samples()):
 		otherHeading, _ := other.firstColumn()
-		if sameColumns && heading == "" && otherHeading == "" && len(columns) > 2 {
+		if sameColumns && heading == "" && otherHeading == "" && len(columns) > 2 && !in.upright && !other.upright {
 			return fmt.Errorf("%s and %s have the same rows and the same columns, so either may be the samples; "+
-				"head the first column with a word such as sample or gene, or write the workflow with `transpose` yourself", in.outline.File, other.outline.File)
+				"head the first column with a word such as sample or gene, or set `transpose` to true or false", in.outline.File, other.outline.File)
 		}
 	case sameColumns && otherRows != nil && !namesSamples.MatchString(heading):
 		in.Turn("the files share their columns, and not their rows")
 	default:
-		in.findPattern(other.Samples())
+		if err := in.findPattern(other.Samples()); err != nil {
+			return err
+		}
 		if in.SamplePattern == "" && !other.Transpose && !overlap(rows, other.outline.Names) {
 			// Both may lie sideways.
-			in.findPattern(other.outline.Names)
+			if err := in.findPattern(other.outline.Names); err != nil {
+				return err
+			}
 			if in.SamplePattern != "" {
 				other.Turn("another file's columns are named after its columns")
 			}
@@ -144,67 +165,3 @@ func looseForm(name string) string {
 }
 
 func isBreak(char rune) bool { return !unicode.IsLetter(char) && !unicode.IsDigit(char) }
-
-// findPattern looks for columns whose names hold the ids, such as "LFQ intensity S01" or "aligned/S01.bam".
-func (in *Proposal) findPattern(ids []string) {
-	known := map[string]bool{}
-	for _, id := range ids {
-		// A bare number is found in too many features' names.
-		known[id] = strings.ContainsFunc(id, unicode.IsLetter)
-	}
-	counts := map[string]int{}
-	last := map[string]int{}
-	for at, name := range in.outline.Names {
-		for _, pattern := range patternsOf(name, known) {
-			counts[pattern]++
-			last[pattern] = at
-		}
-	}
-	maps.DeleteFunc(counts, func(_ string, count int) bool { return count < 2 || 2*count <= len(ids) })
-	if len(counts) == 0 || in.SamplePattern != "" {
-		return
-	}
-	patterns := slices.Sorted(maps.Keys(counts))
-	slices.SortStableFunc(patterns, func(a, b string) int { return last[a] - last[b] })
-	in.Turn("its columns are named after another file's samples")
-	in.choosePattern(patterns)
-}
-
-// choosePattern sets `sample_pattern` to the last of a file's sets of measurements, since
-// tools write their normalised values after the raw ones.
-// It reports false if a pattern has been chosen already.
-func (in *Proposal) choosePattern(patterns []string) bool {
-	if in.SamplePattern != "" {
-		return false
-	}
-	rank := func(pattern string) int {
-		if namesEvidence.MatchString(pattern) {
-			return 1
-		}
-		return 0
-	}
-	slices.Reverse(patterns)
-	slices.SortStableFunc(patterns, func(a, b string) int { return rank(a) - rank(b) })
-	in.SamplePattern, in.OtherPatterns = patterns[0], patterns[1:]
-	in.explain("sample_pattern", "the * stands for the id")
-	return true
-}
-
-// patternsOf puts a * in place of each known id that stands in a name as whole words.
-func patternsOf(name string, known map[string]bool) (patterns []string) {
-	starts, ends := []int{0}, []int{len(name)}
-	for at, char := range name {
-		if isBreak(char) {
-			starts = append(starts, at+len(string(char)))
-			ends = append(ends, at)
-		}
-	}
-	for _, start := range starts {
-		for _, end := range ends {
-			if start < end && known[name[start:end]] && !strings.Contains(name, "*") {
-				patterns = append(patterns, name[:start]+"*"+name[end:])
-			}
-		}
-	}
-	return patterns
-}

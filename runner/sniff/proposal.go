@@ -27,29 +27,54 @@ type Proposal struct {
 	// outline is the file as it stands, as numbers if it has only those and otherwise as text.
 	outline *Table
 	// stack is nil unless several lines stand above the data.
-	stack *stack
+	stack   *stack
+	upright bool
+	// undecided is the error of a workbook whose sheet is still to be chosen, among sheets.
+	undecided *table.SheetsError
+	sheets    []*Proposal
 }
 
-// Propose reads a file as it stands. What else is wrong with it, the data set reports.
-func Propose(ctx context.Context, path string) (in *Proposal, err error) {
-	in = &Proposal{Source: table.Source{Path: path}, Why: map[string][]string{}}
-	// Reading every cell as text takes far more memory, so numbers are tried first.
-	in.outline, err = Read(ctx, in.Source, Want{})
-	if err != nil && !IsDoubtOn(err, noKey) {
-		in.outline, err = Read(ctx, in.Source, Want{Frame: true})
+// Propose reads a file as it stands, and keeps the keys that its source states. upright says that it must not be transposed.
+// What else is wrong with it, the data set reports. A workbook may still need [ChooseSheets].
+func Propose(ctx context.Context, source table.Source, upright bool) (*Proposal, error) {
+	in := &Proposal{Source: source, Why: map[string][]string{}, upright: upright}
+	in.stack = readStack(ctx, source)
+	if in.stack != nil && in.Names == "" {
+		in.takeNames(in.stack.likeliest(), "tells the columns apart")
 	}
-	if err == nil {
+	err := in.readOutline(ctx)
+	if several, ok := errors.AsType[*table.SheetsError](err); ok {
+		return in, in.proposeSheets(ctx, several)
+	}
+	if err == nil && in.ID == "" {
 		in.findPLINKIDs()
 	}
 	return in, err
+}
+
+// readOutline reads the file without the keys that choose among its rows and columns.
+func (in *Proposal) readOutline(ctx context.Context) (err error) {
+	source := in.Source
+	source.Transpose, source.SamplePattern = false, ""
+	source.Columns, source.Exclude, source.ExcludeSamples = nil, nil, nil
+	if in.Why["id"] != nil || in.Transpose {
+		source.ID = ""
+	}
+	// Reading every cell as text takes far more memory, so numbers are tried first.
+	in.outline, err = Read(ctx, source, Want{})
+	if err != nil && !IsDoubtOn(err, noKey) {
+		in.outline, err = Read(ctx, source, Want{Frame: true})
+	}
+	return err
 }
 
 func (in *Proposal) explain(key, reason string) {
 	in.Why[key] = lists.AppendNew(in.Why[key], reason)
 }
 
-// LeaveOut leaves out some features, and reports whether any of them was still in.
+// LeaveOut leaves out some features, and reports whether any of them was still in. Those that `columns` names stay.
 func (in *Proposal) LeaveOut(names []string, reason string) bool {
+	names = slices.DeleteFunc(slices.Clone(names), func(name string) bool { return slices.Contains(in.Columns, name) })
 	return in.extend("exclude", &in.Exclude, names, reason)
 }
 
@@ -60,7 +85,7 @@ func (in *Proposal) LeaveOutSamples(ids []string, reason string) bool {
 
 // Settle takes the likely answer to a doubt about this file, and reports whether that changed a key.
 func (in *Proposal) Settle(doubt *Doubt) (changed bool) {
-	if doubt.Path != in.Path || doubt.Values == nil {
+	if doubt.Path != in.Path || doubt.sheet != in.Sheet || doubt.Values == nil {
 		return false
 	}
 	if doubt.Key == "sample_pattern" {
@@ -131,6 +156,7 @@ func (in *Proposal) FindLabels() error {
 	if first := in.outline.IDName; in.ID != "" && first != "" && first != in.ID {
 		in.LeaveOut([]string{first}, furtherIDs)
 	}
+	in.LeaveOut(in.besideStack(), "these describe the samples")
 	names := in.outline.Names
 	if described := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !mentionsDesign(name) }); in.Labels == "" && 2*len(described) > len(names) {
 		in.Labels = "its columns are named like a design's"

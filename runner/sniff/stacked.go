@@ -5,7 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 
+	"github.com/ccaflow/ccaflow/runner/lists"
 	"github.com/ccaflow/ccaflow/runner/table"
 )
 
@@ -44,4 +46,53 @@ func blameStack(ctx context.Context, source table.Source, err error) error {
 	}
 	return fmt.Errorf("%w; lines %d to %d all seem to describe the columns, so set `names` to the one that names them, as in `names: %q`, or list the others under `%s`",
 		err, s.lines[0].Number, s.lines[len(s.lines)-1].Number, s.keyOf(s.likeliest()), map[bool]string{false: "exclude_samples", true: "exclude"}[source.Transpose])
+}
+
+// takeNames sets `names` to a line of the stack.
+func (in *Proposal) takeNames(line table.Row, reason string) {
+	in.Names = in.stack.keyOf(line)
+	in.Why["names"] = []string{fmt.Sprintf("several lines stand above the data, and line %d %s", line.Number, reason)}
+}
+
+// findIDsInStack takes for the header the line that holds another file's ids, as one of a sideways file's may.
+func (in *Proposal) findIDsInStack(ctx context.Context, others []*Proposal) error {
+	if in.stack == nil || in.Why["names"] == nil {
+		return nil
+	}
+	holdsIDs := func(cells []string) bool {
+		return slices.ContainsFunc(others, func(other *Proposal) bool {
+			return other != in && areDistinct(cells) && overlap(cells, other.Samples())
+		})
+	}
+	_, rows := in.firstColumn()
+	if holdsIDs(rows) {
+		return nil
+	}
+	for _, line := range in.stack.lines {
+		if holdsIDs(lists.Map(in.stack.above(line), table.TextOf)) {
+			in.takeNames(line, "holds another file's ids")
+			return in.readOutline(ctx)
+		}
+	}
+	return nil
+}
+
+// besideStack names the columns that stand before the label of the line of names. They describe the rows, whatever they hold.
+func (in *Proposal) besideStack() (names []string) {
+	if in.stack == nil {
+		return nil
+	}
+	line, found := in.stack.find(in.Names)
+	if !found {
+		return nil
+	}
+	header := in.stack.header(line)
+	_, label := labelOf(line)
+	if table.IsFilled(header.Cells[label]) {
+		return nil
+	}
+	id, _ := in.firstColumn()
+	return slices.DeleteFunc(lists.Map(header.Cells[:label], table.TextOf), func(name string) bool {
+		return name == id || !slices.Contains(in.outline.Names, name)
+	})
 }

@@ -58,7 +58,7 @@ var (
 	// namesEvidence matches a set of columns that says how well the samples were measured.
 	namesEvidence = regexp.MustCompile(`(?i)p.?val|q.?val|detection|stderr|beads|peptides|coverage|ms.ms|spectral|identification|variability`)
 	// leftoverNames are the lines in which HTSeq, STAR and HUMAnN count the reads that fit no feature.
-	leftoverNames = regexp.MustCompile(`^(__(no_feature|ambiguous|too_low_aQual|not_aligned|alignment_not_unique)|N_(unmapped|multimapping|noFeature|ambiguous)|UNMAPPED|UNINTEGRATED)$`)
+	leftoverNames = regexp.MustCompile(`^(__(no_feature|ambiguous|too_low_aQual|not_aligned|alignment_not_unique)|N_(unmapped|multimapping|noFeature|ambiguous)|UNMAPPED|UNINTEGRATED|UNGROUPED|READS_UNMAPPED)$`)
 	// A design's column has one of these words in its name.
 	designWords = regexp.MustCompile(`^(label|class|group|condition|treatment|dose|time|timepoint|batch|plate|site|scanner|sex|gender|age|diagnosis|status|` +
 		`phenotype|genotype|diet|cohort|visit|replicate|animal|subject|patient|family)$`)

@@ -20,17 +20,17 @@ type relations struct {
 }
 
 // findRelations makes the check that a run will. Failing that, it takes a repeating column that is named like a subject.
-func (s *study) findRelations(p *plan, outcome string) relations {
+func (s *study) findRelations(p *plan) relations {
 	ops := lists.Map(s.operations(p), func(op draftedOp) prep.Op { return op.Op })
 	recipes := lists.Map(s.views, func(view *input) prep.Recipe { return prep.RecipeFor(view.name, ops) })
-	evidence := related.Find(s.data, recipes, outcome)
+	evidence := related.Find(s.data, recipes, s.outcomeColumns()...)
 	var found relations
 	if evidence != nil {
 		found = relations{evidence.Column, evidence.String()}
 	}
 	if samples := s.data.Train.Samples; found.blocks == "" && samples != nil {
 		at := slices.IndexFunc(samples.Columns, func(c *table.Column) bool {
-			return table.Fold(c.Name) != table.Fold(outcome) && sniff.RepeatsSubjects(c)
+			return !s.isOutcome(c) && sniff.RepeatsSubjects(c)
 		})
 		if at >= 0 {
 			found = relations{samples.Columns[at].Name, "its name suggests subjects, and some have several samples"}
@@ -88,16 +88,14 @@ func (s *study) canSplit(folds int, outcome *readout.Target) bool {
 		return folds >= 2
 	}
 	splitter := resample.Splitter{Folds: folds, Shuffle: true, Groups: s.blocksOf()}
-	if outcome.Labelled() {
-		splitter.Labels = lists.Map(outcome.Values, func(class float64) int { return int(class) })
-	}
+	_, splitter.Labels = outcome.Strata()
 	outer, err := splitter.Split(s.data.Train.Len())
 	if err != nil || outcome == nil {
 		return err == nil
 	}
 	for _, fold := range outer {
 		inner, err := splitter.SplitRows(fold.Train)
-		if err != nil || slices.ContainsFunc(inner, func(f resample.Fold) bool { return outcome.Take(f.Train).Constant() }) {
+		if err != nil || slices.ContainsFunc(inner, func(f resample.Fold) bool { return !outcome.Take(f.Train).Informative() }) {
 			return false
 		}
 	}

@@ -75,7 +75,7 @@ func TestRecipesForCounts(t *testing.T) {
 		{"percentages", scaleTo(100), "standardize"},
 		{"intensities", each(func(v float64) float64 { return 100 * (v + 1 + rng.Float64()) }), "log1p standardize"},
 	} {
-		draft, err := Workflow(t.Context(), []string{view("genes.csv", c.change), other}, "", "", 1)
+		draft, err := Workflow(t.Context(), requestFor("", view("genes.csv", c.change), other), 1)
 		require.NoError(t, err, c.name)
 		var got []string
 		for _, match := range operation.FindAllStringSubmatch(draft, -1) {
@@ -89,7 +89,7 @@ func TestRecipesForCounts(t *testing.T) {
 	text, err := os.ReadFile(view("genes.csv", func(int, []float64) {}))
 	require.NoError(t, err)
 	require.NoError(t, os.WriteFile(few, text[:strings.Index(string(text), "\nS9,")], 0o600))
-	draft, err := Workflow(t.Context(), []string{few, other}, "", "", 1)
+	draft, err := Workflow(t.Context(), requestFor("", few, other), 1)
 	require.NoError(t, err)
 	assert.Contains(t, draft, "clr")
 	assert.NotRegexp(t, "totals|permtest", draft)
@@ -100,7 +100,7 @@ func TestRecipesForCounts(t *testing.T) {
 		}
 		return fmt.Sprintf("S%d,D%d,v%d", i, i/2, i%2)
 	})
-	draft, err = Workflow(t.Context(), []string{view("genes.csv", scaleTo(1)), other}, design, "", 1)
+	draft, err = Workflow(t.Context(), requestFor(design, view("genes.csv", scaleTo(1)), other), 1)
 	require.NoError(t, err)
 	assert.Contains(t, draft, "# - center_within: {column: donor}")
 	assert.Contains(t, draft, "# - regress_out: {columns: [visit]}")

@@ -2,7 +2,7 @@ package starter
 
 import (
 	"errors"
-	"fmt"
+	"reflect"
 	"slices"
 	"strconv"
 
@@ -21,16 +21,27 @@ type supervision struct {
 	guessed bool
 }
 
-func (s *study) supervise(column string, p *plan) (*supervision, error) {
-	rows := s.data.Train
+// readOutcome takes a few whole numbers for labels, unless the user says otherwise, and reports that as a guess.
+func (s *study) readOutcome() (target *readout.Target, guessed bool, err error) {
+	rows, wanted := s.data.Train, s.wanted
 	if rows.Samples == nil {
-		return nil, errors.New("--outcome names a column of the samples table; give that file with --samples")
+		return nil, false, errors.New("--outcome names a column of the samples table; give that file with --samples")
 	}
-	target, err := readout.NewTarget(rows.Samples, rows.IDs, column, nil)
-	guessed := errors.Is(err, readout.ErrAmbiguous)
+	if wanted.Time != "" {
+		target, err = readout.NewSurvivalOutcome(rows.Samples, rows.IDs, wanted.Time, wanted.Event, wanted.EventValue)
+		return target, false, err
+	}
+	target, err = readout.NewTarget(rows.Samples, rows.IDs, wanted.Column, wanted.Categorical)
+	guessed = errors.Is(err, readout.ErrAmbiguous)
 	if guessed {
-		target, err = readout.NewTarget(rows.Samples, rows.IDs, column, new(true))
+		target, err = readout.NewTarget(rows.Samples, rows.IDs, wanted.Column, new(true))
 	}
+	return target, guessed, err
+}
+
+func (s *study) supervise(p *plan) (*supervision, error) {
+	rows := s.data.Train
+	target, guessed, err := s.readOutcome()
 	if err != nil {
 		return nil, err
 	}
@@ -38,6 +49,9 @@ func (s *study) supervise(column string, p *plan) (*supervision, error) {
 	smallest := rows.Len() / 3
 	if target.Labelled() {
 		smallest = min(smallest, slices.Min(target.Counts()))
+	}
+	if target.IsSurvival() {
+		smallest = min(smallest, target.EventCount())
 	}
 	fewestInner := 0
 	if slices.Contains(p.totals, true) {
@@ -54,9 +68,14 @@ func (s *study) supervise(column string, p *plan) (*supervision, error) {
 
 func (w *page) signature(s *study, p *plan) {
 	target := s.outcome.target
-	outcome := quote(target.Name)
-	if s.outcome.guessed {
-		outcome = fmt.Sprintf("{column: %s, categorical: true}  # its few whole numbers seem to be labels; write false if they are amounts", outcome)
+	outcome := flow(reflect.ValueOf(s.wanted))
+	switch {
+	case s.outcome.guessed:
+		wanted := *s.wanted
+		wanted.Categorical = new(true)
+		outcome = flow(reflect.ValueOf(wanted)) + "  # its few whole numbers seem to be labels; write false if they are amounts"
+	case len(setKeys(*s.wanted)) == 1:
+		outcome = quote(target.Name)
 	}
 	kind := "search"
 	if s.outcome.folds == 0 {

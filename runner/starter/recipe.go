@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 
+	"gonum.org/v1/gonum/mat"
+
 	"github.com/ccaflow/ccaflow/runner/lists"
 	"github.com/ccaflow/ccaflow/runner/prep"
 	"github.com/ccaflow/ccaflow/runner/sniff"
@@ -31,6 +33,8 @@ func (s *study) operations(p *plan) (ops []draftedOp) {
 	}
 	x := ownRows(s.data)
 	counts := lists.Map(x, areCounts)
+	// Half of the smallest value is small only among amounts, and not among logarithms that pass zero.
+	small := func(v int) bool { return s.views[v].GapsAreSmall() && s.data.Missing(v) > 0 && !hasNegatives(x[v]) }
 	// With few features, a sample's mean is more signal than depth.
 	ratios := func(v int) bool {
 		return counts[v] && len(s.data.Views[v].Features) >= sniff.ManyFeatures && s.data.Missing(v) == 0
@@ -42,6 +46,7 @@ func (s *study) operations(p *plan) (ops []draftedOp) {
 	}
 	add(workflow.WithDefaults(&prep.DropRare{}), "", rare, "a feature with a few stray reads would otherwise weigh as much as any")
 	add(&prep.DropConstant{}, "", func(v int) bool { return len(s.data.Views[v].Constant) >= mostListed }, "many features never vary")
+	add(&prep.Impute{Strategy: "half_min"}, "strategy: half_min, ", small, "a gap here is an amount too small to measure, so it gets half of its feature's smallest value")
 	clr := workflow.WithDefaults(&prep.CLR{})
 	clr.Pseudocount = 1
 	add(clr, "pseudocount: 1, ", ratios, "these look like counts: take logarithms, relative to each sample's mean")
@@ -53,14 +58,24 @@ func (s *study) operations(p *plan) (ops []draftedOp) {
 		add(&prep.TopVariance{Count: count}, fmt.Sprintf("count: %d, ", count), func(v int) bool { return p.kept[v] > 0 },
 			"with this many samples, all the features would take long; raise the count if you can wait")
 	}
-	missing := 0
-	for v := range s.views {
+	missing, caution := 0, ""
+	for v, view := range s.views {
+		if small(v) {
+			continue
+		}
 		missing += s.data.Missing(v)
+		if view.GapsAreSmall() && s.data.Missing(v) > 0 {
+			caution = fmt.Sprintf("; that is too high for the small amounts in %s, but half_min does not suit its negative values", view.name)
+		}
 	}
 	if missing > 0 {
-		ops = append(ops, draftedOp{Op: prep.Op{Operation: workflow.WithDefaults(&prep.Impute{})}, why: fmt.Sprintf("fills the missing values (%d) with their feature's mean", missing)})
+		ops = append(ops, draftedOp{Op: prep.Op{Operation: workflow.WithDefaults(&prep.Impute{})}, why: fmt.Sprintf("fills the missing values (%d) with their feature's mean%s", missing, caution)})
 	}
 	return ops
+}
+
+func hasNegatives(x *mat.Dense) bool {
+	return slices.ContainsFunc(x.RawMatrix().Data, func(v float64) bool { return v < 0 })
 }
 
 func (w *page) preprocess(s *study, p *plan) {
@@ -84,7 +99,7 @@ func (w *page) confounds(s *study) {
 	var names, subjects []string
 	for _, column := range s.data.Train.Samples.Columns {
 		switch {
-		case s.outcome != nil && column.Name == s.outcome.target.Name:
+		case s.isOutcome(column):
 		case sniff.NamesSubjects(column): // New rows have other such labels, which regress_out would not know.
 			subjects = append(subjects, column.Name)
 		case len(names) < mostNamed:

@@ -77,6 +77,7 @@ func (w *page) data(s *study, p *plan) {
 		}
 		w.source("    ", "samples", s.samples, why)
 	}
+	w.where(s)
 	w.relations(s)
 	switch s.joining {
 	case dataset.Inner:
@@ -102,27 +103,19 @@ func printable(text string) string {
 	}, text)
 }
 
-func (w *page) source(indent, key string, in *input, comment string) {
-	if len(in.Why) == 0 {
-		w.line("%s%s: %s  # %s", indent, quote(key), quote(in.Path), comment)
+func (w *page) source(indent, name string, in *input, comment string) {
+	keys := setKeys(in.Source)
+	if len(keys) == 1 {
+		w.line("%s%s: %s  # %s", indent, quote(name), quote(in.Path), comment)
 		return
 	}
-	w.line("%s%s:  # %s\n%[1]s  path: %[4]s", indent, quote(key), comment, quote(in.Path))
-	for _, guess := range [][2]string{
-		{"id", quote(in.ID)},
-		{"transpose", "true"},
-		{"sample_pattern", quote(in.SamplePattern)},
-		{"exclude_samples", list(in.ExcludeSamples, quote)},
-		{"exclude", list(in.Exclude, quote)},
-		{"missing", "[" + strings.Join(in.Missing, ", ") + "]"}, // These are numbers that ccaflow wrote.
-	} {
-		reasons := lists.Map(in.Why[guess[0]], printable)
-		if guess[0] == "sample_pattern" && len(in.OtherPatterns) > 0 {
+	w.line("%s%s:  # %s", indent, quote(name), comment)
+	for _, k := range keys {
+		reasons := lists.Map(in.Why[k.name], printable)
+		if k.name == "sample_pattern" && len(in.OtherPatterns) > 0 {
 			reasons = append(reasons, "check the choice, as the file also has "+list(in.OtherPatterns, quote))
 		}
-		if len(reasons) > 0 {
-			w.line("%s  %s: %s  # %s", indent, guess[0], guess[1], strings.Join(reasons, "; "))
-		}
+		w.line("%s  %s: %s%s", indent, k.name, k.value, remark(len(reasons) > 0, strings.Join(reasons, "; ")))
 	}
 }
 

@@ -12,12 +12,16 @@ import (
 	"github.com/ccaflow/ccaflow/runner/lists"
 	"github.com/ccaflow/ccaflow/runner/matrix"
 	"github.com/ccaflow/ccaflow/runner/sniff"
+	"github.com/ccaflow/ccaflow/runner/table"
+	"github.com/ccaflow/ccaflow/runner/workflow"
 )
 
 // input is one of the user's files, and its name as a view.
 type input struct {
 	*sniff.Proposal
 	name string
+	// stated has the keys that the user gave.
+	stated table.Source
 }
 
 // study is the user's files, and what it takes to read them as one data set.
@@ -29,15 +33,23 @@ type study struct {
 	loose   bool
 	data    *dataset.Dataset
 	relations
-	// outcome is nil without one.
+	where []condition
+	// wanted is the outcome as the user gave it. It is nil without one, as is outcome.
+	wanted  *workflow.Outcome
 	outcome *supervision
 }
 
-// Workflow reads the files, up to jobs at a time, and returns a commented
-// workflow for them. Without a samples path, one of the files may take that role.
-// outcome is "" or a column of that table.
-func Workflow(ctx context.Context, paths []string, samples, outcome string, jobs int) (string, error) {
-	s, err := survey(ctx, paths, samples, outcome != "")
+// Workflow reads the files, up to jobs at a time, and returns a commented workflow for them.
+func Workflow(ctx context.Context, request Request, jobs int) (string, error) {
+	flow, err := draft(ctx, request, jobs)
+	if err != nil {
+		return "", request.advise(err)
+	}
+	return flow, nil
+}
+
+func draft(ctx context.Context, request Request, jobs int) (string, error) {
+	s, err := survey(ctx, request)
 	if err != nil {
 		return "", err
 	}
@@ -46,18 +58,20 @@ func Workflow(ctx context.Context, paths []string, samples, outcome string, jobs
 	}
 	p := planFor(s.data.Train.Len(), s.widths())
 	p.planForDepth(s.data)
-	s.relations = s.findRelations(p, outcome)
+	s.relations = s.findRelations(p)
 	s.planForBlocks(p)
 	if p.holdout > 0 {
 		// The folds are cut from the rows that the holdout leaves.
 		spec := s.spec()
 		spec.Holdout = &dataset.Holdout{Fraction: p.holdout}
-		if outcome != "" {
-			whole, err := s.supervise(outcome, p)
+		if s.wanted != nil {
+			whole, err := s.supervise(p)
 			if err != nil {
 				return "", err
 			}
-			spec.Outcomes = []dataset.Outcome{{Column: outcome, Categorical: whole.target.Labelled()}}
+			if column, _ := whole.target.Strata(); column != "" {
+				spec.Outcomes = []dataset.Outcome{{Column: column, Categorical: true}}
+			}
 		}
 		s.data = nil
 		if s.data, err = dataset.Load(ctx, spec, 0, jobs); err != nil {
@@ -67,8 +81,8 @@ func Workflow(ctx context.Context, paths []string, samples, outcome string, jobs
 	if err := p.fitRanks(s.data); err != nil {
 		return "", err
 	}
-	if outcome != "" {
-		if s.outcome, err = s.supervise(outcome, p); err != nil {
+	if s.wanted != nil {
+		if s.outcome, err = s.supervise(p); err != nil {
 			return "", err
 		}
 		p.permutations = min(p.permutations, supervisedPermutations)
@@ -90,6 +104,9 @@ func (s *study) spec() dataset.Spec {
 	}
 	if s.samples != nil {
 		spec.Samples = &s.samples.Source
+	}
+	for _, c := range s.where {
+		spec.Where = append(spec.Where, c.Condition)
 	}
 	if s.loose {
 		spec.MatchIDs = "loose"
@@ -133,7 +150,7 @@ func ownRows(data *dataset.Dataset) []*mat.Dense {
 func (s *study) join(ctx context.Context, jobs int) (err error) {
 	for {
 		s.data, err = s.load(ctx, jobs)
-		if err == nil && !s.excludeNonFeatures() && !s.markSampleCodes() && !s.excludeUnread() {
+		if err == nil && !s.excludeNonFeatures() && !s.markSampleCodes() && !s.excludeUnread() && !s.excludeOutcome() && !s.keepLearnable() {
 			return nil
 		}
 		if err != nil && !slices.ContainsFunc(causes(err), s.follow) {
@@ -152,7 +169,7 @@ func (s *study) follow(err error) (changed bool) {
 			changed = in.Settle(doubt) || changed
 		case advice.Transpose == in.Path && !in.Transpose && in.Exclude == nil:
 			in.Turn("its columns are named like another file's samples")
-			changed = true
+			changed = changed || in.Transpose
 		case advice.Shared != nil && in != s.samples:
 			own := slices.DeleteFunc(slices.Clone(advice.Shared), func(name string) bool { return !slices.Contains(in.Features(), name) })
 			changed = in.LeaveOut(own, "the same in another view") || changed

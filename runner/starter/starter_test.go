@@ -17,6 +17,7 @@ import (
 
 	"github.com/ccaflow/ccaflow/runner/dataset"
 	"github.com/ccaflow/ccaflow/runner/matrix"
+	"github.com/ccaflow/ccaflow/runner/table"
 	"github.com/ccaflow/ccaflow/sdk/numeric"
 )
 
@@ -119,7 +120,8 @@ func TestDraftsReadOtherLayouts(t *testing.T) {
 	sets := "Protein" + each(",Intensity S{i},LFQ intensity S{i},MS/MS count S{i}") + genes(",{x},{x},{c}")
 	for _, c := range []struct{ text, other, want string }{
 		{head + "\nResponder" + each(",{c}") + genes(",{x}"), upright, "exclude: [Responder]"},
-		{head + "\nDisease" + each(",{w}") + genes(",{x}"), upright, "exclude: [Disease]"},
+		{head + "\nDisease" + each(",{w}") + genes(",{x}"), upright, `2 ("Disease")`},
+		{head + genes(",{x}") + "\nDisease" + each(",{w}"), upright, "exclude: [Disease]"},
 		{head + genes(",{x}") + "\nAge" + each(",{i}0"), upright, "exclude: [Age]"},
 		{head + genes(",{x}") + "\n__no_feature" + each(",{x}"), upright, "exclude: [__no_feature]"},
 		{head + genes(",{n}"), upright, "log1p: {views: [view]}"},
@@ -135,16 +137,16 @@ func TestDraftsReadOtherLayouts(t *testing.T) {
 		{sets, sideways, `sample_pattern: "LFQ intensity *"`},
 		{sets, write("other.csv", strings.ReplaceAll(sets, "0.", "3.")), `sample_pattern: "LFQ intensity *"`},
 	} {
-		draft, err := Workflow(t.Context(), []string{write("view.csv", c.text), c.other}, "", "", 1)
+		draft, err := Workflow(t.Context(), requestFor("", write("view.csv", c.text), c.other), 1)
 		require.NoError(t, err, c.want)
 		require.Contains(t, draft, c.want)
 		require.Contains(t, draft, "# 24 samples")
 	}
-	draft, err := Workflow(t.Context(), []string{upright, sideways, write("x.fam", each("F{c} S{i} 0 0 1 {c}\n"))}, "", "", 1)
+	draft, err := Workflow(t.Context(), requestFor("", upright, sideways, write("x.fam", each("F{c} S{i} 0 0 1 {c}\n"))), 1)
 	require.NoError(t, err)
 	require.Regexp(t, `samples:.*pedigree\n.*\n +id: V2`, draft)
 	design := write("design.csv", "id,arm,age"+strings.Replace(each("\nS{i},{w},4{c}"), ",40", ",999", 1))
-	draft, err = Workflow(t.Context(), []string{upright, sideways}, design, "", 1)
+	draft, err = Workflow(t.Context(), requestFor(design, upright, sideways), 1)
 	require.NoError(t, err)
 	require.Regexp(t, `samples:.*\n.*\n +missing: \[999\]`, draft)
 }
@@ -159,4 +161,15 @@ func TestPlansFilterOnlyWhatWouldTakeLong(t *testing.T) {
 func TestPlansRepeatCheapFolds(t *testing.T) {
 	assert.Equal(t, 3, planFor(150, []int{200, 184}).repeats)
 	assert.Equal(t, 1, planFor(90, []int{200_000, 184}).repeats)
+}
+
+// requestFor takes "" for no table of samples.
+func requestFor(samples string, paths ...string) (request Request) {
+	for _, path := range paths {
+		request.Files = append(request.Files, File{Source: table.Source{Path: path}})
+	}
+	if samples != "" {
+		request.Samples = &File{Source: table.Source{Path: samples}}
+	}
+	return request
 }

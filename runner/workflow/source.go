@@ -21,6 +21,16 @@ func ParseView(flag, name, text string) (view dataset.ViewSpec, err error) {
 	return view, err
 }
 
+// ParseOutcome reads a flag's column of samples, or an outcome's keys as a workflow has them.
+func ParseOutcome(flag, text string) (*Outcome, error) {
+	outcome := &Outcome{}
+	err := parseFlag(flag, text, func(r reporter, e entry) { r.decodeShort(e, outcome) })
+	if err != nil {
+		return nil, err
+	}
+	return outcome, outcome.Check()
+}
+
 func parseFlag(flag, text string, read func(reporter, entry)) error {
 	l := loader{reporter: newReporter(flag, nil)}
 	return l.collect(func() {

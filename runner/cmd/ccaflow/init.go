@@ -2,25 +2,34 @@ package main
 
 import (
 	"io"
+	"os"
 	"runtime"
+	"strings"
 
 	"github.com/spf13/cobra"
+	"gopkg.in/yaml.v3"
 
 	"github.com/ccaflow/ccaflow/runner/starter"
+	"github.com/ccaflow/ccaflow/runner/workflow"
 )
 
 func initCommand() *cobra.Command {
 	var samples, outcome string
 	cmd := &cobra.Command{
-		Use:   "init FILE FILE...",
+		Use:   "init [NAME=]FILE...",
 		Short: "Print a first workflow that suits your files",
 		Example: `  ccaflow init gene.csv lipid.csv > study.yaml
-  ccaflow init gene.csv lipid.csv --samples design.csv --outcome diet > study.yaml`,
-		RunE: func(cmd *cobra.Command, paths []string) error {
-			if len(paths) == 0 || len(paths) == 1 && outcome == "" {
+  ccaflow init gene.csv lipid.csv --samples design.csv --outcome diet > study.yaml
+  ccaflow init gene.csv 'lipid={path: book.xlsx, sheet: Areas}' > study.yaml`,
+		RunE: func(cmd *cobra.Command, files []string) error {
+			if len(files) == 0 || len(files) == 1 && outcome == "" {
 				return usageError(cmd, "init takes two or more tables of the same samples, or one and --outcome")
 			}
-			flow, err := starter.Workflow(cmd.Context(), paths, samples, outcome, runtime.GOMAXPROCS(0))
+			request, err := parseRequest(files, samples, outcome)
+			if err != nil {
+				return err
+			}
+			flow, err := starter.Workflow(cmd.Context(), request, runtime.GOMAXPROCS(0))
 			if err != nil {
 				return err
 			}
@@ -29,6 +38,52 @@ func initCommand() *cobra.Command {
 		},
 	}
 	cmd.Flags().StringVar(&samples, "samples", "", "the table of confounds, groups and labels; by default a file that is mostly labels")
-	cmd.Flags().StringVar(&outcome, "outcome", "", "a column of that table to predict")
+	cmd.Flags().StringVar(&outcome, "outcome", "", "a column of that table to predict, or for survival '{time: COLUMN, event: COLUMN}'")
 	return cmd
+}
+
+func parseRequest(files []string, samples, outcome string) (request starter.Request, err error) {
+	for _, text := range files {
+		name, rest, named := strings.Cut(text, "=")
+		if !named || exists(text) || strings.ContainsAny(name, `{/\`) {
+			name, rest = "", text
+		}
+		file, err := parseFile("init", rest)
+		if err != nil {
+			return request, err
+		}
+		file.Name = name
+		request.Files = append(request.Files, file)
+	}
+	if samples != "" {
+		file, err := parseFile("--samples", samples)
+		if err != nil {
+			return request, err
+		}
+		request.Samples = &file
+	}
+	if outcome != "" {
+		request.Outcome, err = workflow.ParseOutcome("--outcome", outcome)
+	}
+	return request, err
+}
+
+// parseFile takes a path, or a table's keys as a workflow has them.
+func parseFile(flag, text string) (file starter.File, err error) {
+	if !strings.HasPrefix(text, "{") || exists(text) {
+		file.Path = text
+		return file, nil
+	}
+	if file.Source, err = workflow.ParseSource(flag, text); err != nil {
+		return file, err
+	}
+	// A source cannot tell false from a key that is left out.
+	var stated struct{ Transpose *bool }
+	file.Upright = yaml.Unmarshal([]byte(text), &stated) == nil && stated.Transpose != nil && !*stated.Transpose
+	return file, nil
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
 }
