@@ -47,7 +47,7 @@ func numbersRows(values []float64) bool {
 
 // findDesign names the features that seem to describe the samples. A name such as sex or batch above a few whole
 // numbers counts anywhere. Weaker signs count only at either end of the table, where people add labels.
-func findDesign(names []string, x *mat.Dense, plink bool) (design []string) {
+func findDesign(names []string, x mat.Matrix, plink bool) (design []string) {
 	const mostSampled = 200
 	column := func(j int) []float64 { return mat.Col(nil, j, x) }
 	sampled, fractional := 0, 0
@@ -122,7 +122,7 @@ func RepeatsSubjects(column *table.Column) bool {
 
 // LeaveOutNonFeatures excludes the columns of a loaded view that describe the samples or count stray reads, and
 // the constant ones if they are fewer than mostListed. It reports whether there were any.
-func (in *Proposal) LeaveOutNonFeatures(features, constant []string, x *mat.Dense, mostListed int) (changed bool) {
+func (in *Proposal) LeaveOutNonFeatures(features, constant []string, x mat.Matrix, mostListed int) (changed bool) {
 	design := findDesign(features, x, in.ID == "IID")
 	constant = slices.DeleteFunc(slices.Clone(constant), func(name string) bool { return slices.Contains(design, name) })
 	if len(design)+len(constant) == len(features) {

@@ -137,6 +137,9 @@ func (in *Proposal) cells(j int) []string {
 	if t.Frame != nil {
 		return t.Frame.Columns[j].Text
 	}
+	if t.Sparse != nil {
+		return nil
+	}
 	return lists.Map(lists.Range(t.Len()), func(i int) string { return strconv.FormatFloat(t.Values[i*len(t.Names)+j], 'f', -1, 64) })
 }
 

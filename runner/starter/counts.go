@@ -7,6 +7,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/ccaflow/ccaflow/runner/matrix"
 	"github.com/ccaflow/ccaflow/runner/sniff"
 )
 
@@ -85,21 +86,21 @@ func areSkewed(x *mat.Dense, large float64) bool {
 
 // hasDepth reports counts whose rows' totals say how deeply the samples were read.
 // With few features, a total is more signal than depth. Proportions and rarefied counts have one total.
-func hasDepth(x *mat.Dense) bool {
+func hasDepth(x matrix.Matrix) bool {
 	const rounding = 1.05
-	return x.RawMatrix().Cols >= sniff.ManyFeatures && totalsDiffer(x, rounding) && areCounts(x)
+	return matrix.Width(x) >= sniff.ManyFeatures && totalsDiffer(x, rounding) && (areSparseCounts(x) || areCounts(glimpse(x)))
 }
 
 // totalsDiffer reports whether one row's total exceeds another's by a factor. Empty rows do not count.
-func totalsDiffer(x *mat.Dense, factor float64) bool {
+func totalsDiffer(x matrix.Matrix, factor float64) bool {
 	sums := slices.DeleteFunc(totals(x), func(sum float64) bool { return sum == 0 })
 	return len(sums) > 0 && slices.Max(sums) > factor*slices.Min(sums)
 }
 
-func totals(x *mat.Dense) []float64 {
-	sums := make([]float64, x.RawMatrix().Rows)
-	for i := range sums {
-		for _, v := range x.RawRowView(i) {
+func totals(x matrix.Matrix) []float64 {
+	sums := make([]float64, matrix.Height(x))
+	for i, row := range matrix.EachRow(x) {
+		for _, v := range row.Values {
 			if !math.IsNaN(v) {
 				sums[i] += v
 			}

@@ -13,6 +13,10 @@ import (
 	"github.com/stretchr/testify/require"
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/ccaflow/ccaflow/runner/dataset"
+	"github.com/ccaflow/ccaflow/runner/lists"
+	"github.com/ccaflow/ccaflow/runner/matrix"
+	"github.com/ccaflow/ccaflow/runner/sniff"
 	"github.com/ccaflow/ccaflow/sdk/numeric"
 )
 
@@ -104,4 +108,25 @@ func TestRecipesForCounts(t *testing.T) {
 	require.NoError(t, err)
 	assert.Contains(t, draft, "# - center_within: {column: donor}")
 	assert.Contains(t, draft, "# - regress_out: {columns: [visit]}")
+}
+
+func TestSparseCountsAreFilteredWhileSparse(t *testing.T) {
+	const rows, width = 40, 1500
+	rng := numeric.NewRand(1, "test", 0)
+	cells := make([]matrix.Row, rows)
+	for i := range cells {
+		for j := range int32(width) {
+			if rng.IntN(10) == 0 {
+				cells[i].Columns = append(cells[i].Columns, j)
+				cells[i].Values = append(cells[i].Values, float64(1+rng.IntN(4)))
+			}
+		}
+	}
+	x := matrix.NewSparse(width, cells)
+	s := &study{views: []*input{{Proposal: &sniff.Proposal{}, name: "rna"}}}
+	s.data = &dataset.Dataset{Views: []dataset.View{{Features: make([]string, width)}}, Train: &dataset.Rows{IDs: make([]string, rows), X: []matrix.Matrix{x}}}
+	p := planFor(rows, denseWidths(s.data.Train.X))
+	p.planForDepth(s.data)
+	names := lists.Map(s.operations(p), func(op draftedOp) string { return op.Operation.Name() })
+	require.Equal(t, []string{"total_sum", "log1p", "top_variance", "regress_out"}, names)
 }

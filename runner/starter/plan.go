@@ -11,7 +11,6 @@ import (
 	"github.com/ccaflow/ccaflow/runner/dataset"
 	"github.com/ccaflow/ccaflow/runner/infer"
 	"github.com/ccaflow/ccaflow/runner/lists"
-	"github.com/ccaflow/ccaflow/runner/matrix"
 	"github.com/ccaflow/ccaflow/runner/resample"
 )
 
@@ -148,8 +147,9 @@ func permutationSeconds(rows int, widths []int, candidates int) float64 {
 // tries further shuffles besides the search's own, as permutations will.
 func (p *plan) fitRanks(data *dataset.Dataset) error {
 	n := data.Train.Len()
-	for v, x := range data.Train.X {
-		p.dimensions = rankUpTo(p.dimensions, matrix.Dense(x), lists.Range(n))
+	views := lists.Map(data.Train.X, glimpse)
+	for v, x := range views {
+		p.dimensions = rankUpTo(p.dimensions, x, lists.Range(n))
 		if p.dimensions == 0 {
 			return fmt.Errorf("%s: no column varies between samples, so there is nothing to correlate", data.Views[v].File)
 		}
@@ -160,8 +160,8 @@ func (p *plan) fitRanks(data *dataset.Dataset) error {
 			return err
 		}
 		for _, fold := range folds {
-			for _, x := range data.Train.X {
-				p.dimensions = rankUpTo(p.dimensions, matrix.Dense(x), fold.Train)
+			for _, x := range views {
+				p.dimensions = rankUpTo(p.dimensions, x, fold.Train)
 			}
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/ccaflow/ccaflow/runner/lists"
+	"github.com/ccaflow/ccaflow/runner/matrix"
 	"github.com/ccaflow/ccaflow/runner/prep"
 	"github.com/ccaflow/ccaflow/runner/sniff"
 	"github.com/ccaflow/ccaflow/runner/workflow"
@@ -31,8 +32,12 @@ func (s *study) operations(p *plan) (ops []draftedOp) {
 			ops = append(ops, draftedOp{prep.Op{Operation: operation, Views: views}, options, why})
 		}
 	}
-	x := ownRows(s.data)
-	counts := lists.Map(x, areCounts)
+	own := ownRows(s.data)
+	x := lists.Map(own, glimpse)
+	shares := lists.Map(own, areSparseCounts)
+	counts := lists.Map(lists.Range(len(x)), func(v int) bool { return !shares[v] && areCounts(x[v]) })
+	// A sparse view is filtered before anything makes it dense.
+	narrowed := func(v int) bool { return denseWidths(own)[v] < matrix.Width(own[v]) }
 	// Half of the smallest value is small only among amounts, and not among logarithms that pass zero.
 	small := func(v int) bool { return s.views[v].GapsAreSmall() && s.data.Missing(v) > 0 && !hasNegatives(x[v]) }
 	// With few features, a sample's mean is more signal than depth.
@@ -50,8 +55,10 @@ func (s *study) operations(p *plan) (ops []draftedOp) {
 	clr := workflow.WithDefaults(&prep.CLR{})
 	clr.Pseudocount = 1
 	add(clr, "pseudocount: 1, ", ratios, "these look like counts: take logarithms, relative to each sample's mean")
-	add(&prep.Log1p{}, "", func(v int) bool { return !ratios(v) && (counts[v] || areAmounts(x[v])) },
+	add(&prep.TotalSum{Total: 10_000}, "total: 10000, ", func(v int) bool { return shares[v] }, "these are sparse counts: give each sample the same total")
+	add(&prep.Log1p{}, "", func(v int) bool { return !ratios(v) && (counts[v] || shares[v] || areAmounts(x[v])) },
 		"these look like counts or amounts, whose largest would otherwise dominate")
+	add(&prep.TopVariance{Count: keptOfSparse}, fmt.Sprintf("count: %d, ", keptOfSparse), narrowed, "only these features become dense; raise the count if memory allows")
 	add(&prep.RegressOut{Totals: true}, "totals: true, ", func(v int) bool { return p.totals[v] },
 		"zeros still follow each sample's depth, which alone could link the views")
 	if count := slices.Max(p.kept); count > 0 {

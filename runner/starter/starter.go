@@ -6,8 +6,6 @@ import (
 	"errors"
 	"slices"
 
-	"gonum.org/v1/gonum/mat"
-
 	"github.com/ccaflow/ccaflow/runner/dataset"
 	"github.com/ccaflow/ccaflow/runner/lists"
 	"github.com/ccaflow/ccaflow/runner/matrix"
@@ -56,7 +54,7 @@ func draft(ctx context.Context, request Request, jobs int) (string, error) {
 	if err := s.join(ctx, jobs); err != nil {
 		return "", err
 	}
-	p := planFor(s.data.Train.Len(), s.widths())
+	p := planFor(s.data.Train.Len(), denseWidths(s.data.Train.X))
 	p.planForDepth(s.data)
 	s.relations = s.findRelations(p)
 	s.planForBlocks(p)
@@ -142,8 +140,8 @@ func (s *study) load(ctx context.Context, jobs int) (*dataset.Dataset, error) {
 }
 
 // ownRows has, for each view, the training rows that have it.
-func ownRows(data *dataset.Dataset) []*mat.Dense {
-	return lists.Map(data.Train.Present(), func(view int) *mat.Dense { return matrix.Dense(data.Train.Own(view).X[view]) })
+func ownRows(data *dataset.Dataset) []matrix.Matrix {
+	return lists.Map(data.Train.Present(), func(view int) matrix.Matrix { return data.Train.Own(view).X[view] })
 }
 
 // join loads the data set, settling the doubts that have a likely answer, until it holds only real features.
@@ -195,11 +193,12 @@ func (s *study) markSampleCodes() bool {
 func (s *study) excludeUnread() (changed bool) {
 	for v, in := range s.views {
 		own := s.data.Train.Own(v)
-		x := matrix.Dense(own.X[v])
+		x := own.X[v]
+		listed := lists.Positions(in.Samples())
 		var unread []string
 		for i, total := range totals(x) {
-			if id := own.IDs[i]; total == 0 && slices.Contains(in.Samples(), id) {
-				unread = append(unread, id)
+			if _, found := listed[own.IDs[i]]; found && total == 0 {
+				unread = append(unread, own.IDs[i])
 			}
 		}
 		if unread != nil && hasDepth(x) {
@@ -215,7 +214,7 @@ const mostListed = 20
 // excludeNonFeatures leaves out constant columns and those that describe the samples, and reports whether there were any.
 func (s *study) excludeNonFeatures() (changed bool) {
 	for v, view := range s.data.Views {
-		changed = s.views[v].LeaveOutNonFeatures(view.Features, view.Constant, matrix.Dense(s.data.Train.Own(v).X[v]), mostListed) || changed
+		changed = s.views[v].LeaveOutNonFeatures(view.Features, view.Constant, s.data.Train.Own(v).X[v], mostListed) || changed
 	}
 	return changed
 }

@@ -81,7 +81,7 @@ func proposalsOf(inputs []*input) []*sniff.Proposal {
 func (f File) isSame(other File) bool {
 	first, errFirst := os.Stat(f.Path)
 	second, errSecond := os.Stat(other.Path)
-	samePart := f.Sheet == other.Sheet && f.SamplePattern == other.SamplePattern && slices.Equal(f.Columns, other.Columns)
+	samePart := f.Sheet == other.Sheet && f.Variable == other.Variable && f.SamplePattern == other.SamplePattern && slices.Equal(f.Columns, other.Columns)
 	return errFirst == nil && errSecond == nil && os.SameFile(first, second) && samePart
 }
 
