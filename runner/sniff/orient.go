@@ -112,6 +112,12 @@ func (in *Proposal) orientBy(other *Proposal) error {
 	columns := in.outline.Names
 	_, otherRows := other.firstColumn()
 	sameColumns := rows != nil && overlap(columns, other.outline.Names)
+	if !in.Transpose && !areDistinct(rows) {
+		// A first column that repeats, as one of chromosomes does, may share numbers with the ids by chance.
+		if err := in.findPattern(other.Samples()); err != nil || in.Transpose {
+			return err
+		}
+	}
 	switch {
 	case overlap(columns, other.Samples()):
 		in.Turn("its columns are named like another file's samples")

@@ -62,7 +62,9 @@ func findStack(g *table.Grid) (*stack, error) {
 		if i > 0 && s.isLikeData(r) {
 			break
 		}
-		if i == 0 || s.describes(r) {
+		// Below two such lines, one without a label is more likely a third than a sample without its id.
+		unlabelled := end > 1 && !table.IsFilled(r.Cells[0]) && len(column(s.body, 0)) == len(s.body)
+		if i == 0 || unlabelled || s.describes(r) {
 			end = i + 1
 		} else if table.IsFilled(r.Cells[0]) && !s.isLabel(r.Cells[0]) {
 			break // Numbers belong to the stack only under a label, and above a line of words.

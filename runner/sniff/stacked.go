@@ -61,7 +61,8 @@ func (in *Proposal) findIDsInStack(ctx context.Context, others []*Proposal) erro
 	}
 	holdsIDs := func(cells []string) bool {
 		return slices.ContainsFunc(others, func(other *Proposal) bool {
-			return other != in && areDistinct(cells) && overlap(cells, other.Samples())
+			patterns, _ := findPatterns(cells, other.Samples(), false)
+			return other != in && areDistinct(cells) && (patterns != nil || overlap(cells, other.Samples()))
 		})
 	}
 	_, rows := in.firstColumn()

@@ -8,7 +8,7 @@ import (
 )
 
 // LeaveOutStrayRows excludes the lines above and below an upright view's samples that describe its features, such as limits of detection.
-// Their label is unlike the ids, and two more signs must agree: an empty line sets them off, the label has no number as the ids
+// Their label is unlike the ids, and two more signs must agree: an empty line or a stacked header sets them off, the label has no number as the ids
 // have, no other file has it, or the line has no number.
 func (in *Proposal) LeaveOutStrayRows(all []*Proposal) {
 	const fewestRows = 6
@@ -27,7 +27,9 @@ func (in *Proposal) LeaveOutStrayRows(all []*Proposal) {
 		}
 		elsewhere := slices.ContainsFunc(others, func(other *Proposal) bool { return sharedLoosely(ids[i:i+1], other.Samples()) > 0 })
 		frame := in.outline.Frame
-		signs := []bool{setOff, numbered && !hasDigit(id), len(others) > 0 && !elsewhere, frame != nil && !hasNumber(frame.Columns, i)}
+		unknown := len(others) > 0 && !elsewhere
+		setOff = setOff || unknown && in.stack != nil && i < len(ids)/3
+		signs := []bool{setOff, numbered && !hasDigit(id), unknown, frame != nil && !hasNumber(frame.Columns, i)}
 		return lists.Count(signs, func(sign bool) bool { return sign }) >= 2
 	}
 	gaps := in.outline.Gaps

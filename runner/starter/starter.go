@@ -4,6 +4,7 @@ package starter
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/ccaflow/ccaflow/runner/dataset"
@@ -56,6 +57,9 @@ func draft(ctx context.Context, request Request, jobs int) (string, error) {
 	}
 	p := planFor(s.data.Train.Len(), denseWidths(s.data.Train.X))
 	p.planForDepth(s.data)
+	if err := s.checkUnread(p); err != nil {
+		return "", err
+	}
 	s.relations = s.findRelations(p)
 	s.planForBlocks(p)
 	if p.holdout > 0 {
@@ -197,7 +201,7 @@ func (s *study) excludeUnread() (changed bool) {
 		listed := lists.Positions(in.Samples())
 		var unread []string
 		for i, total := range totals(x) {
-			if _, found := listed[own.IDs[i]]; found && total == 0 {
+			if _, found := listed[own.IDs[i]]; (found || in.SamplePattern != "") && total == 0 {
 				unread = append(unread, own.IDs[i])
 			}
 		}
@@ -206,6 +210,16 @@ func (s *study) excludeUnread() (changed bool) {
 		}
 	}
 	return changed
+}
+
+// checkUnread refuses a sample without a single read whose total the recipe needs, and that had no id to be left out by.
+func (s *study) checkUnread(p *plan) error {
+	for v, x := range ownRows(s.data) {
+		if row := slices.Index(totals(x), 0); row >= 0 && (p.totals[v] || areSparseCounts(x)) {
+			return fmt.Errorf("%s: sample %d has no reads, and no id by which to leave it out; remove it from the files, or add ids (to an array with `row_names`)", s.data.Views[v].File, row+1)
+		}
+	}
+	return nil
 }
 
 // mostListed is the number of constant features from which an operation drops them, in place of a list.
