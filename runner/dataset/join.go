@@ -261,7 +261,7 @@ func checkCovers(f file, index map[string]int, other file) error {
 	if lacking == nil {
 		return nil
 	}
-	advice := Advice{text: "; add them, or " + joinAdvice, Join: true}
+	advice := Advice{text: "; add them, or " + joinAdvice + "; list any that are no samples under `exclude_samples`", Join: true}
 	loose := func(id string) string { return strings.TrimSuffix(strings.TrimLeft(table.Fold(id), "0"), ".0") }
 	wanted := loose(lacking[0])
 	if hint := transposeHint(f, other); hint.Transpose != "" {
@@ -269,7 +269,7 @@ func checkCovers(f file, index map[string]int, other file) error {
 	} else if i := slices.IndexFunc(f.IDs, func(id string) bool { return loose(id) == wanted }); i >= 0 {
 		advice = Advice{text: fmt.Sprintf("; it has %q on %s, but ids are text and must be spelt alike", f.IDs[i], f.Place(i))}
 	} else if len(lacking) == other.Len() {
-		advice = Advice{text: fmt.Sprintf("; its own, in %s, are %s; if those are not the ids, set `id`", f.idPlace(), suggest.List(f.IDs, 3))}
+		advice = Advice{text: fmt.Sprintf("; its own, in %s, are %s; if those are not the ids, set `id`", f.idPlace(), suggest.List(f.IDs, 3)) + sniff.AdvisePattern(f.Table, other.Table)}
 	}
 	return fmt.Errorf("%s lacks %d of the ids in %s (%s)%w", f.File, len(lacking), other.File, suggest.List(lacking, 5), advice)
 }

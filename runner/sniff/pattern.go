@@ -38,6 +38,17 @@ func (in *Proposal) findPattern(ids []string) error {
 	return nil
 }
 
+// AdvisePattern ends the error of two files without a common id, if one's ids stand inside the other's. Otherwise it returns "".
+func AdvisePattern(a, b *Table) string {
+	for _, pair := range [][2]*Table{{a, b}, {b, a}} {
+		patterns, lost := findPatterns(pair[0].IDs, pair[1].IDs, true)
+		if patterns != nil && lost == "" && pair[0].Source.SamplePattern == "" {
+			return fmt.Sprintf("; those of %s hold the other file's, so it may need `sample_pattern: %q`", pair[0].File, patterns[len(patterns)-1])
+		}
+	}
+	return ""
+}
+
 // choosePattern sets `sample_pattern` to the last of a file's sets of measurements, since
 // tools write their normalised values after the raw ones.
 // It reports false if a pattern has been chosen already.

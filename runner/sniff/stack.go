@@ -207,7 +207,8 @@ func (s *stack) likeliest() table.Row {
 
 // needsKey is false of a single header, and of one under what passes for titles.
 func (s *stack) needsKey() bool {
-	if len(s.lines) < 2 || len(s.body) == 0 {
+	const fewestRows = 3 // Fewer cannot show what data look like.
+	if len(s.lines) < 2 || len(s.body) < fewestRows {
 		return false
 	}
 	content := s.content()

@@ -101,17 +101,23 @@ func TestLayoutsGiveTheTidyNumbers(t *testing.T) {
 		"descriptions above": {"The child,On a,On b,On c,On d~code,A,B,C,D" + uprightRows, "", "names: code"},
 		"units":              {"id,A,B,C,D~,mg,mg,,cm" + uprightRows, "", "names: id"},
 		"two descriptions":   {"id,A,B,C,D~id,On a,On b,On c,On d~{id},{a},{b},{c},{d}[[~{i}07,{0},{1},{2},{3}]]", "{i}07", "names: id"},
-		"survey": {"Start,Response,A,B,C,D~Start Date,Response ID,How a,How b,How c,How d~{s},{r},{a},{b},{c},{d}[[~2024-01-0{f} 10:{i},R_{i},{0},{1},{2},{3}]]",
-			"R_{i}", "id: Response"},
-		"panel": {"Trial,v2,,,,~Panel,Heart,Heart,Heart,Heart,Heart~Assay,A,B,C,D,QC~Uniprot,P1,P2,P3,P4,~,,,,,[[~m{i},{0},{1},{2},{3},Pass]]~,,,,,~LOD,1,2,1,2,~Gaps,5%,0%,1%,2%,",
-			"", "exclude_samples: [LOD, Gaps]"},
+		"survey": {
+			"Start,Response,A,B,C,D~Start Date,Response ID,How a,How b,How c,How d~{s},{r},{a},{b},{c},{d}[[~2024-01-0{f} 10:{i},R_{i},{0},{1},{2},{3}]]",
+			"R_{i}", "id: Response",
+		},
+		"panel": {
+			"Trial,v2,,,,~Panel,Heart,Heart,Heart,Heart,Heart~Assay,A,B,C,D,QC~Uniprot,P1,P2,P3,P4,~,,,,,[[~m{i},{0},{1},{2},{3},Pass]]~,,,,,~LOD,1,2,1,2,~Gaps,5%,0%,1%,2%,",
+			"", "exclude_samples: [LOD, Gaps]",
+		},
 		"numbers in the stack":  {"Protein,A,B,C,D~Dilution,20,20,0.5,20~Unit,pg,pg,pg,pg" + uprightRows, "", "names: Protein"},
 		"numbers end the stack": {"Assay,A,B,C,D~Unit,pg,pg,pg,pg~LOD,0.2,0.3,0.1,0.7" + uprightRows, "", "exclude_samples: [LOD]"},
 		"unlabelled numbers":    {"id,A,B,C,D~,P1,P2,P3,P4~,0.2,0.3,0.1,0.7" + uprightRows, "", "names: id"},
 		"sideways, long names":  {"Tube[[,t{i}]]~Protein[[,m{i}.raw]]" + sidewaysRows, "", "names: Protein"},
 		"chromosomes":           {"CHR,SNP[[,0_{i}]]~1,A[[,{0}]]~1,B[[,{1}]]~2,C[[,{2}]]~2,D[[,{3}]]", "{i}", `sample_pattern: "0_*"`},
-		"split header": {"^HEADER~!Version,1.2~^TABLE~,,,SeqId,A,B,C,D~,,,Dilution,20,20,1,1~,,,Type,Protein,Protein,Protein,Protein~Plate,Scale,SampleId,,,,,[[~P{f},{0}7,m{i},,{0},{1},{2},{3}]]",
-			"", "names: SeqId"},
+		"split header": {
+			"^HEADER~!Version,1.2~^TABLE~,,,SeqId,A,B,C,D~,,,Dilution,20,20,1,1~,,,Type,Protein,Protein,Protein,Protein~Plate,Scale,SampleId,,,,,[[~P{f},{0}7,m{i},,{0},{1},{2},{3}]]",
+			"", "names: SeqId",
+		},
 		"levels of columns":  {"kind,x,x,y,y~name,A,B,C,D~id,,,," + uprightRows, "", "names: name"},
 		"sideways, ids last": {"Tube[[,t{i}]]~Group[[,g{f}x]]~Sample[[,m{i}]]" + sidewaysRows, "", "transpose: true"},
 		"sideways, ids amid": {"Group[[,g{f}x]]~Sample[[,m{i}]]~Tube[[,t{i}]]" + sidewaysRows, "", "names: Sample"},
@@ -152,6 +158,16 @@ func TestRunNamesTheKeyForAStack(t *testing.T) {
 	path := saveText(t, "view.csv", expand("code,A,B,C,D~The child,On a,On b,On c,On d"+uprightRows))
 	_, err := dataset.Load(t.Context(), dataset.Spec{Views: []dataset.ViewSpec{{Name: "view", Source: table.Source{Path: path}}}}, 0, 1)
 	require.ErrorContains(t, err, "`names: \"code\"`")
+}
+
+func TestRunNamesThePatternForLongerIDs(t *testing.T) {
+	long := table.Source{Path: saveText(t, "view.csv", expand("SNP[[,F{g}_m{i}]]"+sidewaysRows)), Transpose: true}
+	views := []dataset.ViewSpec{{Name: "long", Source: long}, {Name: "other", Source: table.Source{Path: otherView(t, "m{i}")}}}
+	for range 2 {
+		_, err := dataset.Load(t.Context(), dataset.Spec{Views: views}, 0, 1)
+		require.ErrorContains(t, err, "`sample_pattern: \"*_*\"`")
+		slices.Reverse(views)
+	}
 }
 
 func TestAWideStackIsSeenWhole(t *testing.T) {

@@ -142,7 +142,7 @@ func checkClasses(target *readout.Target, folds int) error {
 			if count == 1 {
 				advice = "merge"
 			}
-			return outcomeError{fmt.Errorf("%s %q has %s, too few for %d folds; %s or leave out that class",
+			return outcomeError{fmt.Errorf("%s %q has %s, too few for %d folds; %s or leave out that class with `where`",
 				target.Name, target.Classes[class], english.Plural(count, "sample", ""), folds, advice)}
 		}
 	}
