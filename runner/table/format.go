@@ -30,15 +30,39 @@ var (
 	npyFormat     = format{"NumPy", []string{"header", "row_names", "column_names"}, openArray}
 	bundleKeys    = []string{"variable", "row_names", "column_names"}
 	npzFormat     = format{"npz", bundleKeys, openNPZ}
+	matFormat     = format{"MAT", bundleKeys, openMAT}
+	marketFormat  = format{"Matrix Market", []string{"row_names", "column_names"}, openMarket}
+	featherFormat = format{"Feather", nil, openFeather}
 )
 
 var binaryFormats = map[string]format{
 	".xlsx": xlsxFormat, ".xlsm": xlsxFormat, ".parquet": parquetFormat, ".pq": parquetFormat, ".npy": npyFormat,
-	".npz": npzFormat,
+	".npz": npzFormat, ".mat": matFormat, ".feather": featherFormat, ".arrow": featherFormat, ".ipc": featherFormat,
 }
 
-var unsupported = strings.Fields(`.xls .xlsb .ods .numbers .mat .rds .rda .rdata .sav .dta .sas7bdat
-	.h5 .hdf5 .h5ad .feather .arrow .pkl .pickle .json .mtx .nii .zip .tar .tgz .7z .bz2 .xz .zst`)
+// openSource opens a file or a 10x folder, which the caller must close.
+func openSource(ctx context.Context, path string) (*input, format, error) {
+	if isFolder(path) {
+		if err := refuseForeign(filepath.Base(path), filepath.Ext(path)); err != nil {
+			return nil, format{}, err
+		}
+		return openFolder(ctx, path)
+	}
+	in, err := openInput(ctx, path)
+	if err != nil {
+		return nil, format{}, err
+	}
+	found, err := chooseFormat(in)
+	if err != nil {
+		in.close()
+	}
+	return in, found, err
+}
+
+func isFolder(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
+}
 
 func chooseFormat(in *input) (format, error) {
 	var magic [4]byte
@@ -49,8 +73,11 @@ func chooseFormat(in *input) (format, error) {
 	}
 	unpacked := strings.TrimSuffix(strings.TrimSuffix(strings.ToLower(in.name), ".gz"), ".gzip")
 	extension := filepath.Ext(unpacked)
-	if slices.Contains(unsupported, extension) {
-		return format{}, fmt.Errorf("%s: cannot read %s files; save the table as CSV, xlsx, Parquet or .npy", in.name, extension)
+	if err := refuseForeign(in.name, extension); err != nil {
+		return format{}, err
+	}
+	if extension == ".mtx" {
+		return marketFormat, nil
 	}
 	// Downloads are often unpacked, or packed, without a change of name.
 	zipped := string(magic[:2]) == "\x1f\x8b"

@@ -15,11 +15,14 @@ import (
 	"golang.org/x/text/transform"
 )
 
+// textExtensions tell a file from a struct's field, such as study.names.
+var textExtensions = []string{".txt", ".tsv", ".csv", ".gz"}
+
 // IsNameFile tells, of the value of `row_names` or `column_names`, a file from a variable of the source's own file.
 func (s Source) IsNameFile(value string) bool {
 	extension := strings.ToLower(filepath.Ext(s.Path))
 	hasVariables := extension == ".mat" || extension == ".npz"
-	return value != "" && (!hasVariables || strings.ContainsAny(value, `./\`))
+	return value != "" && (!hasVariables || strings.ContainsAny(value, `/\`) || slices.Contains(textExtensions, strings.ToLower(filepath.Ext(value))))
 }
 
 // readNames reads a name from each line, up to the first tab.

@@ -1,16 +1,16 @@
 package table
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"math"
-	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/parquet-go/parquet-go"
+
+	"github.com/ccaflow/ccaflow/runner/lists"
 )
 
 // parquetTable reads a Parquet file a column at a time, so unused ones cost little.
@@ -94,37 +94,17 @@ const (
 	listColumn  = -2
 )
 
-// leadWithIndex puts pandas' index first, as to_csv does. pandas stores it last
-// or, if it is evenly spaced, only in its description.
 func (p *parquetTable) leadWithIndex(description string) error {
-	var pandas struct {
-		Index []json.RawMessage `json:"index_columns"`
-	}
-	if err := json.Unmarshal([]byte(description), &pandas); err != nil {
-		return err
-	}
-	for _, level := range slices.Backward(pandas.Index) {
-		var name string
-		var span struct {
-			Name              string
-			Start, Stop, Step int64
+	order, err := leadWithIndex(lists.Map(p.columns, func(c *parquetColumn) string { return c.name }), description, p.rows)
+	stored := p.columns
+	p.columns = lists.Map(order, func(c pandasColumn) *parquetColumn {
+		if c.place == rangeColumn {
+			return &parquetColumn{name: c.name, leaf: rangeColumn, start: c.start, step: c.step}
 		}
-		if json.Unmarshal(level, &name) == nil {
-			if j := slices.IndexFunc(p.columns, func(c *parquetColumn) bool { return c.name == name }); j >= 0 {
-				column := p.columns[j]
-				p.columns = slices.Insert(slices.Delete(p.columns, j, j+1), 0, column)
-				if strings.HasPrefix(name, "__index_level_") {
-					column.name = ""
-				}
-			}
-		} else if json.Unmarshal(level, &span) == nil && span.Step != 0 && (span.Name != "" || span.Start != 0 || span.Step != 1) {
-			// Other tools keep the description when they drop rows.
-			if length := math.Ceil(float64(span.Stop-span.Start) / float64(span.Step)); length == float64(p.rows) {
-				p.columns = slices.Insert(p.columns, 0, &parquetColumn{name: span.Name, leaf: rangeColumn, start: span.Start, step: span.Step})
-			}
-		}
-	}
-	return nil
+		stored[c.place].name = c.name
+		return stored[c.place]
+	})
+	return err
 }
 
 // scan visits a stored column's first n values.
@@ -191,15 +171,9 @@ func (p *parquetTable) fill(g *Grid, l *Layout, values []float64) error {
 			continue
 		}
 		for i := range p.rows {
-			if g.typed.dropped != nil && g.typed.dropped[i] {
-				continue
-			}
-			cell, err := p.cell(i, j)
-			if err != nil {
+			var err error
+			if values[i*width+k], err = g.typed.measure(g, l, i, j); err != nil {
 				return err
-			}
-			if values[i*width+k], err = g.notation.measure(cell); err != nil {
-				return g.errorAt(i+1, j, l.Names[j], fmt.Errorf("%w; leave the column out with `exclude`, or name it as `id`; %s", err, adviceOnGaps))
 			}
 		}
 		c.cells = nil

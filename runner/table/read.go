@@ -42,15 +42,11 @@ func Open[T any](ctx context.Context, source Source, frame bool, use func(*Grid)
 	if err := source.Check(); err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
-	in, err := openInput(ctx, source.Path)
+	in, format, err := openSource(ctx, source.Path)
 	if err != nil {
 		return nil, err
 	}
 	defer in.close()
-	format, err := chooseFormat(in)
-	if err != nil {
-		return nil, err
-	}
 	if err := format.checkKeys(name, source); err != nil {
 		return nil, err
 	}

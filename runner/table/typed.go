@@ -130,6 +130,22 @@ func (g *Grid) settleValues(l *Layout, t *Table) error {
 	return g.errorAt(t.Lines[at/len(l.Used)], j, l.Names[j], fmt.Errorf("%v is infinite; replace it with a number or NaN", t.Values[at]))
 }
 
+// measure reads a view's number from a cell that is not stored as one.
+func (t *typed) measure(g *Grid, l *Layout, i, j int) (float64, error) {
+	if t.dropped != nil && t.dropped[i] {
+		return 0, nil
+	}
+	cell, err := t.cell(i, j)
+	if err != nil {
+		return 0, err
+	}
+	value, err := g.notation.measure(cell)
+	if err != nil {
+		return 0, g.errorAt(i+1, j, l.Names[j], fmt.Errorf("%w; leave the column out with `exclude`, or name it as `id`; %s", err, adviceOnGaps))
+	}
+	return value, nil
+}
+
 // text returns column j, or nil if j is -1.
 func (t *typed) text(j int) ([]string, error) {
 	if j < 0 {
