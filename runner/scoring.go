@@ -186,9 +186,9 @@ func (s *Scoring) match() (indices []int, err error) {
 
 func (s Scoring) save(ctx context.Context, out string, files []results.File, outdated ...string) (written []string, err error) {
 	guard := s.Guard
-	guard.Inputs = slices.Concat(guard.Inputs, lists.Map(s.Views, func(view dataset.ViewSpec) string { return view.Path }))
+	guard.Inputs = slices.Concat(guard.Inputs, slices.Concat(lists.Map(s.Views, dataset.ViewSpec.Files)...))
 	if s.Samples != nil {
-		guard.Inputs = append(guard.Inputs, s.Samples.Path)
+		guard.Inputs = append(guard.Inputs, s.Samples.Files()...)
 	}
 	return output.Save(ctx, out, guard, s.Log, files, outdated...)
 }

@@ -54,6 +54,8 @@ type Spec struct {
 type ViewSpec struct {
 	Name string
 	table.Source
+	// Beside has further tables of the same samples, whose features follow.
+	Beside []table.Source
 	// FromSamples, if not nil, takes the place of a file.
 	FromSamples *SampleView
 }

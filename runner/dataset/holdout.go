@@ -95,7 +95,7 @@ func (d *Dataset) holdOutFiles(ctx context.Context, spec Spec, all *joined, jobs
 	}
 	wants := lists.Map(indices, func(v int) sniff.Want { return sniff.Want{Features: d.Views[v].Features, ID: all.files[v].IDName} })
 	samplesID := all.files[len(all.files)-1].IDName
-	files, err := readFiles(ctx, views, wants, spec.Holdout.Samples, samplesID, jobs)
+	files, err := readFiles(ctx, views, wants, spec.Where, spec.Holdout.Samples, samplesID, jobs)
 	if err != nil {
 		return err
 	}

@@ -30,9 +30,9 @@ type joined struct {
 	notes, warnings []string
 }
 
-// join takes the files of those views that have any, and then the samples table. wants has an entry for every view.
+// join takes the tables of the views, and then the samples table. wants has an entry for every view.
 func join(files []file, specs []ViewSpec, wants []sniff.Want, spec Spec) (*joined, error) {
-	views := lists.Count(specs, func(view ViewSpec) bool { return view.FromSamples == nil })
+	views := lists.Count(files, func(f file) bool { return f.Frame == nil })
 	if err := joinDistinct(sniff.SettleIDs(tablesOf(files))); err != nil {
 		return nil, err
 	}
@@ -41,11 +41,15 @@ func join(files []file, specs []ViewSpec, wants []sniff.Want, spec Spec) (*joine
 		j.wholeSamples = files[views]
 	}
 	allHaveIDs := !slices.ContainsFunc(files, func(f file) bool { return !f.HasIDs() })
-	if spec.Where != nil && allHaveIDs {
-		if err := j.narrowFiles(spec); err != nil {
+	if spec.Where != nil {
+		if err := j.narrowFiles(spec, allHaveIDs); err != nil {
 			return nil, err
 		}
 	}
+	if err := j.assemble(specs, wants); err != nil {
+		return nil, err
+	}
+	views = j.views
 	var problems []error
 	for _, f := range j.files {
 		problems = append(problems, checkIDs(f))

@@ -17,7 +17,7 @@ import (
 // held-out rows apart. The problems of all files are reported together.
 func Load(ctx context.Context, spec Spec, seed uint64, jobs int) (*Dataset, error) {
 	wants := make([]sniff.Want, len(spec.Views))
-	files, err := readFiles(ctx, spec.Views, wants, spec.Samples, "", jobs)
+	files, err := readFiles(ctx, spec.Views, wants, spec.Where, spec.Samples, "", jobs)
 	if err != nil {
 		return nil, err
 	}
@@ -93,7 +93,7 @@ func ReadNew(ctx context.Context, spec Spec, features [][]string, jobs int) (*Da
 	for v := range wants {
 		wants[v].Features = features[v]
 	}
-	files, err := readFiles(ctx, views, wants, spec.Samples, "", jobs)
+	files, err := readFiles(ctx, views, wants, spec.Where, spec.Samples, "", jobs)
 	if err != nil {
 		return nil, err
 	}
@@ -110,13 +110,22 @@ func ReadNew(ctx context.Context, spec Spec, features [][]string, jobs int) (*Da
 }
 
 // readFiles reads the views that have files, then the samples table if there is one.
-func readFiles(ctx context.Context, views []ViewSpec, wants []sniff.Want, samples *table.Source, samplesID string, jobs int) ([]file, error) {
+func readFiles(ctx context.Context, views []ViewSpec, viewWants []sniff.Want, where []Condition, samples *table.Source, samplesID string, jobs int) ([]file, error) {
 	if len(views) == 0 {
 		return nil, errors.New("the data set has no views")
 	}
-	read := slices.DeleteFunc(lists.Range(len(views)), func(v int) bool { return views[v].FromSamples != nil })
-	sources := lists.Map(read, func(v int) table.Source { return views[v].Source })
-	wants = lists.Pick(wants, read)
+	var sources []table.Source
+	var wants []sniff.Want
+	for v, view := range views {
+		want := viewWants[v]
+		want.Some = view.Beside != nil
+		for _, condition := range where {
+			want.Aside = append(want.Aside, condition.Column)
+		}
+		for _, source := range view.Sources() {
+			sources, wants = append(sources, source), append(wants, want)
+		}
+	}
 	if samples != nil {
 		sources, wants = append(sources, *samples), append(wants, sniff.Want{Frame: true, ID: samplesID})
 	}

@@ -107,7 +107,14 @@ func (c *Cluster) Open(study *runner.Study, node *step.Node, key cache.Key) (loc
 		if c.copyErr != nil {
 			return nil, c.copyErr
 		}
-		return placeInputs(files, c.copied, filepath.Join(s.dir, filepath.Base(c.inputs)), orCopy(os.Link))
+		dir := filepath.Join(s.dir, filepath.Base(c.inputs))
+		copies, err := placeInputs(files, c.copied, dir, orCopy(os.Link))
+		for _, path := range study.Flow.Collections() {
+			if err == nil {
+				copies[path], err = mirror(dir, path)
+			}
+		}
+		return copies, err
 	})
 	return s, func(succeeded bool) error {
 		defer func() { _ = lock.Unlock() }()

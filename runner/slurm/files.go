@@ -82,23 +82,35 @@ func load(path string, value any) error {
 	return results.Decode(file[:end], value)
 }
 
-// placeInputs puts files, or the earlier copies of them, where edits cannot reach
-// jobs that are still waiting. Base names stay, since they tell the format.
+// placeInputs puts files, or the earlier copies of them, where edits cannot reach jobs that are still waiting.
+// Their whole paths stay, since those tell the format, a sample's id, and which files share a folder.
 func placeInputs(files []string, earlier map[string]string, dir string, place func(from, to string) error) (map[string]string, error) {
 	copies := map[string]string{}
-	for i, file := range files {
-		if copies[file] != "" {
-			continue
-		}
-		copies[file] = filepath.Join(dir, fmt.Sprint(i), filepath.Base(file))
-		if err := os.MkdirAll(filepath.Dir(copies[file]), 0o700); err != nil {
+	placed := map[string]bool{}
+	for _, file := range files {
+		target, err := mirror(dir, file)
+		if err != nil {
 			return nil, err
 		}
-		if err := place(cmp.Or(earlier[file], file), copies[file]); err != nil {
+		copies[file] = target
+		if placed[target] {
+			continue
+		}
+		placed[target] = true
+		if err := os.MkdirAll(filepath.Dir(target), 0o700); err != nil {
+			return nil, err
+		}
+		if err := place(cmp.Or(earlier[file], file), target); err != nil {
 			return nil, err
 		}
 	}
 	return copies, nil
+}
+
+// mirror is the place of a path's copy in dir.
+func mirror(dir, path string) (string, error) {
+	whole, err := filepath.Abs(path)
+	return filepath.Join(dir, whole[len(filepath.VolumeName(whole)):]), err
 }
 
 // orCopy copies a file that cannot be linked. BeeGFS and AFS link only within a folder.

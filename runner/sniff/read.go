@@ -21,7 +21,13 @@ type Want struct {
 	Features []string
 	// ID names the id column of a like file, which is used if this file has it too.
 	ID string
+	// Some says that the table is one of a view's several, and has only some of the Features.
+	Some bool
+	// Aside names the columns that are no features if a view has them. They are kept as text, to choose its rows by.
+	Aside []string
 }
+
+func (w Want) wanted() table.Wanted { return table.Wanted{Features: w.Features, Some: w.Some} }
 
 // Table is a file as read, with what is still to be decided about it.
 type Table struct {
@@ -36,14 +42,24 @@ type Table struct {
 	named bool
 	// ahead counts the first of Names that stand before the ids in the file.
 	ahead int
+	// checked says that the values were checked in the tables that they came from.
+	checked bool
+	// wanted is what to take of a long table, once it is wide.
+	wanted table.Wanted
 }
 
 // Read reads a table. Errors name the file, the place, and the key that would help.
 func Read(ctx context.Context, source table.Source, want Want) (*Table, error) {
+	if source.Pattern() != "" {
+		return readPerSample(ctx, source, want)
+	}
+	if source.Long != nil {
+		return open(ctx, source, want.Frame, func(g *table.Grid) (*Table, error) { return readLong(g, want) })
+	}
 	t, err := open(ctx, source, want.Frame, func(g *table.Grid) (*Table, error) { return readGrid(g, source, want) })
 	if !want.Frame && mayBeLong(source, t, err) {
 		// What else may go wrong in a second reading says less than the first did.
-		long, _ := open(ctx, source, false, findLong)
+		long, _ := open(ctx, source, false, func(g *table.Grid) (*Doubt, error) { return findLong(g, want.Aside) })
 		if long != nil {
 			return nil, long
 		}
@@ -54,18 +70,26 @@ func Read(ctx context.Context, source table.Source, want Want) (*Table, error) {
 // open is [table.Open], but gives use a grid whose rows are all the table's.
 func open[T any](ctx context.Context, source table.Source, frame bool, use func(*table.Grid) (*T, error)) (*T, error) {
 	return table.Open(ctx, source, frame, func(g *table.Grid) (*T, error) {
-		if g.NeedsDelimiter() {
-			if err := split(g); err != nil {
-				return nil, err
-			}
-		}
-		if g.Ragged {
-			if err := crop(g); err != nil {
-				return nil, err
-			}
+		if err := locate(g); err != nil {
+			return nil, err
 		}
 		return use(g)
 	})
+}
+
+// locate leaves a grid only the rows of its table.
+func locate(g *table.Grid) error {
+	if g.NeedsDelimiter() {
+		if err := split(g); err != nil {
+			return err
+		}
+	}
+	if g.Ragged {
+		if err := crop(g); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func readGrid(g *table.Grid, source table.Source, want Want) (*Table, error) {
@@ -74,8 +98,12 @@ func readGrid(g *table.Grid, source table.Source, want Want) (*Table, error) {
 			return nil, err
 		}
 	}
+	g.Some = want.Some
 	l, err := findLayout(g, want)
 	if err != nil {
+		return nil, err
+	}
+	if err := g.AddRoles(&l.Layout, want.Aside); err != nil {
 		return nil, err
 	}
 	read, candidates, err := g.Read(&l.Layout)
@@ -119,7 +147,7 @@ func (t *Table) Keep(rows []int) *Table {
 // CheckValues doubts a view's numbers that seem to be no measurements: further ids, and codes for gaps in the given rows.
 // The ids must be settled.
 func (t *Table) CheckValues(rows []int) error {
-	if t.Sparse != nil {
+	if t.Sparse != nil || t.checked {
 		return nil
 	}
 	if !t.knownFeatures {

@@ -42,7 +42,13 @@ func (b bundle) grid(source Source) (*Grid, error) {
 		return nil, err
 	}
 	array := &labelled{block: numbers, shape: v.shape}
-	samples, features := numbers.dims()
+	if source.Triangle != "" {
+		if err := array.takeTriangles(b.in.name); err != nil {
+			return nil, err
+		}
+	}
+	samples, features := array.dims()
+	features = cmp.Or(array.side, features)
 	idsKey, featuresKey := "row_names", "column_names"
 	if source.Transpose {
 		samples, features = features, samples
@@ -60,7 +66,7 @@ func (b bundle) grid(source Source) (*Grid, error) {
 		}
 	}
 	taken := []string{idsVariable, featuresVariable, statedIDs, statedFeatures}
-	square := samples == features
+	square := samples == features && !source.square // A sample's square has the same names on both axes.
 	if array.ids == nil && statedIDs == "" && source.ID == "" {
 		if array.ids, err = b.fitting(samples, taken, idsKey, square && array.features == nil && statedFeatures == ""); err != nil {
 			return nil, err

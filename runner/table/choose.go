@@ -14,12 +14,19 @@ func (g *Grid) Choose(names, features []string) (index NameIndex, unique []strin
 	if !g.frame {
 		unique = index.numberRepeats()
 	}
-	if features != nil {
-		chosen, err = findFeatures(index, unique, features)
-	} else {
-		chosen, err = choose(g, index, g.Source)
-	}
+	chosen, err = g.chooseFrom(index, unique, features)
 	return index, unique, chosen, err
+}
+
+func (g *Grid) chooseFrom(index NameIndex, unique, features []string) ([]int, error) {
+	if features != nil && !g.Some {
+		return findFeatures(index, unique, features)
+	}
+	chosen, err := choose(g, index, g.Source)
+	if features != nil {
+		chosen = amongFeatures(chosen, index.names, features)
+	}
+	return chosen, err
 }
 
 // choose returns the columns that `columns` and `exclude` leave.

@@ -76,6 +76,9 @@ func (c *numberCollector) adviseOnWord(r Row) string {
 	if c.IsTransposed() {
 		return fmt.Sprintf("mend the cell, or leave out the column with `exclude_samples`, or the %s with `exclude`; %s", c.lineNoun(), adviceOnGaps)
 	}
+	if c.Source.Long != nil || c.Source.square {
+		return "mend the cell or, " + adviceOnGaps
+	}
 	advice := "mend the cell, or leave the column out with `exclude`"
 	if c.IDName == "" {
 		advice += ", or name it as `id`"
@@ -105,13 +108,17 @@ type frameCollector struct {
 
 func (c *frameCollector) add(r Row) error {
 	for k, j := range c.Used {
-		cell := TextOf(r.Cells[j])
-		if isMissingLabel(cell) || c.notation.gaps.hasText(r.Cells[j]) {
-			cell = ""
-		}
-		c.text[k] = append(c.text[k], cell)
+		c.addCell(k, r.Cells[j])
 	}
 	return nil
+}
+
+func (c *frameCollector) addCell(k int, cell []byte) {
+	text := TextOf(cell)
+	if isMissingLabel(text) || c.notation.gaps.hasText(cell) {
+		text = ""
+	}
+	c.text[k] = append(c.text[k], text)
 }
 
 func (c *frameCollector) finish(t *Table) error {

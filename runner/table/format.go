@@ -27,8 +27,8 @@ var (
 	gzipFormat    = format{"gzip", textKeys, openGzip}
 	xlsxFormat    = format{"xlsx", []string{"sheet", "decimal", "header", "skip", "names"}, openWorkbook}
 	parquetFormat = format{"Parquet", nil, openParquet}
-	npyFormat     = format{"NumPy", []string{"header", "row_names", "column_names"}, openArray}
-	bundleKeys    = []string{"variable", "row_names", "column_names"}
+	npyFormat     = format{"NumPy", []string{"header", "triangle", "row_names", "column_names"}, openArray}
+	bundleKeys    = []string{"variable", "triangle", "row_names", "column_names"}
 	npzFormat     = format{"npz", bundleKeys, openNPZ}
 	matFormat     = format{"MAT", bundleKeys, openMAT}
 	marketFormat  = format{"Matrix Market", []string{"row_names", "column_names"}, openMarket}
@@ -104,12 +104,17 @@ func (f format) checkKeys(file string, s Source) error {
 		{"encoding", s.Encoding != "" && s.Encoding != "utf-8"},
 		{"header", s.Header != nil},
 		{"skip", s.Skip != nil},
+		{"triangle", s.Triangle != ""},
 		{"variable", s.Variable != ""},
 		{"row_names", s.RowNames != ""},
 		{"column_names", s.ColumnNames != ""},
 		{"names", s.Names != ""},
 	} {
-		if key.set && !slices.Contains(f.keys, key.name) {
+		switch {
+		case !key.set || slices.Contains(f.keys, key.name):
+		case key.name == "triangle":
+			return fmt.Errorf("%s: `triangle` needs a file for each sample, with a * in the path, or an array of three dimensions in a .npy, .npz or .mat file", file)
+		default:
 			return fmt.Errorf("%s: `%s` does not apply to %s files; remove it", file, key.name, f.name)
 		}
 	}

@@ -71,15 +71,24 @@ func (f *Frame) Column(name string) (*Column, error) {
 // LabelsAsWritten is [Frame.Column] for a column that only groups samples, and
 // may therefore mix numbers and words, as in 101, 102, 102b.
 func (f *Frame) LabelsAsWritten(name string) (*Column, error) {
+	column, err := f.Cells(name)
+	if err != nil {
+		return nil, err
+	}
+	if column.labelDoubt != nil {
+		return nil, column.labelDoubt
+	}
+	return column, nil
+}
+
+// Cells finds a column without judging its contents.
+func (f *Frame) Cells(name string) (*Column, error) {
 	if f == nil {
 		return nil, fmt.Errorf("column %q is needed, but the data set has no `samples`", name)
 	}
 	j, err := findOnce(lists.Map(f.Columns, func(c *Column) string { return c.Name }), name)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", f.File, err)
-	}
-	if doubt := f.Columns[j].labelDoubt; doubt != nil {
-		return nil, doubt
 	}
 	return f.Columns[j], nil
 }

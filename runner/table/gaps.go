@@ -53,12 +53,12 @@ func (m gapMarks) blank(values []float64) {
 // The rows themselves keep them, since an id or a name may be spelt like one.
 func (g *Grid) HideGaps(rows []Row) []Row {
 	m := g.notation.gaps
-	if len(m.texts) == 0 {
+	if len(m.texts) == 0 && !g.notation.keepsInfinite {
 		return rows
 	}
 	return lists.Map(rows, func(r Row) Row {
 		r.Cells = lists.Map(r.Cells, func(cell []byte) []byte {
-			if IsWord(cell) && m.hasText(cell) {
+			if IsWord(cell) && (m.hasText(cell) || g.notation.keepsInfinite && infinite.Match(cell)) {
 				return []byte("NA")
 			}
 			return cell

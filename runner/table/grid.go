@@ -51,6 +51,8 @@ type Grid struct {
 	// Ragged says that titles, comments and empty rows may lie among the rows, until they are cropped.
 	Ragged bool
 	Notes  []string
+	// Some is that of [Wanted].
+	Some bool
 
 	// frame says that the cells are to be kept as text, in a [Frame].
 	frame bool

@@ -14,6 +14,8 @@ func (t *Table) Keep(rows []int) *Table {
 	kept.Lines = lists.Pick(t.Lines, rows)
 	kept.IDs = lists.Pick(t.IDs, rows)
 	kept.Frame = t.Frame.Take(rows)
+	kept.Aside = t.Aside.Take(rows)
+	kept.FeatureOf = lists.Pick(t.FeatureOf, rows)
 	kept.Gaps = nil
 	if t.Frame != nil {
 		return &kept

@@ -2,6 +2,7 @@ package table
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"slices"
 	"strconv"
@@ -26,7 +27,9 @@ type labelled struct {
 	ids, features *nameList
 	// upright says that the block has its samples in rows already, whatever `transpose` says.
 	upright bool
-	notes   []string
+	// side is the size of the square matrices whose triangles the block holds, or 0. The features' names are then those of their rows.
+	side  int
+	notes []string
 }
 
 // nameList names the places along one axis of an array.
@@ -57,23 +60,28 @@ func (s Source) axes() (ids, features string) {
 }
 
 // readNameFiles takes the names that the source gives in files of their own.
-func (b *labelled) readNameFiles(in *input, source Source) (err error) {
+func (b *labelled) readNameFiles(ctx context.Context, source Source) (err error) {
 	ids, features := source.axes()
 	if source.IsNameFile(ids) {
-		if b.ids, err = readNames(in.ctx, ids); err != nil {
+		if b.ids, err = readNames(ctx, ids); err != nil {
 			return err
 		}
 	}
 	if source.IsNameFile(features) {
-		b.features, err = readNames(in.ctx, features)
+		b.features, err = readNames(ctx, features)
 	}
 	return err
 }
 
 // grid shows the array as a table, with its ids as a first column.
 func (b *labelled) grid(in *input, source Source) (*Grid, error) {
-	if err := b.readNameFiles(in, source); err != nil {
+	if err := b.readNameFiles(in.ctx, source); err != nil {
 		return nil, err
+	}
+	if source.Triangle != "" && b.side == 0 {
+		if err := b.takeTriangles(in.name); err != nil {
+			return nil, err
+		}
 	}
 	if len(b.shape) != 1 && len(b.shape) != 2 {
 		return nil, fmt.Errorf("%s has %d dimensions; reshape it to samples by features or, if it holds a square matrix for each sample, set `triangle: upper`", in.name, len(b.shape))
@@ -85,8 +93,15 @@ func (b *labelled) grid(in *input, source Source) (*Grid, error) {
 	if rows == 0 || columns == 0 {
 		return nil, fmt.Errorf("%s holds no table: it has %d rows and %d columns", in.name, rows, columns)
 	}
-	if err := cmp.Or(b.ids.check(in.name, rows, "samples", columns), b.features.check(in.name, columns, "features", rows)); err != nil {
+	noun := "features"
+	if b.side > 0 {
+		noun = "columns in each matrix"
+	}
+	if err := cmp.Or(b.ids.check(in.name, rows, "samples", columns), b.features.check(in.name, cmp.Or(b.side, columns), noun, rows)); err != nil {
 		return nil, err
+	}
+	if b.side > 0 {
+		b.features = &nameList{names: pairNames(cmp.Or(b.features, &nameList{names: NumberedNames(b.side)}).names)}
 	}
 	t := b.table(source)
 	if t.names != nil && source.Header != nil {
@@ -100,7 +115,7 @@ func (b *labelled) grid(in *input, source Source) (*Grid, error) {
 }
 
 func (b *labelled) table(source Source) *typed {
-	t := &typed{cell: b.cell, transposed: source.Transpose, hasIDs: b.ids != nil && !source.DeclinesID()}
+	t := &typed{cell: b.cell, transposed: source.Transpose, allData: b.side > 0 || source.shown != "", hasIDs: b.ids != nil && !source.DeclinesID()}
 	t.rows, t.columns = b.dims()
 	t.fill = func(_ *Grid, l *Layout, values []float64) error { return b.fill(t.inBlock(l.Used), values) }
 	if s, ok := b.block.(*sparseBlock); ok {
@@ -137,9 +152,9 @@ func NumberedNames(count int) []string {
 	return lists.Map(lists.Range(count), func(j int) string { return "V" + strconv.Itoa(j+1) })
 }
 
-// StatesLayout is true of an array that came with ids, or is sparse. All its numbers are data.
+// StatesLayout is true of an array that came with ids, is sparse, or holds triangles or a single sample. All its numbers are data.
 func (g *Grid) StatesLayout() bool {
-	return g.typed != nil && (g.typed.hasIDs || g.typed.sparse != nil)
+	return g.typed != nil && (g.typed.hasIDs || g.typed.sparse != nil || g.typed.allData)
 }
 
 // StatedLayout returns the layout of such a grid, and the index of [Grid.Choose].

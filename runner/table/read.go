@@ -1,6 +1,7 @@
 package table
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -30,6 +31,10 @@ type Table struct {
 	Sparse *matrix.Sparse
 	// Frame holds sample descriptions, in place of Values.
 	Frame *Frame
+	// Aside holds the columns of a view that describe its rows, or is nil.
+	Aside *Frame
+	// FeatureOf has the feature of each row of a long table, until [Table.Widen].
+	FeatureOf []string
 	// Notes say how the file was read, for the log. Warnings belong with the results.
 	Notes, Warnings []string
 
@@ -47,6 +52,7 @@ func Open[T any](ctx context.Context, source Source, frame bool, use func(*Grid)
 		return nil, err
 	}
 	defer in.close()
+	in.name = cmp.Or(source.shown, in.name)
 	if err := format.checkKeys(name, source); err != nil {
 		return nil, err
 	}
@@ -71,6 +77,7 @@ func (g *Grid) apply(source Source, frame bool) error {
 		g.notation.mark = source.Decimal[0]
 	}
 	g.notation.gaps = newGapMarks(source.Missing)
+	g.notation.keepsInfinite = source.square
 	t := g.typed
 	if t == nil {
 		return nil
@@ -99,6 +106,8 @@ type Layout struct {
 	// ID is the column of ids. IDName is "" if there is none, or if the file gives it no name.
 	ID     int
 	IDName string
+	// MoreID lists the further columns of the ids, and Aside those for [Table.Aside].
+	MoreID, Aside []int
 	// Used lists the columns of data.
 	Used []int
 	// AlsoText is a column whose cells are wanted as written, whether or not it is used.
@@ -147,6 +156,7 @@ func collectRows(g *Grid, l *Layout, samples *sampleFilter, t *Table) (text []st
 	if g.frame {
 		cells = &frameCollector{Grid: g, Layout: l, text: make([][]string, len(l.Used))}
 	}
+	ids, aside := idJoiner{Grid: g, Layout: l}, newAside(g, l)
 	for {
 		r, err := g.Next()
 		if errors.Is(err, io.EOF) {
@@ -155,13 +165,17 @@ func collectRows(g *Grid, l *Layout, samples *sampleFilter, t *Table) (text []st
 			return nil, err
 		}
 		if l.ID >= 0 {
-			id, kept := samples.apply(TextOf(r.Cells[l.ID]))
+			written, err := ids.id(r.Number, func(j int) string { return TextOf(r.Cells[j]) })
+			if err != nil {
+				return nil, err
+			}
+			id, kept := samples.apply(written)
 			if !kept {
 				continue
 			}
 			t.IDs = append(t.IDs, id)
 		}
-		if err := cells.add(r); err != nil {
+		if err := cmp.Or(cells.add(r), aside.add(r)); err != nil {
 			return nil, err
 		}
 		if r.afterGap {
@@ -175,7 +189,7 @@ func collectRows(g *Grid, l *Layout, samples *sampleFilter, t *Table) (text []st
 	if err := samples.check(); err != nil {
 		return nil, fmt.Errorf("%s: %w", g.File, err)
 	}
-	return text, cells.finish(t)
+	return text, cmp.Or(cells.finish(t), aside.finishAside(t))
 }
 
 // placer returns [Grid.Place] without keeping the grid's cells in memory.

@@ -16,9 +16,9 @@ import (
 // Source says where a table is and how to read it. Package sniff works out
 // what is left out.
 type Source struct {
-	Path      string   `key:"path" help:"the file, relative to the workflow"`
+	Path      string   `key:"path" help:"the file or 10x folder, relative to the workflow; with a *, a file for each sample"`
 	Sheet     string   `key:"sheet" help:"the sheet of an xlsx workbook, by name or number from 1; by default the only one with data"`
-	ID        string   `key:"id" help:"the column of sample ids, or none; by default a first column that looks like one. In a transposed file, the column that names the features"`
+	ID        string   `key:"id" custom:"true" help:"the column of sample ids, a list of columns, or none; by default a first column that looks like one. In a transposed file, the column that names the features"`
 	Columns   []string `key:"columns" help:"the columns to use, as names or globs; by default all"`
 	Exclude   []string `key:"exclude" help:"the columns to leave out, as names or globs"`
 	Delimiter string   `key:"delimiter" help:"what separates cells: one character, or comma, semicolon, tab or space"`
@@ -30,12 +30,22 @@ type Source struct {
 	Transpose bool     `key:"transpose" help:"features are in rows and samples in columns"`
 	Missing   []string `key:"missing" help:"further numbers or words that stand for a gap; [] says that suspected codes, such as -999, are real values"`
 
+	Long     *Long  `key:"long" help:"the table has a row for each sample and feature"`
+	Triangle string `key:"triangle" choices:"upper" help:"each sample is a square matrix, whose cells above the diagonal are the features"`
+
 	Variable    string `key:"variable" help:"the array of a .mat or .npz file that has several, or the type of features in a 10x folder"`
 	RowNames    string `key:"row_names" help:"for an array, a text file with a line for each row, or a variable of its .mat or .npz file"`
 	ColumnNames string `key:"column_names" help:"the same for its columns"`
 
 	ExcludeSamples []string `key:"exclude_samples" help:"the samples to leave out, as ids or globs; in a transposed file, also columns of annotations"`
 	SamplePattern  string   `key:"sample_pattern" help:"keeps the samples whose ids match, and takes what its last * matched as the id"`
+
+	// MoreID has the further columns, if `id` is a list.
+	MoreID []string
+
+	// These are set for one sample's file: its name in messages, and whether it holds a square matrix.
+	shown  string
+	square bool
 }
 
 // DeclinesID reports whether the source says `id: none`.
@@ -62,8 +72,26 @@ func (s Source) Check() error {
 	if s.SamplePattern != "" && !strings.Contains(s.SamplePattern, "*") {
 		return fmt.Errorf("`sample_pattern` needs a *, which stands for the id, as in \"Intensity *\"; it is %q", s.SamplePattern)
 	}
-	_, err = s.encoding()
-	return err
+	if _, err = s.encoding(); err != nil {
+		return err
+	}
+	return s.checkLayout()
+}
+
+func (s Source) checkLayout() error {
+	switch {
+	case s.Long != nil && s.Triangle != "":
+		return errors.New("`long` and `triangle` exclude each other")
+	case s.Transpose && (s.Long != nil || s.Triangle != "" || s.MoreID != nil):
+		return errors.New("`transpose` does not go with `long`, `triangle` or a list under `id`; remove it")
+	case s.Long == nil:
+		return nil
+	case s.DeclinesID():
+		return errors.New("a long table needs ids, to tell which rows belong to one sample; set `id` to their column")
+	case Fold(s.Long.Feature) == Fold(s.Long.Value):
+		return errors.New("`long` needs two different columns")
+	}
+	return nil
 }
 
 var delimiterNames = map[string]byte{"comma": ',', "semicolon": ';', "tab": '\t', `\t`: '\t', "space": ' '}

@@ -29,6 +29,8 @@ type typed struct {
 	fill func(g *Grid, l *Layout, values []float64) error
 	// hasIDs says that the first column holds names that were given to the rows of an array.
 	hasIDs bool
+	// allData says that no column of numbers holds ids.
+	allData bool
 	// sparse is set if the file is. It lacks that column.
 	sparse *matrix.Sparse
 }
@@ -66,7 +68,7 @@ func (t *typed) collect(g *Grid, l *Layout, samples *sampleFilter, table *Table)
 			return nil, err
 		}
 	}
-	ids, err := t.text(l.ID)
+	ids, err := t.ids(g, l)
 	if err != nil {
 		return nil, err
 	}
@@ -96,6 +98,9 @@ func (t *typed) collect(g *Grid, l *Layout, samples *sampleFilter, table *Table)
 		if err := g.settleValues(l, table); err != nil {
 			return nil, err
 		}
+	}
+	if err := t.collectAside(g, l, rows, table); err != nil {
+		return nil, err
 	}
 	text, err = t.text(l.AlsoText)
 	return lists.Pick(text, rows), err

@@ -1,12 +1,6 @@
 package workflow
 
 import (
-	"cmp"
-	"errors"
-	"fmt"
-	"io/fs"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -19,7 +13,7 @@ type dataKeys struct {
 	Views       []dataset.ViewSpec  `key:"views" custom:"true" required:"true" help:"tables of the same samples, by name; one is enough for a model with an outcome"`
 	Samples     *table.Source       `key:"samples" custom:"true" help:"a table of confounds, groups and labels"`
 	Annotations []dataset.ViewSpec  `key:"annotations" custom:"true" help:"for any of the views, a table with a row per feature, for estimators that take it"`
-	Where       []dataset.Condition `key:"where" custom:"true" help:"keep the samples with these values, one or a list, in columns of samples"`
+	Where       []dataset.Condition `key:"where" custom:"true" help:"keep the rows with these values, or within min and max, in columns of samples or of the views"`
 	Blocks      string              `key:"blocks" help:"the column of samples that groups related samples, or none if all are independent"`
 	Time        string              `key:"time" help:"the column of samples that orders a series, or rows for the first view's order"`
 	Exchange    string              `key:"exchange" choices:"within,whole,both" help:"tests shuffle inside blocks, exchange whole blocks, or do both; by default whole, but within if there are under 12 blocks or the recipe removes their means"`
@@ -48,13 +42,13 @@ func (l *loader) readData(e entry) *Data {
 	data.Spec = dataset.Spec{
 		Views:               r.readViews(data, e.value.find("views")),
 		Samples:             r.readSamples(e.value),
-		Where:               r.readWhere(data, e),
+		Where:               r.readWhere(e),
 		Join:                keys.Join,
 		MatchIDs:            keys.MatchIDs,
 		AllowSharedFeatures: keys.Shared,
 	}
 	if n := e.value.get("annotations"); n != nil && r.isViewMap("annotations", n) {
-		data.Spec.Annotations = r.readKnownViews(data, n)
+		data.Spec.Annotations = r.readKnownViews(data, n, func(e entry) dataset.ViewSpec { return dataset.ViewSpec{Name: e.key.text, Source: r.readSource(e)} })
 	}
 	r.readRelations(data, e, keys)
 	data.Exchange = keys.Exchange
@@ -130,7 +124,7 @@ func (r reporter) readViews(data *Data, e entry) []dataset.ViewSpec {
 
 func (r reporter) readView(data *Data, e entry) dataset.ViewSpec {
 	if e.value.kind != mapNode || e.value.get("samples") == nil || e.value.get("path") != nil {
-		return dataset.ViewSpec{Name: e.key.text, Source: r.readSource(e)}
+		return r.readTables(e)
 	}
 	made := &dataset.SampleView{}
 	r.decode(e, made)
@@ -165,57 +159,6 @@ func (r reporter) readSamples(parent *node) *table.Source {
 		return nil
 	}
 	return new(r.readSource(parent.find("samples")))
-}
-
-// readSource reads a path, or a map with one, and finds the file.
-func (r reporter) readSource(e entry, furtherKeys ...any) table.Source {
-	var source table.Source
-	r.decodeShort(e, append([]any{&source}, furtherKeys...)...)
-	r.refuseEmptyList(e.value, "columns")
-	at := e.value
-	if at.kind == mapNode {
-		at = at.get("path")
-	}
-	if source.Path == "" {
-		// A path of the wrong type has been reported, as has a misspelt key.
-		if at == nil && e.value.lacks("path") || at != nil && at.kind <= scalarNode {
-			r.errorf(e.key, "%q needs the path of a file", e.key.text)
-		}
-		return source
-	}
-	written := source.Path
-	if !filepath.IsAbs(written) {
-		source.Path = filepath.Join(filepath.Dir(r.file), written)
-	}
-	source.Path = cmp.Or(r.copies[source.Path], source.Path)
-	if err := checkFile(source.Path); err != nil {
-		r.errorf(at, "%q: %w", written, err)
-	}
-	return source
-}
-
-// checkFile says why a path is not that of a file, without repeating the path.
-func checkFile(path string) error {
-	info, err := os.Stat(path)
-	switch {
-	case err == nil && info.IsDir():
-		return errors.New("this is a folder, not a file")
-	case !errors.Is(err, fs.ErrNotExist):
-		return withoutPath(err)
-	}
-	folder := filepath.Dir(path)
-	siblings, err := os.ReadDir(folder)
-	if errors.Is(err, fs.ErrNotExist) {
-		return fmt.Errorf("there is no folder %q", folder)
-	}
-	var names []string
-	for _, sibling := range siblings {
-		names = append(names, sibling.Name())
-	}
-	if near, ok := suggest.Closest(filepath.Base(path), names); ok {
-		return fmt.Errorf("no such file; did you mean %q?", near)
-	}
-	return errors.New("no such file")
 }
 
 func (r reporter) readHoldout(data *Data, e entry, keys *holdoutKeys) *dataset.Holdout {
@@ -261,6 +204,9 @@ func inheritMissing(holdout *dataset.Holdout, training dataset.Spec) {
 	for i, held := range holdout.Views {
 		v := slices.IndexFunc(training.Views, func(view dataset.ViewSpec) bool { return view.Name == held.Name })
 		inherit(&holdout.Views[i].Source, &training.Views[v].Source)
+		for k := range min(len(held.Beside), len(training.Views[v].Beside)) {
+			inherit(&held.Beside[k], &training.Views[v].Beside[k])
+		}
 	}
 }
 
@@ -276,16 +222,16 @@ func (r reporter) readHoldoutViews(data *Data, holdout entry) []dataset.ViewSpec
 	if len(n.entries) == 0 {
 		r.errorf(n, "holdout needs a file for at least one view")
 	}
-	return r.readKnownViews(data, n)
+	return r.readKnownViews(data, n, r.readTables)
 }
 
 // readKnownViews reads a map from some of a data set's views to files.
-func (r reporter) readKnownViews(data *Data, n *node) (views []dataset.ViewSpec) {
+func (r reporter) readKnownViews(data *Data, n *node, read func(entry) dataset.ViewSpec) (views []dataset.ViewSpec) {
 	names := data.viewNames()
 	for _, e := range n.entries {
-		name, source := e.key.text, r.readSource(e)
+		name, view := e.key.text, read(e)
 		if slices.Contains(names, name) {
-			views = append(views, dataset.ViewSpec{Name: name, Source: source})
+			views = append(views, view)
 		} else if names != nil {
 			r.errorf(e.key, "unknown view %q; %s", name, suggest.Hint(name, names))
 		}

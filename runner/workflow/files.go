@@ -8,14 +8,33 @@ import (
 // Files lists the workflow's own file and those that it reads.
 func (w *Workflow) Files() []string {
 	files := []string{w.Path}
+	for _, source := range w.sources() {
+		files = append(files, source.Files()...)
+	}
+	for _, step := range w.Steps {
+		files = append(files, step.files...)
+	}
+	return files
+}
+
+// Collections lists the patterns and folders by which the workflow names some of those files.
+func (w *Workflow) Collections() (paths []string) {
+	for _, source := range w.sources() {
+		if source.IsCollection() {
+			paths = append(paths, source.Path)
+		}
+	}
+	return paths
+}
+
+// sources lists the tables of all data sets.
+func (w *Workflow) sources() (sources []table.Source) {
 	add := func(views []dataset.ViewSpec, samples *table.Source) {
 		for _, view := range views {
-			if view.FromSamples == nil {
-				files = append(files, view.Path)
-			}
+			sources = append(sources, view.Sources()...)
 		}
 		if samples != nil {
-			files = append(files, samples.Path)
+			sources = append(sources, *samples)
 		}
 	}
 	for _, data := range w.Data {
@@ -25,8 +44,5 @@ func (w *Workflow) Files() []string {
 			add(holdout.Views, holdout.Samples)
 		}
 	}
-	for _, step := range w.Steps {
-		files = append(files, step.files...)
-	}
-	return files
+	return sources
 }

@@ -46,7 +46,7 @@ func (r Reader) Permutations(key string) *Permutations {
 	}
 	given := &Permutations{}
 	given.Source = r.origin.readSource(r.origin.value.find(key), &given.permutationKeys)
-	r.files = append(r.files, given.Path)
+	r.files = append(r.files, given.Files()...)
 	r.noteOwnDesign()
 	return given
 }

@@ -21,17 +21,18 @@ type schema = map[string]any
 // nothing that depends on other steps or on the data.
 func Schema(types []*StepType, families catalog.Catalog) map[string]any {
 	source := schema{"$ref": "#/definitions/table"}
-	views := mapOf(source)
+	tables := oneOrList(source)
+	names := oneOrList(valueSchema(sdk.Param{Type: sdk.String}))
 	root := objectOf(schema{
 		"plugins": mapOf(shortOf(nil, &catalog.Plugin{})),
 		"data": mapOf(objectOf(schema{
-			"views": mapOf(schema{"anyOf": []any{source, schema{"$ref": "#/definitions/sample_view"}}}), "annotations": views, "samples": source, "holdout": shortOf(schema{"views": views, "samples": source}, &holdoutKeys{}),
-			"where": mapOf(oneOrList(valueSchema(sdk.Param{Type: sdk.String}))),
+			"views": mapOf(schema{"anyOf": []any{tables, schema{"$ref": "#/definitions/sample_view"}}}), "annotations": mapOf(source), "samples": source, "holdout": shortOf(schema{"views": mapOf(tables), "samples": source}, &holdoutKeys{}),
+			"where": mapOf(either(names, objectOf(nil, &dataset.Limits{}))),
 		}, &dataKeys{})),
 		"steps": mapOf(stepSchema(types, families)),
 	}, &document{})
 	root["$schema"], root["title"] = "http://json-schema.org/draft-07/schema#", "ccaflow workflow"
-	root["definitions"] = schema{"table": shortOf(nil, &table.Source{}), "sample_view": objectOf(nil, &dataset.SampleView{})}
+	root["definitions"] = schema{"table": shortOf(schema{"id": names}, &table.Source{}), "sample_view": objectOf(nil, &dataset.SampleView{})}
 	return root
 }
 

@@ -2,15 +2,19 @@ package workflow
 
 import "github.com/ccaflow/ccaflow/runner/dataset"
 
-// readWhere reads a data set's map from columns to one value or a list.
-func (r reporter) readWhere(data *Data, parent entry) (conditions []dataset.Condition) {
+// readWhere reads a data set's map from columns to one value, a list, or limits.
+func (r reporter) readWhere(parent entry) (conditions []dataset.Condition) {
 	written := parent.value.get("where")
 	if written == nil {
 		return nil
 	}
-	r.needSamples(data, parent.locate("where"), "where")
 	for _, e := range r.entries("where", written) {
 		condition := dataset.Condition{Column: e.key.text}
+		if e.value.kind == mapNode {
+			r.decode(e, &condition.Limits)
+			conditions = append(conditions, condition)
+			continue
+		}
 		if len(e.value.list()) == 0 {
 			r.errorf(e.key, "where needs a value, or a list of them, for %q", e.key.text)
 		}

@@ -54,6 +54,12 @@ var changes = map[string]change{
 	"table.decimal":         {"'.'", "','", "table.path: $thousands.csv"},
 	"table.delimiter":       {"null", "comma", ""},
 	"table.encoding":        {"windows-1252", "windows-1251", "table.path: $accents.csv"},
+	"table.long.feature":    {"assay", "alias", "table.path: $long.csv, table.long.value: first"},
+	"table.long.value":      {"first", "second", "table.path: $long.csv, table.long.feature: assay"},
+	"table.triangle":        {"null", "upper", "table.path: $each-*.csv"},
+	"table.variable":        {"first", "second", "table.path: $arrays.npz, table.id: none"},
+	"table.row_names":       {"$ids.txt", "$other-ids.txt", "table.path: $arrays.npz, table.variable: first"},
+	"table.column_names":    {"$names.txt", "$other-names.txt", "table.path: $arrays.npz, table.variable: first, table.id: none"},
 	"table.sheet":           {"1", "2", "table.path: $book.xlsx"},
 
 	"preprocess.input":                         {"$data", "$other", ""},
