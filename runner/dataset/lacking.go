@@ -81,7 +81,10 @@ func ReadSome(ctx context.Context, spec Spec, features [][]string, jobs int) (*D
 	lacking, present := make([][]int, len(features)), slices.Clone(features)
 	for v, view := range spec.Views {
 		if view.FromSamples == nil {
-			_, own := readFiles(ctx, spec.Views[v:v+1], []sniff.Want{{Features: features[v]}}, nil, "", jobs)
+			_, own := readFiles(ctx, spec.Views[v:v+1], []sniff.Want{{Features: features[v]}}, nil, nil, "", jobs)
+			if view.Beside != nil || view.Long != nil { // Their features are known only once they are assembled.
+				_, own = ReadNew(ctx, Spec{Views: spec.Views[v : v+1]}, features[v:v+1], jobs)
+			}
 			lacking[v] = lackingIn(own, features[v])
 			present[v] = lists.Pick(features[v], others(len(features[v]), lacking[v]))
 		}

@@ -165,7 +165,7 @@ func TestLongTablesAreCalledLong(t *testing.T) {
 		{"id,diet,sex,value|s1,a,f,1.5|s2,a,m,2|s3,b,f,3|s4,b,m,4.5", table.Source{}, false},
 	} {
 		_, err := read(t, tabbed(c.text), c.source, Want{})
-		long := IsDoubtOn(err, noKey)
+		long := IsDoubtOn(err, "long")
 		require.Equal(t, c.long, long, "%s: %v", c.text, err)
 	}
 }

@@ -146,9 +146,15 @@ func (s *Stack) match(t *Table, noun string, names, wanted []string) ([]int, err
 
 // rearranged copies a matrix in another order of rows and columns. Nil keeps the order.
 func rearranged(values []float64, width int, rows, columns []int) []float64 {
+	if rows == nil {
+		rows = lists.Range(len(values) / width)
+	}
+	if columns == nil {
+		columns = lists.Range(width)
+	}
 	moved := make([]float64, 0, len(values))
-	for _, row := range lists.Pick(slices.Collect(slices.Chunk(values, width)), rows) {
-		moved = append(moved, lists.Pick(row, columns)...)
+	for _, i := range rows {
+		moved = append(moved, lists.Pick(values[i*width:], columns)...)
 	}
 	return moved
 }

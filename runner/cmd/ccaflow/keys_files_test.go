@@ -6,7 +6,9 @@ import (
 	"slices"
 	"strings"
 
+	"codeberg.org/sbinet/npyio/npz"
 	"github.com/xuri/excelize/v2"
+	"gonum.org/v1/gonum/mat"
 
 	"github.com/ccaflow/ccaflow/runner/lists"
 	"github.com/ccaflow/ccaflow/sdk/numeric"
@@ -95,6 +97,32 @@ func (p project) writeStudyFile(study, name string) {
 			row[0] += "_x"
 			rows = append(rows, append([]string{fmt.Sprint(id, (i+1)%studyRows, "_y")}, row[1:]...))
 		}
+	case "long":
+		wide := rows
+		rows = [][]string{{"id", "assay", "alias", "first", "second"}}
+		for _, row := range wide[1:] {
+			for j := 1; j < width; j++ {
+				rows = append(rows, []string{row[0], fmt.Sprint("a", j), fmt.Sprint("c", j), row[j], row[j+1]})
+			}
+		}
+	case "each-*":
+		for _, row := range rows[1:] {
+			p.writeRows(study+"each-"+row[0]+".csv", [][]string{{row[1], row[2], row[3]}, {row[2], row[4], row[5]}, {row[3], row[5], row[6]}})
+		}
+		return
+	case "ids.txt", "other-ids.txt":
+		rows = lists.Map(lists.Range(studyRows), func(i int) []string { return []string{fmt.Sprint(id, (i+len(kind))%studyRows)} })
+	case "names.txt", "other-names.txt":
+		rows = lists.Map(lists.Range(width), func(j int) []string { return []string{fmt.Sprint(kind[:1], j)} })
+	case "arrays.npz":
+		arrays, err := npz.Create(p.path(study + name))
+		p.check(err)
+		for _, variable := range []string{"first.npy", "second.npy"} {
+			values := lists.Map(lists.Range(studyRows*width), func(int) float64 { return random.NormFloat64() })
+			p.check(arrays.Write(variable, mat.NewDense(studyRows, width, values)))
+		}
+		p.check(arrays.Close())
+		return
 	case "book.xlsx":
 		p.writeTwoSheets(study+name, rows)
 		return

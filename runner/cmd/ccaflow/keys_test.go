@@ -198,7 +198,7 @@ func (p project) writeStudies(keys []string, value func(change) string) {
 	text, err := json.Marshal(flow)
 	p.check(err)
 	p.write("flow.yaml", string(text))
-	for _, file := range regexp.MustCompile(`(\w+--)([\w-]+\.(?:csv|xlsx))`).FindAllStringSubmatch(string(text), -1) {
+	for _, file := range regexp.MustCompile(`(\w+--)([\w*-]+\.(?:csv|xlsx|npz|txt))`).FindAllStringSubmatch(string(text), -1) {
 		p.writeStudyFile(file[1], file[2])
 	}
 }
@@ -223,6 +223,9 @@ func (p project) study(key, value, given string) object {
 	p.check(yaml.Unmarshal([]byte("{"+strings.TrimPrefix(strings.TrimSuffix(given, ", ")+", ", ", ")+key+": "+value+"}"), &settings))
 	for setting := range slices.Chunk(settings.Content[0].Content, 2) {
 		names := strings.Split(setting[0].Value, ".")
+		if len(names) == 3 && names[1] == "where" { // Limits stand under a column's name.
+			names = slices.Insert(names, 2, "a0")
+		}
 		if aliases[names[0]] != "" {
 			names = append(strings.Split(aliases[names[0]], "."), names[1:]...)
 		}

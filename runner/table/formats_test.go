@@ -1,0 +1,204 @@
+package table_test
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/ccaflow/ccaflow/runner/sniff"
+	"github.com/ccaflow/ccaflow/runner/table"
+)
+
+// fixture names a file that testdata/formats/make.py wrote.
+func fixture(name string) string { return filepath.Join("testdata", "formats", name) }
+
+func shown(t *testing.T, source table.Source, want sniff.Want) string {
+	t.Helper()
+	read, err := sniff.Read(t.Context(), source, want)
+	if err != nil {
+		return err.Error()
+	}
+	require.NoError(t, read.MakeDense())
+	return fmt.Sprint(read.IDs, read.Names, read.Values)
+}
+
+func TestEveryFormatGivesWhatItsCSVDoes(t *testing.T) {
+	ids, features := fixture("ids.txt"), fixture("features.txt")
+	named := table.Source{RowNames: ids, ColumnNames: features}
+	sparse := "csr.npz csc.npz coo.npz sideways.npz sparse.mat x.mtx tenx"
+	for name, source := range map[string]table.Source{
+		"lz4.feather": {}, "plain.feather": {}, "polars.arrow": {}, "stored.npz": {}, "deflated.npz": {Variable: "x"},
+		"x.npy": named, "csr.npz": named, "csc.npz": named, "coo.npz": named, "x.mtx": named, "array.mtx": named,
+		"sideways.npz": {Transpose: true, RowNames: features, ColumnNames: ids},
+		"dense.mat":    {}, "sparse.mat": {}, "struct.mat": {Variable: "study.x", Transpose: true, ColumnNames: "study.who"},
+		"tenx": {Variable: "gene expression"},
+	} {
+		source.Path = fixture(name)
+		csv := table.Source{Path: fixture("x.csv")}
+		assert.Equal(t, shown(t, csv, sniff.Want{}), shown(t, source, sniff.Want{}), name)
+		want := sniff.Want{Features: []string{"c", "a"}}
+		assert.Equal(t, shown(t, csv, want), shown(t, source, want), name)
+
+		source.Exclude, source.ExcludeSamples = []string{"β"}, []string{"s2"}
+		read, err := sniff.Read(t.Context(), source, sniff.Want{})
+		require.NoError(t, err, name)
+		assert.Equal(t, strings.Contains(" "+sparse, " "+name), read.Sparse != nil, name)
+		source.Missing = []string{"0"}
+		assert.Equal(t, "[007 é3 s4] [a c] [1.5 2 4 NaN NaN NaN]", shown(t, source, sniff.Want{}), name)
+	}
+}
+
+func TestFeatherDescribesSamples(t *testing.T) {
+	read, err := sniff.Read(t.Context(), table.Source{Path: fixture("design.feather")}, sniff.Want{Frame: true})
+	require.NoError(t, err)
+	text := fmt.Sprint(read.IDs)
+	for _, column := range read.Frame.Columns {
+		text += " " + column.Name + "=" + strings.Join(column.Text, ",")
+	}
+	assert.Equal(t, "[007 s2 é3 s4] site=Zürich,,b,b age=1,2,,4 ok=1,0,1,1 day=2024-03-01,2024-03-01,2024-03-01,2024-03-01", text)
+}
+
+func TestArraysOfSquaresAndMistakenKeys(t *testing.T) {
+	for _, c := range []struct {
+		file   string
+		source table.Source
+		want   string
+	}{
+		{"cube.npy", table.Source{Triangle: "upper"}, "[] [V1:V2 V1:V3 V2:V3] [1.5 0 2 0 0 3 4 -5 0 0 6 0]"},
+		{"even.npy", table.Source{Triangle: "upper"}, "[1.5 0 2 0 0 3 4 -5 0]"},
+		{"cube.mat", table.Source{Triangle: "upper"}, "[007 s2 é3 s4] [a:β a:c β:c] [1.5 0 2 0 0 3 4 -5 0 0 6 0]"},
+		{"cube.npy", table.Source{}, "set `triangle: upper`"},
+		{"x.npy", table.Source{Triangle: "upper"}, "has the shape 4 × 3"},
+		{"x.npy", table.Source{RowNames: fixture("features.txt")}, "has 4 samples, but features.txt has 3 names; they would fit the other axis"},
+		{"deflated.npz", table.Source{}, "several arrays: x (4 × 3), other (4 × 3); choose one with `variable`"},
+		{"tenx", table.Source{}, "`variable: Gene Expression`"},
+		{"tenx", table.Source{Variable: "Antibody Capture"}, "[CD3] [1 1 1 1]"},
+	} {
+		c.source.Path = fixture(c.file)
+		assert.Contains(t, shown(t, c.source, sniff.Want{}), c.want)
+	}
+}
+
+func writeFiles(t testing.TB, files map[string]string) string {
+	dir := t.TempDir()
+	for name, text := range files {
+		path := filepath.Join(dir, name)
+		require.NoError(t, os.MkdirAll(filepath.Dir(path), 0o700))
+		require.NoError(t, os.WriteFile(path, []byte(text), 0o600))
+	}
+	return dir
+}
+
+func TestMatrixMarketAndForeignFiles(t *testing.T) {
+	const banner = "%%MatrixMarket matrix "
+	for _, c := range [][3]string{
+		{"x.mtx", banner + "coordinate pattern symmetric\n2 2 2\n2 1\n2 2", "[0 1 1 1]"},
+		{"x.mtx", banner + "coordinate real general\r\n%\r\n1 2 3\r\n1 2 1\r\n1 1 nan\r\n1 2 2.5e0\r\n", "[NaN 3.5]"},
+		{"x.mtx", banner + "array real skew-symmetric\n2 2\n1.5\n", "[0 -1.5 1.5 0]"},
+		{"x.mtx", banner + "coordinate real general\n2 2 2\n1 1 1\n", "ends after 1 of the 2 entries"},
+		{"x.mtx", banner + "coordinate real general\n2 2 1\n1 1 1\n2 2 1\n", "line 4: there are more entries"},
+		{"x.mtx", banner + "coordinate real general\n2 2 1\n3 1 1\n", "line 3:"},
+		{"x.mtx", banner + "coordinate real general\n2 2 99999999999\n", "more than the file can hold"},
+		{"x.mtx", banner + "coordinate real general\n2000000000 2 1\n1 1 1\n", "holds only 1 values"},
+		{"x.h5ad", "", `ccaflow.init(views={"x": anndata.read_h5ad("x.h5ad"), ...})`},
+		{"x.rds", "", `ccaflow_init(views = list(x = readRDS("x.rds"), ...))`},
+		{"x.mat", strings.Repeat(" ", 124) + "\x00\x02IM", "version 7.3"},
+	} {
+		dir := writeFiles(t, map[string]string{c[0]: c[1]})
+		assert.Contains(t, shown(t, table.Source{Path: filepath.Join(dir, c[0])}, sniff.Want{}), c[2])
+	}
+}
+
+func TestAFileForEachSample(t *testing.T) {
+	upper := table.Source{Triangle: "upper"}
+	const plain, pairs = "1,.5,.2\n.5,1,.3\n.2,.3,1\n", "[0.5 0.2 0.3 0.5 0.2 0.3]"
+	for _, c := range []struct {
+		first, second string
+		source        table.Source
+		want          string
+	}{
+		{plain, "1,.5,.2\n0,1,.3\n0,0,1\n", upper, "[1 2] [V1:V2 V1:V3 V2:V3] " + pairs},
+		{"Inf .5 .2\n.5 Inf .3\n.2 .3 Inf\n", "", upper, pairs},
+		{",.5,.2\n.5,,.3\n.2,.3,\n", "", upper, pairs},
+		{",0,1,2\n0,,.5,.2\n1,.5,,.3\n2,.2,.3,\n", "", upper, "[0:1 0:2 1:2] " + pairs},
+		{"a b c\na 1 .5 .2\nb .5 1 .3\nc .2 .3 1\n", "", upper, "[a:b a:c b:c] " + pairs},
+		{"a,1,.5,.2\nb,.5,1,.3\nc,.2,.3,1\n", "", upper, "[a:b a:c b:c] " + pairs},
+		{"a,b,c\n" + plain, "c,b,a\n1,.3,.2\n.3,1,.5\n.2,.5,1\n", upper, "[a:b a:c b:c] " + pairs},
+		{plain, "1,.5,.2\n.5,1,.3\n.2,.4,1\n", upper, "sub-2/m.csv: the matrix is not symmetric: row 2, column 3"},
+		{plain, "1,inf,.2\ninf,1,.3\n.2,.3,1\n", upper, "row 1, column 2 is infinite"},
+		{plain, "1,.5\n.5,1\n", upper, "sub-2/m.csv has 2 × 2 numbers, but sub-1/m.csv has 3 × 3"},
+		{"1.5\n2\n3\n", "4\n5\n6\n", table.Source{Exclude: []string{"V2"}}, "[V1 V3] [1.5 3 4 6]"},
+		{"1.5,2,3\n", "4,5,6\n", table.Source{}, "[V1 V2 V3] [1.5 2 3 4 5 6]"},
+		{"g1\t1\ng2\t2\n", "g2\t4\ng1\t3\n", table.Source{}, "[g1 g2] [1 2 3 4]"},
+		{"Name,Length,TPM\ng1,9,1\ng2,9,2\n", "", table.Source{Long: &table.Long{Feature: "Name", Value: "TPM"}}, "[g1 g2] [1 2 1 2]"},
+	} {
+		if c.second == "" {
+			c.second = c.first
+		}
+		c.source.Path = filepath.Join(writeFiles(t, map[string]string{"sub-1/m.csv": c.first, "sub-2/m.csv": c.second}), "sub-*", "m.csv")
+		assert.Contains(t, shown(t, c.source, sniff.Want{}), c.want, c.first)
+	}
+}
+
+func TestAStarInAFileThatExistsIsNoPattern(t *testing.T) {
+	if filepath.Separator != '/' {
+		t.Skip("Windows has no such names")
+	}
+	dir := writeFiles(t, map[string]string{"x*.csv": "id,a\ns1,1.5\n", "x1.csv": clean})
+	assert.Equal(t, "[s1] [a] [1.5]", shown(t, table.Source{Path: filepath.Join(dir, "x*.csv")}, sniff.Want{}))
+}
+
+func FuzzArrayFormats(f *testing.F) {
+	extensions := []string{".npz", ".mat", ".mtx", ".feather", ".npy"}
+	for k, extension := range extensions {
+		paths, err := filepath.Glob(fixture("*" + extension))
+		require.NoError(f, err)
+		for _, path := range paths {
+			content, err := os.ReadFile(path)
+			require.NoError(f, err)
+			f.Add(uint8(k), strings.Contains(path, "cube"), content)
+		}
+	}
+	dir := f.TempDir()
+	f.Fuzz(func(t *testing.T, kind uint8, triangle bool, content []byte) {
+		source := table.Source{Path: filepath.Join(dir, "x"+extensions[int(kind)%len(extensions)])}
+		if triangle {
+			source.Triangle = "upper"
+		}
+		require.NoError(t, os.WriteFile(source.Path, content, 0o600))
+		read, err := sniff.Read(t.Context(), source, sniff.Want{})
+		if err != nil {
+			require.ErrorContains(t, err, filepath.Base(source.Path))
+		} else if read.Sparse == nil {
+			require.Len(t, read.Values, read.Len()*len(read.Names))
+		}
+	})
+}
+
+// BenchmarkSquares compares a file for each sample with one table of as many numbers.
+func BenchmarkSquares(b *testing.B) {
+	const samples, size = 100, 200
+	var square strings.Builder
+	for at := range size * size {
+		fmt.Fprintf(&square, "%.6f%c", float64((at/size+1)*(at%size+1)%997)/997, ",\n"[(at%size+1)/size])
+	}
+	files := map[string]string{"all.csv": strings.Repeat(square.String(), samples)}
+	for i := range samples {
+		files[fmt.Sprint("s", i, ".csv")] = square.String()
+	}
+	dir := writeFiles(b, files)
+	for name, source := range map[string]table.Source{"table": {Path: "all.csv"}, "triangles": {Path: "s*.csv", Triangle: "upper"}, "matrices": {Path: "s*.csv"}} {
+		source.Path = filepath.Join(dir, source.Path)
+		b.Run(name, func(b *testing.B) {
+			for b.Loop() {
+				_, err := sniff.Read(b.Context(), source, sniff.Want{})
+				require.NoError(b, err)
+			}
+		})
+	}
+}
