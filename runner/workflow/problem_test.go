@@ -238,7 +238,7 @@ var badWorkflows = []struct {
 	}},
 	{"files", withData(`{views: {a: genes.csv, b: ., c: raw/c.csv, d: , e: {paht: gene.csv}, A: {path: gene.csv, decimal: x}}}`), []string{
 		`3:18: data set "d": "genes.csv": no such file; did you mean "gene.csv"?`,
-		`3:32: data set "d": ".": this is a folder, not a file`,
+		`3:32: data set "d": ".": this is a folder, not a file, and it lacks the matrix.mtx of a 10x folder; for a file of each sample, put a * in the path`,
 		`3:38: data set "d": "raw/c.csv": there is no folder "raw"`,
 		`3:49: data set "d": "d" needs the path of a file`,
 		`3:58: data set "d": unknown key "paht"; did you mean "path"?`,
