@@ -11,7 +11,7 @@ import (
 type Doubt struct {
 	// Path is the file in doubt.
 	Path string
-	// Key is the key of the file's source that would settle the doubt, or "" if only changing the file would.
+	// Key is the key of the file's source that would settle the doubt.
 	Key string
 	// Values are the likely entries for the key, or for `sample_pattern` the choices. They are nil if only the user can tell.
 	Values []string
@@ -20,9 +20,6 @@ type Doubt struct {
 
 	sheet, text string
 }
-
-// noKey is the key of a doubt that only changing the file would settle.
-const noKey = ""
 
 func (d *Doubt) Error() string { return d.text }
 

@@ -62,7 +62,7 @@ func (in *Proposal) readOutline(ctx context.Context) (err error) {
 	}
 	// Reading every cell as text takes far more memory, so numbers are tried first.
 	in.outline, err = Read(ctx, source, Want{})
-	if err != nil && !IsDoubtOn(err, noKey) {
+	if err != nil && !IsDoubtOn(err, "long") {
 		in.outline, err = Read(ctx, source, Want{Frame: true})
 	}
 	return err
