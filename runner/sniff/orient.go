@@ -59,7 +59,7 @@ func (in *Proposal) labelsLine(others []*Proposal) bool {
 func (in *Proposal) findIDsOf(other *Proposal) {
 	_, rows := in.firstColumn()
 	ids := other.Samples()
-	if in.ID != "" || in == other || in.Transpose || areDistinct(rows) && overlap(rows, ids) || overlap(in.outline.Names, ids) {
+	if in.ID != "" || in.isAssembled() || in == other || in.Transpose || areDistinct(rows) && overlap(rows, ids) || overlap(in.outline.Names, ids) {
 		return
 	}
 	// Further right than this, numbers are measurements.

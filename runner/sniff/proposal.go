@@ -37,12 +37,19 @@ type Proposal struct {
 // Propose reads a file as it stands, and keeps the keys that its source states. upright says that it must not be transposed.
 // What else is wrong with it, the data set reports. A workbook may still need [ChooseSheets].
 func Propose(ctx context.Context, source table.Source, upright bool) (*Proposal, error) {
-	in := &Proposal{Source: source, Why: map[string][]string{}, upright: upright}
+	in := &Proposal{Source: source, Why: map[string][]string{}}
 	in.stack = readStack(ctx, source)
 	if in.stack != nil && in.Names == "" {
 		in.takeNames(in.stack.likeliest(), "tells the columns apart")
 	}
+	in.upright = upright || in.isAssembled()
+	if in.Pattern() != "" && in.takeTriangle(ctx) {
+		return in, nil
+	}
 	err := in.readOutline(ctx)
+	if err != nil && in.Pattern() == "" && in.takeTriangle(ctx) {
+		return in, nil
+	}
 	if several, ok := errors.AsType[*table.SheetsError](err); ok {
 		return in, in.proposeSheets(ctx, several)
 	}
@@ -52,17 +59,40 @@ func Propose(ctx context.Context, source table.Source, upright bool) (*Proposal,
 	return in, err
 }
 
+// isAssembled reports whether the table is put together from the file, and so has no other way to lie.
+func (in *Proposal) isAssembled() bool {
+	return in.Long != nil || in.Triangle != "" || in.Pattern() != ""
+}
+
+// takeTriangle sets `triangle` if the file can be read with it, which it can only if each sample is a symmetric matrix.
+func (in *Proposal) takeTriangle(ctx context.Context) bool {
+	if in.Triangle != "" {
+		return false
+	}
+	square := *in
+	square.Triangle, square.upright = "upper", true
+	if square.readOutline(ctx) != nil {
+		return false
+	}
+	*in = square
+	in.explain("triangle", "each sample is a symmetric matrix, so the cells above its diagonal are enough")
+	return true
+}
+
 // readOutline reads the file without the keys that choose among its rows and columns.
 func (in *Proposal) readOutline(ctx context.Context) (err error) {
 	source := in.Source
 	source.Transpose, source.SamplePattern = false, ""
-	source.Columns, source.Exclude, source.ExcludeSamples = nil, nil, nil
+	source.Columns, source.Exclude = nil, nil
+	if !in.isAssembled() {
+		source.ExcludeSamples = nil
+	}
 	if in.Why["id"] != nil || in.Transpose {
 		source.ID = ""
 	}
 	// Reading every cell as text takes far more memory, so numbers are tried first.
 	in.outline, err = Read(ctx, source, Want{})
-	if err != nil && !IsDoubtOn(err, "long") {
+	if err != nil && !IsDoubtOn(err, "long") && !in.isAssembled() {
 		in.outline, err = Read(ctx, source, Want{Frame: true})
 	}
 	return err
@@ -258,8 +288,12 @@ func repeats(column *table.Column) bool {
 	return len(levels) < len(column.Text)
 }
 
-// Stem is the name of a file without its folder and extension.
+// Stem is the name of a file without its folder and extension, or that of the folder if a * stands for all of it.
 func Stem(path string) string {
 	base := strings.TrimSuffix(filepath.Base(path), ".gz")
-	return strings.TrimSuffix(base, filepath.Ext(base))
+	base = strings.TrimSuffix(base, filepath.Ext(base))
+	if base == "*" {
+		return filepath.Base(filepath.Dir(path))
+	}
+	return base
 }

@@ -111,6 +111,9 @@ func (w *page) source(indent, name string, in *input, comment string) {
 	}
 	w.line("%s%s:  # %s", indent, quote(name), comment)
 	for _, k := range keys {
+		if k.name == "id" && in.MoreID != nil {
+			k.value = list(append([]string{in.ID}, in.MoreID...), quote)
+		}
 		reasons := lists.Map(in.Why[k.name], printable)
 		if k.name == "sample_pattern" && len(in.OtherPatterns) > 0 {
 			reasons = append(reasons, "check the choice, as the file also has "+list(in.OtherPatterns, quote))

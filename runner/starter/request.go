@@ -1,6 +1,7 @@
 package starter
 
 import (
+	"cmp"
 	"fmt"
 	"path/filepath"
 	"regexp"
@@ -29,7 +30,8 @@ type File struct {
 	Upright bool
 }
 
-var quotedKey = regexp.MustCompile("`([a-z_]+)[`:]")
+// quotedKey matches a key in an error, and any value with it.
+var quotedKey = regexp.MustCompile("`([a-z_]+)(: [^`]+)?`")
 
 // advise adds to an error that names a key of a file how to state that key on the command line.
 func (r Request) advise(err error) error {
@@ -46,7 +48,7 @@ func (r Request) advise(err error) error {
 	}
 	for _, match := range quotedKey.FindAllStringSubmatch(text, -1) {
 		if slices.ContainsFunc(keysOf(table.Source{}), func(k key) bool { return k.name == match[1] }) {
-			return fmt.Errorf("%w\nto tell init a key, write it in place of the file's name, as in '{path: %s, %s: ...}'", err, path, match[1])
+			return fmt.Errorf("%w\nto tell init a key, write it in place of the file's name, as in '{path: %s, %s%s}'", err, path, match[1], cmp.Or(match[2], ": ..."))
 		}
 	}
 	return err

@@ -2,6 +2,7 @@ package starter
 
 import (
 	"fmt"
+	"reflect"
 	"slices"
 	"strconv"
 	"strings"
@@ -49,8 +50,7 @@ func (s *study) keepLearnable() bool {
 		}
 		gaps := lists.Count(column.Text, func(cell string) bool { return cell == "" })
 		if gaps > 0 && gaps < len(column.Text) {
-			_, levels := column.Groups()
-			s.require(dataset.Condition{Column: column.Name, Values: levels}, fmt.Sprintf("leaves out %s without this outcome", english.Plural(gaps, "sample", "")))
+			s.require(dataset.Condition{Column: column.Name, Limits: dataset.Limits{Present: new(true)}}, fmt.Sprintf("leaves out %s without this outcome", english.Plural(gaps, "sample", "")))
 			return true
 		}
 	}
@@ -93,7 +93,7 @@ func (w *page) where(s *study) {
 		w.line("    where:")
 	}
 	for _, c := range s.where {
-		value := "{present: true}"
+		value := flow(reflect.ValueOf(c.Limits))
 		if c.Values != nil {
 			value = list(c.Values, quote)
 		}

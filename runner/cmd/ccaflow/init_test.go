@@ -47,6 +47,26 @@ func TestInitKeepsWhatItIsTold(t *testing.T) {
 	}
 }
 
+func TestInitDraftsAssembledViews(t *testing.T) {
+	t.Parallel()
+	p := initProject(t)
+	long := "sample,assay,value\n"
+	p.check(os.Mkdir(p.path("links"), 0o750))
+	for i := 1; i <= 30; i++ {
+		long += fmt.Sprintf("m%02d,a,%d.5\nm%02[1]d,b,%[3]d.25\n", i, i*7%11, i*5%13)
+		p.write(fmt.Sprintf("links/m%02d.csv", i), fmt.Sprintf("1,0.%d,0.%d\n0.%[1]d,1,0.%[3]d\n0.%[2]d,0.%[3]d,1\n", i, i*7%11, i*5%13))
+	}
+	assert.Regexp(t, `(?s)links:  # features: 3.*triangle: upper`, p.draft("links/*.csv", "y.csv"))
+
+	// Its rows could as well be visits, so init asks, and says what to answer.
+	p.write("long.csv", long)
+	const answer = "{path: long.csv, id: sample, long: {feature: assay, value: value}}"
+	_, log, code := p.attempt("init", "long.csv", "y.csv")
+	require.Equal(t, exitBadInput, code)
+	require.Contains(t, log, "'"+answer+"'")
+	assert.Contains(t, p.draft(answer, "y.csv"), "long:  # features: 2")
+}
+
 func TestInitDraftsSurvivalOfThoseWhoHaveIt(t *testing.T) {
 	t.Parallel()
 	p := initProject(t)
@@ -56,5 +76,5 @@ func TestInitDraftsSurvivalOfThoseWhoHaveIt(t *testing.T) {
 	}
 	p.write("s.csv", design)
 	text := p.draft("x.csv", "--samples", "s.csv", "--outcome", "{time: years, event: died}")
-	assert.Regexp(t, `(?s)# 28 samples.*names: id.*missing: \[unknown\].*where:.*outcome: \{time: years, event: died\}`, text)
+	assert.Regexp(t, `(?s)# 28 samples.*names: id.*missing: \[unknown\].*where:.*years: \{present: true\}.*outcome: \{time: years, event: died\}`, text)
 }
