@@ -63,8 +63,8 @@ func readPerSample(ctx context.Context, source table.Source, want Want) (*Table,
 
 type sampleReader struct {
 	source table.Source
-	// labelled says that the rows of a square matrix start with their names.
-	labelled bool
+	// settled says that text needs no more guesses, and labelled that its rows start with their names.
+	settled, labelled bool
 }
 
 func (r *sampleReader) readFirst(ctx context.Context, file table.SampleFile) (*Table, error) {
@@ -72,15 +72,33 @@ func (r *sampleReader) readFirst(ctx context.Context, file table.SampleFile) (*T
 		if _, err := table.Open(ctx, r.source.ForSample(file), false, r.survey); err != nil {
 			return nil, err
 		}
+		return r.read(ctx, file)
 	}
-	return r.read(ctx, file)
+	source := r.source.ForSample(file)
+	plain := sampleReader{source: r.source, settled: true}
+	first, err := open(ctx, source, false, func(g *table.Grid) (*Table, error) {
+		if g.Delimiter != 0 {
+			plain.source.Delimiter = string(rune(g.Delimiter))
+		}
+		return readGrid(g, source, Want{})
+	})
+	if err != nil || plain.source.Delimiter == "" || source.Transpose || r.source.Long != nil {
+		return first, err
+	}
+	// Guessing costs a small file more than reading does, so the others are spared it if the first reads the same without.
+	plain.source.Header, plain.labelled = &first.named, first.IDs != nil
+	again, err := plain.read(ctx, file)
+	if err == nil && slices.Equal(again.Lines, first.Lines) && slices.Equal(again.IDs, first.IDs) && slices.Equal(again.Names, first.Names) {
+		*r = plain
+	}
+	return first, nil
 }
 
 func (r *sampleReader) read(ctx context.Context, file table.SampleFile) (*Table, error) {
 	source := r.source.ForSample(file)
 	return table.Open(ctx, source, false, func(g *table.Grid) (*Table, error) {
-		if r.source.Triangle != "" && g.Ragged {
-			return r.readSquare(g)
+		if r.settled && g.Ragged {
+			return r.readSettled(g)
 		}
 		if err := locate(g); err != nil {
 			return nil, err
@@ -89,8 +107,8 @@ func (r *sampleReader) read(ctx context.Context, file table.SampleFile) (*Table,
 	})
 }
 
-// squareRows makes a grid give only its rows of content. A square has no titles to find, and its empty or infinite diagonal would mislead that search.
-func squareRows(g *table.Grid) error {
+// contentRows makes a grid give only its rows of content. A square has no titles to find, and its empty or infinite diagonal would mislead that search.
+func contentRows(g *table.Grid) error {
 	if g.NeedsDelimiter() {
 		if err := split(g); err != nil {
 			return err
@@ -113,7 +131,7 @@ func (r *sampleReader) survey(g *table.Grid) (*struct{}, error) {
 	if !g.Ragged {
 		return nil, nil
 	}
-	if err := squareRows(g); err != nil {
+	if err := contentRows(g); err != nil {
 		return nil, err
 	}
 	if g.Delimiter != 0 {
@@ -152,7 +170,7 @@ func (r *sampleReader) survey(g *table.Grid) (*struct{}, error) {
 	if *r.source.Header {
 		height--
 	}
-	r.labelled = width == height+1
+	r.settled, r.labelled = true, width == height+1
 	return nil, nil
 }
 
@@ -167,8 +185,8 @@ func countsUp(cells [][]byte) bool {
 	return start <= 1
 }
 
-func (r *sampleReader) readSquare(g *table.Grid) (*Table, error) {
-	if err := squareRows(g); err != nil {
+func (r *sampleReader) readSettled(g *table.Grid) (*Table, error) {
+	if err := contentRows(g); err != nil {
 		return nil, err
 	}
 	first, err := g.Next()
@@ -179,7 +197,7 @@ func (r *sampleReader) readSquare(g *table.Grid) (*Table, error) {
 	}
 	l := &table.Layout{Header: *r.source.Header, ID: -1, AlsoText: -1}
 	first = first.Clone()
-	if l.Header {
+	if l.Header && r.labelled {
 		body, err := g.Peek(func(table.Row) bool { return true })
 		if err != nil {
 			return nil, err
@@ -189,6 +207,9 @@ func (r *sampleReader) readSquare(g *table.Grid) (*Table, error) {
 		}
 	}
 	width := first.Extent()
+	if !l.Header && r.source.Triangle == "" {
+		width = len(first.Cells) // The last cell may be a gap.
+	}
 	l.Names, l.Used = table.NumberedNames(width), lists.Range(width)
 	if l.Header {
 		l.Names = lists.Map(first.Cells[:width], table.TextOf)

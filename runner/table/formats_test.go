@@ -105,6 +105,8 @@ func TestMatrixMarketAndForeignFiles(t *testing.T) {
 		{"x.mtx", banner + "coordinate real general\n2 2 1\n3 1 1\n", "line 3:"},
 		{"x.mtx", banner + "coordinate real general\n2 2 99999999999\n", "more than the file can hold"},
 		{"x.mtx", banner + "coordinate real general\n2000000000 2 1\n1 1 1\n", "holds only 1 values"},
+		{"x.mtx", banner + "coordinate integer general\n1 2 12\n" + strings.Repeat("1 2 1234567\n1 1 05\n1 1 10000000\n", 4), "[4.000002e+07 4.938268e+06]"},
+		{"x.mtx", banner + "coordinate integer general\n1 2 12\n" + strings.Repeat("1 2 1\n1 1 1\n1 3 1\n", 4), "line 5:"},
 		{"x.h5ad", "", `ccaflow.init(views={"x": anndata.read_h5ad("x.h5ad"), ...})`},
 		{"x.rds", "", `ccaflow_init(views = list(x = readRDS("x.rds"), ...))`},
 		{"x.mat", strings.Repeat(" ", 124) + "\x00\x02IM", "version 7.3"},

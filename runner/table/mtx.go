@@ -3,6 +3,7 @@ package table
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -10,6 +11,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 )
 
 // market reads a Matrix Market file: a banner, comments, a line of sizes, and a line for each entry.
@@ -38,7 +40,9 @@ func readMarket(in *input, transpose bool) (*labelled, error) {
 	if err != nil {
 		return nil, err
 	}
-	m := &market{in: in, text: bufio.NewReaderSize(text, 1<<20)}
+	ahead, stop := readAhead(text)
+	defer stop()
+	m := &market{in: in, text: bufio.NewReaderSize(ahead, 2*aheadSize)}
 	if err := m.readHeading(); err != nil {
 		return nil, err
 	}
@@ -57,6 +61,23 @@ func readMarket(in *input, transpose bool) (*labelled, error) {
 		return nil, err
 	}
 	return array, nil
+}
+
+const aheadSize = 256 << 10
+
+// readAhead unpacks the next piece of a text while the last is parsed. After stop, r is no longer in use.
+func readAhead(r io.Reader) (ahead io.Reader, stop func()) {
+	out, in := io.Pipe()
+	var group sync.WaitGroup
+	group.Go(func() {
+		pieces := bufio.NewWriterSize(in, aheadSize)
+		_, err := pieces.ReadFrom(r)
+		_ = in.CloseWithError(cmp.Or(err, pieces.Flush())) // Closing a pipe cannot fail.
+	})
+	return out, func() {
+		_ = out.Close()
+		group.Wait()
+	}
 }
 
 func (m *market) errorf(format string, args ...any) error {
@@ -169,15 +190,13 @@ func (m *market) readEntries(transpose bool) (block, error) {
 	if err := checkSparse(m.in.name, m.rows, m.columns, float64(room)); err != nil {
 		return nil, err
 	}
-	rowOf := make([]int32, 0, room)
-	columnOf := make([]int32, 0, room)
-	values := make([]float64, 0, room)
-	add := func(i, j int, value float64) {
-		rowOf = append(rowOf, int32(i-1))
-		columnOf = append(columnOf, int32(j-1))
-		values = append(values, value)
-	}
-	for read := range m.entries {
+	cells := &triplets{newLarge[int32](room)[:0], newLarge[int32](room)[:0], newValues(room)[:0]}
+	for read := 0; read < m.entries; read++ {
+		if m.mirror == 0 {
+			if read += m.readCounts(cells, m.entries-read); read == m.entries {
+				break
+			}
+		}
 		line, err := m.entry(read)
 		if err != nil {
 			return nil, err
@@ -191,12 +210,43 @@ func (m *market) readEntries(transpose bool) (block, error) {
 		if err != nil {
 			return nil, err
 		}
-		add(i, j, value)
+		cells.add(i, j, value)
 		if m.mirror != 0 && i != j {
-			add(j, i, m.mirror*value)
+			cells.add(j, i, m.mirror*value)
 		}
 	}
-	return tripletBlock(m.rows, m.columns, rowOf, columnOf, values, transpose), nil
+	return tripletBlock(m.rows, m.columns, cells.rowOf, cells.columnOf, cells.values, transpose), nil
+}
+
+type triplets struct {
+	rowOf, columnOf []int32
+	values          []float64
+}
+
+// add takes a row and a column that count from 1.
+func (t *triplets) add(i, j int, value float64) {
+	t.rowOf = append(t.rowOf, int32(i-1))
+	t.columnOf = append(t.columnOf, int32(j-1))
+	t.values = append(t.values, value)
+}
+
+// readCounts takes up to so many of the commonest lines, three short whole numbers, straight from the buffer. It returns how many it took.
+func (m *market) readCounts(cells *triplets, most int) (read int) {
+	buffer, _ := m.text.Peek(m.text.Buffered()) // These bytes are there.
+	at := 0
+	for ; read < most && at+24 <= len(buffer); read++ {
+		i, a := leadingDigits(buffer[at:], ' ')
+		j, b := leadingDigits(buffer[at+a:], ' ')
+		value, c := leadingDigits(buffer[at+a+b:], '\n')
+		if a == 0 || b == 0 || c == 0 || i < 1 || i > m.rows || j < 1 || j > m.columns {
+			break
+		}
+		cells.add(i, j, float64(value))
+		at += a + b + c
+	}
+	_, _ = m.text.Discard(at)
+	m.line += read
+	return read
 }
 
 // readArray reads values column by column. With a symmetry, only those of the lower triangle are there.

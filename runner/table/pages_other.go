@@ -2,4 +2,4 @@
 
 package table
 
-func newValues(count int) []float64 { return make([]float64, count) }
+func newLarge[T int | int32 | float64](count int) []T { return make([]T, count) }

@@ -1,6 +1,7 @@
 package table
 
 import (
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
@@ -92,7 +93,7 @@ func checkIndices(indices []int32, length int) error {
 // decodeAll reads so many numbers from a stream.
 func decodeAll[T int | int32 | float64](r io.Reader, e element, count int) ([]T, error) {
 	const piece = 1 << 14
-	all := make([]T, count)
+	all := newLarge[T](count)
 	raw := make([]byte, min(count, piece)*e.width)
 	decoded := make([]float64, min(count, piece))
 	for part := range slices.Chunk(all, piece) {
@@ -102,6 +103,12 @@ func decodeAll[T int | int32 | float64](r io.Reader, e element, count int) ([]T,
 		e.toLittleEndian(raw)
 		if values, ok := any(part).([]float64); ok {
 			e.decode(values, raw)
+			continue
+		}
+		if indices, ok := any(part).([]int32); ok && e.kind == 'i' && e.width == 4 {
+			for k := range indices {
+				indices[k] = int32(binary.LittleEndian.Uint32(raw[4*k:]))
+			}
 			continue
 		}
 		e.decode(decoded[:len(part)], raw)

@@ -59,9 +59,23 @@ func parseShort(digits []byte, mark byte, sign uint64) (float64, bool) {
 	if word ^= '0' * eachByte; (word|(word+0x76*eachByte))&highBits != 0 {
 		return 0, false
 	}
-	// Neighbours join into numbers of two digits, then four, then eight.
+	word = joinDigits(word)
+	return math.Float64frombits(sign | math.Float64bits(float64(int64(word))/powersOfTen[decimals])), true
+}
+
+// leadingDigits parses up to seven digits before a byte, from text of eight bytes or more. The length counts that byte, and is 0 if the text starts otherwise.
+func leadingDigits(text []byte, end byte) (value, length int) {
+	word := binary.LittleEndian.Uint64(text) ^ '0'*eachByte
+	digits := bits.TrailingZeros64((word|(word+0x76*eachByte))&highBits) / 8
+	if digits == 0 || digits == 8 || text[digits] != end {
+		return 0, 0
+	}
+	return int(joinDigits(word << uint(64-8*digits))), digits + 1
+}
+
+// joinDigits joins neighbours into numbers of two digits, then four, then eight.
+func joinDigits(word uint64) uint64 {
 	word = (word*10 + word>>8) & 0x00ff00ff00ff00ff
 	word = (word*100 + word>>16) & 0x0000ffff0000ffff
-	word = (word*10000 + word>>32) & 0xffffffff
-	return math.Float64frombits(sign | math.Float64bits(float64(int64(word))/powersOfTen[decimals])), true
+	return (word*10000 + word>>32) & 0xffffffff
 }

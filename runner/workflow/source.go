@@ -142,6 +142,7 @@ func checkSource(source table.Source) (err error) {
 	switch {
 	case source.Pattern() != "":
 		_, err = source.SampleFiles()
+	case source.IsCollection() && filepath.Ext(source.Path) == ".zarr": // Reading it names the client that can.
 	case source.IsCollection():
 		_, err = table.TenXFiles(source.Path)
 	default:
