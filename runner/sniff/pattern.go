@@ -17,7 +17,8 @@ func (in *Proposal) findPattern(ids []string) error {
 		return nil
 	}
 	_, rows := in.firstColumn()
-	patterns, lost := findPatterns(in.outline.Names, ids, rows != nil)
+	labelled := rows != nil || in.outline.Frame != nil
+	patterns, lost := findPatterns(in.outline.Names, ids, labelled)
 	if lost != "" {
 		return fmt.Errorf("%s: its columns are named after another file's samples, but no `sample_pattern` finds all the ids, as %q misses %q; rename the columns",
 			in.outline.File, patterns[0], lost)

@@ -114,6 +114,7 @@ func TestLayoutsGiveTheTidyNumbers(t *testing.T) {
 		"unlabelled numbers":    {"id,A,B,C,D~,P1,P2,P3,P4~,0.2,0.3,0.1,0.7" + uprightRows, "", "names: id"},
 		"sideways, long names":  {"Tube[[,t{i}]]~Protein[[,m{i}.raw]]" + sidewaysRows, "", "names: Protein"},
 		"chromosomes":           {"CHR,SNP[[,0_{i}]]~1,A[[,{0}]]~1,B[[,{1}]]~2,C[[,{2}]]~2,D[[,{3}]]", "{i}", `sample_pattern: "0_*"`},
+		"sex chromosomes":       {"CHR,SNP[[,0_{i}]]~1,A[[,{0}]]~1,B[[,{1}]]~1,C[[,{2}]]~X,D[[,{3}]]", "{i}", `sample_pattern: "0_*"`},
 		"split header": {
 			"^HEADER~!Version,1.2~^TABLE~,,,SeqId,A,B,C,D~,,,Dilution,20,20,1,1~,,,Type,Protein,Protein,Protein,Protein~Plate,Scale,SampleId,,,,,[[~P{f},{0}7,m{i},,{0},{1},{2},{3}]]",
 			"", "names: SeqId",
