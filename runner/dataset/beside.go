@@ -46,7 +46,7 @@ func (j *joined) assemble(specs []ViewSpec, wants []sniff.Want) error {
 		rest = rest[count:]
 	}
 	j.views = len(views)
-	j.files = append(views, rest...)
+	j.files = slices.Concat(views, rest)
 	return joinDistinct(problems)
 }
 

@@ -56,11 +56,12 @@ func readFields(ctx context.Context, path string, wanted ...int) ([][]string, er
 	columns := make([][]string, len(wanted))
 	for {
 		line, err := text.next()
-		if in.failure != nil {
+		switch {
+		case in.failure != nil:
 			return nil, in.failure
-		} else if errors.Is(err, io.EOF) {
+		case errors.Is(err, io.EOF):
 			return columns, nil
-		} else if err != nil {
+		case err != nil:
 			return nil, err
 		}
 		fields := bytes.Split(line, []byte{'\t'})
