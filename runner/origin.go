@@ -21,12 +21,17 @@ type Origin struct {
 }
 
 func originOf(flow *workflow.Workflow, dir string) Origin {
-	file := filepath.Join(realPath(filepath.Dir(flow.Path)), filepath.Base(flow.Path))
+	return Origin{filepath.ToSlash(pathFrom(dir, flow.Path)), fmt.Sprintf("%x", sha256.Sum256(flow.Text))}
+}
+
+// pathFrom returns the path that leads from a folder to a file.
+func pathFrom(dir, file string) string {
+	file = filepath.Join(realPath(filepath.Dir(file)), filepath.Base(file))
 	// No relative path leads to another drive.
 	if relative, err := filepath.Rel(realPath(dir), file); err == nil {
-		file = relative
+		return relative
 	}
-	return Origin{filepath.ToSlash(file), fmt.Sprintf("%x", sha256.Sum256(flow.Text))}
+	return file
 }
 
 // file is where the workflow was, as seen from its results folder.
@@ -80,6 +85,10 @@ func realPath(dir string) string {
 	}
 	if resolved, err := filepath.EvalSymlinks(dir); err == nil {
 		return resolved
+	}
+	// A folder that is still to be made may lie in a linked one.
+	if parent := filepath.Dir(dir); parent != dir {
+		return filepath.Join(realPath(parent), filepath.Base(dir))
 	}
 	return dir
 }

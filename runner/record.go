@@ -3,6 +3,7 @@ package runner
 import (
 	"runtime"
 
+	"github.com/ccaflow/ccaflow/runner/results"
 	"github.com/ccaflow/ccaflow/runner/step"
 )
 
@@ -37,6 +38,8 @@ type StepRecord struct {
 	Seconds    float64 `json:"seconds"`
 	FitsRun    int64   `json:"fits_run"`
 	FitsReused int64   `json:"fits_reused"`
+	// Tables is nil unless [Options.ListTables] is set.
+	Tables map[string]results.TableInfo `json:"-"`
 }
 
 // FolderRecord says which result a step's folder holds.

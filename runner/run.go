@@ -15,6 +15,7 @@ import (
 	"github.com/ccaflow/ccaflow/runner/engine"
 	"github.com/ccaflow/ccaflow/runner/host"
 	"github.com/ccaflow/ccaflow/runner/output"
+	"github.com/ccaflow/ccaflow/runner/results"
 	"github.com/ccaflow/ccaflow/runner/step"
 	"github.com/ccaflow/ccaflow/runner/work"
 	"github.com/ccaflow/ccaflow/runner/work/local"
@@ -40,6 +41,8 @@ type Options struct {
 	Console *console.Console
 	// Profile is as in [host.Options].
 	Profile string
+	// ListTables fills in [StepRecord.Tables].
+	ListTables bool
 }
 
 // Cluster is a place other than this machine where units of work can run.
@@ -206,7 +209,13 @@ func (r *run) update(ctx context.Context, node *step.Node, units *local.Runner, 
 	if err = errors.Join(err, r.history.remember(node, l.description)); err != nil {
 		return err
 	}
-	return r.folder.publish(node.Name, record.Key, node.Digest, node.Files(), r.dependants(node))
+	files := node.Files()
+	if r.ListTables {
+		if record.Tables, err = results.Tables(files); err != nil {
+			return err
+		}
+	}
+	return r.folder.publish(node.Name, record.Key, node.Digest, files, r.dependants(node))
 }
 
 func (o Options) onCluster(node *step.Node) bool { return o.Cluster != nil && node.Kind.Distributed }

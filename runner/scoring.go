@@ -35,6 +35,8 @@ type Scoring struct {
 	Join, MatchIDs string
 	// OriginalUnits has a predicted view in the units of its file.
 	OriginalUnits bool
+	// Loadings has Transform write them too.
+	Loadings bool
 	// Guard needs only the inputs other than Views and Samples.
 	Guard output.Guard
 	Jobs  int
@@ -44,8 +46,18 @@ type Scoring struct {
 	changed []string
 }
 
+// Written is what a command made of new rows.
+type Written struct {
+	Folder string                       `json:"folder"`
+	Paths  []string                     `json:"-"`
+	Tables map[string]results.TableInfo `json:"tables"`
+	// Correlations and Pairs are those of the scores that Transform wrote. They need two views.
+	Correlations []results.Nullable `json:"correlations"`
+	Pairs        []results.Pair     `json:"pairwise_correlations"`
+}
+
 // Transform scores the rows, and writes the files into out only once all views are done.
-func (s Scoring) Transform(ctx context.Context, out string) (written []string, err error) {
+func (s Scoring) Transform(ctx context.Context, out string) (*Written, error) {
 	rows, scored, err := s.score(ctx)
 	if err != nil {
 		return nil, err
@@ -54,13 +66,23 @@ func (s Scoring) Transform(ctx context.Context, out string) (written []string, e
 	for _, view := range scored.Views {
 		files = append(files, view.Tables(rows.IDs)...)
 	}
-	// Another model's deviations and factors must not stand beside these scores.
-	outdated := lists.Map(s.Views, func(view dataset.ViewSpec) string { return "deviation_" + view.Name + ".csv" })
-	return s.save(ctx, out, files, append(outdated, "factors.csv")...)
+	if s.Loadings {
+		files = append(files, scored.LoadingTables()...)
+	}
+	// Another model's files must not stand beside these scores.
+	outdated := []string{"factors.csv"}
+	for _, view := range s.Views {
+		outdated = append(outdated, "deviation_"+view.Name+".csv", "loadings_"+view.Name+".csv")
+	}
+	written, err := s.save(ctx, out, files, outdated...)
+	if err == nil {
+		written.Correlations, written.Pairs = scored.Correlations()
+	}
+	return written, err
 }
 
 // Predict writes the rows' predicted outcome or, if target names one, their predicted view.
-func (s Scoring) Predict(ctx context.Context, target, out string) (written []string, err error) {
+func (s Scoring) Predict(ctx context.Context, target, out string) (*Written, error) {
 	switch {
 	case s.Model.Views[0].Readout == nil:
 		return nil, errors.New("this model was saved by an earlier ccaflow, without what predictions need; run its workflow again to refit it")
@@ -86,7 +108,7 @@ func (s Scoring) Predict(ctx context.Context, target, out string) (written []str
 	return s.save(ctx, out, predictions.Tables(""), "confusion.csv")
 }
 
-func (s Scoring) predictView(ctx context.Context, target, out string) (written []string, err error) {
+func (s Scoring) predictView(ctx context.Context, target, out string) (*Written, error) {
 	view, err := tune.FindView(target, s.Model.ViewNames())
 	if err != nil {
 		return nil, fmt.Errorf("--target: %w", err)
@@ -184,11 +206,16 @@ func (s *Scoring) match() (indices []int, err error) {
 	return indices, nil
 }
 
-func (s Scoring) save(ctx context.Context, out string, files []results.File, outdated ...string) (written []string, err error) {
+func (s Scoring) save(ctx context.Context, out string, files []results.File, outdated ...string) (*Written, error) {
 	guard := s.Guard
 	guard.Inputs = slices.Concat(guard.Inputs, slices.Concat(lists.Map(s.Views, dataset.ViewSpec.Files)...))
 	if s.Samples != nil {
 		guard.Inputs = append(guard.Inputs, s.Samples.Files()...)
 	}
-	return output.Save(ctx, out, guard, s.Log, files, outdated...)
+	paths, err := output.Save(ctx, out, guard, s.Log, files, outdated...)
+	if err != nil {
+		return nil, err
+	}
+	tables, err := results.Tables(files)
+	return &Written{Folder: out, Paths: paths, Tables: tables}, err
 }

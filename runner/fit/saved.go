@@ -132,6 +132,39 @@ func rounded(v float64) string {
 	return fmt.Sprint(v)
 }
 
+// Correlations returns those of the views that are there, averaged and by pair. They are nil for a single view.
+func (s *Scored) Correlations() ([]results.Nullable, []results.Pair) {
+	if len(s.Views) < 2 {
+		return nil, nil
+	}
+	scores := lists.Map(s.Views, func(view results.ScoredView) *mat.Dense { return view.Scores })
+	names := lists.Map(s.Views, func(view results.ScoredView) string { return view.Name })
+	means := lists.Map(Correlations(scores), func(r float64) results.Nullable { return results.Nullable(r) })
+	return means, results.NamePairs(names, PairwiseCorrelations(scores))
+}
+
+// LoadingTables correlates each preprocessed feature with its view's scores, over the rows that have both.
+func (s *Scored) LoadingTables() (files []results.File) {
+	for i, view := range s.saved.Views {
+		if s.Scores[i] == nil {
+			continue
+		}
+		names := view.Recipe.Names(view.Features)
+		rows, k := s.Scores[i].Dims()
+		loadings := mat.NewDense(len(names), k, nil)
+		repeated := mat.NewDense(rows, k, nil)
+		for j := range names {
+			feature := mat.Col(nil, j, s.Inputs[i])
+			for dimension := range k {
+				repeated.SetCol(dimension, feature)
+			}
+			loadings.SetRow(j, absent.Correlations(repeated, s.Scores[i]))
+		}
+		files = append(files, results.ViewTable("loadings", view.Name, "feature", names, loadings)...)
+	}
+	return files
+}
+
 // PredictView predicts one of the model's views from the others, of which one must be there. A row that has none of them gets NaN.
 func (s *Scored) PredictView(index int) results.PredictedView {
 	view := s.saved.Views[index]

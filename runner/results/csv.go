@@ -18,11 +18,14 @@ import (
 type csvWriter struct {
 	*bufio.Writer
 	midRow bool
+	// probe, if not nil, takes the cells, and nothing is written.
+	probe *typeProbe
 }
 
 func csvFile(name string, fill func(w *csvWriter)) File {
 	return File{name, func(out io.Writer) error {
 		w := &csvWriter{Writer: bufio.NewWriterSize(out, 1<<16)}
+		w.probe, _ = out.(*typeProbe)
 		fill(w)
 		return w.Flush() // Reports any earlier write's error too.
 	}}
@@ -38,6 +41,10 @@ func (w *csvWriter) cell() []byte {
 }
 
 func (w *csvWriter) text(cells ...string) {
+	if w.probe != nil {
+		w.probe.noteText(cells)
+		return
+	}
 	for _, s := range cells {
 		s = neutralise(s)
 		// Semicolons and tabs are separators to some spreadsheets.
@@ -50,6 +57,10 @@ func (w *csvWriter) text(cells ...string) {
 
 // numbers writes the shortest text that reads back as the same value.
 func (w *csvWriter) numbers(values ...float64) {
+	if w.probe != nil {
+		w.probe.column += len(values)
+		return
+	}
 	for _, v := range values {
 		format := byte('g')
 		if v == math.Trunc(v) && math.Abs(v) < 1e15 {
@@ -60,6 +71,9 @@ func (w *csvWriter) numbers(values ...float64) {
 }
 
 func (w *csvWriter) endRow() {
+	if w.probe != nil {
+		w.probe.row, w.probe.column = w.probe.row+1, 0
+	}
 	_ = w.WriteByte('\n')
 	w.midRow = false
 }

@@ -207,7 +207,7 @@ func (f *Fit) tables() []File {
 	}
 	files = append(files, f.HoldoutPredictions.Tables("holdout_")...)
 	if f.Model != nil {
-		files = append(files, bytesFile("model.ccaflow", f.Model))
+		files = append(files, BytesFile("model.ccaflow", f.Model))
 	}
 	return files
 }

@@ -16,7 +16,7 @@ type Report struct {
 func (r *Report) Files() []File {
 	var files []File
 	for _, name := range slices.Sorted(maps.Keys(r.Contents)) {
-		files = append(files, bytesFile(name, r.Contents[name]))
+		files = append(files, BytesFile(name, r.Contents[name]))
 	}
 	return append(files, ResultFile(struct{}{}, r.Warnings))
 }

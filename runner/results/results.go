@@ -34,7 +34,8 @@ type Warnings []string
 // Warned returns the warnings as a list that is never nil.
 func (w Warnings) Warned() []string { return append([]string{}, w...) }
 
-func bytesFile(name string, content []byte) File {
+// BytesFile is a file with the given content.
+func BytesFile(name string, content []byte) File {
 	return File{name, func(w io.Writer) error {
 		_, err := w.Write(content)
 		return err

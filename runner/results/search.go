@@ -184,10 +184,13 @@ func (s *Search) writeScores(w *csvWriter) {
 	for _, row := range s.Rows {
 		w.text(compact(row.Params))
 		for _, name := range searched {
-			if value, ok := row.Params[name]; ok {
-				w.text(FormatValue(value))
-			} else {
+			switch value, ok := row.Params[name]; {
+			case !ok:
 				w.text("")
+			case math.IsNaN(Number(value)):
+				w.text(FormatValue(value))
+			default:
+				w.numbers(Number(value))
 			}
 		}
 		w.numbers(withMeanAndDeviation(row.Test)...)

@@ -16,6 +16,7 @@ import (
 var bootstrapType = &workflow.StepType{
 	Name: "bootstrap", Ports: workflow.Input(workflow.FittedModel), Gives: workflow.Results, Distributed: true,
 	Settings: func(seed uint64) any { return &Bootstrap{RandomState: seed} },
+	Result:   results.BootstrapJSON{},
 }
 
 // Bootstrap repeats the pipeline on resampled rows, to see how far the loadings move.

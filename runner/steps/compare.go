@@ -26,6 +26,7 @@ import (
 var compareType = &workflow.StepType{
 	Name: "compare", Ports: []workflow.Port{{Key: "input", Takes: workflow.FittedModel, Many: true}}, Gives: workflow.Results, Distributed: true,
 	Settings: func(seed uint64) any { return &Compare{RandomState: seed} },
+	Result:   results.ComparisonJSON{},
 }
 
 // Compare ranks models by their scores on the same folds, with each search repeated inside them.

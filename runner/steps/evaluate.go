@@ -20,6 +20,7 @@ var evaluateType = &workflow.StepType{
 	Name: "evaluate", Gives: workflow.Results,
 	Ports:    []workflow.Port{{Key: "input", Takes: workflow.FittedModel}, {Key: "data", Takes: workflow.DataSet}},
 	Settings: func(seed uint64) any { return &Evaluate{RandomState: seed} },
+	Result:   results.EvaluationJSON{},
 }
 
 // Evaluate applies a model, as it was fitted, to another data set.

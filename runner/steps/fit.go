@@ -19,6 +19,7 @@ import (
 var fitType = &workflow.StepType{
 	Name: "fit", Ports: workflow.Input(workflow.Rows | workflow.Pipeline), Gives: workflow.FittedModel | workflow.Results,
 	Settings: func(seed uint64) any { return &Fit{RandomState: seed} },
+	Result:   results.FitJSON{},
 }
 
 // Fit learns one model on all training rows, with stated settings or a search's winner.

@@ -17,6 +17,7 @@ import (
 var permtestType = &workflow.StepType{
 	Name: "permtest", Ports: workflow.Input(workflow.FittedModel), Gives: workflow.Results, Distributed: true,
 	Settings: func(seed uint64) any { return &Permtest{RandomState: seed} },
+	Result:   results.PermtestJSON{},
 }
 
 // Permtest asks whether a model finds more than it would in shuffled rows.

@@ -20,6 +20,7 @@ import (
 var preprocessType = &workflow.StepType{
 	Name: "preprocess", Ports: workflow.Input(workflow.Rows), Gives: workflow.Rows | workflow.Results,
 	Settings: func(uint64) any { return &Preprocess{} },
+	Result:   results.PreprocessJSON{},
 }
 
 // Preprocess adds operations to the recipes, and shows what they learn on all training rows.

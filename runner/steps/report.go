@@ -21,6 +21,7 @@ import (
 var reportType = &workflow.StepType{
 	Name: "report", Ports: []workflow.Port{{Key: "input", Takes: workflow.Results, Many: true}},
 	Settings: func(uint64) any { return &Report{} },
+	Result:   struct{}{},
 }
 
 // Report shows its inputs and all that they descend from.

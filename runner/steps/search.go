@@ -22,6 +22,7 @@ import (
 var searchType = &workflow.StepType{
 	Name: "search", Ports: workflow.Input(workflow.Rows), Gives: workflow.Pipeline | workflow.FittedModel | workflow.Results, Distributed: true,
 	Settings: func(seed uint64) any { return &Search{Search: workflow.Search{RandomState: seed}} },
+	Result:   results.SearchJSON{},
 }
 
 // Search picks the candidate with the best cross-validated score.

@@ -115,7 +115,7 @@ func (c *frameCollector) add(r Row) error {
 
 func (c *frameCollector) addCell(k int, cell []byte) {
 	text := TextOf(cell)
-	if isMissingLabel(text) || c.notation.gaps.hasText(cell) {
+	if isMissingLabel(text) && c.statedLabels(c.Used[k]) == nil || c.notation.gaps.hasText(cell) {
 		text = ""
 	}
 	c.text[k] = append(c.text[k], text)
@@ -169,7 +169,9 @@ func (c *frameCollector) column(k int, lines []int, numbers *notation) *Column {
 			unsure = c.errorAt(lines[i], j, column.Name, numbers.settled())
 		}
 	}
-	switch {
+	switch stated := c.statedLabels(j); {
+	case stated != nil && (stated.Factor || other == 0):
+		column.labelDoubt = c.checkSpelling(j, column, lines)
 	case other > 0 || numeric == 0:
 		column.labelDoubt = c.checkSpelling(j, column, lines)
 		if 4*numeric > other {

@@ -33,11 +33,13 @@ var (
 	matFormat     = format{"MAT", bundleKeys, openMAT}
 	marketFormat  = format{"Matrix Market", []string{"row_names", "column_names"}, openMarket}
 	featherFormat = format{"Feather", nil, openFeather}
+	handedFormat  = format{handedKind, []string{"triangle", "row_names", "column_names"}, openHanded}
 )
 
 var binaryFormats = map[string]format{
 	".xlsx": xlsxFormat, ".xlsm": xlsxFormat, ".parquet": parquetFormat, ".pq": parquetFormat, ".npy": npyFormat,
 	".npz": npzFormat, ".mat": matFormat, ".feather": featherFormat, ".arrow": featherFormat, ".ipc": featherFormat,
+	HandedExtension: handedFormat,
 }
 
 // openSource opens a file or a 10x folder, which the caller must close.

@@ -165,12 +165,15 @@ func (g *Grid) StatedLayout(features []string) (Layout, NameIndex, error) {
 	for j, name := range t.names {
 		names[j] = cmp.Or(TextOf(trimmed(name)), names[j])
 	}
+	if t.hasIDs {
+		names[0] = cmp.Or(t.names[0], "id")
+	}
 	index, unique, chosen, err := g.Choose(names, features)
 	if err != nil {
 		return l, index, err
 	}
 	switch stated := g.Source.ID; {
-	case t.hasIDs && (stated == "" || stated == "id"):
+	case t.hasIDs && (stated == "" || stated == "id" || stated == t.names[0]):
 		l.ID = 0
 	case t.hasIDs:
 		return l, index, fmt.Errorf("its ids are not in a column, so remove `id: %s`", stated)

@@ -31,6 +31,8 @@ type typed struct {
 	hasIDs bool
 	// allData says that no column of numbers holds ids.
 	allData bool
+	// labels has the columns that the file states to be text, whatever they look like.
+	labels map[int]*textColumn
 	// sparse is set if the file is. It lacks that column.
 	sparse *matrix.Sparse
 }

@@ -7,7 +7,10 @@ import (
 
 // Files lists the workflow's own file and those that it reads.
 func (w *Workflow) Files() []string {
-	files := []string{w.Path}
+	var files []string
+	if w.Path != standardInput {
+		files = append(files, w.Path)
+	}
 	for _, source := range w.sources() {
 		files = append(files, source.Files()...)
 	}

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/ccaflow/ccaflow/runner/catalog"
 )
@@ -41,6 +42,9 @@ type loader struct {
 // open them. Each override is a PATH=VALUE. Its error is a [Problems].
 func Load(path string, registry Registry, overrides ...string) (*Workflow, error) {
 	source, err := readFile(path)
+	if path == "-" {
+		path = standardInput
+	}
 	if err != nil {
 		return nil, Problems{{File: path, Err: err}}
 	}
@@ -58,7 +62,16 @@ func LoadPlugins(path string, registry Registry) (catalog.Catalog, error) {
 	return l.flow.Plugins, err
 }
 
+// standardInput stands for the file of a workflow that is given as "-". Its paths start from the current folder.
+const standardInput = "<stdin>"
+
+// readStandardInput remembers the text, since a command may start afresh.
+var readStandardInput = sync.OnceValues(func() ([]byte, error) { return readLimited(os.Stdin) })
+
 func readFile(path string) ([]byte, error) {
+	if path == "-" {
+		return readStandardInput()
+	}
 	if err := checkFile(path); err != nil {
 		return nil, err
 	}
@@ -67,6 +80,10 @@ func readFile(path string) ([]byte, error) {
 		return nil, withoutPath(err)
 	}
 	defer func() { _ = file.Close() }()
+	return readLimited(file)
+}
+
+func readLimited(file io.Reader) ([]byte, error) {
 	source, err := io.ReadAll(io.LimitReader(file, maxFileBytes+1))
 	if len(source) > maxFileBytes {
 		return nil, fmt.Errorf("the file is over the limit of %d MiB for a workflow", maxFileBytes>>20)
@@ -92,6 +109,7 @@ func (s Snapshot) Load(registry Registry) (*Workflow, error) {
 	if err := l.collect(func() { l.readDocument(l.parse(s.Text), s.Overrides) }); err != nil {
 		return nil, err
 	}
+	l.flow.paths = l.paths
 	return l.flow, nil
 }
 
@@ -112,6 +130,9 @@ func (l *loader) collect(read func()) (err error) {
 // nameOf keeps the extension of a file such as "...yaml", since the name
 // becomes a folder's.
 func nameOf(path string) string {
+	if path == standardInput {
+		return "study"
+	}
 	base := filepath.Base(path)
 	if name := strings.TrimSuffix(base, filepath.Ext(base)); strings.Trim(name, ".") != "" {
 		return name

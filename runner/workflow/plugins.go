@@ -66,6 +66,7 @@ func (l *loader) readPlugins(n *node) bool {
 		if !clean() {
 			continue
 		}
+		r.notePluginFiles(e.value)
 		if family, err := l.registry.Open(plugin); err != nil {
 			l.errorf(e.key, "%w", err)
 		} else {
@@ -73,4 +74,20 @@ func (l *loader) readPlugins(n *node) bool {
 		}
 	}
 	return allClean()
+}
+
+// notePluginFiles finds the words of a plugin's command and sources that are files beside the workflow.
+func (r reporter) notePluginFiles(plugin *node) {
+	words := plugin.list()
+	if plugin.kind == mapNode {
+		words = plugin.get("command").list()
+		if sources := plugin.get("sources"); sources != nil {
+			words = slices.Concat(words, sources.list())
+		}
+	}
+	for _, word := range words {
+		if matches, _ := filepath.Glob(filepath.Join(filepath.Dir(r.file), word.text)); matches != nil {
+			r.findFile(word.text, word)
+		}
+	}
 }

@@ -27,10 +27,15 @@ func (p Problem) Error() string {
 			where += fmt.Sprintf(":%d", n)
 		}
 	}
-	if p.Subject != "" {
-		where += ": " + p.Subject
+	return where + ": " + p.Message()
+}
+
+// Message is the problem without its position.
+func (p Problem) Message() string {
+	if p.Subject == "" {
+		return p.Err.Error()
 	}
-	return fmt.Sprintf("%s: %v", where, p.Err)
+	return p.Subject + ": " + p.Err.Error()
 }
 
 // repeats reports whether another variant of the same step had a problem at the same place.
@@ -48,13 +53,14 @@ type Problems []Problem
 // Error gives one problem a line, in order of position.
 func (ps Problems) Error() string {
 	lines := make([]string, len(ps))
-	for i, p := range ps.sorted() {
+	for i, p := range ps.Sorted() {
 		lines[i] = p.Error()
 	}
 	return strings.Join(lines, "\n")
 }
 
-func (ps Problems) sorted() Problems {
+// Sorted returns the problems in order of position.
+func (ps Problems) Sorted() Problems {
 	return slices.SortedStableFunc(slices.Values(ps), func(a, b Problem) int {
 		return cmp.Or(cmp.Compare(a.Line, b.Line), cmp.Compare(a.Column, b.Column))
 	})

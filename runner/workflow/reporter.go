@@ -15,10 +15,12 @@ type reporter struct {
 	met *int
 	// copies stand in for the files that a workflow names.
 	copies map[string]string
+	// paths gathers those files, by where they are named.
+	paths map[place]string
 }
 
 func newReporter(file string, copies map[string]string) reporter {
-	return reporter{file: file, problems: new(Problems), met: new(int), copies: copies}
+	return reporter{file: file, problems: new(Problems), met: new(int), copies: copies, paths: map[place]string{}}
 }
 
 // stop is the panic that ends a load when there is no use in going on.
@@ -65,7 +67,7 @@ func (r reporter) mark() (clean func() bool) {
 // found returns the problems in order, without the repeats that aliases cause.
 func (r reporter) found() Problems {
 	seen := map[string]bool{}
-	return slices.DeleteFunc(r.problems.sorted(), func(p Problem) bool {
+	return slices.DeleteFunc(r.problems.Sorted(), func(p Problem) bool {
 		repeat := seen[p.Error()]
 		seen[p.Error()] = true
 		return repeat

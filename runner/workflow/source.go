@@ -88,15 +88,16 @@ func (r reporter) readSource(e entry, furtherKeys ...any) table.Source {
 	}
 	r.readID(e.value, &source)
 	written := source.Path
-	source.Path = r.findFile(written)
+	source.Path = r.findFile(written, at)
 	if err := checkSource(source); err != nil {
 		r.errorf(at, "%q: %w", written, err)
 	}
 	for key, path := range []*string{&source.RowNames, &source.ColumnNames} {
 		if written := *path; source.IsNameFile(written) {
-			*path = r.findFile(written)
+			key := []string{"row_names", "column_names"}[key]
+			*path = r.findFile(written, e.value.get(key))
 			if err := checkFile(*path); err != nil {
-				r.errorf(e.locate([]string{"row_names", "column_names"}[key]), "%q: %w", written, err)
+				r.errorf(e.locate(key), "%q: %w", written, err)
 			}
 		}
 	}
@@ -130,10 +131,11 @@ func (r reporter) readID(keys *node, source *table.Source) {
 }
 
 // findFile returns the path by which to read what the workflow names.
-func (r reporter) findFile(path string) string {
+func (r reporter) findFile(path string, at *node) string {
 	if !filepath.IsAbs(path) {
 		path = filepath.Join(filepath.Dir(r.file), path)
 	}
+	r.paths[place{at.line, at.column}] = path
 	return cmp.Or(r.copies[path], path)
 }
 

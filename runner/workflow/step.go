@@ -45,6 +45,8 @@ type StepType struct {
 	// Settings returns a pointer to the struct whose tags declare the keys. If that has a
 	// method Read([Reader]), it is called once the step's inputs are known.
 	Settings func(seed uint64) any
+	// Result is a value of the struct that it writes as result.json.
+	Result any
 	// Distributed is set if the step's work is worth sending to a cluster.
 	Distributed bool
 }

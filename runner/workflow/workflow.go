@@ -21,6 +21,9 @@ type Workflow struct {
 	Data []*Data
 	// Steps are in written order, except that each follows its inputs.
 	Steps []*Step
+
+	// paths has the files that it names, by their place in the text.
+	paths map[place]string
 }
 
 // Snapshot is a workflow as it was read, whatever becomes of its file.

@@ -15,10 +15,7 @@ import (
 )
 
 func (a *app) estimatorsCommand() *cobra.Command {
-	var (
-		asJSON bool
-		flow   *string
-	)
+	var flow *string
 	cmd := &cobra.Command{
 		Use:   "estimators [NAME]",
 		Short: "List the estimators, or show one's parameters and defaults",
@@ -30,21 +27,20 @@ func (a *app) estimatorsCommand() *cobra.Command {
 			}
 			out := cmd.OutOrStdout()
 			if len(args) == 0 {
-				return listEstimators(out, families.Estimators(), asJSON)
+				return listEstimators(out, families.Estimators(), a.asJSON)
 			}
 			estimator, err := families.Find(args[0])
 			if err != nil {
 				return err
 			}
-			if asJSON {
+			if a.asJSON {
 				return results.WriteJSON(out, describeEstimator(estimator))
 			}
 			return showEstimator(out, describeEstimator(estimator))
 		},
 	}
 	flow = workflowFlag(cmd)
-	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
-	return cmd
+	return a.jsonFlag(cmd)
 }
 
 type estimatorInfo struct {

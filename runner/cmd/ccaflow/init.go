@@ -13,7 +13,7 @@ import (
 	"github.com/ccaflow/ccaflow/runner/workflow"
 )
 
-func initCommand() *cobra.Command {
+func (a *app) initCommand() *cobra.Command {
 	var samples, outcome string
 	cmd := &cobra.Command{
 		Use:   "init [NAME=]FILE...",
@@ -33,13 +33,20 @@ func initCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			if a.asJSON {
+				keys, err := workflow.JSON([]byte(flow))
+				if err != nil {
+					return err
+				}
+				return a.printJSON(map[string]any{"workflow": keys, "text": flow})
+			}
 			_, err = io.WriteString(cmd.OutOrStdout(), flow)
 			return err
 		},
 	}
 	cmd.Flags().StringVar(&samples, "samples", "", "the table of confounds, groups and labels; by default a file that is mostly labels")
 	cmd.Flags().StringVar(&outcome, "outcome", "", "a column of that table to predict, or for survival '{time: COLUMN, event: COLUMN}'")
-	return cmd
+	return a.jsonFlag(cmd)
 }
 
 func parseRequest(files []string, samples, outcome string) (request starter.Request, err error) {

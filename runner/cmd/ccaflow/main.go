@@ -34,7 +34,9 @@ type failure struct{ error }
 type app struct {
 	verbose, quiet bool
 	logFormat      string
-	console        *console.Console
+	// asJSON is a command's --json, and printedJSON says that it has answered.
+	asJSON, printedJSON bool
+	console             *console.Console
 	// operations runs plugins' operations. They are needed as soon as a workflow is checked, and so outlast any one run.
 	operations *host.Host
 }
@@ -76,6 +78,9 @@ func execute() int {
 
 // printError leaves positions at the start of their lines, where editors look for them.
 func (a *app) printError(err error) {
+	if a.asJSON && !a.printedJSON {
+		_ = a.printJSON(describeMistakes(err)) // The error goes to stderr in any case.
+	}
 	text := err.Error()
 	if a.console != nil && a.logFormat == "json" {
 		for line := range strings.Lines(text) {
@@ -123,7 +128,7 @@ Exit codes: 0 done; 1 a step failed or a check found a difference;
 	flags.BoolVarP(&a.verbose, "verbose", "v", false, "log details, such as what each cache key is made of")
 	flags.BoolVarP(&a.quiet, "quiet", "q", false, "log only warnings and errors")
 	flags.StringVar(&a.logFormat, "log-format", "text", "text or json")
-	root.AddCommand(initCommand(), a.runCommand(), a.planCommand(), a.validateCommand(), a.diffCommand(), a.transformCommand(), a.predictCommand(), a.shapeCommand(), a.cacheCommand(),
+	root.AddCommand(a.initCommand(), a.runCommand(), a.planCommand(), a.graphCommand(), a.validateCommand(), a.saveCommand(), a.diffCommand(), a.transformCommand(), a.predictCommand(), a.shapeCommand(), a.cacheCommand(),
 		a.estimatorsCommand(), a.pluginCommand(), a.schemaCommand(), versionCommand(), serveCommand(), a.shardCommand())
 	return root
 }

@@ -1,30 +1,26 @@
 package main
 
 import (
+	"context"
 	"fmt"
 
 	"github.com/spf13/cobra"
 
 	"github.com/ccaflow/ccaflow/runner"
-	"github.com/ccaflow/ccaflow/runner/results"
 )
 
 func (a *app) planCommand() *cobra.Command {
 	var (
-		opts             runOptions
-		asJSON, exitCode bool
+		opts     runOptions
+		exitCode bool
 	)
 	cmd := &cobra.Command{
 		Use:   "plan FLOW",
 		Short: "Say which steps would run and why, and compute nothing",
 		Args:  exactly(1, "one workflow file"),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			study, options, done, err := opts.open(cmd.Context(), a, args[0])
+			study, plan, err := opts.plan(cmd.Context(), a, args[0])
 			if err != nil {
-				return err
-			}
-			plan, err := runner.Plan(cmd.Context(), study, options)
-			if done(); err != nil {
 				return err
 			}
 			rows, due := [][]string{{"STEP", "TYPE", "STATUS", "REASON"}}, 0
@@ -34,8 +30,8 @@ func (a *app) planCommand() *cobra.Command {
 					due++
 				}
 			}
-			if asJSON {
-				err = results.WriteJSON(cmd.OutOrStdout(), map[string]any{"up_to_date": due == 0, "steps": plan})
+			if a.asJSON {
+				err = a.printJSON(map[string]any{"up_to_date": due == 0, "steps": plan})
 			} else {
 				err = printTable(cmd.OutOrStdout(), rows)
 			}
@@ -46,7 +42,16 @@ func (a *app) planCommand() *cobra.Command {
 		},
 	}
 	opts.addFlags(cmd)
-	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
 	cmd.Flags().BoolVar(&exitCode, "exit-code", false, "exit with 1 if anything is out of date")
-	return cmd
+	return a.jsonFlag(cmd)
+}
+
+func (o runOptions) plan(ctx context.Context, a *app, path string) (*runner.Study, map[string]runner.Planned, error) {
+	study, options, done, err := o.open(ctx, a, path)
+	if err != nil {
+		return nil, nil, err
+	}
+	defer done()
+	plan, err := runner.Plan(ctx, study, options)
+	return study, plan, err
 }

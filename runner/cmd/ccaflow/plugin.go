@@ -7,10 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ccaflow/ccaflow/runner/lists"
-	"github.com/ccaflow/ccaflow/runner/results"
 	"github.com/ccaflow/ccaflow/runner/scaffold"
-	"github.com/ccaflow/ccaflow/runner/steps"
-	"github.com/ccaflow/ccaflow/runner/workflow"
 	"github.com/ccaflow/ccaflow/sdk"
 )
 
@@ -64,18 +61,5 @@ func pluginNew() *cobra.Command {
 	cmd.Flags().StringVar(&language, "lang", "go", "go or python")
 	cmd.Flags().BoolVar(&operation, "operation", false, "start a step of preprocessing, in place of an estimator")
 	cmd.Flags().StringVar(&clone, "sdk", "", "use the SDK in the clone of ccaflow at this `PATH`, in place of a copy")
-	return cmd
-}
-
-func (a *app) schemaCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "schema", Short: "Print a JSON Schema, with which editors complete workflows", Args: exactly(0, "no arguments")}
-	flow := workflowFlag(cmd)
-	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		families, err := a.allFamilies(cmd.Context(), *flow)
-		if err != nil {
-			return err
-		}
-		return results.WriteJSON(cmd.OutOrStdout(), workflow.Schema(steps.Types, families))
-	}
 	return cmd
 }

@@ -99,7 +99,7 @@ func (a *app) runCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			options.Profile, options.Cluster = profile.path, executor
+			options.Profile, options.Cluster, options.ListTables = profile.path, executor, a.asJSON
 			options.Guard = output.Guard{Inputs: append(study.Inputs(), cluster.profile), Overwrite: *overwrite}
 			if err := profile.check(study, options.Guard); err != nil {
 				done()
@@ -109,7 +109,14 @@ func (a *app) runCommand() *cobra.Command {
 			if done(); err != nil {
 				return err
 			}
-			return printOutcome(cmd.OutOrStdout(), study, record, options.Out)
+			if !a.asJSON {
+				return cmp.Or(printOutcome(cmd.OutOrStdout(), study, record, options.Out), failures(study, record))
+			}
+			described, err := describeStudy(study, &record, options.Out)
+			if err != nil {
+				return err
+			}
+			return cmp.Or(a.printJSON(described), failures(study, record))
 		},
 	}
 	opts.addFlags(cmd)
@@ -117,7 +124,7 @@ func (a *app) runCommand() *cobra.Command {
 	overwrite = overwriteFlag(cmd)
 	cmd.Flags().StringVar(&memory, "memory", "", "memory for all steps and plugins together, a `SIZE` such as 8GiB (default the machine's or the cgroup's)")
 	cmd.Flags().StringVar(&profile, "cpuprofile", "", "write a CPU profile to `FILE`, and one for each Go plugin to FILE.FAMILY")
-	return a.againIfCodeChanges(cmd)
+	return a.againIfCodeChanges(a.jsonFlag(cmd))
 }
 
 // parseMemory returns 0 if no limit is stated.
@@ -140,27 +147,32 @@ func overwriteFlag(cmd *cobra.Command) *bool {
 	return cmd.Flags().Bool("overwrite", false, "replace files that ccaflow cannot show to be its own; never an input")
 }
 
-// printOutcome shows each step's findings, and returns a failure if a step failed.
+// printOutcome shows each step's findings.
 func printOutcome(stdout io.Writer, study *runner.Study, record runner.Record, out string) error {
-	var (
-		text   strings.Builder
-		failed []string
-	)
+	var text strings.Builder
 	for _, node := range study.Nodes {
 		step := record.Steps[node.Name]
 		lines := []string{step.Reason}
 		switch {
-		case step.Status == runner.Failed:
-			failed = append(failed, node.Name)
-		case node.Type == "report" && step.Status != runner.Skipped:
+		case step.Status == runner.Failed || step.Status == runner.Skipped:
+		case node.Type == "report":
 			lines = []string{filepath.Join(out, node.Name, "report.html")}
-		case step.Status != runner.Skipped:
+		default:
 			lines = node.Summary
 		}
 		fmt.Fprintf(&text, "%s (%s, %s)\n  %s\n", node.Name, node.Type, step.Status, strings.Join(lines, "\n  "))
 	}
-	if _, err := fmt.Fprintf(stdout, "%sResults are in %s\n", &text, out); err != nil {
-		return err
+	_, err := fmt.Fprintf(stdout, "%sResults are in %s\n", &text, out)
+	return err
+}
+
+// failures is nil unless a step failed.
+func failures(study *runner.Study, record runner.Record) error {
+	var failed []string
+	for _, node := range study.Nodes {
+		if record.Steps[node.Name].Status == runner.Failed {
+			failed = append(failed, node.Name)
+		}
 	}
 	if failed != nil {
 		return failure{errors.New("failed: " + strings.Join(failed, ", "))}

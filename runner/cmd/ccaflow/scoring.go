@@ -25,12 +25,17 @@ type scoringOptions struct {
 }
 
 func (a *app) transformCommand() *cobra.Command {
-	return a.scoringCommand(&cobra.Command{
+	cmd := &cobra.Command{
 		Use:   "transform MODEL --view NAME=FILE... --out DIR",
 		Short: "Score new rows with a saved model",
 		Example: `  ccaflow transform results/study/model/model.ccaflow --view gene=new.csv --out scored
   ccaflow transform model.ccaflow --view 'gene={path: new.csv, transpose: true}' --out scored`,
-	}, runner.Scoring.Transform)
+	}
+	loadings := cmd.Flags().Bool("loadings", false, "also write each preprocessed feature's correlation with these rows' scores")
+	return a.scoringCommand(cmd, func(s runner.Scoring, ctx context.Context, out string) (*runner.Written, error) {
+		s.Loadings = *loadings
+		return s.Transform(ctx, out)
+	})
 }
 
 func (a *app) predictCommand() *cobra.Command {
@@ -42,7 +47,7 @@ func (a *app) predictCommand() *cobra.Command {
 	}
 	target := cmd.Flags().String("target", "", "the view to predict, in place of the model's outcome")
 	units := cmd.Flags().String("units", "preprocessed", "those of the predicted view: preprocessed, or original for those of its file")
-	return a.scoringCommand(cmd, func(s runner.Scoring, ctx context.Context, out string) ([]string, error) {
+	return a.scoringCommand(cmd, func(s runner.Scoring, ctx context.Context, out string) (*runner.Written, error) {
 		s.OriginalUnits = *units == "original"
 		if *units != "preprocessed" && (!s.OriginalUnits || *target == "") {
 			return nil, usageError(cmd, "--units must be preprocessed or, with --target, original")
@@ -51,8 +56,8 @@ func (a *app) predictCommand() *cobra.Command {
 	})
 }
 
-// scoringCommand completes a command that applies a saved model to new rows. write returns the files that it wrote.
-func (a *app) scoringCommand(cmd *cobra.Command, write func(runner.Scoring, context.Context, string) ([]string, error)) *cobra.Command {
+// scoringCommand completes a command that applies a saved model to new rows.
+func (a *app) scoringCommand(cmd *cobra.Command, write func(runner.Scoring, context.Context, string) (*runner.Written, error)) *cobra.Command {
 	var opts scoringOptions
 	cmd.Args = exactly(1, "one model.ccaflow file")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -72,7 +77,10 @@ func (a *app) scoringCommand(cmd *cobra.Command, write func(runner.Scoring, cont
 		if err != nil {
 			return err
 		}
-		_, err = fmt.Fprintln(cmd.OutOrStdout(), strings.Join(written, "\n"))
+		if a.asJSON {
+			return a.printJSON(written)
+		}
+		_, err = fmt.Fprintln(cmd.OutOrStdout(), strings.Join(written.Paths, "\n"))
 		return err
 	}
 	opts.workflow = workflowFlag(cmd)
@@ -83,7 +91,7 @@ func (a *app) scoringCommand(cmd *cobra.Command, write func(runner.Scoring, cont
 	flags.StringVar(&opts.join, "join", "strict", "strict; inner to score only the samples that all files have; or outer to score each from the views that it has")
 	flags.StringVar(&opts.matchIDs, "match-ids", "", "loose or exact, for ids that differ only in case, punctuation or a leading X")
 	flags.StringVar(&opts.out, "out", "", "the folder for the results")
-	return cmd
+	return a.jsonFlag(cmd)
 }
 
 // openModel reads a model, and finds its estimator. flow may name a workflow that declares its plugin.

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"runtime"
 
@@ -22,22 +23,30 @@ func (a *app) validateCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			if a.asJSON {
+				described, err := describeStudy(study, nil, "")
+				return errors.Join(err, a.printJSON(described))
+			}
 			_, err = fmt.Fprintf(cmd.OutOrStdout(), "%s is valid\n", study.Flow.Path)
 			return err
 		},
 	}
 	setFlag(cmd, &overrides)
-	return cmd
+	return a.jsonFlag(cmd)
 }
 
 func (a *app) load(ctx context.Context, path string, jobs int, memory int64, overrides ...string) (*runner.Study, error) {
-	estimators, err := a.registry(ctx)
-	if err != nil {
-		return nil, err
-	}
-	flow, err := workflow.Load(path, estimators, overrides...)
+	flow, err := a.loadWorkflow(ctx, path, overrides...)
 	if err != nil {
 		return nil, err
 	}
 	return runner.Load(ctx, flow, version, jobs, memory, a.console.Log)
+}
+
+func (a *app) loadWorkflow(ctx context.Context, path string, overrides ...string) (*workflow.Workflow, error) {
+	estimators, err := a.registry(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return workflow.Load(path, estimators, overrides...)
 }
