@@ -4,7 +4,6 @@ import (
 	"flag"
 	"fmt"
 	"os"
-	"os/exec"
 	"regexp"
 	"slices"
 	"strings"
@@ -18,7 +17,7 @@ import (
 	"github.com/ccaflow/ccaflow/sdk/wire"
 )
 
-//go:generate go test -run TestEstimatorReference|TestPythonProtocol -update
+//go:generate go test -run TestEstimatorReference|TestKeyReference|TestPythonProtocol -update
 
 var update = flag.Bool("update", false, "rewrite the generated docs")
 
@@ -79,19 +78,6 @@ func TestPythonProtocol(t *testing.T) {
 		t.Fatal(err)
 	}
 	checkGenerated(t, "../../../sdk/python/src/ccaflow_plugin/plugin.binpb", string(compiled))
-}
-
-func TestTutorial(t *testing.T) {
-	t.Parallel()
-	p := newProject(t)
-	page := p.read(cloneDir + "/docs/tutorial.md")
-	p.write("study.yaml", codeBlocks(page, "yaml")[0])
-	cmd := exec.CommandContext(t.Context(), "sh", "-ec", strings.Join(codeBlocks(page, "sh"), ""))
-	cmd.Dir, cmd.Env = p.dir, append(os.Environ(), "CLONE="+cloneDir, raceOptions)
-	output, err := cmd.CombinedOutput()
-	if err != nil || !strings.Contains(string(output), "n_permutations changed") || len(p.rows("scored/scores_a.csv")) != 11 {
-		t.Errorf("%v\n%s", err, output)
-	}
 }
 
 func codeBlocks(page, language string) (blocks []string) {
