@@ -16,7 +16,7 @@ func init() {
 
 // CLR is the operation clr, the centred log-ratio of Aitchison (1982).
 type CLR struct {
-	Pseudocount   float64 `key:"pseudocount" min:"0" help:"added to every value first, so that zeros have a logarithm"`
+	Pseudocount   float64 `key:"pseudocount" min:"0" help:"added to every value first, so that zeros have a logarithm; by default 0"`
 	MinPrevalence float64 `key:"min_prevalence" default:"0.05" min:"0" max:"1" help:"the least share of rows, and at least three, in which a feature must be non-zero; 0 keeps all"`
 }
 

@@ -22,7 +22,9 @@ type RankNormal struct{}
 func (*RankNormal) Name() string { return "rank_normal" }
 
 // Help implements [Operation].
-func (*RankNormal) Help() string { return "replace each value by the normal quantile of its rank" }
+func (*RankNormal) Help() string {
+	return "replace each value by the normal quantile of (rank - 3/8) / (n + 1/4); ties take their mean rank, and new values are interpolated"
+}
 
 // Traits implements [Operation].
 func (*RankNormal) Traits() Traits {

@@ -76,7 +76,7 @@ func (*RobustScale) Name() string { return "robust_scale" }
 
 // Help implements [Operation].
 func (*RobustScale) Help() string {
-	return "subtract each feature's median and divide by its interquartile range"
+	return "subtract each feature's median and divide by its interquartile range or, if that is 0, its standard deviation"
 }
 
 // Traits implements [Operation].

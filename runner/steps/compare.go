@@ -31,7 +31,7 @@ var compareType = &workflow.StepType{
 
 // Compare ranks models by their scores on the same folds, with each search repeated inside them.
 type Compare struct {
-	CV          workflow.CV `key:"cv" help:"the number of folds, or how to make them"`
+	CV          workflow.CV `key:"cv" help:"the number of folds, or how to make them; by default 5"`
 	Scoring     string      `key:"scoring" choices:"mean_correlation,first_correlation,sum_correlation,neg_ey_loss,balanced_accuracy,auc,q2,concordance" help:"what is compared on test rows; by default as for a search, or first_correlation if dimensions differ"`
 	RandomState uint64      `key:"random_state" help:"seed of the folds; by default the workflow's"`
 

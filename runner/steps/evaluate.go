@@ -25,7 +25,7 @@ var evaluateType = &workflow.StepType{
 
 // Evaluate applies a model, as it was fitted, to another data set.
 type Evaluate struct {
-	Data         string   `key:"data" custom:"true" help:"the data set to apply the model to"`
+	Data         string   `key:"data" custom:"true" help:"the data set to apply the model to, which must be given"`
 	Predict      []string `key:"predict" help:"the views to predict from the others"`
 	Permutations int      `key:"n_permutations" default:"1000" min:"1" max:"10000000" help:"the number of permutations"`
 	RandomState  uint64   `key:"random_state" help:"seed of the permutations; by default the workflow's"`

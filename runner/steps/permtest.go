@@ -26,7 +26,7 @@ type Permtest struct {
 	Permutations int              `key:"n_permutations" default:"1000" min:"1" max:"10000000" help:"the number of permutations"`
 	// Table is nil for drawn permutations. With a table, Permutations is 0 unless it was written.
 	// Its content enters the key by the test's scheme.
-	Table            *workflow.Permutations `key:"permutations" digest:"-" custom:"true" help:"your own permutations: a row per sample and a column for each"`
+	Table            *workflow.Permutations `key:"permutations" digest:"-" custom:"true" help:"your own permutations: a table with a row per sample and a column for each"`
 	Exchange         string                 `key:"exchange" choices:"within,whole,both" help:"shuffle inside blocks, exchange whole blocks, or do both; by default as the data set says"`
 	CV               *workflow.CV           `key:"cv" help:"the folds of method cv; by default the model's"`
 	Features         bool                   `key:"features" default:"true" help:"test the features too"`

@@ -35,7 +35,7 @@ type Source struct {
 
 	Variable    string `key:"variable" help:"the array of a .mat or .npz file that has several, or the type of features in a 10x folder"`
 	RowNames    string `key:"row_names" help:"for an array, a text file with a line for each row, or a variable of its .mat or .npz file"`
-	ColumnNames string `key:"column_names" help:"the same for its columns"`
+	ColumnNames string `key:"column_names" help:"as row_names, for the array's columns"`
 
 	ExcludeSamples []string `key:"exclude_samples" help:"the samples to leave out, as ids or globs; in a transposed file, also columns of annotations"`
 	SamplePattern  string   `key:"sample_pattern" help:"keeps the samples whose ids match, and takes what its last * matched as the id"`

@@ -20,7 +20,7 @@ const version = 1
 // document declares the top-level keys.
 type document struct {
 	Version int    `key:"version" required:"true" help:"the format's version, which is 1"`
-	Seed    uint64 `key:"seed" help:"seed of every random draw, unless a random_state overrides it"`
+	Seed    uint64 `key:"seed" help:"seed of every random draw, unless a random_state overrides it; by default 0"`
 	Plugins any    `key:"plugins" custom:"true" help:"third-party families, by name"`
 	Data    any    `key:"data" custom:"true" required:"true" help:"the data sets, by name"`
 	Steps   any    `key:"steps" custom:"true" required:"true" help:"the steps, by name"`

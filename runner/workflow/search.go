@@ -20,7 +20,7 @@ type strategyKeys struct {
 	Candidates    any     `key:"n_candidates" default:"exhaust" help:"the number of random candidates in the first round, or exhaust"`
 	Factor        float64 `key:"factor" default:"3" above:"1" help:"each round keeps one candidate in this many"`
 	Resource      string  `key:"resource" default:"n_samples" help:"what grows from round to round: n_samples or an integer parameter"`
-	Min           any     `key:"min_resources" help:"the first round's resource: a number, smallest or exhaust"`
+	Min           any     `key:"min_resources" help:"the first round's resource: a number, smallest (the default of halving-random) or exhaust (that of halving-grid)"`
 	Max           any     `key:"max_resources" default:"auto" help:"the most that a round gets; auto is all rows"`
 	Aggressive    bool    `key:"aggressive_elimination" help:"repeat the first round's resource until few enough candidates remain"`
 	ErrorScore    string  `key:"error_score" default:"nan" help:"the score of a failed fit: a number, nan, or raise to stop"`

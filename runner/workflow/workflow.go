@@ -110,7 +110,7 @@ type Search struct {
 	Method string `key:"method" default:"grid" choices:"grid,random,halving-grid,halving-random" help:"how candidates are chosen"`
 	// Strategy is what Method and the keys of strategyKeys amount to.
 	Strategy   tune.Strategy
-	CV         CV     `key:"cv" help:"the number of folds, or how to make them"`
+	CV         CV     `key:"cv" help:"the number of folds, or how to make them; by default 5"`
 	OuterCV    *CV    `key:"outer_cv" help:"folds for nested cross-validation"`
 	Scoring    string `key:"scoring" choices:"mean_correlation,first_correlation,sum_correlation,neg_ey_loss,balanced_accuracy,auc,q2,concordance" help:"what is maximised on test rows; by default balanced_accuracy for labels, q2 for a number, concordance for survival, and otherwise mean_correlation"`
 	Sequential bool   `key:"sequential" help:"tune one dimension after another"`
