@@ -18,7 +18,7 @@ LINT_BUILT := bin/tools/$(LINT_VERSION)/golangci-lint
 
 PYTHON_FILES = $(shell git ls-files '*.py')
 
-.PHONY: dist bench-go test-cross lint-python build install demo picture test test-integration stress lint lint-version bench bench-tests calibrate audit generate
+.PHONY: dist bench-go test-cross lint-python lint-r build install demo picture test test-integration stress lint lint-version bench bench-tests calibrate audit generate
 
 build:
 	CGO_ENABLED=0 $(GO) build $(BUILD_FLAGS) -o bin/ccaflow ./runner/cmd/ccaflow
@@ -57,6 +57,9 @@ lint:
 lint-python:
 	ruff check $(PYTHON_FILES) && ruff format --check $(PYTHON_FILES)
 	mypy --config-file sdk/python/pyproject.toml sdk/python/src $(filter-out sdk/% %/test_plugin.py %/test_shapes.py,$(PYTHON_FILES))
+
+lint-r:
+	sh scripts/lint-r.sh
 
 lint-version:
 	@echo $(LINT_VERSION)

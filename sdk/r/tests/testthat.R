@@ -1,0 +1,4 @@
+library(testthat)
+library(ccaflow)
+
+test_check("ccaflow")
