@@ -27,6 +27,7 @@ for target; do
 		printf '\n==== %s\n\n' "$module"
 		find "$dir/" -maxdepth 1 -type f \( -iname 'licen[cs]e*' -o -iname 'copying*' -o -iname 'notice*' \) -exec cat {} +
 	done >"$top/NOTICES.txt"
+	sh scripts/dist-r.sh "$top" "$out" "$version"
 
 	rm -f "$out/$name.zip"
 	if [ "$GOOS" = windows ]; then
