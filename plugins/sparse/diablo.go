@@ -40,7 +40,7 @@ func (diablo) Spec() sdk.Spec {
 				Help: "number of features in each direction; all of them if unset. Standardize first",
 			},
 			{
-				Name: designWeight, Title: "weight of the links between views", Type: sdk.Float, Default: 0.1, Range: sdk.AtLeast(0).AtMost(1),
+				Name: designWeight, Title: "design weight of the links between views", Type: sdk.Float, Default: 0.1, Range: sdk.AtLeast(0).AtMost(1),
 				Help: "weight of the links between views, where each one's link to the outcome has 1",
 			},
 			maxIterParam(500, "most sweeps over the views for each dimension"),

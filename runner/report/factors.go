@@ -55,13 +55,7 @@ func describeFactor(m *model, d int) item {
 		sentences = append(sentences, correlationAmong(m, views, d))
 	}
 	sentences = slices.Concat(sentences, []string{follows(m.source.Associations, d)}, artefacts(m, d))
-	found := item{Lead: fmt.Sprint("Factor ", d+1), Text: joinSentences(sentences)}
-	for v, f := range m.views {
-		if f.Has(d) {
-			found.Parts = append(found.Parts, item{Lead: f.Name, Text: m.describeView(v, d)})
-		}
-	}
-	return found
+	return item{Lead: fmt.Sprint("Factor ", d+1), Text: joinSentences(sentences)}
 }
 
 // correlationAmong averages over the pairs of some views, in test rows if there are any. The other views would only dilute it.

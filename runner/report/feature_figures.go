@@ -71,7 +71,7 @@ func (m *model) bars(f *viewFeatures, of measure, d int, top []int) *Figure {
 	pick := func(values *mat.Dense) []float64 {
 		return lists.Map(top, func(j int) float64 { return values.At(j, d) })
 	}
-	bars := chart.Bars{XLabel: fmt.Sprintf("%s in %s, dimension %d", of.header, f.Name, d+1), Names: lists.Pick(f.Features, top), Values: pick(of.values)}
+	bars := chart.Bars{XLabel: fmt.Sprintf("%s in %s, dimension %d", of.header, f.Name, d+1), Names: lists.Pick(f.short, top), Values: pick(of.values)}
 	switch of.key {
 	case f.loading.key:
 		bars.Cover = []float64{-1, 1}
@@ -111,13 +111,14 @@ func (m *model) circleFigure() *Figure {
 	}
 	for _, feature := range drawn {
 		f, j := m.views[feature[0]], feature[1]
-		circle.Names = append(circle.Names, f.Features[j])
+		circle.Names = append(circle.Names, f.short[j])
+		circle.Hints = append(circle.Hints, f.Features[j])
 		circle.X = append(circle.X, f.Loadings.At(j, 0))
 		circle.Y = append(circle.Y, f.Loadings.At(j, 1))
 	}
 	circle.Colours = m.viewColours(lists.Map(drawn, func(feature [2]int) int { return feature[0] }))
 	return &Figure{Name: m.name() + "_circle", Chart: circle, Caption: fmt.Sprintf(
-		"The correlation circle, with up to %d leading features for each view and dimension. Those near the rim that lie together rise together.", perDimension)}
+		"The correlation circle, with up to %d leading features for each view and dimension. Those near the rim that lie together rise together. The first are named, as far as there is room.", perDimension)}
 }
 
 func (m *model) varianceFigure(dimensions int) *Figure {
@@ -140,6 +141,14 @@ func (m *model) sharesFigure(label string, dimensions int, shares func(*viewFeat
 	return &Figure{Chart: heat}
 }
 
+// inputNoun says what the estimator is given.
+func inputNoun(view results.FitView) string {
+	if view.Reduction != nil {
+		return "component"
+	}
+	return "feature"
+}
+
 // shapeBlock draws the curves that vary most.
 func shapeBlock(m *model, view results.FitView) block {
 	const mostCurves, mostLines = 6, 4
@@ -154,16 +163,17 @@ func shapeBlock(m *model, view results.FitView) block {
 	}
 	top := slices.DeleteFunc(largest(spreads, mostCurves), func(j int) bool { return spreads[j] < slices.Max(spreads)/100 })
 	b := block{Title: "Curves of " + view.Name, Paragraphs: []string{fmt.Sprintf(
-		"A score is the sum of one curve per feature. Drawn are %d of %s, those that vary most and are not all but flat, in %s units and for %s. A curve is least certain near its ends, where samples are few.",
-		len(top), integer(len(spreads)), view.Shapes.Units(), counted(k, "leading dimension"))}}
+		"A score is the sum of one curve per %s. Drawn are %d of %s, those that vary most and are not all but flat, in %s units and for %s. A curve is least certain near its ends, where samples are few.",
+		inputNoun(view), len(top), integer(len(spreads)), view.Shapes.Units(), counted(k, "leading dimension"))}}
+	names := shortNames(view.Inputs)
 	for _, j := range top {
-		lines := chart.Lines{XLabel: view.Inputs[j], YLabel: "Contribution to the score", Cover: cover}
+		lines := chart.Lines{XLabel: names[j], YLabel: "Contribution to the score", Cover: cover}
 		for d := range k {
 			x, y := view.Shapes.Curve(j, d)
 			lines.Curves = append(lines.Curves, chart.Curve{Name: fmt.Sprint("dimension ", d+1), X: x, Y: y})
 		}
 		b.Figures = append(b.Figures, &Figure{
-			Name: fmt.Sprintf("%s_shape_%s_%s", m.name(), view.Name, view.Inputs[j]), Chart: lines, Caption: "The curve of " + view.Inputs[j] + ".",
+			Name: fmt.Sprintf("%s_shape_%s_%s", m.name(), view.Name, view.Inputs[j]), Chart: lines, Caption: "The curve of " + names[j] + ".",
 		})
 	}
 	return b

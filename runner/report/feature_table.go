@@ -11,7 +11,7 @@ func (f *viewFeatures) table(model string, dimensions, most int) Table {
 	const usual, printed = 500, 20
 	type entry struct{ feature, d, rank int }
 	var entries []entry
-	t := Table{Searchable: true}
+	t := Table{File: featuresFile(model, f.Name)}
 	lost := 0
 	for d, order := range f.order[:dimensions] {
 		kept := 0
@@ -49,6 +49,5 @@ func (f *viewFeatures) table(model string, dimensions, most int) Table {
 	if len(f.Features) > printed {
 		t.Caption += fmt.Sprintf(" A printout has the first %d ranks, and up to %d kept features.", printed, usual)
 	}
-	t.Caption += fmt.Sprintf(" %s has everything.", featuresFile(model, f.Name))
 	return t
 }

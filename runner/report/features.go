@@ -27,6 +27,8 @@ type measure struct {
 // viewFeatures is all that the study knows about one view's features.
 type viewFeatures struct {
 	results.FitView
+	// short has the features' names for figures and findings.
+	short                                              []string
 	loading, weight, importance, dependence, frequency measure
 	// kept is 1 for the features that a sparse model's dimension chose.
 	kept measure
@@ -62,6 +64,7 @@ func (m *model) examine() error {
 
 func (m *model) gather(v int) *viewFeatures {
 	f := &viewFeatures{FitView: m.fit.Views[v]}
+	f.short = shortNames(f.Features)
 	f.loading = measure{key: "loading", header: "Loading", values: f.Loadings, format: decimal}
 	f.weight = measure{key: "weight", header: "Weight", values: f.align(f.FeatureWeights()), format: significant}
 	f.frequency = measure{key: "selection_frequency", header: "Selection frequency", format: percent}

@@ -67,8 +67,10 @@ func newPalette(column Column) palette {
 	}
 	delete(counts, "")
 	p.labels = slices.Sorted(maps.Keys(counts))
-	if len(counts) > chart.MostLabels {
+	if len(counts) > chart.MostLabels && !column.Labelled {
 		p.numbers = quantities(counts)
+	}
+	if len(counts) > chart.MostLabels {
 		slices.SortStableFunc(p.labels, func(a, b string) int { return counts[b] - counts[a] })
 		p.labels = p.labels[:chart.MostLabels]
 	}

@@ -18,8 +18,8 @@ import (
 
 // leader is a leading feature with its training rows, as z-scores.
 type leader struct {
-	view int
-	name string
+	view        int
+	name, short string
 	// rank is its best in any dimension, from 0.
 	rank   int
 	values []float64
@@ -46,7 +46,7 @@ func (m *model) addLeaders(view int, x matrix.Matrix) {
 	}
 	columns := matrix.Columns(x, taken)
 	for at, j := range taken {
-		m.leaders = append(m.leaders, leader{view, f.Features[j], ranks[at], zScores(mat.Col(nil, at, columns))})
+		m.leaders = append(m.leaders, leader{view, f.Features[j], f.short[j], ranks[at], zScores(mat.Col(nil, at, columns))})
 	}
 }
 
@@ -104,7 +104,7 @@ func (m *model) linksFigure() *Figure {
 	slices.Sort(ends)
 	leaders := lists.Pick(m.leaders, ends)
 	links := chart.Links{
-		Names:   lists.Map(leaders, func(l leader) string { return l.name }),
+		Names:   lists.Map(leaders, func(l leader) string { return l.short }),
 		Colours: m.viewColours(lists.Map(leaders, func(l leader) int { return l.view })),
 		Edges: lists.Map(drawn, func(l link) chart.Edge {
 			return chart.Edge{From: slices.Index(ends, l.from), To: slices.Index(ends, l.to), Correlation: l.correlation}
@@ -123,7 +123,7 @@ func (m *model) heatMapFigure() *Figure {
 	trained := len(leaders[0].values)
 	rows := thin(lists.Range(trained), mat.Col(nil, 0, m.views[0].Scores), mat.Col(nil, 0, m.views[min(1, len(m.views)-1)].Scores), mostSamples)
 	heat := chart.Clustered{
-		Rows:       lists.Map(leaders, func(l leader) string { return l.name }),
+		Rows:       lists.Map(leaders, func(l leader) string { return l.short }),
 		RowColours: m.viewColours(lists.Map(leaders, func(l leader) int { return l.view })),
 		Values:     lists.Map(leaders, func(l leader) []float64 { return lists.Map(lists.Pick(l.values, rows), orZero) }),
 		Hints:      lists.Map(rows, m.data.nameOf),

@@ -25,6 +25,7 @@ func (p page) markdown() []byte {
 
 func (b block) withoutFigures() block {
 	b.Figures = nil
+	b.Blocks = lists.Map(b.Blocks, block.withoutFigures)
 	return b
 }
 
@@ -35,14 +36,14 @@ func (b block) writeMarkdown(out *bytes.Buffer) {
 	if b.Title != "" {
 		fmt.Fprintf(out, "## %s\n\n", escapeMarkdown(b.Title))
 	}
+	if b.Lead != "" {
+		fmt.Fprintf(out, "%s\n\n", escapeMarkdown(b.Lead))
+	}
 	for _, text := range b.Paragraphs {
 		fmt.Fprintf(out, "%s\n\n", escapeMarkdown(text))
 	}
 	for _, item := range b.Items {
 		fmt.Fprintf(out, "- **%s**: %s\n", escapeMarkdown(item.Lead), escapeMarkdown(item.Text))
-		for _, part := range item.Parts {
-			fmt.Fprintf(out, "  - *%s*: %s\n", escapeMarkdown(part.Lead), escapeMarkdown(part.Text))
-		}
 	}
 	if b.Items != nil {
 		out.WriteString("\n")
@@ -59,7 +60,14 @@ func (t Table) writeMarkdown(out *bytes.Buffer) {
 	for _, c := range t.Columns {
 		fmt.Fprintf(out, "| %s ", escapeMarkdown(c.Header))
 	}
-	fmt.Fprintf(out, "|\n%s|\n", strings.Repeat("|---:", len(t.Columns)))
+	out.WriteString("|\n")
+	for _, c := range t.Columns {
+		out.WriteString("|---")
+		if c.Numeric {
+			out.WriteString(":")
+		}
+	}
+	out.WriteString("|\n")
 	for _, row := range t.Rows() {
 		for _, c := range row.Cells {
 			fmt.Fprintf(out, "| %s ", escapeMarkdown(c.Text))

@@ -97,7 +97,7 @@ func (m *model) title() string {
 // header says which test a column comes from, if there are several.
 func (m *model) header(text string, t test) string {
 	if len(m.tests) > 1 {
-		return text + " (" + t.step + ")"
+		return text + " in " + quoted(t.step)
 	}
 	return text
 }
@@ -164,6 +164,49 @@ func (m *model) mainTest() *test {
 	return &m.tests[max(0, slices.IndexFunc(m.tests, func(t test) bool { return t.Statistics != nil }))]
 }
 
+// linkTest is the main test or else, with words that say so, the first on another data set.
+func (m *model) linkTest() (_ *test, where string) {
+	if t := m.mainTest(); t != nil {
+		return t, ""
+	}
+	for _, e := range m.evaluations {
+		if e.Test.PValues != nil {
+			return &test{e.step, e.Test}, " in the data set " + quoted(e.Data)
+		}
+	}
+	return nil, ""
+}
+
+// outcomeTest is as [model.linkTest], for the prediction.
+func (m *model) outcomeTest() (_ *results.OutcomeTest, where string) {
+	for _, t := range m.tests {
+		if t.Outcome != nil {
+			return t.Outcome, ""
+		}
+	}
+	for _, e := range m.evaluations {
+		if e.Test.Outcome != nil {
+			return e.Test.Outcome, " in the data set " + quoted(e.Data)
+		}
+	}
+	return nil, ""
+}
+
+// linked reports whether a dimension is significant.
+func (m *model) linked() bool {
+	t, _ := m.linkTest()
+	return t != nil && t.SignificantDimensions() > 0
+}
+
+// supported reports whether a dimension or the prediction is significant.
+func (m *model) supported() bool {
+	t, _ := m.outcomeTest()
+	return m.linked() || t != nil && t.PValue <= level
+}
+
+// curved reports whether the scores are not linear in the features, so that measures of straight lines would miss the link.
+func (m *model) curved() bool { return m.fit != nil && !m.fit.Linear() }
+
 // featured counts the dimensions that the findings describe: the significant ones or, without a test, the first few.
 // A factor model's are all that belong to any view, since one of a single view stops the test, and must not hide those behind it.
 func (m *model) featured() int {
@@ -174,8 +217,11 @@ func (m *model) featured() int {
 		}
 		return count
 	}
-	if t := m.mainTest(); t != nil {
+	if t, _ := m.linkTest(); t != nil {
 		return t.SignificantDimensions()
+	}
+	if t, _ := m.outcomeTest(); m.oneView() && t != nil && t.PValue > level {
+		return 0
 	}
 	return min(m.dimensions(), 3)
 }

@@ -30,7 +30,9 @@ type page struct {
 type block struct {
 	Title string
 	// Folded blocks show only their titles until they are opened or printed.
-	Folded     bool
+	Folded bool
+	// Lead, if not "", stands out before the paragraphs.
+	Lead       string
 	Paragraphs []string
 	Items      []item
 	Figures    []*Figure
@@ -41,12 +43,11 @@ type block struct {
 // item is an entry of a list.
 type item struct {
 	Lead, Text string
-	Parts      []item
 }
 
 // Empty reports whether the block has no more than a title.
 func (b block) Empty() bool {
-	return len(b.Paragraphs)+len(b.Items)+len(b.Figures)+len(b.Tables)+len(b.Blocks) == 0
+	return len(b.Lead)+len(b.Paragraphs)+len(b.Items)+len(b.Figures)+len(b.Tables)+len(b.Blocks) == 0
 }
 
 // flatten lists some blocks, each followed by those inside it.

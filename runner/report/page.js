@@ -8,6 +8,7 @@ function addSearch(holder, rows) {
     const wanted = input.value.trim().toLowerCase();
     holder.classList.toggle("searched", wanted !== "");
     for (const row of rows) row.hidden = !row.cells[0].textContent.toLowerCase().includes(wanted);
+    holder.querySelector(".unmatched").hidden = rows.some(row => !row.hidden);
   });
   holder.querySelector(".rows").before(input);
 }

@@ -77,23 +77,26 @@ func compose(study Study, models []*model, shown detail) page {
 	}
 	plans := planFigures(slices.Concat(leading, others), shown)
 	for _, plan := range plans[:len(leading)] {
-		findings := findingsOf(plan.model)
-		findings.Figures = plan.keyFigures()
-		p.Findings.Blocks = append(p.Findings.Blocks, findings)
-		p.Sections = append(p.Sections, block{Title: plan.name() + " in detail", Blocks: plan.details()})
+		p.Findings.Blocks = append(p.Findings.Blocks, findingsOf(plan.model, plan.keyFigures()))
+		features := block{Title: "Tables of features", Blocks: plan.featureTables()}
+		if len(leading) > 1 {
+			features.Title += " of " + quoted(plan.name())
+		}
+		p.Sections = append(p.Sections, block{Title: quoted(plan.name()) + " in detail", Blocks: plan.details()}, features)
 	}
 	rest := block{Title: "Other models"}
 	for _, plan := range plans[len(leading):] {
-		findings := findingsOf(plan.model)
-		findings.Figures = plan.keyFigures()
-		findings.Blocks = append(findings.Blocks, plan.details()...)
+		findings := findingsOf(plan.model, plan.keyFigures())
+		findings.Blocks = slices.Concat(findings.Blocks, plan.details(), plan.featureTables())
 		findings.Folded = true
 		rest.Blocks = append(rest.Blocks, findings)
 	}
-	p.Sections = append(p.Sections, rest, methodsSection(study, leading, others))
+	p.Sections = append(p.Sections, rest)
+	termsAt := len(p.Sections)
+	p.Sections = append(p.Sections, methodsSection(study, leading, others))
 	p.Sections = append(p.Sections, stepSections(study.Steps, models)...)
 	p.Sections = append(p.Sections, dataSection(study), provenanceSection(study))
-	p.Sections = slices.Insert(p.Sections, len(leading)+1, termsOf(p.blocks()))
+	p.Sections = slices.Insert(p.Sections, termsAt, termsOf(p.blocks()))
 	p.Sections = slices.DeleteFunc(p.Sections, block.Empty)
 	return p
 }

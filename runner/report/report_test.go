@@ -97,7 +97,7 @@ func TestEachStepTypeAddsItsPart(t *testing.T) {
 	for last, text := range [][]string{
 		{"covers no model", "20 training samples and 3 held out", "x center, then standardize 2 other none 2"},
 		{"the highest c that was tried", "Dim. Cross-validated 1 0.800 2 0.400", "1 c = 0.5 0.6000 0.1000 2 c = x failed"},
-		{"no permutation test", "Held-out 1 0.900 0.800 0.700 2 0.500 0.400 0.000", "25% of the variance explained. Leading by loading: strong (-0.80), x (0.10)."},
+		{"No test here says", "Held-out 1 0.900 0.800 0.700 2 0.500 0.400 0.000", "1 x strong (-0.80) x (0.10) 25%"},
 		{"with 99 permutations, the statistic being", "[1] Westfall", "Dimension 1 is significant", "cannot judge later", "† 0.02", "strong 1 1 -1 -0.800 1e-05 x 1 2 3 0.100 0.6", "beware x"},
 	} {
 		study := example("x", 20)
@@ -168,7 +168,7 @@ func TestPlotsShowTestScoresAndSayWhich(t *testing.T) {
 		t.Errorf("got %+v", got)
 	}
 
-	study.Data[0].Columns = []Column{{"dose", []string{"150", "", "50", "1500", "50", "150", "50", "50"}}}
+	study.Data[0].Columns = []Column{{Name: "dose", Cells: []string{"150", "", "50", "1500", "50", "150", "50", "50"}}}
 	views[0].CVScores, views[1].CVScores = views[1].Scores, views[0].Scores
 	got := plot()
 	at := slices.Index(got.Hints, "row 4")
@@ -240,7 +240,7 @@ func TestSeveralModelsAreRankedInEveryFormat(t *testing.T) {
 	if summary := string(files["summary.md"]); !strings.Contains(summary, "## PLS on x") || !strings.Contains(summary, "## rCCA on x") {
 		t.Errorf("the winner and the tested model should both lead:\n%s", summary)
 	}
-	wantText(t, files, "The winner is b", "b (PLS) 0.525 n/a n/a xfit (rCCA) 0.350 0.01 1")
+	wantText(t, files, "The winner is “b”", "b (PLS) 0.525 n/a n/a xfit (rCCA) 0.350 0.01 1")
 	if !bytes.HasPrefix(files["figures/comparison.pdf"], []byte("%PDF")) || !bytes.Contains(files["report.html"], []byte(`href="./figures/comparison.pdf"`)) {
 		t.Error("the comparison is missing as PDF")
 	}
@@ -349,7 +349,7 @@ func TestFindingsNameTheViewsThatTheHoldoutHas(t *testing.T) {
 	study.Data[0].Views = append(study.Data[0].Views, ViewSummary{Name: "third"})
 	study.Steps = study.Steps[:3]
 	files := build(t, study)
-	wantText(t, files, "in 3 held-out samples, which have only x and other.", "Held-out values concern only x and other;")
+	wantText(t, files, "in 3 held-out samples, which have only the views “x” and “other”.", "Held-out values concern only the views “x” and “other”;")
 	if summary := string(files["summary.md"]); !strings.Contains(summary, "**Dimension**") {
 		t.Errorf("the term should be explained:\n%s", summary)
 	}

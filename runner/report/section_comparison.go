@@ -86,11 +86,11 @@ func rankedFigure(name string, bars chart.Bars, caption string) []*Figure {
 
 // rankingBlock is the finding of a compare step.
 func rankingBlock(step string, r results.Ranking, models []*model) block {
-	text := fmt.Sprintf("The winner is %s, with the highest %s, %s, under %s.", r.Models[0].Model, scoringName(r.Scoring), decimal(r.Models[0].Mean), r.Folds)
+	text := fmt.Sprintf("The winner is %s, with the highest %s, %s, under %s.", quoted(r.Models[0].Model), scoringName(r.Scoring), decimal(r.Models[0].Mean), r.Folds)
 	var level []string
 	for _, m := range r.Models[1:] {
 		if m.Upper >= 0 {
-			level = append(level, m.Model)
+			level = append(level, quoted(m.Model))
 		}
 	}
 	if level != nil {

@@ -73,11 +73,11 @@ func (op Operation) options() string {
 }
 
 func recipeTable(step Step, result *results.Preprocess) Table {
-	return Table{Caption: fmt.Sprintf("Recipe after step %s, learnt on training rows only.", step.Name), Columns: []TableColumn{
+	return Table{Caption: fmt.Sprintf("The recipe after the step %s, learnt on training rows only.", quoted(step.Name)), Columns: []TableColumn{
 		textColumn("View", result.Views, func(v results.PreprocessView) string { return v.Name }),
 		textColumn("Operations", step.Recipes, func(ops []Operation) string {
 			return cmp.Or(strings.Join(lists.Map(ops, func(op Operation) string { return op.Name + op.options() }), ", then "), "none")
 		}),
-		numberColumn("Features out", result.Views, func(v results.PreprocessView) string { return integer(v.Features) }),
+		numberColumn("Columns out", result.Views, func(v results.PreprocessView) string { return integer(v.Features) }),
 	}}
 }

@@ -2,65 +2,49 @@ package report
 
 import (
 	"fmt"
-	"math"
 	"slices"
 	"strings"
 
 	"github.com/ccaflow/ccaflow/runner/lists"
 	"github.com/ccaflow/ccaflow/runner/resample"
 	"github.com/ccaflow/ccaflow/runner/results"
-	"github.com/ccaflow/ccaflow/runner/suggest"
 )
 
 // level is the largest p-value that counts as significant.
 const level = results.Level
 
-// findingsOf says in words what a model found.
-func findingsOf(m *model) block {
-	if m.oneView() {
-		return oneViewFindings(m)
+// findingsOf leads with what a model found and its key figures, and then gives the evidence.
+func findingsOf(m *model, figures []*Figure) block {
+	var evidence block
+	if !m.oneView() {
+		evidence.Paragraphs = lists.Map(m.tests, m.verdict)
+		evidence.Tables = []Table{correlationTable(m)}
 	}
-	b := block{Title: m.title(), Paragraphs: lists.Map(m.tests, verdict), Blocks: []block{{Tables: []Table{correlationTable(m)}}}}
-	if m.data.Patterns != nil && m.fit != nil {
-		b.Blocks[0].Tables = append(b.Blocks[0].Tables, pairTable(m))
+	if m.data.Patterns != nil && m.fit != nil && !m.oneView() {
+		evidence.Tables = append(evidence.Tables, pairTable(m))
 	}
-	if m.tests == nil {
-		b.Paragraphs = []string{"This report has no permutation test of the model, so it does not say whether the association exceeds chance."}
-	}
-	if m.featured() == 0 {
-		b.Paragraphs = append(b.Paragraphs, "Its "+strength(m, 0)+".")
-	}
-	if sentences := predictionFindings(m); sentences != nil {
-		b.Paragraphs = append(b.Paragraphs, strings.Join(sentences, " "))
+	evidence.addParagraph(predictionFindings(m))
+	for _, e := range m.evaluations {
+		evidence.addParagraph(evaluationFindings(m, e))
 	}
 	if m.factored() {
-		b.Paragraphs = append(b.Paragraphs, belongings(m))
+		evidence.Paragraphs = append(evidence.Paragraphs, belongings(m))
 	}
 	for d := range m.featured() {
-		b.Items = append(b.Items, describeDimension(m, d))
+		if found := describeDimension(m, d); found.Text != "" {
+			evidence.Items = append(evidence.Items, found)
+		}
 	}
 	if m.fit != nil {
-		b.Items = append(b.Items, outliers(m)...)
+		evidence.Items = append(evidence.Items, outliers(m)...)
 	}
-	return b
+	return block{Title: m.title(), Lead: leadOf(m), Tables: leadingTables(m), Blocks: []block{{Figures: figures}, evidence}}
 }
 
-// oneViewFindings have only the prediction to judge the model by.
-func oneViewFindings(m *model) block {
-	sentences := predictionFindings(m)
-	if m.tests == nil {
-		sentences = append(sentences, "This report has no permutation test of the model, so it does not say whether the prediction exceeds chance.")
+func (b *block) addParagraph(sentences []string) {
+	if sentences != nil {
+		b.Paragraphs = append(b.Paragraphs, joinSentences(sentences))
 	}
-	b := block{Title: m.title(), Paragraphs: []string{strings.Join(sentences, " ")}}
-	if m.fit == nil {
-		return b
-	}
-	for d := range m.featured() {
-		sentences := slices.Concat([]string{m.describeView(0, d), follows(m.source.Associations, d)}, artefacts(m, d))
-		b.Items = append(b.Items, item{Lead: fmt.Sprint("Dimension ", d+1), Text: joinSentences(sentences)})
-	}
-	b.Items = append(b.Items, outliers(m)...)
-	return b
 }
 
 func joinSentences(sentences []string) string {
@@ -71,37 +55,34 @@ func describeDimension(m *model, d int) item {
 	if m.factored() {
 		return describeFactor(m, d)
 	}
-	first := "the " + strength(m, d)
-	t := m.mainTest()
-	if t != nil {
-		if tested := decimal(at(t.Correlations, d)); tested != decimal(at(m.fairest().values, d)) {
-			first += fmt.Sprintf(", and %s in the test", tested)
-		}
-		first += fmt.Sprintf(" (p = %s)", pValue(t.PValues[d]))
+	sentences := append([]string{follows(m.source.Associations, d)}, artefacts(m, d)...)
+	if !m.oneView() {
+		sentences = slices.Concat([]string{correlationSentence(m, d), participation(m, d)}, sentences, []string{significantFeatures(m, d)})
 	}
-	sentences := []string{first + ".", participation(m, d), follows(m.source.Associations, d)}
-	sentences = append(sentences, artefacts(m, d)...)
-	if t != nil && t.Views != nil {
-		sentences = append(sentences, fmt.Sprintf("The family-wise test finds %s.", counted(t.SignificantFeatures(d), "significant feature")))
-	}
-	found := item{Lead: fmt.Sprint("Dimension ", d+1), Text: joinSentences(sentences)}
-	for v, f := range m.views {
-		found.Parts = append(found.Parts, item{Lead: f.Name, Text: m.describeView(v, d)})
-	}
-	return found
+	return item{Lead: fmt.Sprint("Dimension ", d+1), Text: joinSentences(sentences)}
 }
 
-func (m *model) describeView(v, d int) string {
-	f := m.views[v]
-	shares := f.VarianceExplained
-	if m.factored() {
-		shares = f.Shares
+func correlationSentence(m *model, d int) string {
+	text := "the " + strength(m, d)
+	if t := m.mainTest(); t != nil {
+		if tested := decimal(at(t.Correlations, d)); tested != decimal(at(m.fairest().values, d)) {
+			text += fmt.Sprintf(", and %s in the test", tested)
+		}
+		text += fmt.Sprintf(" (p = %s)", pValue(t.PValues[d]))
 	}
-	text := fmt.Sprintf("%s of the variance explained. %s", percent(at(shares, d)), f.describe(d))
-	if m.bootstrap != nil {
-		text += fmt.Sprintf(" Split-half r = %s.", decimal(at(m.bootstrap.Views[v].SplitHalf, d)))
+	return text + "."
+}
+
+func significantFeatures(m *model, d int) string {
+	t := m.mainTest()
+	if t == nil || t.Views == nil {
+		return ""
 	}
-	return text
+	text := "The family-wise test finds " + counted(t.SignificantFeatures(d), "significant feature")
+	if m.curved() {
+		text += ", but it sees only straight lines"
+	}
+	return text + "."
 }
 
 // artefacts say where a dimension follows how the samples were measured.
@@ -126,47 +107,9 @@ func participation(m *model, d int) string {
 	case t == nil || t.ByView == nil:
 		return "No test here says which views take part."
 	case len(t.ByView) == 2:
-		return fmt.Sprintf("It links %s and %s, the only views tested.", t.ByView[0].Name, t.ByView[1].Name)
+		return fmt.Sprintf("It links %s and %s, the only views tested.", quoted(t.ByView[0].Name), quoted(t.ByView[1].Name))
 	}
 	return fmt.Sprintf("In it, %s.", t.Participation(d))
-}
-
-// describe names a dimension's first few features.
-func (f *viewFeatures) describe(d int) string {
-	const named = 4
-	format := "%.2f"
-	if f.lead.key == f.weight.key {
-		format = "%#.2g" // Weights come in the features' units.
-	}
-	top := lists.Map(f.leading(d, named), func(j int) string {
-		value := fmt.Sprintf(format, f.lead.values.At(j, d))
-		return fmt.Sprintf("%s (%s)", f.Features[j], strings.TrimSuffix(value, "."))
-	})
-	switch {
-	case f.kept.values != nil && len(top) == 0:
-		return "No feature is kept."
-	case len(top) == 0:
-		return "No single feature stands out."
-	case f.kept.values != nil:
-		return fmt.Sprintf("%s kept; leading by weight: %s.", counted(f.leaders[d], "feature"), strings.Join(top, ", "))
-	}
-	return fmt.Sprintf("Leading by %s: %s.", f.lead.key, strings.Join(top, ", "))
-}
-
-// outliers names the furthest sample, if a normal distribution would all but never give it.
-func outliers(m *model) []item {
-	const far = 6
-	all := slices.DeleteFunc(m.extremes(), func(e extreme) bool { return math.Abs(e.z) < far })
-	if len(all) == 0 {
-		return nil
-	}
-	e := all[0]
-	text := fmt.Sprintf("%s lies %.1f standard deviations from the mean of %s in dimension %d, and may sway the model.",
-		m.data.nameOf(e.row), math.Abs(e.z), m.fit.Views[e.view].Name, e.d+1)
-	if len(all) > 1 {
-		text += fmt.Sprintf(" Also beyond %d: %s.", far, suggest.List(lists.Map(all[1:], func(e extreme) string { return m.data.nameOf(e.row) }), len(all)))
-	}
-	return []item{{Lead: "Outlier", Text: text}}
 }
 
 func claim(t test) string {
@@ -176,21 +119,27 @@ func claim(t test) string {
 	} else if significant > 1 {
 		text = fmt.Sprintf("The first %d dimensions are significant", significant)
 	}
-	relation := "="
-	if significant > 1 {
-		relation = "≤"
-	}
-	return fmt.Sprintf("%s at the %g level by the %s with %s (p %s %s).",
-		text, level, t.Words.Title, counted(t.Permutations, "permutation"), relation, pValue(t.PValues[max(significant-1, 0)]))
+	return fmt.Sprintf("%s at the %g level by the %s with %s (%s).", text, level, t.Words.Title, counted(t.Permutations, "permutation"), largestP(t))
 }
 
-func verdict(t test) string {
+// largestP bounds the p-values of the significant dimensions, or is that of the first.
+func largestP(t test) string {
+	if significant := t.SignificantDimensions(); significant > 1 {
+		return "p ≤ " + pValue(t.PValues[significant-1])
+	}
+	return "p = " + pValue(t.PValues[0])
+}
+
+func (m *model) verdict(t test) string {
 	text := claim(t)
 	if means := t.NullMeans(); means != nil {
 		text += fmt.Sprintf(" Its correlation in dimension 1 is %s, and the given permutations average %s.", decimal(t.Correlations[0]), decimal(means[0]))
 	}
 	if t.Overall != nil {
 		text += fmt.Sprintf(" The overall test, of any linear link between the views, gives p = %s%s.", pValue(t.Overall.PValue), t.Overall.Condition())
+		if m.curved() {
+			text += " Unlike this model, it cannot see a curved link."
+		}
 	}
 	for _, hint := range t.Hints() {
 		text += " " + strings.ToUpper(hint[:1]) + hint[1:] + "."
@@ -239,7 +188,7 @@ func (m *model) partialHoldout() string {
 	if len(present) == len(m.fit.Views) {
 		return ""
 	}
-	return series(lists.Map(present, func(v results.FitView) string { return v.Name }))
+	return theViews(lists.Map(present, func(v results.FitView) string { return v.Name }))
 }
 
 func correlationTable(m *model) Table {

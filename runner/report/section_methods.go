@@ -70,7 +70,7 @@ func methodsSection(study Study, leading, others []*model) block {
 		if c, ok := step.Result.(*results.Comparison); ok {
 			w.sentences = nil
 			for _, ranking := range c.Rankings {
-				w.say("Models of %s were compared by their %s under the same %s, with any search repeated inside each fold.", ranking.Data, scoringName(ranking.Scoring), ranking.Folds)
+				w.say("Models of the data set %s were compared by their %s under the same %s, with any search repeated inside each fold.", quoted(ranking.Data), scoringName(ranking.Scoring), ranking.Folds)
 			}
 			w.say("Differences from the best were given paired 95%% intervals, corrected for the overlap of training samples%s.", w.cite(nadeau))
 			s.Blocks = append(s.Blocks, block{Title: step.Name, Paragraphs: []string{strings.Join(w.sentences, " ")}})
@@ -85,7 +85,9 @@ func methodsSection(study Study, leading, others []*model) block {
 }
 
 func (w *writer) data(m *model) {
-	views := lists.Map(m.data.Views, func(v ViewSummary) string { return fmt.Sprintf("%s (%s)", v.Name, counted(v.Features, "feature")) })
+	views := lists.Map(m.data.Views, func(v ViewSummary) string {
+		return fmt.Sprintf("%s (%s)", quoted(v.Name), counted(v.Features, "feature"))
+	})
 	if m.oneView() {
 		views = append(views, "the outcome "+m.outcome())
 	}
@@ -102,7 +104,7 @@ func (w *writer) data(m *model) {
 		if len(distinct) == 1 && v == 0 && recipe != "" {
 			w.say("Features were %s.", recipe)
 		} else if len(distinct) > 1 && recipe != "" {
-			w.say("Features of %s were %s.", m.data.Views[v].Name, recipe)
+			w.say("Features of %s were %s.", quoted(m.data.Views[v].Name), recipe)
 		}
 	}
 }
@@ -110,6 +112,12 @@ func (w *writer) data(m *model) {
 func (w *writer) model(m *model) {
 	first := m.steps[0]
 	w.say("We fitted %s%s with %s.", first.Estimator, w.cite(first.Citation), counted(m.dimensions(), "dimension"))
+	for _, view := range m.views {
+		if view.Reduction != nil {
+			w.say("For %s, it was given %s in place of the %s, and its settings concern those.",
+				quoted(view.Name), counted(len(view.Inputs), "component"), counted(len(view.Reduction.Features), "feature"))
+		}
+	}
 	w.links(first.Links, m.data.Views)
 	if settings := paramsInWords(first.Params, m.data.Views); settings != nil {
 		w.say("The %s; other settings were at their defaults.", strings.Join(settings, ", the "))
@@ -133,7 +141,7 @@ func (w *writer) model(m *model) {
 			w.say("Dimensions were tuned one after another.")
 		}
 		if s.OneSE {
-			w.say("The winner had the fewest features among the candidates within one standard error of the best.")
+			w.say("The winner had the fewest %s among the candidates within one standard error of the best.", keptNoun(s))
 		}
 		if s.Nested != nil {
 			w.say("The whole search was evaluated by an outer %s.", first.OuterFolds)
@@ -166,8 +174,8 @@ func (w *writer) prediction(m *model) {
 		}
 	}
 	for _, e := range m.evaluations {
-		w.say("The model was applied, as fitted, to %s of %s, and tested there with %s of their scores or outcomes.",
-			counted(len(e.IDs), "sample"), e.Data, counted(e.Test.Permutations, "permutation"))
+		w.say("The model was applied, as fitted, to %s of the data set %s, and tested there with %s of their scores or outcomes.",
+			counted(len(e.IDs), "sample"), quoted(e.Data), counted(e.Test.Permutations, "permutation"))
 	}
 }
 

@@ -56,7 +56,10 @@ func (p plan) keyFigures() []*Figure {
 	if p.dimensions() > 1 {
 		figures = append(figures, p.samplesFigure(p.fit.Views...))
 	}
-	return append(figures, p.varianceFigure(min(p.dimensions(), mostDimensions)))
+	if !p.curved() {
+		figures = append(figures, p.varianceFigure(min(p.dimensions(), mostDimensions)))
+	}
+	return figures
 }
 
 // details are all that is shown of a model besides its findings and key figures.
@@ -67,7 +70,7 @@ func (p plan) details() []block {
 	if p.drawn == 0 {
 		return []block{{Paragraphs: []string{"To keep the page small, this model's figures are left out. Its tables are in the report's folder, and a report of it alone would draw them."}}}
 	}
-	blocks := []block{{Paragraphs: p.omissions()}}
+	blocks := []block{{Paragraphs: p.caveats()}}
 	for _, view := range p.fit.Views {
 		if view.Shapes != nil {
 			blocks = append(blocks, shapeBlock(p.model, view))
@@ -78,9 +81,6 @@ func (p plan) details() []block {
 	for d := range p.drawn {
 		blocks = append(blocks, p.dimensionBlock(d))
 	}
-	for _, f := range p.views {
-		blocks = append(blocks, block{Title: "All features of " + f.Name, Folded: true, Tables: []Table{f.table(p.name(), p.drawn, p.rows)}})
-	}
 	samples := block{Title: "Samples in each view, and the most extreme", Folded: true, Tables: []Table{p.extremesTable()}}
 	for v := 0; v < min(len(p.views), mostPairs) && p.dimensions() > 1 && !p.oneView(); v++ {
 		samples.Figures = append(samples.Figures, p.samplesFigure(p.fit.Views[v]))
@@ -88,7 +88,23 @@ func (p plan) details() []block {
 	return slices.DeleteFunc(append(blocks, samples), block.Empty)
 }
 
-func (p plan) omissions() (text []string) {
+func (p plan) featureTables() []block {
+	if p.drawn == 0 {
+		return nil
+	}
+	return lists.Map(p.views, func(f *viewFeatures) block {
+		return block{Title: "All features of " + quoted(f.Name), Folded: true, Tables: []Table{f.table(p.name(), p.drawn, p.rows)}}
+	})
+}
+
+// caveats say what the details do not show.
+func (p plan) caveats() (text []string) {
+	if !p.supported() {
+		text = append(text, "No test shows this model to do better than chance, so the patterns below may be noise.")
+	}
+	if p.curved() {
+		text = append(text, "The model is nonlinear. Variance explained and the correlations between features see only straight lines, so they are not drawn.")
+	}
 	if p.dimensions() > p.drawn {
 		text = append(text, fmt.Sprintf("To keep the page small, all but the first %d of %d dimensions are left out.", p.drawn, p.dimensions()))
 	}
@@ -98,16 +114,16 @@ func (p plan) omissions() (text []string) {
 	return text
 }
 
-// overview has no circle for a nonlinear model, whose loadings would mislead.
+// overview has neither circle nor links for a nonlinear model, whose correlations with features would mislead.
 func (p plan) overview() (figures []*Figure) {
 	if p.leaders == nil {
 		return nil
 	}
-	if p.dimensions() > 1 && p.fit.Views[0].Weights != nil {
+	if p.dimensions() > 1 && !p.curved() {
 		figures = append(figures, p.circleFigure())
 	}
 	figures = append(figures, p.heatMapFigure())
-	if p.links != nil {
+	if p.links != nil && !p.curved() {
 		figures = append(figures, p.linksFigure())
 	}
 	return figures
@@ -117,7 +133,7 @@ func (p plan) dimensionBlock(d int) block {
 	b := block{Title: fmt.Sprint("Dimension ", d+1), Folded: d >= min(p.featured(), mostLeadingDimensions)}
 	if p.factored() {
 		b.Title = fmt.Sprintf("Factor %d, which %s", d+1, p.fit.Belonging(d))
-	} else if t := p.mainTest(); t != nil && d >= t.SignificantDimensions() {
+	} else if t, _ := p.linkTest(); t != nil && d >= t.SignificantDimensions() {
 		b.Title += " (not shown to be significant)"
 	}
 	others := block{Title: fmt.Sprint("Other measures of dimension ", d+1), Folded: true}

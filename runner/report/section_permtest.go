@@ -16,8 +16,8 @@ import (
 func PermtestSection(step Step, model string) Section {
 	t := step.Result.(*results.Permtest)
 	statistic := cmp.Or(t.Words.Statistic, "the studentised product of the outcome and its predictions")
-	text := fmt.Sprintf("The %s test of %s, used because %s. Its statistic is %s. With %s, the smallest possible p-value is %s.",
-		t.Method, model, t.Reason, statistic, counted(t.Permutations, "permutation"), pValue(resample.PValue(0, t.Permutations)))
+	text := fmt.Sprintf("The %s test of the model %s, used because %s. Its statistic is %s. With %s, the smallest possible p-value is %s.",
+		t.Method, quoted(model), t.Reason, statistic, counted(t.Permutations, "permutation"), pValue(resample.PValue(0, t.Permutations)))
 	if t.ValidDimensions() > 1 {
 		text += " No p-value is below that of an earlier dimension."
 	}

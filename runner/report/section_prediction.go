@@ -47,12 +47,35 @@ func (m *model) accuracies() (all []accuracy) {
 	return all
 }
 
+// fairestAccuracy is the last on the model's own data set, or else the first on another. It is nil without any.
+func (m *model) fairestAccuracy() *accuracy {
+	all := m.accuracies()
+	if len(all) == 0 {
+		return nil
+	}
+	return &all[max(len(slices.DeleteFunc(slices.Clone(all), m.elsewhere))-1, 0)]
+}
+
+// elsewhere reports whether an accuracy is that of another data set.
+func (m *model) elsewhere(a accuracy) bool {
+	return slices.ContainsFunc(m.evaluations, func(e evaluation) bool { return e.Predictions == a.Predictions })
+}
+
+// sentence states the accuracy, without judging it.
+func (a accuracy) sentence(outcome string) string {
+	return fmt.Sprintf("%s, the predictions of %s have %s.", a.where, outcome, a.Words())
+}
+
 func (m *model) testedName(p *results.Predictions) func(row int) string {
 	return func(row int) string { return m.data.nameOf(p.Rows[row]) }
 }
 
 func (e evaluation) where() string {
-	return fmt.Sprintf("On %s of %s, with %s", counted(len(e.IDs), "sample"), e.Data, series(e.ViewNames()))
+	views := theViews(e.ViewNames())
+	if slices.ContainsFunc(e.Views, func(v results.ScoredView) bool { return math.IsNaN(mat.Sum(v.Scores)) }) {
+		views = "whichever of " + views + " each has"
+	}
+	return fmt.Sprintf("On %s of the data set %s, using %s", counted(len(e.IDs), "sample"), quoted(e.Data), views)
 }
 
 // outcome names the column that the model predicts, or is "".
@@ -63,31 +86,48 @@ func (m *model) outcome() string {
 	return m.fit.Outcome
 }
 
-// predictionFindings say how well the outcome is predicted, and what other data sets show.
+// predictionFindings say how well the outcome is predicted in the model's own data set.
 func predictionFindings(m *model) (sentences []string) {
 	accuracies := m.accuracies()
 	for _, a := range accuracies {
-		sentences = append(sentences, fmt.Sprintf("%s, the model predicts %s with %s.", a.where, m.outcome(), a.Words()))
+		if !m.elsewhere(a) {
+			sentences = append(sentences, a.sentence(m.outcome()))
+		}
 	}
 	if m.outcome() != "" && len(accuracies) == 0 {
 		sentences = append(sentences, fmt.Sprintf("The model has no test predictions of %s to show. They take cv on a fit with stated settings, outer_cv on a search, or a holdout.", m.outcome()))
 	}
 	for _, t := range m.tests {
 		if t.Outcome != nil {
-			sentences = append(sentences, fmt.Sprintf("Against chance, the prediction has p = %s (%s).", pValue(t.Outcome.PValue), t.step))
+			sentences = append(sentences, fmt.Sprintf("%s, the prediction has p = %s.", m.header("Against chance", t), pValue(t.Outcome.PValue)))
 		}
 	}
-	for _, e := range m.evaluations {
-		if test := (test{e.step, e.Test}); test.PValues != nil {
-			sentences = append(sentences, fmt.Sprintf("%s, the correlation in dimension 1 is %s. %s", e.where(), decimal(test.Correlations[0]), claim(test)))
+	return sentences
+}
+
+// evaluationFindings say what another data set shows. Only the first sentence names it.
+func evaluationFindings(m *model, e evaluation) (sentences []string) {
+	for _, a := range m.accuracies() {
+		if a.Predictions == e.Predictions {
+			sentences = append(sentences, a.sentence(m.outcome()))
 		}
-		if e.Test.Outcome != nil {
-			sentences = append(sentences, fmt.Sprintf("In %s, the prediction has p = %s against chance.", e.Data, pValue(e.Test.Outcome.PValue)))
+	}
+	say := func(format string, args ...any) {
+		where := "There"
+		if sentences == nil {
+			where = e.where()
 		}
-		for _, view := range e.Predicted {
-			if view.Q2 != nil {
-				sentences = append(sentences, fmt.Sprintf("In %s, the other views predict %s with a mean Q² of %s.", e.Data, view.Name, decimal(readout.Mean(view.Q2))))
-			}
+		sentences = append(sentences, where+", "+fmt.Sprintf(format, args...))
+	}
+	if e.Test.Outcome != nil {
+		say("the prediction has p = %s against chance.", pValue(e.Test.Outcome.PValue))
+	}
+	if e.Test.PValues != nil {
+		say("the correlation in dimension 1 is %s. %s", decimal(e.Test.Correlations[0]), claim(test{e.step, e.Test}))
+	}
+	for _, view := range e.Predicted {
+		if view.Q2 != nil {
+			say("the other views predict the view %s with a mean Q² of %s.", quoted(view.Name), decimal(readout.Mean(view.Q2)))
 		}
 	}
 	return sentences
@@ -156,7 +196,7 @@ func predictedFigure(name string, a accuracy, points int) *Figure {
 func metricsTable(a accuracy) Table {
 	rows := a.ByView
 	if len(rows) != 1 {
-		rows = append([]results.ViewAccuracy{{View: "all views that a sample has", Accuracy: a.Accuracy}}, rows...)
+		rows = append([]results.ViewAccuracy{{View: "each sample's views", Accuracy: a.Accuracy}}, rows...)
 	}
 	t := Table{Columns: []TableColumn{textColumn("Predicted from", rows, func(v results.ViewAccuracy) string { return v.View })}}
 	if a.Truth.Labelled() {

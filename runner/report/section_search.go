@@ -26,7 +26,7 @@ func SearchSection(step Step, _ string) Section {
 		s.Paragraphs = append(s.Paragraphs, "Each dimension was tuned in turn, given the winners of the earlier ones.")
 	}
 	if search.OneSE {
-		s.Paragraphs = append(s.Paragraphs, "The winner has the fewest features among the candidates within one standard error of the best.")
+		s.Paragraphs = append(s.Paragraphs, "The winner has the fewest "+keptNoun(search)+" among the candidates within one standard error of the best.")
 	}
 	if search.Outcome != "" {
 		s.Paragraphs = append(s.Paragraphs, "These scores chose the settings, so they overstate the model's accuracy.")
@@ -42,6 +42,18 @@ func SearchSection(step Step, _ string) Section {
 		s.Tables = append(s.Tables, nestedTable(search.Nested))
 	}
 	return s
+}
+
+// keptNoun says what a search counts when it prefers a smaller model.
+func keptNoun(search *results.Search) string {
+	if search.Fit == nil {
+		return "inputs"
+	}
+	var nouns []string
+	for _, view := range search.Fit.Views {
+		nouns = lists.AppendNew(nouns, inputNoun(view)+"s")
+	}
+	return series(nouns)
 }
 
 func scoringName(scoring string) string {

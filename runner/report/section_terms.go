@@ -28,12 +28,9 @@ var terms = []item{
 func termsOf(blocks []block) block {
 	var words []string
 	for _, b := range flatten(blocks) {
-		words = append(words, b.Paragraphs...)
+		words = append(append(words, b.Lead), b.Paragraphs...)
 		for _, item := range b.Items {
 			words = append(words, item.Lead, item.Text)
-			for _, part := range item.Parts {
-				words = append(words, part.Text)
-			}
 		}
 		for _, f := range b.Figures {
 			words = append(words, f.Caption)

@@ -67,6 +67,8 @@ type Pattern struct {
 type Column struct {
 	Name  string
 	Cells []string
+	// Labelled is set if the cells are known to be labels, even if they look like numbers.
+	Labelled bool
 }
 
 // ViewSummary describes one view of a data set.

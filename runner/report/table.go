@@ -1,6 +1,10 @@
 package report
 
 import (
+	"cmp"
+	"strings"
+	"unicode/utf8"
+
 	"github.com/ccaflow/ccaflow/runner/lists"
 )
 
@@ -8,8 +12,8 @@ import (
 type Table struct {
 	Caption string
 	Columns []TableColumn
-	// Searchable tables can be searched and sorted where scripts run.
-	Searchable bool
+	// File, if not "", names the CSV file that has all rows. Such a table can be searched and sorted where scripts run.
+	File string
 	// Unprinted, if not nil, marks the rows that are for the screen only.
 	Unprinted []bool
 }
@@ -24,6 +28,39 @@ type TableColumn struct {
 type cell struct {
 	Text    string
 	Numeric bool
+}
+
+// longestWord is the most letters that a cell keeps on one line, whatever the room.
+const longestWord = 24
+
+// Class says how the page sets the cell.
+func (c cell) Class() string {
+	switch {
+	case c.Numeric:
+		return ""
+	case utf8.RuneCountInString(c.Text) > longestWord:
+		return "text long"
+	}
+	return "text"
+}
+
+// Pieces cuts the text where a line may end inside an overlong word: after a separator if there is one.
+func (c cell) Pieces() (pieces []string) {
+	start, letters, separator := 0, 0, 0
+	for i, r := range c.Text {
+		if letters++; r == ' ' {
+			letters, separator = 0, 0
+		}
+		if letters > longestWord {
+			end := cmp.Or(separator, i)
+			pieces = append(pieces, c.Text[start:end])
+			start, letters, separator = end, utf8.RuneCountInString(c.Text[end:i])+1, 0
+		}
+		if strings.ContainsRune(";|_./:,", r) {
+			separator = i + 1
+		}
+	}
+	return append(pieces, c.Text[start:])
 }
 
 // TableRow is one line of a [Table], as the page and the summary write it.
@@ -44,15 +81,25 @@ func (t Table) Rows() []TableRow {
 	return rows
 }
 
-// Width says whether the columns are too many for one line of a phone, or of any screen.
-func (t Table) Width() string {
-	switch {
-	case len(t.Columns) > 7:
-		return "many"
-	case len(t.Columns) > 4:
-		return "several"
+// Headers are the cells of the first row.
+func (t Table) Headers() []cell {
+	return lists.Map(t.Columns, func(c TableColumn) cell { return cell{c.Header, c.Numeric} })
+}
+
+// Link leads to the table's file.
+func (t Table) Link() fileLink { return linkTo(t.File, t.File) }
+
+// Letters is about the table's least width. Paper cannot scroll, so a printout shrinks the type to fit that.
+func (t Table) Letters() (sum int) {
+	const padding = 2
+	for _, c := range t.Columns {
+		widest := 0
+		for _, text := range append(strings.Fields(c.Header), c.Cells...) {
+			widest = max(widest, utf8.RuneCountInString(text))
+		}
+		sum += min(widest, longestWord) + padding
 	}
-	return ""
+	return sum
 }
 
 func textColumn[T any](header string, items []T, format func(T) string) TableColumn {

@@ -86,6 +86,13 @@ func readableValue(value any) string {
 	return results.FormatValue(value)
 }
 
+// quoted sets a name apart from the sentence around it, since many names are common words.
+func quoted(name string) string { return "“" + name + "”" }
+
+func theViews(names []string) string {
+	return "the " + english.PluralWord(len(names), "view", "") + " " + series(lists.Map(names, quoted))
+}
+
 func series(words []string) string { return english.WordSeries(words, "and") }
 
 // paramsInWords gives each setting as "shrinkage was 0.1" or "penalty was 1 for a and 2 for b". It leaves out those that are unset.

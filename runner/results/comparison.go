@@ -63,12 +63,15 @@ func (f *Fit) Selection(model string, projected []bool) Selection {
 	return s
 }
 
-// FeaturesKept counts, over all views, the inputs that the model uses.
+// FeaturesKept counts, over all views, the features that the model uses. A component uses all that went into it.
 func (f *Fit) FeaturesKept() (count int) {
 	for _, view := range f.Views {
 		names := view.Inputs
 		if f.Sparse {
 			names, _ = view.Selected()
+		}
+		if view.Reduction != nil && len(names) > 0 {
+			names = view.Reduction.Features
 		}
 		count += len(names)
 	}

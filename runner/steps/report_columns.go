@@ -35,7 +35,11 @@ func (r *Report) bindColumns(sets []*step.Data, problems *step.Problems) {
 	for _, n := range r.shown {
 		if target := n.Source.Data.Target; target != nil && isModel(n) {
 			strata, _ := target.Strata()
-			_ = annotate(&r.study.Data[r.dataIndex(n)], n.Source.Data, "outcome", cmp.Or(strata, target.Name)) // Plots can do without it.
+			shown := &r.study.Data[r.dataIndex(n)]
+			_ = annotate(shown, n.Source.Data, "outcome", cmp.Or(strata, target.Name)) // Plots can do without it.
+			if at := columnIndex(shown, target.Name); at >= 0 && target.Labelled() {
+				shown.Columns[at].Labelled = true
+			}
 		}
 	}
 	r.columns = map[string][]sampleColumn{}
@@ -65,10 +69,14 @@ func annotate(shown *report.Data, data *step.Data, key, name string) error {
 		return fmt.Errorf(`%s needs a table of samples with the column %q; add "samples" to the data set`, key, name)
 	}
 	cells, err := labelsOf(data.Dataset, name)
-	if err == nil && !slices.ContainsFunc(shown.Columns, func(c report.Column) bool { return table.Fold(c.Name) == table.Fold(name) }) {
+	if err == nil && columnIndex(shown, name) < 0 {
 		shown.Columns = append(shown.Columns, report.Column{Name: name, Cells: cells})
 	}
 	return err
+}
+
+func columnIndex(shown *report.Data, name string) int {
+	return slices.IndexFunc(shown.Columns, func(c report.Column) bool { return table.Fold(c.Name) == table.Fold(name) })
 }
 
 // sampleNames returns a column's cells for the training and then the held-out rows, or the ids.

@@ -47,8 +47,11 @@ func chosen(n *step.Node) fit.Pipeline {
 	return pipeline
 }
 
+// design is the usual name of a parameter that weighs the links between views.
+const design = "design"
+
 // showEstimator lists every parameter, and spells out those that a paper should give:
-// any that is not at its default, and those of each view, which penalties are.
+// any that is not at its default, a design, and those of each view, which penalties are.
 func showEstimator(shown *report.Step, n *step.Node) {
 	pipeline := chosen(n)
 	estimator := pipeline.Estimator
@@ -65,7 +68,7 @@ func showEstimator(shown *report.Step, n *step.Node) {
 			shown.Links, _ = sdk.LinkMatrix(value, n.Source.Data.ViewNames()) // The workflow has checked it.
 			continue
 		}
-		told := param.PerView || isChoiceBesideLinks(estimator.Spec, param) || !reflect.DeepEqual(value, usual)
+		told := param.PerView || param.Name == design || isChoiceBesideLinks(estimator.Spec, param) || !reflect.DeepEqual(value, usual)
 		if told && param.Name != sdk.LatentDimensions && param.Name != sdk.RandomState && param.Type != sdk.Confounds {
 			values, perView := value.(sdk.PerView)
 			if !perView {

@@ -143,7 +143,7 @@ steps:
 	p.readJSON("out/test/result.json", &got)
 	assert.InDelta(t, 1.0/21, got.PValue, 1e-12)
 	assert.Nil(t, got.PValues)
-	require.Contains(t, p.read("out/summary/report.html"), "We related mean (10 features) and the outcome diagnosis")
+	require.Contains(t, p.read("out/summary/report.html"), "We related “mean” (10 features) and the outcome diagnosis")
 	p.ccaflow("predict", "out/model/model.ccaflow", "--view", "mean=mean.csv", "--out", "new")
 	assert.Len(t, p.rows("new/predictions.csv"), 1+569)
 

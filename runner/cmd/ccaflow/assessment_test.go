@@ -55,11 +55,11 @@ func TestReportNamesAWinnerOnlyByLikeAndHonestScores(t *testing.T) {
 		{"", "type: fit, cv: 5", "type: search, param_grid: {c: [0, 1]}", none},
 		{"", "type: fit, cv: 5", "type: fit, cv: 4", none},
 		{"", "type: fit, cv: 5", "type: fit, cv: 5, outcome: diagnosis", none},
-		{"", "type: fit, cv: 5", "type: search, param_grid: {c: [0, 1]}, outer_cv: 5", "The winner is second, with the highest first correlation in the same test folds"},
-		{"holdout: 0.3", "type: fit, cv: 5", "type: search, param_grid: {c: [0, 1]}", "The winner is second, with the highest first correlation on 171 held-out samples"},
+		{"", "type: fit, cv: 5", "type: search, param_grid: {c: [0, 1]}, outer_cv: 5", "The winner is “second”, with the highest first correlation in the same test folds"},
+		{"holdout: 0.3", "type: fit, cv: 5", "type: search, param_grid: {c: [0, 1]}", "The winner is “second”, with the highest first correlation on 171 held-out samples"},
 		// The second has the higher correlation, but the first predicts better.
-		{"", "type: fit, cv: 5, outcome: diagnosis", "type: fit, cv: 5, outcome: diagnosis", "The winner is first, with the highest balanced accuracy"},
-		{"holdout: 0.3", "type: fit, outcome: diagnosis", "type: fit, outcome: diagnosis", "The winner is first, with the highest balanced accuracy on"},
+		{"", "type: fit, cv: 5, outcome: diagnosis", "type: fit, cv: 5, outcome: diagnosis", "The winner is “first”, with the highest balanced accuracy"},
+		{"holdout: 0.3", "type: fit, outcome: diagnosis", "type: fit, outcome: diagnosis", "The winner is “first”, with the highest balanced accuracy on"},
 	} {
 		p.write("flow.yaml", fmt.Sprintf(`version: 1
 data: {study: {views: {mean: $DATA/wdbc/mean.csv, error: $DATA/wdbc/error.csv}, samples: $DATA/wdbc/design.csv, %s}}

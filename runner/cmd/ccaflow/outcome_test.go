@@ -58,7 +58,7 @@ steps:
 	if got := p.result("both"); len(got.PValues) != 2 || got.PValues[0] > 0.001 || slices.Max(p.column("out/both/q2_mean.csv", "q2")) < 0.5 {
 		t.Errorf("two views of new patients give %+v", got)
 	}
-	for _, text := range []string{"In cross-validation, the model predicts diagnosis", "of later, with error", "Against chance"} {
+	for _, text := range []string{"In cross-validation, the predictions of diagnosis", "of the data set “later”, using the view “error”", "Against chance"} {
 		if !strings.Contains(p.read("out/summary/summary.md"), text) {
 			t.Errorf("the summary lacks %q", text)
 		}

@@ -30,8 +30,9 @@ type Scatter struct {
 type Circle struct {
 	XLabel, YLabel string
 	X, Y           []float64
-	Names          []string
-	Colours        Colouring
+	// Hints, if not nil, name the points in the drawing's [Spot]s.
+	Names, Hints []string
+	Colours      Colouring
 }
 
 // Clustered is a heat map of standardised features (rows) by samples (columns), each ordered by clustering.
@@ -58,7 +59,7 @@ type Edge struct {
 }
 
 // MostLabels is the number of groups that can be told apart.
-const MostLabels = 8
+const MostLabels = 10
 
 // Bars has a horizontal bar per name, the first at the top.
 type Bars struct {

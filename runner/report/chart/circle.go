@@ -8,6 +8,7 @@ import (
 )
 
 func (c Circle) draw(s *sheet) {
+	const radius, mostNamed = 2, 24
 	colours, colourOf := c.Colours.key(s, 0)
 	x := axis{label: c.XLabel, span: span{-1, 1}.padded()}
 	y := axis{label: c.YLabel, span: x.span}
@@ -20,61 +21,35 @@ func (c Circle) draw(s *sheet) {
 	s.stroke(circle(centre, f.y(1)-centre.Y), grey, 0.75)
 
 	dots := make([]vg.Path, len(colours))
-	var named []int
-	var taken []vg.Rectangle
-	for i, name := range c.Names {
+	names := labeller{inside: f.Rectangle}
+	var drawn []int
+	for i := range c.Names {
 		if !finite(c.X[i]) || !finite(c.Y[i]) {
 			continue
 		}
 		at := f.at(c.X[i], c.Y[i])
-		dots[colourOf(i)] = append(dots[colourOf(i)], circle(at, 2)...)
-		s.spot(at, name)
-		if len(named) < mostNamed {
-			named = append(named, i)
-			taken = append(taken, around(at, 4, 4))
+		dots[colourOf(i)] = append(dots[colourOf(i)], circle(at, radius)...)
+		names.marks = append(names.marks, around(at, 2*radius+1, 2*radius+1))
+		drawn = append(drawn, i)
+		if c.Hints != nil {
+			s.spot(at, c.Hints[i])
 		}
 	}
-	var leaders vg.Path
-	for _, i := range named {
+	var backings, leaders vg.Path
+	shortened := wrapAll(c.Names, 90, 1)
+	for _, i := range drawn[:min(len(drawn), mostNamed)] {
 		at := f.at(c.X[i], c.Y[i])
-		name := wrap(c.Names[i], small, 90, 1)
-		room, found := freeRoom(at, pt(textWidth(name, small)+2, small*leading), f.Rectangle, taken)
+		room, found := names.place(at, pt(textWidth(shortened[i], small)+2, small*leading))
 		if !found {
 			continue
 		}
-		taken = append(taken, room)
-		s.write(name, room.Min.Add(room.Size().Scale(0.5)), text.XCenter, colours[colourOf(i)])
-		nearest := pt(min(max(at.X, room.Min.X), room.Max.X), min(max(at.Y, room.Min.Y), room.Max.Y))
-		leaders = append(leaders, line(at, nearest)...)
+		s.write(shortened[i], room.Min.Add(room.Size().Scale(0.5)), text.XCenter, colours[colourOf(i)])
+		backings = append(backings, box(room.Min.X, room.Min.Y, room.Max.X, room.Max.Y)...)
+		leaders = append(leaders, line(at, nearest(room, at))...)
 	}
+	s.fill(backings, white) // The rings and axes stop at a name.
 	s.stroke(leaders, grey, 0.4)
 	for k, path := range dots {
 		s.fill(path, translucent(colours[k], 190))
 	}
-}
-
-const mostNamed = 20
-
-func around(at vg.Point, width, height vg.Length) vg.Rectangle {
-	half := pt(width/2, height/2)
-	return vg.Rectangle{Min: at.Sub(half), Max: at.Add(half)}
-}
-
-func overlap(a, b vg.Rectangle) bool {
-	return a.Min.X < b.Max.X && b.Min.X < a.Max.X && a.Min.Y < b.Max.Y && b.Min.Y < a.Max.Y
-}
-
-// freeRoom looks for a label's place beside a point, and then a few lines above or below.
-func freeRoom(at, size vg.Point, inside vg.Rectangle, taken []vg.Rectangle) (vg.Rectangle, bool) {
-	for _, lines := range []vg.Length{0, 1, -1, 2, -2, 3, -3} {
-		for _, side := range []vg.Length{1, -1} {
-			gap := 3 + 3*max(lines, -lines)
-			room := around(at.Add(pt(side*(size.X/2+gap), lines*(size.Y+0.1))), size.X, size.Y)
-			fits := room.Min.X >= inside.Min.X && room.Max.X <= inside.Max.X && room.Min.Y >= inside.Min.Y && room.Max.Y <= inside.Max.Y
-			if fits && !slices.ContainsFunc(taken, func(other vg.Rectangle) bool { return overlap(room, other) }) {
-				return room, true
-			}
-		}
-	}
-	return vg.Rectangle{}, false
 }

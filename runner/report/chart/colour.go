@@ -14,10 +14,10 @@ func rgb(hex uint32) color.NRGBA {
 var (
 	ink, white, grey, faint = rgb(0x222222), rgb(0xffffff), rgb(0xa0a0a0), rgb(0xe8e8e8)
 	blue, vermillion, sky   = rgb(0x0072b2), rgb(0xd55e00), rgb(0x56b4e9)
-	// Okabe and Ito's colours, with the faintest on white last.
-	okabeIto = [MostLabels]color.NRGBA{blue, vermillion, rgb(0x009e73), rgb(0xcc79a7), rgb(0xe69f00), sky, rgb(0), rgb(0xf0e442)}
+	// Okabe and Ito's colours, with the faintest on white last, and then a brown and a violet.
+	okabeIto = [MostLabels]color.NRGBA{blue, vermillion, rgb(0x009e73), rgb(0xcc79a7), rgb(0xe69f00), sky, rgb(0), rgb(0xf0e442), rgb(0x7f4a12), rgb(0x7b3fc4)}
 	// Paul Tol's muted colours, dark enough for text.
-	muted = [MostLabels]uint32{0x332288, 0x117733, 0xcc6677, 0x999933, 0x44aa99, 0xaa4499, 0x882255, 0x555555}
+	muted = [MostLabels]uint32{0x332288, 0x117733, 0xcc6677, 0x999933, 0x44aa99, 0xaa4499, 0x882255, 0x555555, 0x661100, 0x4477aa}
 	// Stops of viridis, whose lightness rises evenly.
 	viridis = ramp{0x440154, 0x472d7b, 0x3b528b, 0x2c728e, 0x21918c, 0x28ae80, 0x5ec962, 0xaddc30, 0xfde725}
 	// blueRed is white in the middle, for values on both sides of 0.

@@ -43,6 +43,9 @@ func (d Drawing) Render(format string) ([]byte, error) {
 // Spots are no part of any file.
 func (d Drawing) Spots() []Spot { return d.sheet.spots }
 
+// Aspect is the height over the width.
+func (d Drawing) Aspect() float64 { return float64(d.sheet.height / d.sheet.width) }
+
 // ViewBox is that of the SVG.
 func (d Drawing) ViewBox() string {
 	return fmt.Sprintf("0 0 %d %d", tenths(d.sheet.width), tenths(d.sheet.height))

@@ -11,6 +11,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -86,6 +87,12 @@ func checkLayout(t *testing.T, name string, c Chart) {
 		}
 	}
 	for _, h := range s.shapes() {
+		centres, radius := h.circles()
+		for _, l := range s.labels {
+			if h.width == 0 && slices.ContainsFunc(centres, func(at vg.Point) bool { return overlap(around(at, 2*radius, 2*radius), l.bounds()) }) {
+				t.Fatalf("%s: a dot covers %q", name, l.text)
+			}
+		}
 		for _, part := range h.path {
 			if !inside(part.Pos) {
 				t.Fatalf("%s draws at %v", name, part.Pos)
@@ -112,6 +119,20 @@ func TestNothingIsClippedOrOverlaps(t *testing.T) {
 		checkLayout(t, "clustered", Clustered{Rows: names, Values: series(n, func(int) []float64 { return v })})
 		checkLayout(t, "null", Histogram{Values: v, Observed: size})
 		checkLayout(t, "heat", HeatMap{XLabel: label, YLabel: label, Rows: names, Columns: names, Values: [][]float64{v}})
+	}
+}
+
+func TestDenseCircleNamesSomeAndCrossesNone(t *testing.T) {
+	dense := Circle{Names: numbered("gene%d", 150), X: normals(1, 150, 0.6, 0.1), Y: normals(2, 150, 0, 0.15)}
+	checkLayout(t, "dense circle", dense)
+	s := Draw(dense).sheet
+	names := slices.DeleteFunc(slices.Clone(s.labels), func(l label) bool { return !strings.HasPrefix(l.text, "gene") })
+	assert.GreaterOrEqual(t, len(names), 10)
+	leaders := s.shapes()[slices.IndexFunc(s.shapes(), func(h shape) bool { return h.width == 0.4 })].path
+	for i := 0; i < len(leaders); i += 2 {
+		for _, name := range names {
+			assert.False(t, segment{leaders[i].Pos, leaders[i+1].Pos}.crosses(name.bounds()), name.text)
+		}
 	}
 }
 
