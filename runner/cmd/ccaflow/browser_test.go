@@ -21,34 +21,13 @@ import (
 	"github.com/chromedp/cdproto/runtime"
 	"github.com/chromedp/chromedp"
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 )
 
 // screenshotsDir, if set, is the folder that receives pictures and a printout of each report.
 var screenshotsDir = os.Getenv("CCAFLOW_SCREENSHOTS")
 
 const desktopWidth, phoneWidth, screenHeight = 1120, 360, 800
-
-// layoutFaults lists what a reader would find broken, with every table unfolded.
-const layoutFaults = `(() => {
-	const folded = document.querySelectorAll("details");
-	folded.forEach(details => details.open = true);
-	const faults = [], {scrollWidth, clientWidth} = document.documentElement;
-	if (scrollWidth > clientWidth) faults.push("the page scrolls sideways");
-	for (const img of document.images) {
-		const box = img.getBoundingClientRect();
-		if (!img.naturalWidth) faults.push("figure not drawn: " + img.alt);
-		else if (!img.checkVisibility({opacityProperty: true, visibilityProperty: true}) ||
-			box.width < 100 || box.height < 20 || box.left < 0 || box.left > clientWidth - 100)
-			faults.push("figure not visible: " + img.alt);
-	}
-	for (const table of document.querySelectorAll("table")) {
-		const edge = Math.min(clientWidth, table.parentElement.getBoundingClientRect().right) + 1;
-		const clipped = cell => cell.getBoundingClientRect().right > edge || cell.scrollWidth > cell.clientWidth + 1;
-		if ([...table.querySelectorAll("th, td")].some(clipped)) faults.push("table clipped: " + table.rows[0].textContent);
-	}
-	folded.forEach(details => details.open = false);
-	return faults;
-})()`
 
 // firstFiguresEnd is the height of the page down to the end of its first row of figures.
 const firstFiguresEnd = `Math.ceil(document.querySelector("figure").parentElement.getBoundingClientRect().bottom) + 6`
@@ -75,7 +54,7 @@ func TestIntegrationReports(t *testing.T) {
 				}
 				page.save(fmt.Sprintf("%s-%d.png", name, width), chromedp.FullScreenshot(100))
 			}
-			page.save(name+".pdf", chromedp.PrintToPDF(chromedp.PDFPaper(chromedp.PaperA4)))
+			saveScreenshot(t, name+".pdf", page.printout)
 			act(page, chromedp.EmulateViewport(desktopWidth, act(page, chromedp.Evaluate[int64](firstFiguresEnd))))
 			page.save(name+"-top.png", chromedp.CaptureScreenshot())
 		})
@@ -84,7 +63,7 @@ func TestIntegrationReports(t *testing.T) {
 
 // readWeight searches the genes' table as a reader would, and returns the rank and the weight of what is left.
 const readWeight = `(name => {
-	const fold = [...document.querySelectorAll("details")].find(d => d.textContent === "All features of genes");
+	const fold = [...document.querySelectorAll("details")].find(d => d.textContent === "All features of “genes”");
 	fold.firstElementChild.click();
 	const holder = fold.nextElementSibling, input = holder.querySelector("input");
 	const headers = [...holder.querySelectorAll("th")], column = text => headers.findIndex(th => th.textContent === text);
@@ -96,6 +75,14 @@ const readWeight = `(name => {
 	input.dispatchEvent(new Event("input"));
 	return [last, ...shown().flatMap(row => [row.cells[column("Rank")].textContent, row.cells[column("Weight")].textContent])];
 })(%q)`
+
+// searchInVain returns the link that the first table of features shows after a search that finds a feature, and after one that does not.
+const searchInVain = `["g1", "no such gene"].map(name => {
+	const input = document.querySelector("input"), link = document.querySelector(".unmatched a");
+	input.value = name;
+	input.dispatchEvent(new Event("input"));
+	return link.checkVisibility() ? link.getAttribute("href") : "";
+})`
 
 // hoverTopRight returns what a pointer shows over the score plot's furthest point.
 const hoverTopRight = `(() => {
@@ -118,6 +105,8 @@ func TestIntegrationReaderFindsAFeatureAndAnOutlier(t *testing.T) {
 	twelfth := p.records("out/summary/features_model_genes.csv")[11]["feature"]
 	weight := p.numbersIn("out/summary/features_model_genes.csv", "weight_dim1")[11]
 	assert.Equal(t, []string{"60", "12", fmt.Sprintf("%.3g", weight)}, act(page, chromedp.Evaluate[[]string](fmt.Sprintf(readWeight, strings.ToUpper(twelfth)))))
+	assert.Equal(t, []string{"", "./features_model_genes.csv"}, page.texts(searchInVain))
+	assert.Contains(t, page.texts(`[...document.querySelectorAll("nav a")].map(link => link.textContent)`), "Tables of features")
 	outlier := fmt.Sprint("row ", outlierRow)
 	assert.Equal(t, outlier, act(page, chromedp.Evaluate[string](hoverTopRight)))
 	assert.Contains(t, act(page, chromedp.Evaluate[string](`document.querySelector(".findings").innerText`)), "Outlier: "+outlier)
@@ -132,16 +121,12 @@ func TestIntegrationReaderFindsAFeatureAndAnOutlier(t *testing.T) {
 	assert.Zero(t, act(openPage(browser, p, "plain.html"), chromedp.Evaluate[int](hiddenTables)))
 }
 
-func TestIntegrationBrowserSeesFaults(t *testing.T) {
+func TestIntegrationBrowserSeesRequestsAndScripts(t *testing.T) {
 	p := newProject(t)
-	p.write("bad.html", `<!DOCTYPE html><p style="width: 900px">wide</p><script>console.error("oops")</script>
-		<img src="missing.svg" alt="lost"><div style="overflow: auto"><table width="900"><td>cut</table></div>
-		<img hidden alt="unseen" src="data:image/svg+xml,<svg xmlns='http://www.w3.org/2000/svg' width='200' height='200'/>">`)
+	p.write("bad.html", `<!DOCTYPE html><script>console.error("oops")</script><img src="missing.svg">`)
 	faults := strings.Join(openPage(startBrowser(t), p, "bad.html").faultsAt(phoneWidth), "\n")
-	for _, want := range []string{"sideways", "console call", "console entry", "request", "not drawn: lost", "table clipped: cut", "not visible: unseen"} {
-		if !strings.Contains(faults, want) {
-			t.Errorf("no %q in:\n%s", want, faults)
-		}
+	for _, want := range []string{"console call", "console entry", "request"} {
+		assert.Contains(t, faults, want)
 	}
 }
 
@@ -201,17 +186,32 @@ func (b *browserPage) listen(event any) {
 func (b *browserPage) faultsAt(width int64) []string {
 	b.Helper()
 	act(b, chromedp.EmulateViewport(width, screenHeight))
-	faults := act(b, chromedp.Evaluate[[]string](layoutFaults))
+	faults := b.texts(layoutFaults)
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	return slices.Concat(faults, b.complaints)
 }
 
+func (b *browserPage) texts(expression string) []string {
+	b.Helper()
+	return act(b, chromedp.Evaluate[[]string](expression))
+}
+
+func (b *browserPage) printout() []byte {
+	b.Helper()
+	return act(b, chromedp.PrintToPDF(chromedp.PDFPaper(chromedp.PaperA4)))
+}
+
 func (b *browserPage) save(name string, capture chromedp.Action[[]byte]) {
 	b.Helper()
+	saveScreenshot(b, name, func() []byte { return act(b, capture) })
+}
+
+func saveScreenshot(t testing.TB, name string, capture func() []byte) {
+	t.Helper()
 	if screenshotsDir != "" {
-		b.check(os.MkdirAll(screenshotsDir, 0o750))
-		b.check(os.WriteFile(filepath.Join(screenshotsDir, name), act(b, capture), 0o600))
+		require.NoError(t, os.MkdirAll(screenshotsDir, 0o750))
+		require.NoError(t, os.WriteFile(filepath.Join(screenshotsDir, name), capture(), 0o600))
 	}
 }
 
