@@ -1,7 +1,7 @@
 # Writes a .ccatable file from what describe_table returns.
 
-# writeBin copies its argument. Pieces of this many numbers stay in the
-# processor's cache, and a large table is never held twice.
+# writeBin takes only a plain vector, and copies it. A matrix therefore goes in
+# pieces of about this many numbers, which stay in the processor's cache.
 piece_length <- 2^15
 
 write_table <- function(table, path) {
@@ -27,12 +27,15 @@ write_table <- function(table, path) {
 }
 
 write_numbers <- function(x, file) {
-  count <- length(x)
-  if (count <= piece_length) {
+  if (!is.array(x) || length(x) <= piece_length) {
     return(writeBin(as.double(x), file, endian = "little"))
   }
-  for (first in seq(1, count, by = piece_length)) {
-    last <- min(first + piece_length - 1, count)
-    writeBin(as.double(x[first:last]), file, endian = "little")
+  if (!is.matrix(x)) {
+    dim(x) <- c(nrow(x), length(x) / nrow(x))
+  }
+  width <- ceiling(piece_length / nrow(x))
+  for (first in seq(1, ncol(x), by = width)) {
+    last <- min(first + width - 1, ncol(x))
+    writeBin(as.double(x[, first:last]), file, endian = "little")
   }
 }

@@ -14,10 +14,10 @@ warn <- function(messages) {
   }
 }
 
-# A position helps only in a file that the user can open.
+# A position in the text that was made from a list would not help.
 describe_mistake <- function(mistake) {
   file <- mistake[["file"]]
-  if (is.null(file) || !file.exists(for_system(file))) {
+  if (is.null(file) || file == "<stdin>") {
     return(mistake$message)
   }
   place <- paste(c(file, mistake$line, mistake$column), collapse = ":")

@@ -2,22 +2,20 @@
 
 find_program <- function() {
   name <- if (.Platform$OS.type == "windows") "ccaflow.exe" else "ccaflow"
-  for (path in c(
-    Sys.getenv("CCAFLOW_PROGRAM"),
-    system.file("bin", name, package = "ccaflow")
-  )) {
-    if (nzchar(path)) {
-      return(path.expand(path))
-    }
-  }
-  path <- unname(Sys.which(name))
+  path <- Sys.getenv("CCAFLOW_PROGRAM")
   if (!nzchar(path)) {
+    path <- system.file("bin", name, package = "ccaflow")
+  }
+  if (!nzchar(path)) {
+    path <- unname(Sys.which(name))
+  }
+  if (!file.exists(path)) {
     refuse(
-      "this copy of the package lacks the program ccaflow; ",
-      "put it on the PATH, or name it in CCAFLOW_PROGRAM"
+      "cannot find the program ccaflow; set CCAFLOW_PROGRAM to its path, ",
+      "or unset that and put the program on the PATH"
     )
   }
-  path
+  path.expand(path)
 }
 
 # jobs = 2 is --jobs=2, no_cache = TRUE is --no-cache, and a vector repeats its

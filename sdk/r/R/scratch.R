@@ -81,11 +81,14 @@ restore_tables <- function(value, scratch) {
 }
 
 # A command takes a path or a name as it is, and a map of keys in braces.
-as_argument <- function(value) {
-  if (is_string(value) && is.null(names(value))) {
-    return(as_utf8(value))
+as_argument <- function(value, expected) {
+  if (is.list(value)) {
+    return(to_json(value))
   }
-  to_json(value)
+  if (!is_string(value)) {
+    refuse(expected, ", not a vector")
+  }
+  as_utf8(value)
 }
 
 # Returns NAME=FILE for each view. `fallback` names those without a name.
@@ -99,12 +102,14 @@ view_arguments <- function(views, fallback, scratch) {
   keys[unnamed] <- fallback[unnamed]
   names(views) <- keys
   staged <- stage_tables(views, "views", scratch)
-  paste0(keys, "=", vapply(staged, as_argument, ""))
+  paste0(keys, "=", vapply(staged, as_argument, "", "a view must be a table"))
 }
 
 samples_flag <- function(samples, scratch) {
   if (is.null(samples)) {
     return(NULL)
   }
-  paste0("--samples=", as_argument(stage_tables(samples, "samples", scratch)))
+  staged <- stage_tables(samples, "samples", scratch)
+  expected <- "samples must be a table, such as data.frame(group = y)"
+  paste0("--samples=", as_argument(staged, expected))
 }

@@ -12,7 +12,10 @@ ccaflow_run <- function(flow, ..., quiet = FALSE) {
   args <- c("run", staged$argument, flags)
   reply <- call_program(args, scratch, quiet, input = staged$input)
   steps <- Map(read_step, reply$steps, names(reply$steps))
-  study <- structure(steps, workflow = flow, class = "ccaflow_study")
+  study <- structure(
+    steps,
+    workflow = flow, set = options[["set"]], class = "ccaflow_study"
+  )
   failed <- Filter(function(step) step$status == "failed", steps)
   if (length(failed) > 0) {
     reasons <- vapply(failed, function(step) step$reason, "")
@@ -47,6 +50,15 @@ is_done <- function(step) {
 read_files <- function(folder, names) {
   paths <- paste0(folder, "/", names, recycle0 = TRUE)
   stats::setNames(lapply(paths, read_bytes), names)
+}
+
+# A step is found by its whole name, however the locale has marked the text.
+`[[.ccaflow_study` <- function(x, i, ...) {
+  .subset2(x, if (is.character(i)) as_utf8(i) else i)
+}
+
+`$.ccaflow_study` <- function(x, name) {
+  x[[name]]
 }
 
 ccaflow_table <- function(step, name) {

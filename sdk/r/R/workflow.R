@@ -7,13 +7,21 @@ ccaflow_init <- function(views, samples = NULL, outcome = NULL, quiet = FALSE) {
     "init",
     view_arguments(views, paste0("view", seq_along(views)), scratch),
     samples_flag(samples, scratch),
-    if (!is.null(outcome)) paste0("--outcome=", as_argument(outcome))
+    outcome_flag(outcome)
   )
   reply <- call_program(args, scratch, quiet, simplify = FALSE)
   if (!quiet) {
     show_draft(reply$text, scratch)
   }
   structure(restore_tables(reply$workflow, scratch), class = "ccaflow_workflow")
+}
+
+outcome_flag <- function(outcome) {
+  if (is.null(outcome)) {
+    return(NULL)
+  }
+  expected <- "outcome must name a column of samples, or be a list of keys"
+  paste0("--outcome=", as_argument(outcome, expected))
 }
 
 # The opening comment, on where to save the draft, is for the command line.
@@ -27,13 +35,23 @@ ccaflow_save <- function(x, folder, ...) {
   if (!is_string(folder)) {
     refuse("folder must be a path")
   }
-  flow <- if (inherits(x, "ccaflow_study")) attr(x, "workflow") else x
+  flow <- if (inherits(x, "ccaflow_study")) workflow_of(x) else x
   scratch <- new_scratch()
   on.exit(remove_scratch(scratch))
   staged <- stage_workflow(flow, scratch)
   args <- c("save", staged$argument, expand_home(folder), as_flags(list(...)))
   reply <- call_program(args, scratch, quiet = TRUE, input = staged$input)
   invisible(reply$workflow)
+}
+
+workflow_of <- function(study) {
+  if (length(attr(study, "set")) > 0) {
+    refuse(
+      "this study ran with `set`; ",
+      "put those values into the workflow, and run it again"
+    )
+  }
+  attr(study, "workflow")
 }
 
 # Returns the argument that names the workflow, and the text to go with it.

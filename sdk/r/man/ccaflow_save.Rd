@@ -9,8 +9,8 @@ command \command{ccaflow run} can then repeat the study without \R.
 ccaflow_save(x, folder, ...)
 }
 \arguments{
-\item{x}{A study from \code{\link{ccaflow_run}}, or a workflow. The flags of
-the study's run, such as \code{set}, are not saved.}
+\item{x}{A study from \code{\link{ccaflow_run}}, or a workflow. A study that ran
+with \code{set} is refused, since its workflow lacks those values.}
 \item{folder}{The folder to write.}
 \item{...}{Flags of \command{ccaflow save}, such as \code{overwrite = TRUE}.}
 }

@@ -34,6 +34,7 @@ test_that("a mistake is an error with the program's message", {
     class = "ccaflow_mistake"
   )
   expect_error(run(flow_of(views), job = 2), "unknown flag: --job")
+  expect_error(run("absent.yaml"), "^absent.yaml: no such file")
   expect_equal(temporary_copies(), before)
 })
 
@@ -100,4 +101,6 @@ test_that("a saved study runs from its file with the same results", {
   folder <- file.path(dirname(path), "results", "study", "model")
   loaded <- ccaflow_load(file.path(folder, "model.ccaflow"))
   expect_identical(loaded$bytes, study$model$files$model.ccaflow)
+  changed <- run(path, set = "model.params.c=0.5")
+  expect_error(ccaflow_save(changed, tempfile()), "ran with `set`")
 })

@@ -69,7 +69,9 @@ test_that("names survive in any locale", {
   views <- setNames(list(gene, lipid), c(unmarked, "lipid"))
   for (each in c("C", locale)) {
     Sys.setlocale("LC_CTYPE", each)
-    model <- run(ccaflow_init(views, quiet = TRUE), only = "model")$model
+    flow <- ccaflow_init(views, quiet = TRUE)
+    flow$steps[[unmarked]] <- flow$steps$model
+    model <- run(flow, only = unmarked)[[unmarked]]
     weights <- ccaflow_table(model, paste0("weights_", unmarked))
     expect_identical(row.names(weights), odd)
     expect_named(predict(model, views[1], type = "scores"), view)
@@ -82,4 +84,15 @@ test_that("what is no table of numbers and labels is refused", {
   expect_error(as_received(frame), "gene: column \"notes\" must hold one")
   expect_error(as_received(gene + 1i), "must hold numbers, not complex")
   expect_error(ccaflow_init(gene), "must be a list of tables")
+  views <- list(gene = gene, lipid = lipid)
+  expect_error(ccaflow_init(views, design$group), "samples must be a table")
+  expect_error(ccaflow_init(views, outcome = design$group), "name a column")
+})
+
+test_that("an array has a square matrix for each sample", {
+  cube <- array(rnorm(40 * 30 * 30), c(40, 30, 30), list(ids, NULL, NULL))
+  cube <- cube + aperm(cube, c(1, 3, 2))
+  flow <- flow_of(list(gene = list(path = cube, triangle = "upper"), l = lipid))
+  copy <- ccaflow_table(run(flow, only = "copy")$copy, "gene")
+  expect_identical(copy[["V29:V30"]], unname(cube[, 29, 30]))
 })
