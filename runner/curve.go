@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"math"
 	"slices"
 
@@ -17,37 +16,37 @@ import (
 	"github.com/ccaflow/ccaflow/runner/tune"
 )
 
-// Curve writes one feature's curve at some values, like the rows of shape_<view>.csv and in its units.
-func (s Scoring) Curve(ctx context.Context, out io.Writer, viewName, feature string, values []float64) (err error) {
+// Curve returns one feature's curve at some values, in the units of shape_<view>.csv.
+func (s Scoring) Curve(ctx context.Context, viewName, feature string, values []float64) (_ *results.Shapes, err error) {
 	index, err := tune.FindView(viewName, s.Model.ViewNames())
 	if err != nil {
-		return fmt.Errorf("--view: %w", err)
+		return nil, fmt.Errorf("--view: %w", err)
 	}
 	if s.Estimator.Linear {
-		return fmt.Errorf("%s is linear, so its curves are straight lines; their slopes are in weights_%s.csv", s.Estimator.Name, s.Model.Views[index].Name)
+		return nil, fmt.Errorf("%s is linear, so its curves are straight lines; their slopes are in weights_%s.csv", s.Estimator.Name, s.Model.Views[index].Name)
 	}
 	view := s.Model.Views[index]
 	inputs := view.Recipe.Names(view.Features)
 	input := slices.Index(inputs, feature)
 	switch {
 	case input < 0 && slices.Contains(view.Features, feature):
-		return fmt.Errorf("the recipe took out %q, so it has no curve; choose from %s", feature, suggest.List(inputs, 12))
+		return nil, fmt.Errorf("the recipe took out %q, so it has no curve; choose from %s", feature, suggest.List(inputs, 12))
 	case input < 0:
-		return fmt.Errorf("view %s has no feature %q; %s", view.Name, feature, suggest.Hint(feature, inputs))
+		return nil, fmt.Errorf("view %s has no feature %q; %s", view.Name, feature, suggest.Hint(feature, inputs))
 	}
 	points := values
 	if !view.Recipe.Elementwise() {
 		s.Log.Warn().Msg("the recipe combines several columns or rows, so the values are taken to be in its preprocessed units")
 	} else if points, err = preprocessValues(view, input, values); err != nil {
-		return err
+		return nil, err
 	}
 	plugins := host.New(host.Options{Jobs: 1, Log: s.Log})
 	defer func() { err = errors.Join(err, plugins.Close()) }()
 	shapes := results.Shapes{X: mat.NewDense(len(values), 1, values)}
 	if shapes.Values, err = plugins.Shape(ctx, s.Estimator, s.Model.State, index, input, points); err != nil {
-		return err
+		return nil, err
 	}
-	return shapes.Table(view.Name, []string{feature}).Write(out)
+	return &shapes, nil
 }
 
 // preprocessValues takes one input's values through an elementwise recipe. All other features are missing, which every operation passes on or fills.

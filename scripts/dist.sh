@@ -8,6 +8,9 @@ shift
 version=$(bin/ccaflow version | cut -d ' ' -f 2)
 stage=$(mktemp -d)
 trap 'rm -rf "$stage"' EXIT
+# Wheels are built from a copy, since setuptools leaves files beside the source.
+mkdir "$stage/source"
+git ls-files -z | xargs -0 tar cf - | tar xf - -C "$stage/source"
 
 for target; do
 	export GOOS="${target%/*}" GOARCH="${target#*/}" CGO_ENABLED=0
@@ -28,6 +31,8 @@ for target; do
 		find "$dir/" -maxdepth 1 -type f \( -iname 'licen[cs]e*' -o -iname 'copying*' -o -iname 'notice*' \) -exec cat {} +
 	done >"$top/NOTICES.txt"
 	sh scripts/dist-r.sh "$top" "$out" "$version"
+	cp "$top/NOTICES.txt" "$stage/source"
+	GO=$GO ${PYTHON:-python3} -m pip wheel -q --no-deps --no-index --no-build-isolation -w "$out" "$stage/source"
 
 	rm -f "$out/$name.zip"
 	if [ "$GOOS" = windows ]; then
@@ -36,4 +41,4 @@ for target; do
 		tar czf "$out/$name.tar.gz" -C "$stage" "$name"
 	fi
 done
-cd "$out" && shasum -a 256 ccaflow-"$version"-* >SHA256SUMS
+cd "$out" && shasum -a 256 ccaflow[-_]* >SHA256SUMS

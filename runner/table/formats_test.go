@@ -156,7 +156,7 @@ func TestAStarInAFileThatExistsIsNoPattern(t *testing.T) {
 }
 
 func FuzzArrayFormats(f *testing.F) {
-	extensions := []string{".npz", ".mat", ".mtx", ".feather", ".npy"}
+	extensions := []string{".npz", ".mat", ".mtx", ".feather", ".npy", table.HandedExtension}
 	for k, extension := range extensions {
 		paths, err := filepath.Glob(fixture("*" + extension))
 		require.NoError(f, err)

@@ -60,7 +60,7 @@ func openHanded(in *input, source Source) (*Grid, error) {
 	if source.DeclinesID() && !source.Transpose {
 		h.IDs = nil
 	}
-	if h.Text == nil && h.IDs == nil || source.Transpose && h.Text == nil || len(h.Shape) != 2 {
+	if h.Text == nil && (h.IDs == nil || source.Transpose) || len(h.Shape) != 2 || h.Shape[0] == 0 {
 		return h.array(numbers, source).grid(in, source)
 	}
 	return h.frame(numbers).grid(in.name)

@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	"github.com/spf13/cobra"
+
+	"github.com/ccaflow/ccaflow/runner/lists"
 )
 
 func (a *app) shapeCommand() *cobra.Command {
@@ -29,7 +31,14 @@ func (a *app) shapeCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return scoring.Curve(cmd.Context(), cmd.OutOrStdout(), *view, *feature, *values)
+		curve, err := scoring.Curve(cmd.Context(), *view, *feature, *values)
+		if err != nil {
+			return err
+		}
+		if a.asJSON {
+			return a.printJSON(map[string]any{"x": *values, "scores": lists.Map(lists.Range(len(*values)), curve.Values.RawRowView)})
+		}
+		return curve.Table(*view, []string{*feature}).Write(cmd.OutOrStdout())
 	}
-	return cmd
+	return a.jsonFlag(cmd)
 }
