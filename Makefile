@@ -56,7 +56,7 @@ lint:
 
 lint-python:
 	ruff check $(PYTHON_FILES) && ruff format --check $(PYTHON_FILES)
-	mypy --config-file sdk/python/pyproject.toml sdk/python/src $(filter-out sdk/% %/test_plugin.py %/test_shapes.py,$(PYTHON_FILES))
+	mypy --config-file sdk/python/pyproject.toml sdk/python/src $(filter-out sdk/% runner/table/testdata/% %/test_plugin.py %/test_shapes.py,$(PYTHON_FILES))
 
 lint-r:
 	sh scripts/lint-r.sh

@@ -9,10 +9,9 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
+import ccaflow
 import numpy as np
 import pandas as pd
-
-import ccaflow
 from ccaflow._handover import handover
 from ccaflow.estimators import PMDCCA
 

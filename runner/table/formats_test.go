@@ -166,6 +166,12 @@ func FuzzArrayFormats(f *testing.F) {
 			f.Add(uint8(k), strings.Contains(path, "cube"), content)
 		}
 	}
+	for _, header := range []string{
+		`{"shape": [2, 1], "type": "f8", "layout": "rows", "ids": ["4", "2"], "numbered": true, "names": ["a", "b"], "text": [{"at": 1, "values": ["1", null]}]}`,
+		`{"shape": [1, 2], "type": "f4", "layout": "sparse_rows"}`,
+	} {
+		f.Add(uint8(len(extensions)-1), false, []byte(handedStart+header+"\n"+strings.Repeat("\x00", 16)))
+	}
 	dir := f.TempDir()
 	f.Fuzz(func(t *testing.T, kind uint8, triangle bool, content []byte) {
 		source := table.Source{Path: filepath.Join(dir, "x"+extensions[int(kind)%len(extensions)])}

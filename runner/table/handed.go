@@ -13,7 +13,7 @@ import (
 	"github.com/ccaflow/ccaflow/runner/lists"
 )
 
-// HandedExtension marks the files in which the Python and R clients hand over a table. docs/protocol.md has the format,
+// HandedExtension marks the files in which the Python and R clients hand over a table. docs/commands.md has the format,
 // which each can write straight from memory, without a library.
 const HandedExtension = ".ccatable"
 

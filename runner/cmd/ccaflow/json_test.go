@@ -14,17 +14,17 @@ import (
 
 const everyStep = `version: 1
 data:
-  mice: &mice
-    views: {gene: $DATA/nutrimouse/gene.csv, lipid: $DATA/nutrimouse/lipid.csv}
-    samples: $DATA/nutrimouse/design.csv
+  tumours:
+    views: {mean: $DATA/wdbc-split/mean.csv, error: $DATA/wdbc-split/error.csv}
+    samples: $DATA/wdbc-split/design.csv
     blocks: none
     holdout: {fraction: 0.2}
-  again: {<<: *mice, holdout: null}
+  again: {views: {mean: $DATA/wdbc-split/test_mean.csv, error: $DATA/wdbc-split/test_error.csv}}
 steps:
-  clean: {type: preprocess, input: mice, ops: [standardize]}
-  model: {type: fit, input: clean, estimator: PMDCCA, params: {tau: 0.5}, outcome: genotype, cv: 3}
-  factors: {type: fit, input: clean, estimator: GFA, params: {latent_dimensions: 2}, outcome: genotype}
-  tuned: {type: search, input: clean, estimator: rCCA, param_grid: {c: [0.1, 0.9]}, outcome: genotype, cv: 3, outer_cv: 3}
+  clean: {type: preprocess, input: tumours, ops: [standardize]}
+  model: {type: fit, input: clean, estimator: PMDCCA, params: {tau: 0.5}, outcome: diagnosis, cv: 3}
+  factors: {type: fit, input: clean, estimator: GFA, params: {latent_dimensions: 2}, outcome: diagnosis}
+  tuned: {type: search, input: clean, estimator: rCCA, param_grid: {c: [0.1, 0.9]}, outcome: diagnosis, cv: 3, outer_cv: 3}
   test: {type: permtest, input: tuned, n_permutations: 19}
   stable: {type: bootstrap, input: model, n_resamples: 20}
   rivals: {type: compare, input: [model, tuned], cv: 3}
@@ -74,7 +74,7 @@ func TestRunPrintsResultsThatFitTheSchema(t *testing.T) {
 	require.Error(t, check("#/definitions/permtest", "results/flow/model/result.json"))
 
 	tables := answer.Steps["model"].Tables
-	require.Equal(t, []int{0}, tables["scores_gene"].TextColumns)
+	require.Equal(t, []int{0}, tables["scores_mean"].TextColumns)
 	require.Equal(t, []int{0, 1, 2}, tables["cv_predictions"].TextColumns)
 	require.Equal(t, tables, p.printed(0, "run", "flow.yaml").Steps["model"].Tables)
 }

@@ -3,7 +3,9 @@
 package main
 
 import (
+	"os"
 	"runtime"
+	"strings"
 	"testing"
 )
 
@@ -20,4 +22,9 @@ func TestIntegrationPythonClient(t *testing.T) {
 	p.shell(`git/bin/python -m pip install --no-index --no-build-isolation "git+file://$CLONE"
 		git/bin/ccaflow version
 		git/bin/python` + pytest + ` -k command_line`)
+
+	page, err := os.ReadFile("../../../docs/python.md")
+	p.check(err)
+	p.write("manual.py", strings.Join(codeBlocks(string(page), "python"), "\n"))
+	p.shell(`cp -r "$CLONE/workflows/data/wdbc" .; wheel/bin/python manual.py; wheel/bin/ccaflow validate paper/study.yaml`)
 }

@@ -3,10 +3,9 @@ import pickle
 
 import numpy as np
 import pytest
-from sklearn.base import clone
-
 from ccaflow import estimators
 from ccaflow.estimators import CCA, DIABLO, GAMCCA, GFA, GRCCA, MCCA, PMDCCA, PartialCCA, TreeCCA
+from sklearn.base import clone
 
 SPARSE = {
     "ElasticNetCCA": {"alpha": 0.1, "l1_ratio": 0.5},

@@ -7,16 +7,15 @@ import sys
 from pathlib import Path
 
 import anndata
+import ccaflow
 import mudata
 import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+from ccaflow._program import find
 from pandas.testing import assert_frame_equal
 from scipy import sparse
-
-import ccaflow
-from ccaflow._program import find
 
 
 def flow_of(views, step=None, **data):
@@ -157,7 +156,11 @@ def test_missing_values_are_gaps(frames):
 
 
 def test_parameters_may_be_numpys(frames):
-    search = {"type": "search", "params": {"latent_dimensions": np.int64(1)}, "param_grid": {"c": np.logspace(-7, 0, 3)}}
+    search = {
+        "type": "search",
+        "params": {"latent_dimensions": np.int64(1)},
+        "param_grid": {"c": np.logspace(-7, 0, 3)},
+    }
     assert list(fit(frames, search).table("cv_results")["param_c"]) == list(np.logspace(-7, 0, 3))
 
 
@@ -219,14 +222,18 @@ ccaflow.run({"version": 1, "data": {"study": {"views": views}}, "steps": {"model
 
 
 def children(pid):
-    found = [int(child) for task in Path(f"/proc/{pid}/task").iterdir() for child in (task / "children").read_text().split()]
+    found = [
+        int(child) for task in Path(f"/proc/{pid}/task").iterdir() for child in (task / "children").read_text().split()
+    ]
     return found + [grandchild for child in found for grandchild in children(child)]
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="it reads /proc")
 def test_an_interrupt_leaves_no_process_and_no_file(temporary):
     environment = os.environ | {"TMPDIR": str(temporary)}
-    with subprocess.Popen([sys.executable, "-c", LONG_RUN], stderr=subprocess.PIPE, text=True, env=environment) as python:
+    with subprocess.Popen(
+        [sys.executable, "-c", LONG_RUN], stderr=subprocess.PIPE, text=True, env=environment
+    ) as python:
         assert any(line.startswith("model: done") for line in python.stderr)
         started = children(python.pid)
         private = next(temporary.glob("ccaflow-*/a.ccatable")).parent.stat().st_mode

@@ -21,9 +21,16 @@ Path("features.txt").write_text("\n".join(features) + "\n")
 frame = pd.DataFrame(x, index=pd.Index(ids, name="id"), columns=features)
 frame.to_csv("x.csv")
 frame.to_feather("lz4.feather", chunksize=3)
-frame.reset_index().astype({"id": "category", "c": "Int16", "a": "float32"}).to_feather("plain.feather", compression="uncompressed")
+frame.reset_index().astype({"id": "category", "c": "Int16", "a": "float32"}).to_feather(
+    "plain.feather", compression="uncompressed"
+)
 pl.from_pandas(frame.reset_index()).write_ipc("polars.arrow", compression="zstd")
-design = {"id": ids, "site": pd.Categorical(["Zürich", None, "b", "b"]), "age": pd.array([1, 2, None, 4]), "ok": [True, False, True, True]}
+design = {
+    "id": ids,
+    "site": pd.Categorical(["Zürich", None, "b", "b"]),
+    "age": pd.array([1, 2, None, 4]),
+    "ok": [True, False, True, True],
+}
 pd.DataFrame(design).assign(day=pd.to_datetime(["2024-03-01"] * 4)).to_feather("design.feather")
 
 np.save("x.npy", x)
@@ -35,7 +42,9 @@ scipy.sparse.save_npz("sideways.npz", scipy.sparse.csr_matrix(x.T))
 
 scipy.io.savemat("dense.mat", {"x": x, **cells})
 scipy.io.savemat("sparse.mat", {"x": scipy.sparse.csc_array(x), **cells}, do_compression=True)
-scipy.io.savemat("struct.mat", {"study": {"x": x.T, "n": 4, "who": np.array(ids), "what": cells["regions"]}}, do_compression=True)
+scipy.io.savemat(
+    "struct.mat", {"study": {"x": x.T, "n": 4, "who": np.array(ids), "what": cells["regions"]}}, do_compression=True
+)
 
 scipy.io.mmwrite("array.mtx", x)
 scipy.io.mmwrite("x.mtx", scipy.sparse.coo_array(x))
@@ -43,7 +52,11 @@ Path("tenx").mkdir(exist_ok=True)
 counts = io.BytesIO()
 scipy.io.mmwrite(counts, scipy.sparse.coo_array(np.vstack([x.T, np.ones(4)])))
 rows = [f"{name}\tSYMBOL\tGene Expression\n" for name in features] + ["CD3\tCD3\tAntibody Capture\n"]
-for name, content in [("matrix.mtx", counts.getvalue()), ("features.tsv", "".join(rows).encode()), ("barcodes.tsv", "\n".join(ids).encode())]:
+for name, content in [
+    ("matrix.mtx", counts.getvalue()),
+    ("features.tsv", "".join(rows).encode()),
+    ("barcodes.tsv", "\n".join(ids).encode()),
+]:
     Path(f"tenx/{name}.gz").write_bytes(gzip.compress(content, mtime=0))
 
 cube = np.array([[[np.inf, a, b], [a, np.inf, c], [b, c, np.inf]] for a, b, c in x])

@@ -87,7 +87,7 @@ def call(command: str, *arguments: str, text: str = "", quiet: bool = False, pri
     with tempfile.TemporaryFile() as given, tempfile.TemporaryFile() as printed:
         given.write(text.encode())
         given.seek(0)
-        # In a session of its own, the program hears of Ctrl-C once, from here. A second signal would cut its clean-up short.
+        # In its own session, the program hears of Ctrl-C only from here. A second signal would cut its clean-up short.
         process = subprocess.Popen(
             [find(), command, "--json", "--log-format=json", *arguments],
             stdin=given,

@@ -136,7 +136,7 @@ def run(flow: Flow, *, out: str | os.PathLike[str] | None = None, quiet: bool = 
     """Run the steps that are out of date, and return all results.
 
     flow is a dict, in which any table may be in memory, or the path of a workflow. The results of a dict are also
-    written to a folder if out names one. Further options are the flags of `ccaflow run`, such as jobs=2 or no_cache=True.
+    written to a folder if out names one. Further options are the flags of `ccaflow run`, such as jobs=2.
     """
     flow = _snapshot(flow)
     with handover() as tables:

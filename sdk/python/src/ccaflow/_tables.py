@@ -106,7 +106,7 @@ def _of_matrix(matrix: Any) -> Table:
         values = _real(matrix.data[: matrix.nnz])
         parts = [matrix.indptr.astype("f8"), matrix.indices[: matrix.nnz].astype("i4", copy=False), values]
         return Table("sparse_columns" if by_columns else "sparse_rows", matrix.shape, values.dtype, parts)
-    array = _real(matrix.astype(float).filled(np.nan) if np.ma.isMaskedArray(matrix) else matrix)
+    array = _real(np.ma.filled(matrix.astype(float), np.nan) if np.ma.isMaskedArray(matrix) else matrix)
     if array.ndim == 1:
         array = array[:, np.newaxis]
     if array.flags.f_contiguous:
