@@ -33,6 +33,7 @@ func (d *Dataset) WithCohort(other *Dataset, matchIDs string) (*Dataset, error) 
 			return nil, err
 		}
 		joint.Views[v].holdoutFile = view.File
+		joint.Views[v].listed = view.listed
 		joint.Views[v].Lacking = lacking
 		joint.Holdout.setView(v, x, other.Train.lacks[from])
 	}
@@ -58,8 +59,13 @@ func (d *Dataset) valuesOf(view int, features []string) (_ matrix.Matrix, lackin
 		}
 		return mat.NewDense(d.Train.Len(), len(features), f.Values), nil, nil
 	}
+	if d.Views[view].listed {
+		if err := table.CheckNumbered(d.Views[view].File, d.Views[view].Features, features); err != nil {
+			return nil, nil, err
+		}
+	}
 	columns, err := table.FindFeatures(d.Views[view].Features, features)
-	if lacking = lackingIn(err, features); lacking != nil {
+	if lacking = lackingIn(err, features, d.Views[view].listed); lacking != nil {
 		columns, err = table.FindFeatures(d.Views[view].Features, lists.Pick(features, others(len(features), lacking)))
 	}
 	if err != nil {

@@ -96,6 +96,7 @@ type View struct {
 	Lacking []int
 
 	holdoutFile string // If the held-out rows have a file of their own.
+	listed      bool   // If it was read from several tables.
 	transposed  bool
 	fromSamples *SampleView
 }

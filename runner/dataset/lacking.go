@@ -19,13 +19,36 @@ import (
 // New rows may lack the features that reach no score. Which those are is known only once there is a model.
 
 // lackingIn lists the features that an error says are lacking. It is nil for another error, and if all are.
-func lackingIn(err error, features []string) []int {
-	lacking, ok := errors.AsType[*table.LackingError](err)
-	if !ok || len(lacking.Features) == len(features) {
+// In a list of tables, namesakes are numbered by their order. If one is lacking, the others cannot be told apart, and count as lacking too.
+func lackingIn(err error, features []string, listed bool) []int {
+	problem, ok := errors.AsType[*table.LackingError](err)
+	if !ok {
 		return nil
 	}
-	places := lists.Positions(features)
-	return lists.Map(lacking.Features, func(name string) int { return places[name] })
+	family := func(name string) string { return name }
+	if listed {
+		family = firstNamesake(features)
+	}
+	incomplete := lists.Positions(lists.Map(problem.Features, family))
+	lacking := slices.DeleteFunc(lists.Range(len(features)), func(j int) bool {
+		_, found := incomplete[family(features[j])]
+		return !found
+	})
+	if len(lacking) == len(features) {
+		return nil
+	}
+	return lacking
+}
+
+// firstNamesake returns what gives, for a feature that is numbered as a repeat, the feature that it repeats, and for any other itself.
+func firstNamesake(features []string) func(string) string {
+	known := lists.Positions(features)
+	return func(name string) string {
+		if _, found := known[table.Unnumbered(name)]; found {
+			return table.Unnumbered(name)
+		}
+		return name
+	}
 }
 
 // others lists the numbers below a count that are not among some increasing ones.
@@ -69,7 +92,11 @@ func (d *Dataset) CheckNeeded(view int, needed []int) error {
 	if len(missed) == 0 {
 		return nil
 	}
-	return fmt.Errorf("%s: it lacks features of the training data that the model needs: %s", cmp.Or(v.holdoutFile, v.File), suggest.List(lists.Pick(v.Features, missed), 8))
+	advice := ""
+	if v.listed {
+		advice = "; a name that several of the tables had must be in all of those"
+	}
+	return fmt.Errorf("%s: it lacks features of the training data that the model needs: %s%s", cmp.Or(v.holdoutFile, v.File), suggest.List(lists.Pick(v.Features, missed), 8), advice)
 }
 
 // ReadSome is [ReadNew] for files that may lack some of the features.
@@ -85,7 +112,7 @@ func ReadSome(ctx context.Context, spec Spec, features [][]string, jobs int) (*D
 			if view.Beside != nil || view.Long != nil { // Their features are known only once they are assembled.
 				_, own = ReadNew(ctx, Spec{Views: spec.Views[v : v+1]}, features[v:v+1], jobs)
 			}
-			lacking[v] = lackingIn(own, features[v])
+			lacking[v] = lackingIn(own, features[v], view.Beside != nil)
 			present[v] = lists.Pick(features[v], others(len(features[v]), lacking[v]))
 		}
 	}

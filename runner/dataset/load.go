@@ -63,7 +63,7 @@ func newDataset(views []ViewSpec, all *joined) *Dataset {
 	d := &Dataset{byPosition: all.byPosition}
 	d.record(all)
 	for v, view := range views {
-		d.Views = append(d.Views, View{Name: view.Name, File: all.files[v].File, Features: all.files[v].Names, transposed: view.Transpose, fromSamples: view.FromSamples})
+		d.Views = append(d.Views, View{Name: view.Name, File: all.files[v].File, Features: all.files[v].Names, listed: view.Beside != nil, transposed: view.Transpose, fromSamples: view.FromSamples})
 	}
 	return d
 }

@@ -16,6 +16,9 @@ func Beside(parts []*Table, rows [][]int, features []string) (*Table, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := joined.CheckNamesakes(features); err != nil {
+		return nil, err
+	}
 	whole := &Table{Table: joined, Source: parts[0].Source, checked: true}
 	return whole, joined.Choose(table.Source{}, table.Wanted{Features: features})
 }

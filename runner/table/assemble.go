@@ -51,12 +51,35 @@ func (t *Table) Choose(source Source, wanted Wanted) error {
 
 var repeatNumber = regexp.MustCompile(`\.\d+$`)
 
+// Unnumbered is a feature's name without the number that a repeat of it would get.
+func Unnumbered(feature string) string { return repeatNumber.ReplaceAllString(feature, "") }
+
+// CheckNamesakes refuses joined tables in which a name stands more often than among the known features, since only its place tells which is meant.
+func (t *Table) CheckNamesakes(features []string) error {
+	return CheckNumbered(t.File, newNameIndex(t.Names).numberRepeats(), features)
+}
+
+// CheckNumbered is [Table.CheckNamesakes] for names whose repeats have been numbered.
+func CheckNumbered(file string, names, features []string) error {
+	known, present := lists.Positions(features), lists.Positions(names)
+	for _, name := range names {
+		first := Unnumbered(name)
+		_, expected := known[name]
+		_, wanted := known[first]
+		_, repeats := present[first]
+		if wanted && repeats && !expected {
+			return fmt.Errorf("%s: more columns are called %q than the training data had, so it is unclear which is meant; leave out the others with `exclude`", file, first)
+		}
+	}
+	return nil
+}
+
 // amongFeatures keeps the columns that may be one of the features. Which one, only all tables of the view can tell.
 func amongFeatures(chosen []int, names, features []string) []int {
 	wanted := map[string]bool{}
 	for _, feature := range features {
 		wanted[Fold(feature)] = true
-		wanted[Fold(repeatNumber.ReplaceAllString(feature, ""))] = true
+		wanted[Fold(Unnumbered(feature))] = true
 	}
 	return slices.DeleteFunc(chosen, func(j int) bool { return !wanted[Fold(names[j])] })
 }
