@@ -28,7 +28,12 @@ func readPerSample(ctx context.Context, source table.Source, want Want) (*Table,
 	}
 	r := &sampleReader{source: source}
 	first, err := r.readFirst(ctx, files[0])
-	if err != nil {
+	if errors.Is(err, table.ErrWord) && source.Long == nil && source.Triangle == "" {
+		return nil, fmt.Errorf("%s: to take one column of each file, set `long: {feature: COLUMN, value: COLUMN}`; without it all cells must be numbers, but in %w", source.Pattern(), err)
+	} else if err != nil {
+		return nil, err
+	}
+	if err := r.checkNumberedRows(ctx, first, files[1:]); err != nil {
 		return nil, err
 	}
 	stack, err := table.NewStack(ctx, source, files, first.Table, first.named)
@@ -92,6 +97,29 @@ func (r *sampleReader) readFirst(ctx context.Context, file table.SampleFile) (*T
 		*r = plain
 	}
 	return first, nil
+}
+
+// checkNumberedRows doubts a first column that has the same distinct whole numbers in two files, as the numbers of genes or regions would.
+// As data they would be features, and the rows would not be matched by them.
+func (r *sampleReader) checkNumberedRows(ctx context.Context, first *Table, others []table.SampleFile) error {
+	c := first.Candidate
+	if c == nil || !c.Used() || c.Distinct < max(2, first.Len()) || len(first.Names) < 2 || len(others) == 0 || r.source.Triangle != "" {
+		return nil
+	}
+	second, err := r.read(ctx, others[0])
+	if err != nil || second.Sparse != nil || len(second.Values) != len(first.Values) {
+		return err
+	}
+	numbers := func(t *Table) []float64 {
+		column := lists.Map(lists.Range(first.Len()), func(i int) float64 { return t.Values[i*len(first.Names)+c.position] })
+		slices.Sort(column)
+		return column
+	}
+	if !slices.Equal(numbers(first), numbers(second)) {
+		return nil
+	}
+	return doubtf(r.source, "id", "%s: column %q has the same whole numbers in %s and %s; set `id: %s` if they name the rows, or `id: none` if they are measurements",
+		r.source.Pattern(), c.Name, first.File, second.File, asYAML(c.Name))
 }
 
 func (r *sampleReader) read(ctx context.Context, file table.SampleFile) (*Table, error) {

@@ -137,6 +137,12 @@ func TestAFileForEachSample(t *testing.T) {
 		{"1.5\n2\n3\n", "4\n5\n6\n", table.Source{Exclude: []string{"V2"}}, "[V1 V3] [1.5 3 4 6]"},
 		{"1.5,2,3\n", "4,5,6\n", table.Source{}, "[V1 V2 V3] [1.5 2 3 4 5 6]"},
 		{"g1\t1\ng2\t2\n", "g2\t4\ng1\t3\n", table.Source{}, "[g1 g2] [1 2 3 4]"},
+		{"72\t1.5\n19\t2\n67\t3\n", "19\t5\n72\t4\n67\t6\n", table.Source{}, "set `id: V1` if they name the rows"},
+		{"72\t1.5\n19\t2\n67\t3\n", "19\t5\n72\t4\n67\t6\n", table.Source{ID: "V1"}, "[72 19 67] [1.5 2 3 4 5 6]"},
+		{"label,mean\n1,1.5\n2,2\n", "", table.Source{}, "set `id: label` if they name the rows"},
+		{"label,mean\n1,1.5\n2,2\n", "", table.Source{ID: "none"}, "[1 1.5 2 2 1 1.5 2 2]"},
+		{"7,1\n9,2\n", "7,3\n8,4\n", table.Source{}, "[7 1 9 2 7 3 8 4]"},
+		{"gene,chr,n\ng1,1,5\ng2,X,6\n", "", table.Source{}, "to take one column of each file, set `long:"},
 		{"Name,Length,TPM\ng1,9,1\ng2,9,2\n", "", table.Source{Long: &table.Long{Feature: "Name", Value: "TPM"}}, "[g1 g2] [1 2 1 2]"},
 	} {
 		if c.second == "" {
@@ -185,6 +191,33 @@ func FuzzArrayFormats(f *testing.F) {
 		} else if read.Sparse == nil {
 			require.Len(t, read.Values, read.Len()*len(read.Names))
 		}
+	})
+}
+
+func FuzzTenXFolder(f *testing.F) {
+	const counts, barcodes = "%%MatrixMarket matrix coordinate integer general\n3 2 3\n1 1 4\n2 2 1\n3 2 7\n", "AAC-1\nAAG-1\n"
+	const typed = "E1\ta\tGene Expression\nE2\tb\tGene Expression\nCD3\tCD3\tAntibody Capture\n"
+	f.Add(counts, barcodes, "E1\ta\nE2\tb\nE3\tc\n", "")
+	f.Add(counts, barcodes, typed, "")
+	f.Add(counts, barcodes, typed, "Antibody Capture")
+	f.Add(counts, "AAC-1\n", typed, "Gene Expression")
+	f.Add("%%MatrixMarket matrix array real general\n3 2\n1\n2\n3\n4\n5\nnan\n", barcodes, typed, "Gene Expression")
+	f.Add("%%MatrixMarket matrix coordinate pattern symmetric\n2 2 1\n2 1\n", barcodes, "E1\nE1\n\n", "")
+	f.Add("%%MatrixMarket matrix coordinate integer general\n0 0 0\n", "", "", "")
+	dir := filepath.Join(f.TempDir(), "run")
+	require.NoError(f, os.Mkdir(dir, 0o700))
+	f.Fuzz(func(t *testing.T, counts, barcodes, features, variable string) {
+		for name, text := range map[string]string{"matrix.mtx": counts, "barcodes.tsv": barcodes, "features.tsv": features} {
+			require.NoError(t, os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600))
+		}
+		read, err := sniff.Read(t.Context(), table.Source{Path: dir, Variable: variable}, sniff.Want{})
+		if err != nil {
+			require.Regexp(t, `run|barcodes\.tsv|features\.tsv`, err.Error())
+			return
+		}
+		require.NoError(t, read.MakeDense())
+		require.Len(t, read.IDs, read.Len())
+		require.Len(t, read.Values, read.Len()*len(read.Names))
 	})
 }
 

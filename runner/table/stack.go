@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/dustin/go-humanize/english"
+
 	"github.com/ccaflow/ccaflow/runner/lists"
 	"github.com/ccaflow/ccaflow/runner/suggest"
 )
@@ -53,7 +55,11 @@ func NewStack(ctx context.Context, source Source, files []SampleFile, first *Tab
 	}
 	s.Names = s.nameCells(rows, columns)
 	s.Values = newValues(len(files) * count)
-	s.Notes = []string{fmt.Sprintf("%s: %d files of %s numbers give %d features", s.File, len(files), showShape(height, width), count)}
+	note := fmt.Sprintf("%s: %s of %s numbers, with %d features each", s.File, english.Plural(len(files), "file", ""), showShape(height, width), count)
+	if named && first.IDName != "" && height > 1 && width > 1 && !s.triangle {
+		note += fmt.Sprintf("; to take only one column, set `long: {feature: %s, value: COLUMN}`", first.IDName)
+	}
+	s.Notes = []string{note}
 	return s, nil
 }
 
