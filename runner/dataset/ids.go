@@ -22,7 +22,7 @@ func checkIDs(f file) error {
 	if f.IDs == nil {
 		return nil
 	}
-	noun, otherwise := "row", "set `id` to their column or to none"
+	noun, otherwise := "row", "set `id` to their column or to none; if the rows are visits, list that column under `id` too, or keep one with `where`; if they are features, set `long`"
 	if f.Source.Transpose {
 		noun, otherwise = "column", "check `skip` and `header`"
 	}

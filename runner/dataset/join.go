@@ -153,7 +153,7 @@ func (j *joined) lendIDs(anchor file) error {
 		switch {
 		case f.IDs != nil:
 		case !f.Source.DeclinesID():
-			problems = append(problems, fmt.Errorf("%s has ids in %s, but %s seems to have none; name its id column with `id` or, if its rows are in the same order, set `id: none`%w",
+			problems = append(problems, fmt.Errorf("%s has ids in %s, but %s seems to have none; name its id column with `id`, an array's rows with `row_names` or, if its rows are in the same order, set `id: none`%w",
 				anchor.File, anchor.idPlace(), f.File, transposeHint(anchor, f)))
 		case f.Len() != anchor.Len():
 			problems = append(problems, fmt.Errorf("%s has %d rows and no ids, but %s has %d rows", f.File, f.Len(), anchor.File, anchor.Len()))

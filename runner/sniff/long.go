@@ -86,11 +86,17 @@ func findLong(g *table.Grid, aside []string) (*Doubt, error) {
 		for _, b := range keys[i+1:] {
 			// Two keys leave a third column for the values.
 			if len(names) > 2 && tellApart(body, a, b) {
-				return doubtLong(g, lists.Map(names, table.TextOf), min(a, b), max(a, b), slices.Concat(measures, codes)), nil
+				return doubtLong(g, lists.Map(names, table.TextOf), min(a, b), max(a, b), mostVariedFirst(body, slices.Concat(measures, codes))), nil
 			}
 		}
 	}
 	return nil, nil
+}
+
+// mostVariedFirst sorts columns so that the values come before the numbers that describe a sample or a feature, which repeat with it.
+func mostVariedFirst(rows []table.Row, columns []int) []int {
+	slices.SortStableFunc(columns, func(a, b int) int { return countDistinct(column(rows, b)) - countDistinct(column(rows, a)) })
+	return columns
 }
 
 // tellApart is true if no two rows agree in both columns.
@@ -116,7 +122,7 @@ func doubtLong(g *table.Grid, names []string, first, second int, numeric []int) 
 	if at := slices.IndexFunc(numeric, func(j int) bool { return j != first && j != second }); at >= 0 {
 		value = names[numeric[at]]
 	}
-	return doubtf(g.Source, "long", "%s is a long table, with a row for each %q and %q; read it with `id: %s, long: {feature: %s, value: %s}` or, if those are visits, keep one with `where`",
+	return doubtf(g.Source, "long", "%s is a long table, with a row for each %q and %q; read it with `id: %s, long: {feature: %s, value: %s}` or, if those are visits, keep one with `where`, or all with `id: [%[4]s, %[5]s]`",
 		g.File, names[first], names[second], asYAML(id), asYAML(feature), asYAML(value))
 }
 

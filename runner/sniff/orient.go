@@ -39,7 +39,24 @@ func Orient(ctx context.Context, inputs []*Proposal) error {
 			}
 		}
 	}
+	for _, in := range inputs {
+		for _, other := range inputs {
+			in.trimIDsLike(other)
+		}
+	}
 	return nil
+}
+
+// trimIDsLike cuts the ids down to those of a view with a file for each sample, whose path leaves out their fixed part: sub-*.csv has 01 for sub-01.
+func (in *Proposal) trimIDsLike(other *Proposal) {
+	if other.Pattern() == "" || in.SamplePattern != "" || overlap(in.Samples(), other.Samples()) {
+		return
+	}
+	patterns, lost := findPatterns(in.Samples(), other.Samples(), true)
+	if len(patterns) == 1 && lost == "" {
+		in.SamplePattern = patterns[0]
+		in.explain("sample_pattern", "gives the ids that the * stands for in "+other.Pattern())
+	}
 }
 
 func (in *Proposal) isHeadedAsFeatures() bool {

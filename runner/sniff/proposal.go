@@ -29,15 +29,17 @@ type Proposal struct {
 	// stack is nil unless several lines stand above the data.
 	stack   *stack
 	upright bool
+	// aside is that of [Want].
+	aside []string
 	// undecided is the error of a workbook whose sheet is still to be chosen, among sheets.
 	undecided *table.SheetsError
 	sheets    []*Proposal
 }
 
-// Propose reads a file as it stands, and keeps the keys that its source states. upright says that it must not be transposed.
+// Propose reads a file as it stands, and keeps the keys that its source states. upright says that it must not be transposed, and aside names the columns of `where`.
 // What else is wrong with it, the data set reports. A workbook may still need [ChooseSheets].
-func Propose(ctx context.Context, source table.Source, upright bool) (*Proposal, error) {
-	in := &Proposal{Source: source, Why: map[string][]string{}}
+func Propose(ctx context.Context, source table.Source, upright bool, aside ...string) (*Proposal, error) {
+	in := &Proposal{Source: source, aside: aside, Why: map[string][]string{}}
 	in.stack = readStack(ctx, source)
 	if in.stack != nil && in.Names == "" {
 		in.takeNames(in.stack.likeliest(), "tells the columns apart")
@@ -91,7 +93,7 @@ func (in *Proposal) readOutline(ctx context.Context) (err error) {
 		source.ID = ""
 	}
 	// Reading every cell as text takes far more memory, so numbers are tried first.
-	in.outline, err = Read(ctx, source, Want{})
+	in.outline, err = Read(ctx, source, Want{Aside: in.aside})
 	if err != nil && !IsDoubtOn(err, "long") && !in.isAssembled() {
 		in.outline, err = Read(ctx, source, Want{Frame: true})
 	}
@@ -186,7 +188,7 @@ func (in *Proposal) FindLabels() error {
 		in.Labels, in.Sure = "it is PLINK's pedigree", true
 		return nil
 	}
-	if first := in.outline.IDName; in.ID != "" && first != "" && first != in.ID {
+	if first := in.outline.IDName; in.ID != "" && first != "" && first != in.ID && in.MoreID == nil && !in.isAssembled() {
 		in.LeaveOut([]string{first}, furtherIDs)
 	}
 	in.LeaveOut(in.besideStack(), "these describe the samples")
@@ -258,7 +260,7 @@ func (in *Proposal) findIDs() ([]*table.Column, error) {
 	}
 	c := text.Candidate
 	if in.ID != "" {
-		return without(in.ID), nil
+		return slices.DeleteFunc(without(in.ID), in.isPartOfID), nil
 	}
 	if c != nil && c.Used() && c.Text && 2*c.Distinct > text.Len() {
 		return without(c.Name), nil
@@ -277,6 +279,10 @@ func (in *Proposal) findIDs() ([]*table.Column, error) {
 	default:
 		return nil, fmt.Errorf("%s: either %q or %q may hold the ids; move that column to the front", text.File, unique[0].Name, unique[1].Name)
 	}
+}
+
+func (in *Proposal) isPartOfID(column *table.Column) bool {
+	return slices.ContainsFunc(in.MoreID, func(name string) bool { return table.Fold(name) == table.Fold(column.Name) })
 }
 
 // repeats is false only of text that differs in every row.

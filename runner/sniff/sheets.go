@@ -17,7 +17,7 @@ func (in *Proposal) proposeSheets(ctx context.Context, several *table.SheetsErro
 	for _, name := range several.Sheets {
 		source := in.Source
 		source.Sheet = name
-		sheet, err := Propose(ctx, source, in.upright)
+		sheet, err := Propose(ctx, source, in.upright, in.aside...)
 		if err == nil && sheet.outline.Len() > 2 {
 			in.sheets = append(in.sheets, sheet)
 		}

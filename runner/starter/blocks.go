@@ -55,6 +55,8 @@ func (w *page) relations(s *study) {
 		w.line("    # name their column of subjects or families as blocks, or that of time as time (rows is the order of the file).")
 	case s.samples != nil:
 		w.line("    # blocks: COLUMN  # if samples are related, name their column of families or subjects")
+	case slices.ContainsFunc(s.views, func(in *input) bool { return in.MoreID != nil }):
+		w.line("    # Ids of several columns often mean visits, which are related. If so, add samples, and name their column of subjects as blocks.")
 	}
 }
 

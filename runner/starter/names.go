@@ -22,7 +22,7 @@ var (
 func nameViews(views []*input) error {
 	taken := map[string]bool{}
 	for _, view := range views {
-		if view.name == "" {
+		if view.name == "" || !view.startsView() {
 			continue
 		}
 		plain := strings.ReplaceAll(view.name, "-", "_")
@@ -30,12 +30,14 @@ func nameViews(views []*input) error {
 			return fmt.Errorf("%q cannot name the view of %s; choose another name, such as %s", view.name, view.Path, fit)
 		}
 	}
-	for _, view := range views {
+	for i, view := range views {
 		base := sniff.Stem(view.Path)
 		if view.Sheet != "" && lists.Count(views, func(other *input) bool { return other.Path == view.Path }) > 1 {
 			base = view.Sheet
 		}
-		if view.name == "" {
+		if !view.startsView() {
+			view.name = views[i-1].name
+		} else if view.name == "" {
 			view.name = viewName(base, taken)
 		}
 	}

@@ -39,7 +39,7 @@ func (s *study) operations(p *plan) (ops []draftedOp) {
 	// A sparse view is filtered before anything makes it dense.
 	narrowed := func(v int) bool { return denseWidths(own)[v] < matrix.Width(own[v]) }
 	// Half of the smallest value is small only among amounts, and not among logarithms that pass zero.
-	small := func(v int) bool { return s.views[v].GapsAreSmall() && s.data.Missing(v) > 0 && !hasNegatives(x[v]) }
+	small := func(v int) bool { return s.views[v].gapsAreSmall() && s.data.Missing(v) > 0 && !hasNegatives(x[v]) }
 	// With few features, a sample's mean is more signal than depth.
 	ratios := func(v int) bool {
 		return counts[v] && len(s.data.Views[v].Features) >= sniff.ManyFeatures && s.data.Missing(v) == 0
@@ -71,7 +71,7 @@ func (s *study) operations(p *plan) (ops []draftedOp) {
 			continue
 		}
 		missing += s.data.Missing(v)
-		if view.GapsAreSmall() && s.data.Missing(v) > 0 {
+		if view.gapsAreSmall() && s.data.Missing(v) > 0 {
 			caution = fmt.Sprintf("; that is too high for the small amounts in %s, but half_min does not suit its negative values", view.name)
 		}
 	}

@@ -104,13 +104,23 @@ func printable(text string) string {
 }
 
 func (w *page) source(indent, name string, in *input, comment string) {
-	keys := setKeys(in.Source)
-	if len(keys) == 1 {
+	if len(setKeys(in.Source)) == 1 && in.beside == nil {
 		w.line("%s%s: %s  # %s", indent, quote(name), quote(in.Path), comment)
 		return
 	}
 	w.line("%s%s:  # %s", indent, quote(name), comment)
-	for _, k := range keys {
+	if in.beside == nil {
+		w.keys(indent+"  ", in)
+		return
+	}
+	for _, part := range in.tables() {
+		w.keys(indent+"  - ", part)
+	}
+}
+
+// keys writes those of a table, the first after a lead and the others under it.
+func (w *page) keys(lead string, in *input) {
+	for _, k := range setKeys(in.Source) {
 		if k.name == "id" && in.MoreID != nil {
 			k.value = list(append([]string{in.ID}, in.MoreID...), quote)
 		}
@@ -118,7 +128,8 @@ func (w *page) source(indent, name string, in *input, comment string) {
 		if k.name == "sample_pattern" && len(in.OtherPatterns) > 0 {
 			reasons = append(reasons, "check the choice, as the file also has "+list(in.OtherPatterns, quote))
 		}
-		w.line("%s  %s: %s%s", indent, k.name, k.value, remark(len(reasons) > 0, strings.Join(reasons, "; ")))
+		w.line("%s%s: %s%s", lead, k.name, k.value, remark(len(reasons) > 0, strings.Join(reasons, "; ")))
+		lead = strings.Repeat(" ", len(lead))
 	}
 }
 

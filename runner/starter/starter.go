@@ -21,6 +21,9 @@ type input struct {
 	name string
 	// stated has the keys that the user gave.
 	stated table.Source
+	// place is that of [File]. Once the tables are gathered, the first of a list has the others beside it.
+	place  int
+	beside []*input
 }
 
 // study is the user's files, and what it takes to read them as one data set.
@@ -53,6 +56,9 @@ func draft(ctx context.Context, request Request, jobs int) (string, error) {
 		return "", err
 	}
 	if err := s.join(ctx, jobs); err != nil {
+		return "", err
+	}
+	if err := s.gather(ctx, jobs); err != nil {
 		return "", err
 	}
 	p := planFor(s.data.Train.Len(), denseWidths(s.data.Train.X))
@@ -93,16 +99,21 @@ func draft(ctx context.Context, request Request, jobs int) (string, error) {
 }
 
 func (s *study) inputs() []*input {
+	inputs := slices.Concat(lists.Map(s.views, (*input).tables)...)
 	if s.samples == nil {
-		return s.views
+		return inputs
 	}
-	return append(slices.Clip(s.views), s.samples)
+	return append(inputs, s.samples)
 }
 
 func (s *study) spec() dataset.Spec {
 	spec := dataset.Spec{Blocks: s.blocks, Join: s.joining}
 	for _, view := range s.views {
-		spec.Views = append(spec.Views, dataset.ViewSpec{Name: view.name, Source: view.Source})
+		own := dataset.ViewSpec{Name: view.name, Source: view.Source}
+		for _, further := range view.beside {
+			own.Beside = append(own.Beside, further.Source)
+		}
+		spec.Views = append(spec.Views, own)
 	}
 	if s.samples != nil {
 		spec.Samples = &s.samples.Source

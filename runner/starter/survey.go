@@ -13,6 +13,9 @@ import (
 // survey works out how each file lies, and gives it its role.
 func survey(ctx context.Context, request Request) (*study, error) {
 	s := &study{wanted: request.Outcome}
+	for _, c := range request.Where {
+		s.require(c, "as you asked")
+	}
 	if err := s.open(ctx, request); err != nil {
 		return nil, err
 	}
@@ -33,12 +36,12 @@ func survey(ctx context.Context, request Request) (*study, error) {
 	if request.Outcome != nil {
 		fewest = 1
 	}
-	if s.samples == nil && len(s.views) > fewest {
+	if s.samples == nil && lists.Count(s.views, (*input).startsView) > fewest {
 		if err := s.chooseSamples(); err != nil {
 			return nil, err
 		}
 	}
-	if len(s.views) < fewest && s.samples != nil {
+	if lists.Count(s.views, (*input).startsView) < fewest && s.samples != nil {
 		return nil, fmt.Errorf("a study needs two or more files besides %s, or one and --outcome", s.samples.Path)
 	}
 	return s, nameViews(s.views)
@@ -46,12 +49,13 @@ func survey(ctx context.Context, request Request) (*study, error) {
 
 // open takes a first look at each file.
 func (s *study) open(ctx context.Context, request Request) error {
+	aside := lists.Map(s.where, func(c condition) string { return c.Column })
 	look := func(file File) (*input, error) {
-		in, err := sniff.Propose(ctx, file.Source, file.Upright)
-		return &input{Proposal: in, name: file.Name, stated: file.Source}, err
+		in, err := sniff.Propose(ctx, file.Source, file.Upright, aside...)
+		return &input{Proposal: in, name: file.Name, stated: file.Source, place: file.Place}, err
 	}
 	for i, file := range request.Files {
-		if request.Samples != nil && file.isSame(*request.Samples) {
+		if request.Samples != nil && file.Place == 0 && file.isSame(*request.Samples) {
 			continue // A shell's *.csv names it too.
 		}
 		if slices.ContainsFunc(request.Files[:i], file.isSame) {
@@ -87,7 +91,7 @@ func (f File) isSame(other File) bool {
 
 func (s *study) chooseSamples() error {
 	for _, sure := range []bool{true, false} {
-		found := slices.DeleteFunc(slices.Clone(s.views), func(in *input) bool { return in.Labels == "" || in.name != "" || in.Sure != sure })
+		found := slices.DeleteFunc(slices.Clone(s.views), func(in *input) bool { return in.Labels == "" || in.name != "" || in.place > 0 || in.Sure != sure })
 		if len(found) > 1 {
 			return fmt.Errorf("both %s and %s seem to describe the samples; name one with --samples", found[0].Path, found[1].Path)
 		}
