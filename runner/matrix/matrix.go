@@ -61,7 +61,7 @@ func Dense(x Matrix) *mat.Dense {
 	if wide, ok := x.(*Wide); ok {
 		return wide.columnsAt(lists.Range(wide.width))
 	}
-	dense := mat.NewDense(Height(x), Width(x), nil)
+	dense := mat.NewDense(Height(x), Width(x), heap.Make[float64](Height(x)*Width(x)))
 	for i, row := range EachRow(x) {
 		row.Expand(dense.RawRowView(i))
 	}
@@ -139,7 +139,7 @@ func clone(x Matrix) Matrix {
 		return mat.DenseCopyOf(x)
 	}
 	heap.MakeRoom(8 * s.Stored())
-	rows, values := slices.Clone(s.rows), make([]float64, s.Stored())
+	rows, values := slices.Clone(s.rows), heap.Make[float64](s.Stored())
 	for i, row := range rows {
 		count := copy(values, row.Values)
 		rows[i].Values, values = values[:count:count], values[count:]

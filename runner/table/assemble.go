@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ccaflow/ccaflow/internal/heap"
 	"github.com/ccaflow/ccaflow/runner/lists"
 	"github.com/ccaflow/ccaflow/runner/matrix"
 	"github.com/ccaflow/ccaflow/runner/suggest"
@@ -109,7 +110,7 @@ func Beside(tables []*Table, rows [][]int) (*Table, error) {
 	if err := checkMemory(joined.File, joined.Len(), width, numberSize); err != nil {
 		return nil, err
 	}
-	joined.Values, joined.Sparse = newValues(joined.Len()*width), nil
+	joined.Values, joined.Sparse = heap.Make[float64](joined.Len()*width), nil
 	start := 0
 	for k, t := range tables {
 		for i, row := range rows[k] {

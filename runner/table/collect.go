@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"math"
 	"strings"
+
+	"github.com/ccaflow/ccaflow/internal/heap"
 )
 
 // numberCollector parses a view's cells straight into its matrix.
@@ -52,7 +54,7 @@ func (c *numberCollector) grow() error {
 	if err := checkMemory(c.File, room/len(c.Used), len(c.Used), numberSize); err != nil {
 		return err
 	}
-	c.values = append(newValues(room)[:0], c.values...)
+	c.values = append(heap.Make[float64](room)[:0], c.values...)
 	return nil
 }
 

@@ -67,5 +67,3 @@ func checkRoom(file string, size float64) error {
 	}
 	return fmt.Errorf("%s unpacks to more than the %s of memory that this machine or job has; save fewer rows or columns", file, humanize.IBytes(MemoryLimit()))
 }
-
-func newValues(count int) []float64 { return newLarge[float64](count) }

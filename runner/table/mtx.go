@@ -12,6 +12,8 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+
+	"github.com/ccaflow/ccaflow/internal/heap"
 )
 
 // market reads a Matrix Market file: a banner, comments, a line of sizes, and a line for each entry.
@@ -190,7 +192,7 @@ func (m *market) readEntries(transpose bool) (block, error) {
 	if err := checkSparse(m.in.name, m.rows, m.columns, float64(room)); err != nil {
 		return nil, err
 	}
-	cells := &triplets{newLarge[int32](room)[:0], newLarge[int32](room)[:0], newValues(room)[:0]}
+	cells := &triplets{heap.Make[int32](room)[:0], heap.Make[int32](room)[:0], heap.Make[float64](room)[:0]}
 	for read := 0; read < m.entries; read++ {
 		if m.mirror == 0 {
 			if read += m.readCounts(cells, m.entries-read); read == m.entries {

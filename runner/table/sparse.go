@@ -10,6 +10,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/ccaflow/ccaflow/internal/heap"
 	"github.com/ccaflow/ccaflow/runner/lists"
 	"github.com/ccaflow/ccaflow/runner/matrix"
 )
@@ -93,7 +94,7 @@ func checkIndices(indices []int32, length int) error {
 // decodeAll reads so many numbers from a stream.
 func decodeAll[T int | int32 | float64](r io.Reader, e element, count int) ([]T, error) {
 	const piece = 1 << 14
-	all := newLarge[T](count)
+	all := heap.Make[T](count)
 	raw := make([]byte, min(count, piece)*e.width)
 	decoded := make([]float64, min(count, piece))
 	for part := range slices.Chunk(all, piece) {

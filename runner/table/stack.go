@@ -8,6 +8,7 @@ import (
 
 	"github.com/dustin/go-humanize/english"
 
+	"github.com/ccaflow/ccaflow/internal/heap"
 	"github.com/ccaflow/ccaflow/runner/lists"
 	"github.com/ccaflow/ccaflow/runner/suggest"
 )
@@ -54,7 +55,7 @@ func NewStack(ctx context.Context, source Source, files []SampleFile, first *Tab
 		return nil, err
 	}
 	s.Names = s.nameCells(rows, columns)
-	s.Values = newValues(len(files) * count)
+	s.Values = heap.Make[float64](len(files) * count)
 	note := fmt.Sprintf("%s: %s of %s numbers, with %d features each", s.File, english.Plural(len(files), "file", ""), showShape(height, width), count)
 	if named && first.IDName != "" && height > 1 && width > 1 && !s.triangle {
 		note += fmt.Sprintf("; to take only one column, set `long: {feature: %s, value: COLUMN}`", first.IDName)

@@ -3,6 +3,8 @@ package table
 import (
 	"fmt"
 	"math"
+
+	"github.com/ccaflow/ccaflow/internal/heap"
 )
 
 // square is a matrix among other numbers.
@@ -107,7 +109,7 @@ func (b *labelled) takeTriangles(file string) error {
 // triangles takes so many matrices, of which each starts a step after the last.
 func triangles(first square, count, step int) (*heldBlock, error) {
 	width := pairsOf(first.size)
-	rows := &heldBlock{values: newValues(count * width), rows: count, columns: width}
+	rows := &heldBlock{values: heap.Make[float64](count * width), rows: count, columns: width}
 	for k := range count {
 		s := first
 		s.values = s.values[k*step:]

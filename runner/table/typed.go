@@ -9,6 +9,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/ccaflow/ccaflow/internal/heap"
 	"github.com/ccaflow/ccaflow/runner/lists"
 	"github.com/ccaflow/ccaflow/runner/matrix"
 	"github.com/ccaflow/ccaflow/sdk/numeric"
@@ -110,7 +111,7 @@ func (t *typed) collect(g *Grid, l *Layout, samples *sampleFilter, table *Table)
 
 func (t *typed) collectDense(g *Grid, l *Layout, rows []int, table *Table) error {
 	width := len(l.Used)
-	values := newValues(t.rows * width)
+	values := heap.Make[float64](t.rows * width)
 	if err := t.fill(g, l, values); err != nil {
 		return err
 	}

@@ -1,4 +1,4 @@
-package table
+package heap
 
 import (
 	"unsafe"
@@ -6,8 +6,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// newLarge asks for huge pages for a large slice, whose first filling is otherwise mostly page faults.
-func newLarge[T int | int32 | float64](count int) []T {
+// Make is make for a slice that may be large. It asks for huge pages, since the first filling is otherwise mostly page faults.
+func Make[T int | int32 | float64](count int) []T {
 	const large = 4 << 20
 	values := make([]T, count)
 	if count >= large {
