@@ -35,22 +35,24 @@ type Evidence struct {
 // the columns that are predicted, if any. A link needs related rows in two views to be false, and a prediction in only one.
 func Find(data *dataset.Dataset, recipes []prep.Recipe, outcome ...string) *Evidence {
 	rows := data.Train
-	var names []string
-	var views []*mat.Dense
-	for i, recipe := range recipes {
-		// A recipe that fails is for its step to report.
-		own := rows.Own(i)
-		if _, x, err := recipe.Learn(own.X[i], data.Views[i].Features, own.Samples); err == nil {
-			names = append(names, data.Views[i].Name)
-			views = append(views, absent.Spread(unitRows(absent.FillGaps(matrix.Dense(x), nil)), rows.Places(nil, i), rows.Len()))
-		}
-	}
 	needed := 2
 	if cmp.Or(outcome...) != "" {
 		needed = 1
 	}
+	ways := candidates(rows, explained(recipes, rows.Samples, append(data.SampleColumns(), outcome...)))
+	widest := slices.MaxFunc(lists.Range(len(recipes)), func(a, b int) int { return len(data.Views[a].Features) - len(data.Views[b].Features) })
+	names, views := data.ViewNames(), make([]*mat.Dense, len(recipes))
+	for i, recipe := range recipes {
+		if i != widest {
+			views[i] = preparedUnits(data, i, recipe)
+		}
+	}
+	// The widest view is most of the work, and alone it cannot make up two.
+	if needed == 1 || slices.ContainsFunc(ways, func(c candidate) bool { return c.compare(views, names).Views != nil }) {
+		views[widest] = preparedUnits(data, widest, recipes[widest])
+	}
 	var best *Evidence
-	for _, c := range candidates(rows, explained(recipes, rows.Samples, append(data.SampleColumns(), outcome...))) {
+	for _, c := range ways {
 		found := c.compare(views, names)
 		if len(found.Views) >= needed && (best == nil || found.stronger(best)) {
 			best = found
@@ -66,6 +68,17 @@ func Find(data *dataset.Dataset, recipes []prep.Recipe, outcome ...string) *Evid
 		}
 	}
 	return nil
+}
+
+// preparedUnits returns a view's [unitRows], or nil if its recipe fails, which is for the recipe's step to report.
+func preparedUnits(data *dataset.Dataset, view int, recipe prep.Recipe) *mat.Dense {
+	rows := data.Train
+	own := rows.Own(view)
+	_, x, err := recipe.Learn(own.X[view], data.Views[view].Features, own.Samples)
+	if err != nil {
+		return nil
+	}
+	return absent.Spread(unitRows(absent.FillGaps(matrix.Dense(x), nil)), rows.Places(nil, view), rows.Len())
 }
 
 // stronger prefers a column to the order of the rows that it may also explain, unless that is clearly the stronger.

@@ -120,12 +120,16 @@ func byColumn(column *table.Column) candidate {
 }
 
 // compare gives the close pairs at least the variance of the others. Their own is larger if a few alone raise their mean, as in sparse views.
+// It passes over views that are nil.
 func (c candidate) compare(views []*mat.Dense, names []string) *Evidence {
 	found := &Evidence{Column: c.column}
 	if min(len(c.close), len(c.other)) < fewestRepeated {
 		return found
 	}
 	for i, x := range views {
+		if x == nil {
+			continue
+		}
 		near, far := cosines(x, c.close), cosines(x, c.other)
 		if min(len(near), len(far)) < fewestRepeated {
 			continue
