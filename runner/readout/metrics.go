@@ -24,6 +24,14 @@ const (
 // Metrics are those that suit an outcome. One that is undefined is NaN.
 type Metrics map[string]float64
 
+// Of returns one metric, which is NaN if there are none.
+func (m Metrics) Of(name string) float64 {
+	if m == nil {
+		return math.NaN()
+	}
+	return m[name]
+}
+
 // MetricsOf lists those that suit an outcome, the usual one first.
 func MetricsOf(t *Target) []string {
 	switch {

@@ -92,3 +92,17 @@ func (t *Tails) Interval() (lower, upper float64) {
 	}
 	return quantile(t.lowest), -quantile(t.highest)
 }
+
+// Interval is [Tails.Interval] of those values that are not NaN. Its ends are NaN if all are.
+func Interval(values []float64, share float64) (lower, upper float64) {
+	tails := NewTails(share, len(values))
+	for _, v := range values {
+		if !math.IsNaN(v) {
+			tails.Add(v)
+		}
+	}
+	if tails.count == 0 {
+		return math.NaN(), math.NaN()
+	}
+	return tails.Interval()
+}

@@ -72,9 +72,9 @@ func (b *Bootstrap) Summary() []string {
 			}
 		}
 	}
-	lines := []string{fmt.Sprintf("%d resamples, %.0f%% intervals", b.Resamples, 100*b.Level), line("loadings clear of 0", "%.0f", counts)}
+	lines := []string{fmt.Sprintf("%d resamples, %.0f%% intervals", b.Resamples, 100*b.Level), Line("loadings clear of 0", "%.0f", counts)}
 	for _, v := range b.Views {
-		lines = append(lines, line("split-half r, "+v.Name, "%.2f", v.SplitHalf))
+		lines = append(lines, Line("split-half r, "+v.Name, "%.2f", v.SplitHalf))
 	}
 	return lines
 }

@@ -85,7 +85,7 @@ func (f *Fit) factorSummary() (lines []string) {
 		return nil
 	}
 	for _, v := range f.Views {
-		lines = append(lines, line("shares of "+v.Name, "%.3f", v.Shares))
+		lines = append(lines, Line("shares of "+v.Name, "%.3f", v.Shares))
 	}
 	for d := range f.Views[0].Shares {
 		if len(f.ViewsOf(d)) == 1 {

@@ -241,5 +241,5 @@ func correlationLines(name string, correlations []float64) []string {
 	if len(correlations) == 0 || math.IsNaN(correlations[0]) {
 		return nil
 	}
-	return []string{line(name, "%.4f", correlations)}
+	return []string{Line(name, "%.4f", correlations)}
 }

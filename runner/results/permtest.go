@@ -209,11 +209,11 @@ func (p *Permtest) Summary() []string {
 
 func (p *Permtest) findings() (lines []string) {
 	if p.PValues != nil {
-		lines = append(lines, line("correlations", "%.4f", p.Correlations))
+		lines = append(lines, Line("correlations", "%.4f", p.Correlations))
 		if means := p.NullMeans(); means != nil {
-			lines = append(lines, line("mean of the null", "%.4f", means))
+			lines = append(lines, Line("mean of the null", "%.4f", means))
 		}
-		lines = append(lines, line("p-values", "%.3g", p.PValues))
+		lines = append(lines, Line("p-values", "%.3g", p.PValues))
 	}
 	if p.Overall != nil {
 		lines = append(lines, fmt.Sprintf("overall test of any linear link: p = %.3g%s", p.Overall.PValue, p.Overall.Condition()))
@@ -224,7 +224,7 @@ func (p *Permtest) findings() (lines []string) {
 		for d := range counts {
 			counts[d] = float64(p.SignificantFeatures(d))
 		}
-		lines = append(lines, line("family-wise features", "%.0f", counts))
+		lines = append(lines, Line("family-wise features", "%.0f", counts))
 	}
 	for d := range p.SignificantDimensions() {
 		if text := p.Participation(d); text != "" {

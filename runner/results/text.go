@@ -28,8 +28,8 @@ func FormatValue(value any) string {
 	return compact(value)
 }
 
-// line is one row of a summary, with a value per dimension.
-func line(label, format string, values []float64) string {
+// Line is one row of a summary, with a value per dimension.
+func Line(label, format string, values []float64) string {
 	text := fmt.Sprintf("%-23s", label)
 	for _, v := range values {
 		text += fmt.Sprintf(" %-8s", fmt.Sprintf(format, v))

@@ -11,6 +11,7 @@ var Types = []*workflow.StepType{
 	searchType,
 	permtestType,
 	bootstrapType,
+	curveType,
 	evaluateType,
 	compareType,
 	reportType,

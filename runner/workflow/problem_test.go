@@ -77,7 +77,7 @@ var badWorkflows = []struct {
   d: {type: permtest, input: a}
   e: {type: fit, input: a}`, []string{
 		`5:13: step "a": unknown type "serch"; did you mean "search"?`,
-		`6:3: step "b": missing "type"; choose from preprocess, fit, search, permtest, bootstrap, evaluate, compare, report`,
+		`6:3: step "b": missing "type"; choose from preprocess, fit, search, permtest, bootstrap, curve, evaluate, compare, report`,
 		`7:6: step "c": a step must be a map of keys and values, not "fit"`,
 	}},
 	{"misspelt keys", head + `  m: {type: search, estimater: MCCA, paramgrid: {}, cv: {folds:3}}
@@ -115,10 +115,10 @@ var badWorkflows = []struct {
 		`8:3: step "c": missing "input"; choose from m, b`,
 		`9:30: step "d": a permtest step needs one input, not 2`,
 		`10:32: step "e": the input "m" is given twice`,
-		`10:35: step "e": "e" is a report step, but a report step takes a preprocess step, a fit step, a search step, a permtest step, a bootstrap step, an evaluate step or a compare step`,
+		`10:35: step "e": "e" is a report step, but a report step takes a preprocess step, a fit step, a search step, a permtest step, a bootstrap step, a curve step, an evaluate step or a compare step`,
 	}},
 	{"nothing to report", head + `  r: {type: report}`, []string{
-		`5:3: step "r": a report step takes a preprocess step, a fit step, a search step, a permtest step, a bootstrap step, an evaluate step or a compare step, and the workflow has none`,
+		`5:3: step "r": a report step takes a preprocess step, a fit step, a search step, a permtest step, a bootstrap step, a curve step, an evaluate step or a compare step, and the workflow has none`,
 	}},
 	{"cycle", head + `  m: {type: fit, input: b, estimator: MCCA, params: {c__gene: 0.5, c: [0, 0, 0]}}
   a: {type: preprocess, input: b, ops: center}

@@ -6,6 +6,8 @@ import (
 	"reflect"
 	"strings"
 
+	"github.com/ccaflow/ccaflow/runner/lists"
+
 	"github.com/ccaflow/ccaflow/runner/prep"
 )
 
@@ -24,7 +26,8 @@ func Keys(settings any) (lines []string) {
 		case value.Kind() == reflect.Struct:
 			lines = append(lines, f.Name+": {"+strings.Join(Keys(value.Addr().Interface()), ", ")+"}")
 		case value.Kind() == reflect.Slice:
-			lines = append(lines, f.Name+": "+strings.Join(value.Interface().([]string), ", "))
+			items := lists.Map(lists.Range(value.Len()), func(i int) string { return fmt.Sprint(value.Index(i)) })
+			lines = append(lines, f.Name+": "+strings.Join(items, ", "))
 		default:
 			lines = append(lines, fmt.Sprint(f.Name, ": ", value))
 		}

@@ -136,7 +136,7 @@ var changes = map[string]change{
 	"search.scoring":                {"mean_correlation", "first_correlation", "search.params: {latent_dimensions: 2}"},
 	"search.select":                 {"best", "one_se", sparseSearch},
 	"search.sequential":             {"false", "true", withOutcome + "search.outcome: site, search.params: {latent_dimensions: 2}"},
-	"search.refit":                  {"true", "false", "without: [permtest, bootstrap, evaluate, compare]"},
+	"search.refit":                  {"true", "false", "without: [permtest, bootstrap, curve, evaluate, compare]"},
 	"search.error_score":            {"0", "-1", failingSearch},
 	"search.return_train_score":     {"false", "true", ""},
 	"search.factor":                 {"2", "3", halvingGrid},
@@ -154,6 +154,9 @@ var changes = map[string]change{
 	"permtest.save_null_loadings": {"false", "true", ""},
 
 	"bootstrap.n_resamples": {"3", "5", ""},
+
+	"curve.sizes":   {"[15, 20]", "[15, 25]", ""},
+	"curve.repeats": {"2", "3", ""},
 
 	"evaluate.data":                 {"$other", "$third", ""},
 	"evaluate.predict":              {"a", "b", ""},
