@@ -100,12 +100,26 @@ func (s Scoring) Predict(ctx context.Context, target, out string) (*Written, err
 	if err != nil {
 		return nil, err
 	}
-	predictions, warnings := fit.PredictNew(outcome.Readout, scored.Scores, truth, rows.IDs, s.Model.ViewNames())
+	predictions, warnings := fit.PredictNew(outcome.Readout, scored.Scores, truth, s.blocksOf(rows, truth), rows.IDs, s.Model.ViewNames())
 	s.warn(warnings)
 	if predictions.Accuracy != nil {
 		s.Log.Info().Msgf("prediction of %s: %s", outcome.Name, predictions.Words())
 	}
 	return s.save(ctx, out, predictions.Tables(""), "confusion.csv")
+}
+
+// blocksOf numbers the new rows by the column that related the model's own. It is nil without one, and if there is no accuracy to measure.
+func (s Scoring) blocksOf(rows *dataset.Rows, truth *readout.Target) []int {
+	column := s.Model.Outcome.Blocks
+	if column == "" || len(truth.Known()) == 0 {
+		return nil
+	}
+	blocks, err := rows.Codes(column)
+	if err != nil {
+		s.Log.Warn().Msgf("the intervals take the new samples as unrelated, although the model's own were related by %q: %v", column, err)
+		return nil
+	}
+	return blocks
 }
 
 func (s Scoring) predictView(ctx context.Context, target, out string) (*Written, error) {

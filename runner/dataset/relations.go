@@ -122,8 +122,8 @@ func codesIn(rows *Rows, column string) []int {
 
 // ResamplingUnits has a code for each row, which is the same for rows that a resample takes together: those of a block, or of a run in time. It may be nil.
 func (r Relations) ResamplingUnits(rows *Rows) []int {
-	if r.Blocks == "" && r.Time != "" {
-		return resample.Runs(r.TimeOf(rows), nil)
+	if time := r.TimeOf(rows); r.Blocks == "" && time != nil {
+		return resample.Runs(time, nil)
 	}
 	return r.BlocksOf(rows)
 }

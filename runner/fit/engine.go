@@ -103,6 +103,8 @@ type Result struct {
 	// Weights have a row for each column that the recipe gave, and are nil for a nonlinear model.
 	Weights []*mat.Dense
 	Details []Details
+	// SquaredCovariance is the sum of the squares of two views' cross-covariances. An engine that has it at hand gives it with the details, and otherwise it is 0.
+	SquaredCovariance float64
 	// State is the model as the estimator saved it, or nil.
 	State []byte
 	// Views are what the trial was fitted to, and Leftover what their recipes left of the confounds in Test. Engines leave both unset.

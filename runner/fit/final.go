@@ -84,6 +84,7 @@ func (s Session) final(ctx context.Context, p Pipeline) (*results.Fit, error) {
 		return nil, fmt.Errorf("%s: %s", p.Estimator.Name, fitted.Failure)
 	}
 	result := s.Data.summarise(p, fitted, shapes)
+	result.CovarianceShares = covarianceShares(views, fitted)
 	if a := given[0].absence; a.onlyComplete {
 		result.Complete = len(a.complete)
 	}
@@ -107,6 +108,9 @@ func (s Session) final(ctx context.Context, p Pipeline) (*results.Fit, error) {
 		s.Data.addHoldout(result, fitted, learnt)
 	}
 	if err := s.addFactors(ctx, p, result, fitted.State, views); err != nil {
+		return nil, err
+	}
+	if err := s.addPartialDependence(ctx, p, result, fitted.State, views); err != nil {
 		return nil, err
 	}
 	if unsaved := unsaved(p, fitted.State, views); unsaved != "" {

@@ -71,7 +71,7 @@ func TestAHoldoutAndTheSavedModelScoreRowsAlike(t *testing.T) {
 	scored, err := fit.Score(t.Context(), s.Engines, p.Estimator, saved, data.Dataset, data.Holdout)
 	require.NoError(t, err)
 	requireClose(t, want, scored.Scores)
-	predictions, _ := fit.PredictNew(saved.Outcome.Readout, scored.Scores, data.HoldoutTarget, data.Holdout.IDs, data.ViewNames())
+	predictions, _ := fit.PredictNew(saved.Outcome.Readout, scored.Scores, data.HoldoutTarget, nil, data.Holdout.IDs, data.ViewNames())
 	requireClose(t, []*mat.Dense{final.HoldoutPredictions.Values}, []*mat.Dense{predictions.Values})
 	assert.Len(t, scored.PredictView(1).Q2, 3)
 }

@@ -24,10 +24,10 @@ func Predict(learnt *readout.Readout, scores []*mat.Dense, truth *readout.Target
 }
 
 // PredictNew predicts the outcome of rows outside the training set, and measures that as far as the truth is known.
-// It warns of labels that the training rows lack, and of classes that these rows lack.
-func PredictNew(learnt *readout.Readout, scores []*mat.Dense, truth *readout.Target, ids, views []string) (p *results.Predictions, warnings []string) {
+// blocks, which may be nil, numbers the rows that are related. It warns of labels that the training rows lack, and of classes that these rows lack.
+func PredictNew(learnt *readout.Readout, scores []*mat.Dense, truth *readout.Target, blocks []int, ids, views []string) (p *results.Predictions, warnings []string) {
 	all, byView := Predict(learnt, scores, truth)
-	p = &results.Predictions{IDs: ids, Predictions: all, Accuracy: all.Metrics()}
+	p = &results.Predictions{IDs: ids, Predictions: all, Accuracy: all.Metrics(), Intervals: all.Intervals(blocks), ByBlocks: blocks != nil}
 	for i, alone := range byView {
 		if alone.Values != nil && p.Accuracy != nil {
 			p.ByView = append(p.ByView, results.ViewAccuracy{View: views[i], Accuracy: alone.Metrics()})

@@ -70,7 +70,7 @@ func (d *Data) save(p Pipeline, state []byte, views []model.SavedView, learnt *r
 	saved := model.Model{Family: p.Estimator.Family.Name, Estimator: p.Estimator.Name, Params: p.Params, Views: views, State: state, Factored: factored}
 	saved.Plugin = p.Estimator.Family.ThirdPartyIdentity()
 	if learnt != nil {
-		saved.Outcome = &model.Outcome{Name: d.Target.Name, Classes: d.Target.Classes, Survival: d.Target.Survival, Readout: learnt}
+		saved.Outcome = &model.Outcome{Name: d.Target.Name, Classes: d.Target.Classes, Survival: d.Target.Survival, Readout: learnt, Blocks: d.Blocks}
 	}
 	return saved.Encode()
 }
@@ -90,7 +90,7 @@ func (d *Data) addHoldout(result *results.Fit, fitted *Result, learnt *readout.R
 	}
 	if learnt != nil {
 		var warnings []string
-		result.HoldoutPredictions, warnings = PredictNew(learnt, scores, d.HoldoutTarget, d.Holdout.IDs, d.ViewNames())
+		result.HoldoutPredictions, warnings = PredictNew(learnt, scores, d.HoldoutTarget, d.ResamplingUnits(d.Holdout), d.Holdout.IDs, d.ViewNames())
 		result.Warnings = append(result.Warnings, warnings...)
 	}
 }

@@ -26,7 +26,7 @@ type resampled struct {
 	Failure  string
 }
 
-// Bootstrap repeats the pipeline on resampled rows, and gives the percentile interval of each loading and weight (Efron, 1979).
+// Bootstrap repeats the pipeline on resampled rows, and gives the percentile interval of each loading and weight (Efron, 1979), and each weight's ratio.
 // For a sparse model it also gives the share of half-samples that select each feature (Meinshausen and Bühlmann, 2010).
 func Bootstrap(ctx context.Context, m Model, sampler resample.Sampler, count int) (*results.Bootstrap, error) {
 	observed := stack(lists.Map(m.Fit.Views, func(v results.FitView) *mat.Dense { return v.Loadings }))
@@ -36,11 +36,13 @@ func Bootstrap(ctx context.Context, m Model, sampler resample.Sampler, count int
 	if slices.ContainsFunc(m.Fit.Views, hasFeatureWeights) {
 		weights = newIntervals(p*k, count)
 	}
+	ratios := newRatios(m.Fit)
 	failures := make([]string, count)
 	experiments := []fit.Experiment{fit.Measure(fit.Bootstraps(m.Pipeline, sampler, count), matchedLoadings{observed, weights != nil}, func(b int, refit resampled) {
 		failures[b] = refit.Failure
 		loadings.add(refit.Loadings)
 		weights.add(refit.Weights)
+		ratios.add(refit.Weights)
 	})}
 	splits := newSplitHalf(m.Fit, min(count, mostSplits))
 	experiments = append(experiments, splits.experiment(m.Pipeline, sampler, observed))
@@ -64,6 +66,7 @@ func Bootstrap(ctx context.Context, m Model, sampler resample.Sampler, count int
 
 	lower, upper := loadings.ends(k)
 	weightsLower, weightsUpper := weights.ends(k)
+	ratioTable := ratios.table()
 	halves := float64(succeeded(halfFailures))
 	frequency := mat.NewDense(p, k, lists.Map(timesSelected, func(times float64) float64 { return times / halves }))
 	result := &results.Bootstrap{
@@ -78,6 +81,7 @@ func Bootstrap(ctx context.Context, m Model, sampler resample.Sampler, count int
 		if hasFeatureWeights(view) {
 			part.WeightsLower = unstack(weightsLower, m.Fit, i)
 			part.WeightsUpper = unstack(weightsUpper, m.Fit, i)
+			part.Ratios = unstack(ratioTable, m.Fit, i)
 		}
 		// Weights on principal components select no features.
 		if halves > 0 && !m.Pipeline.Recipes[i].Projects() {

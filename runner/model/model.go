@@ -45,6 +45,8 @@ type Outcome struct {
 	// Survival is nil for other outcomes. Formats 1 and 2 have none.
 	Survival *readout.Survival `cbor:"survival,omitempty"`
 	Readout  *readout.Readout  `cbor:"readout"`
+	// Blocks names the column of samples that related the training rows, if any did and the file says so.
+	Blocks string `cbor:"blocks,omitempty"`
 }
 
 // SavedView is one view's columns and learnt recipe.

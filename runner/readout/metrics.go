@@ -8,7 +8,6 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/ccaflow/ccaflow/runner/absent"
 	"github.com/ccaflow/ccaflow/runner/lists"
 	"github.com/ccaflow/ccaflow/sdk/numeric"
 )
@@ -78,9 +77,11 @@ func Gather(truth *Target, folds []Predictions, tests [][]int) (rows []int, _ Pr
 func (p Predictions) Class(row int) int { return floats.MaxIdx(p.Values.RawRowView(row)) }
 
 // Confusion counts the rows of each true class (a row) by their predicted class.
-func (p Predictions) Confusion() *mat.Dense {
+func (p Predictions) Confusion() *mat.Dense { return p.confusionOver(p.Truth.Known()) }
+
+func (p Predictions) confusionOver(rows []int) *mat.Dense {
 	counts := mat.NewDense(len(p.Truth.Classes), p.Values.RawMatrix().Cols, nil)
-	for _, row := range p.Truth.Known() {
+	for _, row := range rows {
 		counts.RawRowView(int(p.Truth.Values[row]))[p.Class(row)]++
 	}
 	return counts
@@ -88,26 +89,39 @@ func (p Predictions) Confusion() *mat.Dense {
 
 // Metrics are those of the rows that have a prediction and whose truth is known, or nil if there are none.
 func (p Predictions) Metrics() Metrics {
-	if present := absent.Present(p.Values); present != nil {
-		if len(present) == 0 {
-			return nil
-		}
-		p.Truth, p.Values = p.Truth.Take(present), absent.Own(p.Values)
-		if !p.Truth.Labelled() {
-			p.Baselines = lists.Pick(p.Baselines, present)
-		}
-	}
-	known := p.Truth.Known()
-	switch {
-	case len(known) == 0:
+	rows := p.measured()
+	if len(rows) == 0 {
 		return nil
+	}
+	return p.metricsOver(rows, p.rankings(rows))
+}
+
+// measured lists the rows that have a prediction and whose truth is known.
+func (p Predictions) measured() []int {
+	return slices.DeleteFunc(p.Truth.Known(), func(row int) bool { return math.IsNaN(p.Values.At(row, 0)) })
+}
+
+// rankings sort some rows by their probability of each training class. They are nil but for labels.
+func (p Predictions) rankings(rows []int) [][]int {
+	if !p.Truth.Labelled() {
+		return nil
+	}
+	return lists.Map(lists.Range(p.Values.RawMatrix().Cols), func(class int) []int {
+		probability := mat.Col(nil, class, p.Values)
+		return slices.SortedFunc(slices.Values(rows), func(a, b int) int { return cmp.Compare(probability[a], probability[b]) })
+	})
+}
+
+// metricsOver takes some measured rows, which may repeat, and their rankings.
+func (p Predictions) metricsOver(rows []int, rankings [][]int) Metrics {
+	switch {
 	case p.Truth.Labelled():
-		return Metrics{BalancedAccuracy: p.balancedAccuracy(), AUC: p.auc(known)}
+		return Metrics{BalancedAccuracy: p.balancedAccuracy(rows), AUC: p.auc(rankings)}
 	case p.Truth.IsSurvival():
-		return Metrics{Concordance: p.Truth.Take(known).concordance(lists.Pick(mat.Col(nil, 0, p.Values), known))}
+		return Metrics{Concordance: p.Truth.Take(rows).concordance(lists.Pick(mat.Col(nil, 0, p.Values), rows))}
 	}
 	var residual, total float64
-	for _, row := range known {
+	for _, row := range rows {
 		residual += square(p.Truth.Values[row] - p.Values.At(row, 0))
 		total += square(p.Truth.Values[row] - p.Baselines[row])
 	}
@@ -115,9 +129,9 @@ func (p Predictions) Metrics() Metrics {
 }
 
 // balancedAccuracy is the mean, over the classes present, of the share that is predicted correctly.
-func (p Predictions) balancedAccuracy() float64 {
-	confusion := p.Confusion()
-	return Mean(lists.Map(p.Truth.Present(), func(class int) float64 {
+func (p Predictions) balancedAccuracy(rows []int) float64 {
+	confusion := p.confusionOver(rows)
+	return Mean(lists.Map(p.Truth.Take(rows).Present(), func(class int) float64 {
 		predicted := confusion.RawRowView(class)
 		if class >= len(predicted) {
 			return 0
@@ -128,15 +142,14 @@ func (p Predictions) balancedAccuracy() float64 {
 
 // auc is the chance that a member of a class has a higher probability of it than a non-member, with ties
 // counting half (Mann and Whitney, 1947). It is averaged over the training classes that have both.
-func (p Predictions) auc(known []int) float64 {
-	return Mean(lists.Map(lists.Range(p.Values.RawMatrix().Cols), func(class int) float64 {
-		probability := mat.Col(nil, class, p.Values)
-		slices.SortFunc(known, func(a, b int) int { return cmp.Compare(probability[a], probability[b]) })
+func (p Predictions) auc(rankings [][]int) float64 {
+	return Mean(lists.Map(lists.Range(len(rankings)), func(class int) float64 {
+		probability, ranked := mat.Col(nil, class, p.Values), rankings[class]
 		var wins, members, others float64
-		for first, end := 0, 0; first < len(known); first = end {
+		for first, end := 0, 0; first < len(ranked); first = end {
 			var tiedMembers float64
-			for ; end < len(known) && cmp.Compare(probability[known[end]], probability[known[first]]) == 0; end++ {
-				if p.Truth.Values[known[end]] == float64(class) {
+			for ; end < len(ranked) && cmp.Compare(probability[ranked[end]], probability[ranked[first]]) == 0; end++ {
+				if p.Truth.Values[ranked[end]] == float64(class) {
 					tiedMembers++
 				}
 			}

@@ -40,9 +40,9 @@ func largest(sizes []float64, count int) (top []int) {
 	return top
 }
 
-// featureFigures are a view's bars in one dimension: those that lead, any of selection frequencies, and the others.
+// featureFigures are a view's bars in one dimension: those that lead, any of selection frequencies or of PLS's ratios, and the others.
 func (m *model) featureFigures(f *viewFeatures, d int) (lead, frequencies, others []*Figure) {
-	for _, of := range []measure{f.importance, f.dependence, f.weight, f.frequency, f.loading} {
+	for _, of := range []measure{f.importance, f.dependence, f.weight, f.frequency, f.ratio, f.loading} {
 		if of.values == nil {
 			continue
 		}
@@ -55,10 +55,10 @@ func (m *model) featureFigures(f *viewFeatures, d int) (lead, frequencies, other
 		}
 		bars := m.bars(f, of, d, top)
 		bars.Caption = fmt.Sprintf("%s in dimension %d: the top %d of %s in %s.%s", of.header, d+1, len(top), counted(len(f.Features), "feature"), f.Name, bars.Caption)
-		switch of.key {
-		case f.lead.key:
+		switch {
+		case of.key == f.lead.key:
 			lead = append(lead, bars)
-		case f.frequency.key:
+		case of.key == f.frequency.key, of.key == f.ratio.key && m.maximisesCovariance():
 			frequencies = append(frequencies, bars)
 		default:
 			others = append(others, bars)

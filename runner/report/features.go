@@ -28,8 +28,8 @@ type measure struct {
 type viewFeatures struct {
 	results.FitView
 	// short has the features' names for figures and findings.
-	short                                              []string
-	loading, weight, importance, dependence, frequency measure
+	short                                                     []string
+	loading, weight, importance, dependence, frequency, ratio measure
 	// kept is 1 for the features that a sparse model's dimension chose.
 	kept measure
 	// pValues are the family-wise ones of each test, and further has what only the file shows.
@@ -81,6 +81,7 @@ func (m *model) gather(v int) *viewFeatures {
 		f.loading.lower, f.loading.upper = resampled.Lower, resampled.Upper
 		f.weight.lower, f.weight.upper = resampled.WeightsLower, resampled.WeightsUpper
 		f.frequency.values = resampled.Frequency
+		f.ratio = measure{key: "bootstrap_ratio", header: "Bootstrap ratio", values: resampled.Ratios, format: significant}
 	}
 	for _, t := range m.tests {
 		if t.Views == nil {
@@ -175,7 +176,7 @@ func (f *viewFeatures) leading(d, count int) []int { return f.order[d][:min(coun
 
 // shown are the measures of the page's table.
 func (f *viewFeatures) shown() []measure {
-	all := slices.Concat([]measure{f.kept, f.importance, f.dependence, f.weight, f.loading, f.frequency}, f.pValues)
+	all := slices.Concat([]measure{f.kept, f.importance, f.dependence, f.weight, f.ratio, f.loading, f.frequency}, f.pValues)
 	return slices.DeleteFunc(all, func(m measure) bool { return m.values == nil })
 }
 

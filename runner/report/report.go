@@ -105,7 +105,7 @@ func compose(study Study, models []*model, shown detail) page {
 func TableNames(step string, views []string) []string {
 	names := []string{linksFile(step)}
 	for _, view := range views {
-		names = append(names, featuresFile(step, view))
+		names = append(names, featuresFile(step, view), partialFile(step, view))
 	}
 	return names
 }
@@ -115,6 +115,7 @@ func tableFiles(models []*model) (files []results.File) {
 		for _, view := range m.views {
 			files = append(files, view.file(m.name()))
 		}
+		files = append(files, partialFiles(m)...)
 		if m.links != nil {
 			files = append(files, m.edgeList())
 		}

@@ -225,5 +225,6 @@ func correlationTable(m *model) Table {
 		}
 		columns = append(columns, c)
 	}
+	columns = append(columns, m.covarianceColumns()...)
 	return Table{Caption: strings.Join(slices.Compact(notes), " "), Columns: columns}
 }

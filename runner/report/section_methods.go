@@ -55,7 +55,7 @@ func methodsSection(study Study, leading, others []*model) block {
 			w.say("Loadings were given %s percentile intervals from %s%s, each repeating the preprocessing and the fit with fixed settings.",
 				percent(b.Level), counted(b.Resamples, "bootstrap resample"), w.cite(efron))
 			if slices.ContainsFunc(b.Views, func(v results.BootstrapView) bool { return v.WeightsLower != nil }) {
-				w.say("So were the weights.")
+				w.say("So were the weights. A bootstrap ratio is a weight over its standard deviation in those resamples.")
 			}
 			if slices.ContainsFunc(b.Views, func(v results.BootstrapView) bool { return v.Frequency != nil }) {
 				w.say("Selection frequencies come from as many half-samples%s.", w.cite(meinshausen))
@@ -172,6 +172,7 @@ func (w *writer) prediction(m *model) {
 		if a.Truth.IsSurvival() {
 			w.survival(a.Truth.Survival)
 		}
+		w.intervals(a)
 	}
 	for _, e := range m.evaluations {
 		w.say("The model was applied, as fitted, to %s of the data set %s, and tested there with %s of their scores or outcomes.",

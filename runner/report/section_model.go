@@ -75,6 +75,9 @@ func (p plan) details() []block {
 		if view.Shapes != nil {
 			blocks = append(blocks, shapeBlock(p.model, view))
 		}
+		if view.Partial != nil {
+			blocks = append(blocks, partialBlock(p.model, view))
+		}
 	}
 	blocks = append(blocks, block{Title: "The leading features together", Figures: p.overview()}, associationBlock(p.model))
 	blocks = append(blocks, predictionBlocks(p.model, p.points)...)

@@ -210,6 +210,7 @@ func metricsTable(a accuracy) Table {
 	}
 	for _, metric := range readout.MetricsOf(a.Truth) {
 		t.Columns = append(t.Columns, numberColumn(capitalised(results.MetricNames[metric]), rows, func(v results.ViewAccuracy) string { return decimal(v.Accuracy[metric]) }))
+		t.Columns = append(t.Columns, intervalColumns(a, metric, len(rows))...)
 	}
 	return t
 }

@@ -13,6 +13,8 @@ var terms = []item{
 	{Lead: "Variance explained", Text: "the share of a preprocessed view's variance that follows a dimension's scores in a straight line, beyond the earlier dimensions."},
 	{Lead: "Loading", Text: "the correlation of a feature with its own view's score, from −1 to 1."},
 	{Lead: "Weight", Text: "the factor by which a preprocessed feature enters the score. A sparse model keeps few features in each dimension; those of earlier ones may enter too, to undo them."},
+	{Lead: "Bootstrap ratio", Text: "a weight over its standard deviation in the bootstrap. Beyond about ±2 the weight is stable, but this is no test: it is often exceeded where there is no link."},
+	{Lead: "Share of covariance", Text: "a dimension's squared covariance in the training samples, over the sum of the squared covariances of all pairs of features from the two views. The first can be large by chance."},
 	{Lead: "Importance", Text: "how much the trees gain from splitting on a feature."},
 	{Lead: "Dependence", Text: "the share of a score's variance that one feature predicts by a curve of any shape. It is 0 unless it exceeds chance, and misses features that act only in pairs."},
 	{Lead: "Family-wise", Text: "a p-value for whether a feature follows the other views' scores, which allows for all features and dimensions. It holds tuned settings fixed."},

@@ -25,8 +25,9 @@ type BootstrapView struct {
 	Loadings, Lower, Upper *mat.Dense
 	// Frequency is the share of half-samples that give a weight. It is nil unless the model is sparse.
 	Frequency *mat.Dense
-	// WeightsLower and WeightsUpper are nil if the model has no weights on the features.
-	WeightsLower, WeightsUpper *mat.Dense
+	// WeightsLower, WeightsUpper and Ratios are nil if the model has no weights on the features.
+	// A ratio is a weight over its standard deviation, and is NaN if a weight other than 0 never varies.
+	WeightsLower, WeightsUpper, Ratios *mat.Dense
 	// SplitHalf is, per dimension, the median correlation between the loadings of two disjoint halves.
 	SplitHalf []float64
 }
@@ -53,6 +54,7 @@ func (b *Bootstrap) Files() []File {
 			ViewTable("loadings_upper", v.Name, "feature", v.Features, v.Upper),
 			ViewTable("weights_lower", v.Name, "feature", v.Features, v.WeightsLower),
 			ViewTable("weights_upper", v.Name, "feature", v.Features, v.WeightsUpper),
+			ViewTable("bootstrap_ratios", v.Name, "feature", v.Features, v.Ratios),
 			ViewTable("selection_frequency", v.Name, "feature", v.Features, v.Frequency),
 		)
 	}

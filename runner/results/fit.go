@@ -22,6 +22,8 @@ type Fit struct {
 	// HoldoutCorrelations is nil without a holdout of two or more views.
 	Correlations, HoldoutCorrelations []float64
 	Pairs                             []Pair
+	// CovarianceShares has a value per dimension, and is nil but for a linear model of two views.
+	CovarianceShares []float64
 	// Factors and HoldoutFactors are a factor model's joint ones, from all of a row's views.
 	Factors, HoldoutFactors *mat.Dense
 	// Outcome names the column that the model predicts, if any. HoldoutPredictions needs that and a holdout.
@@ -56,6 +58,8 @@ type FitView struct {
 	Loadings, Weights               *mat.Dense
 	Directions, Importance          *mat.Dense
 	Shapes                          *Shapes
+	// Partial is nil for a model that has weights or shapes, and if no feature leads.
+	Partial *PartialDependence
 	// Reduction is nil unless the recipe makes new columns.
 	Reduction *Reduction
 	// Deviation and HoldoutDeviation go with the scores.
@@ -95,7 +99,7 @@ func (f *Fit) storedSize() int {
 }
 
 // NoWeights answers whoever looks for a nonlinear model's weights.
-const NoWeights = "A nonlinear model has no weights. Read shape_<view>.csv (additive models), importance_<view>.csv (trees) or loadings_<view>.csv."
+const NoWeights = "A nonlinear model has no weights. Read shape_<view>.csv (additive models), partial_dependence_<view>.csv (others), importance_<view>.csv (trees) or loadings_<view>.csv."
 
 // Pair holds the correlations of two views.
 type Pair struct {
@@ -127,6 +131,7 @@ type FitJSON struct {
 	Correlations        []Nullable            `json:"correlations"`
 	Pairs               []Pair                `json:"pairwise_correlations"`
 	HoldoutCorrelations []float64             `json:"holdout_correlations"`
+	CovarianceShares    []Nullable            `json:"covariance_share,omitzero"`
 	VarianceExplained   map[string][]Nullable `json:"variance_explained"`
 	Objective           *float64              `json:"objective"`
 	Converged           bool                  `json:"converged"`
@@ -158,7 +163,7 @@ func (f *Fit) fitJSON() *FitJSON {
 	content := &FitJSON{
 		Estimator: f.Estimator, Params: f.Params, Samples: len(f.IDs), Complete: f.Complete,
 		Correlations: nullables(f.Correlations), Pairs: f.Pairs, HoldoutCorrelations: f.HoldoutCorrelations,
-		Objective: f.Objective, Converged: f.Converged, Iterations: f.Iterations,
+		CovarianceShares: nullables(f.CovarianceShares), Objective: f.Objective, Converged: f.Converged, Iterations: f.Iterations,
 		Outcome: f.Outcome, HoldoutMetrics: f.HoldoutPredictions.metricsJSON(), Artefacts: f.Artefacts, FactorsJSON: f.factorsJSON(),
 		VarianceExplained: map[string][]Nullable{}, Nonzero: map[string][]int{}, ShapeUnits: map[string]string{},
 	}
@@ -169,6 +174,9 @@ func (f *Fit) fitJSON() *FitJSON {
 		}
 		if v.Shapes != nil && f.Views[0].Shapes != nil {
 			content.ShapeUnits[v.Name] = v.Shapes.Units()
+		}
+		if v.Partial != nil {
+			content.ShapeUnits[v.Name] = v.Partial.Units()
 		}
 	}
 	if f.CV != nil {
@@ -193,6 +201,7 @@ func (f *Fit) tables() []File {
 			ViewTable("importance", v.Name, "feature", v.Inputs, v.Importance),
 			v.Reduction.tables(v.Name),
 			v.shapeTable(),
+			v.Partial.tables(v.Name),
 			DeviationTable("deviation", v.Name, f.IDs, v.Deviation),
 			DeviationTable("holdout_deviation", v.Name, f.HoldoutIDs, v.HoldoutDeviation),
 		)

@@ -23,6 +23,9 @@ type Predictions struct {
 	// Accuracy is from all the views that the rows have, and ByView from each alone. Both are nil if no truth is known.
 	Accuracy readout.Metrics
 	ByView   []ViewAccuracy
+	// Intervals are those of Accuracy, for held-out and new rows. ByBlocks is set if related rows were resampled together.
+	Intervals readout.Intervals
+	ByBlocks  bool
 }
 
 // ViewAccuracy is how well one view predicts the outcome.
@@ -130,12 +133,13 @@ func (p *Predictions) write(w *csvWriter) {
 	}
 }
 
-// MetricsJSON has those metrics that suit the outcome. ByView has the same for each view alone.
+// MetricsJSON has those metrics that suit the outcome. ByView has the same for each view alone, and Intervals the two ends of each.
 type MetricsJSON struct {
 	AUC              *Nullable               `json:"auc,omitzero"`
 	BalancedAccuracy *Nullable               `json:"balanced_accuracy,omitzero"`
 	ByView           map[string]*MetricsJSON `json:"by_view,omitzero"`
 	Concordance      *Nullable               `json:"concordance,omitzero"`
+	Intervals        map[string][]float64    `json:"intervals,omitempty"`
 	Q2               *Nullable               `json:"q2,omitzero"`
 }
 
@@ -148,6 +152,10 @@ func (p *Predictions) metricsJSON() *MetricsJSON {
 	content.ByView = map[string]*MetricsJSON{}
 	for _, view := range p.ByView {
 		content.ByView[view.View] = metricsJSON(view.Accuracy)
+	}
+	content.Intervals = map[string][]float64{}
+	for name, ends := range p.Intervals {
+		content.Intervals[name] = ends[:]
 	}
 	return content
 }
@@ -166,7 +174,7 @@ func metricsJSON(metrics readout.Metrics) *MetricsJSON {
 // MetricNames are for readers.
 var MetricNames = map[string]string{readout.BalancedAccuracy: "balanced accuracy", readout.AUC: "AUC", readout.Q2: "Q²", readout.Concordance: "concordance"}
 
-// Words gives the metrics as "balanced accuracy 0.912, AUC 0.985", and names any absent classes.
+// Words gives the metrics as "balanced accuracy 0.912, AUC 0.985", each with any interval, and names any absent classes.
 func (p *Predictions) Words() string {
 	if math.IsNaN(p.Accuracy[readout.Concordance]) {
 		return "an undefined concordance, as no sample outlasts another's event"
@@ -174,7 +182,7 @@ func (p *Predictions) Words() string {
 	var parts []string
 	for _, name := range slices.Backward(slices.Sorted(maps.Keys(p.Accuracy))) {
 		if value := p.Accuracy[name]; !math.IsNaN(value) {
-			parts = append(parts, fmt.Sprintf("%s %.3f", MetricNames[name], value))
+			parts = append(parts, fmt.Sprintf("%s %.3f%s", MetricNames[name], value, p.intervalWords(name)))
 		}
 	}
 	words := strings.Join(parts, ", ")
@@ -182,6 +190,14 @@ func (p *Predictions) Words() string {
 		words += " (but " + absent + ")"
 	}
 	return words
+}
+
+func (p *Predictions) intervalWords(metric string) string {
+	ends, known := p.Intervals[metric]
+	if !known {
+		return ""
+	}
+	return fmt.Sprintf(" (95%% CI %.3f to %.3f)", ends[0], ends[1])
 }
 
 // summary is a line if there are metrics.

@@ -22,8 +22,10 @@ func (s *Shapes) Curve(input, dimension int) (x, y []float64) {
 }
 
 // Units names the units of X.
-func (s *Shapes) Units() string {
-	if s.OriginalUnits {
+func (s *Shapes) Units() string { return unitsName(s.OriginalUnits) }
+
+func unitsName(original bool) string {
+	if original {
 		return "original"
 	}
 	return "preprocessed"

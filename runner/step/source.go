@@ -161,8 +161,12 @@ func (s Source) Describe(d cache.Description) cache.Description {
 	return s.describeConfounds(describeTarget(d, "outcome", s.Data.Target), "confound ", s.Data.Train)
 }
 
-// DescribeHoldout adds the held-out rows, for the few results that see them.
+// DescribeHoldout adds the held-out rows, for the few results that see them. With an outcome, the intervals of
+// their accuracy go by blocks, and a saved model names that column for the sake of later rows.
 func (s Source) DescribeHoldout(d cache.Description) cache.Description {
+	if s.Data.Target != nil {
+		d = d.With("blocks", digest.Of(s.Data.Blocks, s.Data.ResamplingUnits(s.Data.Holdout)))
+	}
 	if s.Data.Holdout == nil {
 		return d
 	}

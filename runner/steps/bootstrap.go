@@ -43,15 +43,15 @@ func (b *Bootstrap) Bind(n *step.Node, problems *step.Problems) {
 	}
 }
 
-// Names lists the intervals and frequencies.
+// Names lists the intervals, ratios and frequencies.
 func (*Bootstrap) Names(views []string) []string {
-	return perView(views, "loadings", "loadings_lower", "loadings_upper", "weights_lower", "weights_upper", "selection_frequency")
+	return perView(views, "loadings", "loadings_lower", "loadings_upper", "weights_lower", "weights_upper", "bootstrap_ratios", "selection_frequency")
 }
 
 // Memory implements [step.Large]. Each loading and weight keeps a twentieth of its resamples: the two tails.
 func (b *Bootstrap) Memory() local.Need {
 	f := modelFootprint(b.node)
-	tails := 2 * f.loadings * (float64(b.Resamples)/20 + 12)
+	tails := 2 * f.loadings * (float64(b.Resamples)/20 + 15)
 	return withRepeats(f.model(), f.resample(), tails, "lower n_resamples")
 }
 

@@ -147,7 +147,7 @@ func (e *Evaluate) Run(ctx context.Context, env step.Env) (results.Result, error
 		result.Views = scored.Views
 		result.Factors = scored.Factors
 		if saved.Outcome != nil {
-			result.Predictions, result.Warnings = fit.PredictNew(saved.Outcome.Readout, scored.Scores, data.HoldoutTarget, result.IDs, data.ViewNames())
+			result.Predictions, result.Warnings = fit.PredictNew(saved.Outcome.Readout, scored.Scores, data.HoldoutTarget, data.ResamplingUnits(data.Holdout), result.IDs, data.ViewNames())
 		}
 		for _, view := range e.predicted {
 			result.Predicted = append(result.Predicted, scored.PredictView(view))

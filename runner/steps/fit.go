@@ -81,7 +81,7 @@ func (f *Fit) pipeline() (p fit.Pipeline, err error) {
 // Names lists the files of any estimator.
 func (*Fit) Names(views []string) []string {
 	tables := perView(views, "scores", "holdout_scores", "cv_scores", "loadings", "weights", "directions",
-		"importance", "shape", "deviation", "holdout_deviation", "selected", "feature_weights", "components")
+		"importance", "shape", "partial_dependence", "deviation", "holdout_deviation", "selected", "feature_weights", "components")
 	return append(tables, "folds.csv", "factors.csv", "holdout_factors.csv", "model.ccaflow", "cv_predictions.csv", "cv_confusion.csv", "holdout_predictions.csv", "holdout_confusion.csv")
 }
 

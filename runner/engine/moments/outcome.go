@@ -65,6 +65,7 @@ func (s solved) outcome(want fit.Want) (*fit.Result, error) {
 		return nil, fmt.Errorf("saving the model: %w", err)
 	}
 	o.State = state
+	o.SquaredCovariance = s.squaredCovariance()
 	o.Details = make([]fit.Details, len(views))
 	return o, nil
 }

@@ -99,6 +99,19 @@ func (r *reduction) cross(i, j int) mat.Matrix {
 	return r.Crosses[numeric.Pair(i, j)]
 }
 
+// squaredCovariance is that of a [fit.Result]. Turning the views to their principal directions leaves it unchanged.
+func (r *reduction) squaredCovariance() (total float64) {
+	if len(r.axes) != 2 || !r.centred {
+		return 0
+	}
+	for i, first := range r.Variances[0] {
+		for j, correlation := range r.Crosses[0].RawRowView(i) {
+			total += first * r.Variances[1][j] * correlation * correlation
+		}
+	}
+	return total
+}
+
 // crossValues bounds the size of the crosses that only this task needs.
 func crossValues(task fit.Task) (values int) {
 	if task.Shuffles == nil {
