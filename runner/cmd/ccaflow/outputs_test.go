@@ -20,6 +20,7 @@ func TestStepsNameTheirFilesBeforehand(t *testing.T) {
   process: {type: fit, input: clean, estimator: GaussianProcessCCA, params: {n_inducing: 10}}
   Held Out: {type: permtest, input: model, method: holdout, n_permutations: 20}
   stable: {type: bootstrap, input: sparse, n_resamples: 5}
+  sizes: {type: curve, input: sparse, sizes: 20, repeats: 2}
   summary: {type: report}
 `)
 	p.expectNamedFiles()
