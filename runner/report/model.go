@@ -23,6 +23,8 @@ type model struct {
 	tests       []test
 	bootstrap   *results.Bootstrap
 	evaluations []evaluation
+	// stepFindings come from the sections of the steps that take the model.
+	stepFindings []string
 
 	// These are nil without a fit, and are set by [model.examine].
 	views   []*viewFeatures
@@ -75,6 +77,9 @@ func modelsOf(study Study) []*model {
 				m.bootstrap = result
 			}
 		}
+	}
+	for _, m := range models {
+		m.stepFindings = stepFindings(study.Steps, m)
 	}
 	return models
 }

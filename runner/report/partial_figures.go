@@ -6,6 +6,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/ccaflow/ccaflow/runner/lists"
 	"github.com/ccaflow/ccaflow/runner/report/chart"
 	"github.com/ccaflow/ccaflow/runner/results"
 )
@@ -26,23 +27,25 @@ func partialBlock(m *model, view results.FitView) block {
 		cover[0] = min(cover[0], mat.Min(drawn))
 		cover[1] = max(cover[1], mat.Max(drawn))
 	}
-	b := block{Title: "How the leading features of " + view.Name + " act"}
+	noun := inputNoun(view)
+	names := shortNames(lists.Map(view.Partial.Curves, func(c results.PartialCurve) string { return c.Input }))
+	b := block{Title: fmt.Sprintf("How the leading %ss of %s act", noun, view.Name)}
 	for j, curve := range view.Partial.Curves {
 		if ranges[j] < flat*slices.Max(ranges) {
 			continue
 		}
-		lines := chart.Lines{XLabel: curve.Input, YLabel: "Change in the score", Cover: cover}
+		lines := chart.Lines{XLabel: names[j], YLabel: "Change in the score", Cover: cover}
 		for d := range k {
 			lines.Curves = append(lines.Curves, chart.Curve{Name: fmt.Sprint("dimension ", d+1), X: curve.X, Y: mat.Col(nil, d, curve.Values)})
 		}
 		b.Figures = append(b.Figures, &Figure{
 			Name: fmt.Sprintf("%s_partial_%s_%s", m.name(), view.Name, curve.Input), Chart: lines,
-			Caption: "The partial dependence on " + curve.Input + ".", table: partialFile(m.name(), view.Name),
+			Caption: "The partial dependence on " + names[j] + ".", table: partialFile(m.name(), view.Name),
 		})
 	}
-	b.Paragraphs = []string{fmt.Sprintf("Each curve shows how the mean score changes when one feature is varied and the others stay as they are (partial dependence). "+
-		"Features are in %s units, and leading ones whose curves are all but flat are left out. "+
-		"A curve describes the model, and is no evidence of a link. It misses what a feature does only together with another.", view.Partial.Units())}
+	b.Paragraphs = []string{fmt.Sprintf("Each curve shows how the mean score changes when one %[1]s is varied and the others stay as they are (partial dependence). "+
+		"The units are the %[2]s ones, and curves that are all but flat are left out. "+
+		"A curve describes the model, and is no evidence of a link. It misses what a %[1]s does only together with another.", noun, view.Partial.Units())}
 	return b
 }
 

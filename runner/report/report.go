@@ -77,7 +77,7 @@ func compose(study Study, models []*model, shown detail) page {
 	}
 	plans := planFigures(slices.Concat(leading, others), shown)
 	for _, plan := range plans[:len(leading)] {
-		p.Findings.Blocks = append(p.Findings.Blocks, findingsOf(plan.model, plan.keyFigures(), study.Steps))
+		p.Findings.Blocks = append(p.Findings.Blocks, findingsOf(plan.model, plan.keyFigures()))
 		features := block{Title: "Tables of features", Blocks: plan.featureTables()}
 		if len(leading) > 1 {
 			features.Title += " of " + quoted(plan.name())
@@ -86,7 +86,7 @@ func compose(study Study, models []*model, shown detail) page {
 	}
 	rest := block{Title: "Other models"}
 	for _, plan := range plans[len(leading):] {
-		findings := findingsOf(plan.model, plan.keyFigures(), study.Steps)
+		findings := findingsOf(plan.model, plan.keyFigures())
 		findings.Blocks = slices.Concat(findings.Blocks, plan.details(), plan.featureTables())
 		findings.Folded = true
 		rest.Blocks = append(rest.Blocks, findings)

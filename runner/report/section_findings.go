@@ -14,7 +14,7 @@ import (
 const level = results.Level
 
 // findingsOf leads with what a model found and its key figures, and then gives the evidence.
-func findingsOf(m *model, figures []*Figure, steps []Step) block {
+func findingsOf(m *model, figures []*Figure) block {
 	var evidence block
 	if !m.oneView() {
 		evidence.Paragraphs = lists.Map(m.tests, m.verdict)
@@ -27,7 +27,7 @@ func findingsOf(m *model, figures []*Figure, steps []Step) block {
 	for _, e := range m.evaluations {
 		evidence.addParagraph(evaluationFindings(m, e))
 	}
-	evidence.Paragraphs = append(evidence.Paragraphs, stepFindings(steps, m)...)
+	evidence.Paragraphs = append(evidence.Paragraphs, m.stepFindings...)
 	if m.factored() {
 		evidence.Paragraphs = append(evidence.Paragraphs, belongings(m))
 	}
