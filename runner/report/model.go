@@ -23,7 +23,7 @@ type model struct {
 	tests       []test
 	bootstrap   *results.Bootstrap
 	evaluations []evaluation
-	// stepFindings come from the sections of the steps that take the model.
+	// stepFindings are those of the steps that take the model.
 	stepFindings []string
 
 	// These are nil without a fit, and are set by [model.examine].
@@ -56,6 +56,9 @@ func modelsOf(study Study) []*model {
 		return m
 	}
 	for _, step := range study.Steps {
+		if m := byStep[step.Inputs[0]]; m != nil && step.Finding != nil {
+			m.stepFindings = append(m.stepFindings, step.Finding(step)...)
+		}
 		switch result := step.Result.(type) {
 		case *results.Search:
 			m := join(step, result.Estimator)
@@ -77,9 +80,6 @@ func modelsOf(study Study) []*model {
 				m.bootstrap = result
 			}
 		}
-	}
-	for _, m := range models {
-		m.stepFindings = stepFindings(study.Steps, m)
 	}
 	return models
 }

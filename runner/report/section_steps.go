@@ -5,9 +5,7 @@ import "slices"
 // Section is a step's own part of the page. It stands after the methods, under the step's name.
 type Section struct {
 	// Heading gathers the sections of all steps of one type, as "Searches" does.
-	Heading string
-	// Finding, if not "", opens the section, and also stands among the findings of the model that the step takes.
-	Finding    string
+	Heading    string
 	Paragraphs []string
 	// The files of Figures are named after the step, and then after the figure.
 	Figures []*Figure
@@ -30,13 +28,9 @@ func stepSections(steps []Step, models []*model) (headings []block) {
 		at := slices.IndexFunc(headings, func(b block) bool { return b.Title == section.Heading })
 		if at < 0 {
 			at = len(headings)
-			headings = append(headings, block{Title: section.Heading, Folded: true})
+			headings = append(headings, block{Title: section.Heading, Folded: step.Finding == nil})
 		}
 		own := block{Title: step.Name, Paragraphs: section.Paragraphs, Figures: section.Figures, Tables: section.Tables}
-		if section.Finding != "" {
-			own.Paragraphs = slices.Insert(own.Paragraphs, 0, section.Finding)
-			headings[at].Folded = false
-		}
 		headings[at].Blocks = append(headings[at].Blocks, own)
 	}
 	for _, m := range models {
@@ -55,17 +49,4 @@ func stepSections(steps []Step, models []*model) (headings []block) {
 		add(step, "")
 	}
 	return headings
-}
-
-// stepFindings are those of the steps that take a model.
-func stepFindings(steps []Step, m *model) (findings []string) {
-	for _, step := range steps {
-		if step.Section == nil || !m.has(step.Inputs[0]) {
-			continue
-		}
-		if finding := step.Section(step, m.name()).Finding; finding != "" {
-			findings = append(findings, finding)
-		}
-	}
-	return findings
 }

@@ -105,6 +105,8 @@ type Step struct {
 	// Section, if not nil, makes the step's own part of the page. model names the model that the step makes or takes, or is "".
 	// It must read only its arguments, since nothing else is in the report's cache key.
 	Section func(step Step, model string) Section `digest:"-"`
+	// Finding, if not nil, gives paragraphs for the findings of the model that the step takes, and leaves its section unfolded. It too must read only its argument.
+	Finding func(Step) []string `digest:"-"`
 	// TakesGaps is set if the estimator does.
 	TakesGaps bool
 	// Features gives a model's training rows of one view, on the scale of their loadings.

@@ -98,7 +98,10 @@ func (c *Curve) Describe(d cache.Description) (cache.Description, error) {
 }
 
 // Show implements [step.Shown].
-func (*Curve) Show(shown *report.Step) { shown.Section = curveSection }
+func (*Curve) Show(shown *report.Step) {
+	shown.Section = curveSection
+	shown.Finding = func(s report.Step) []string { return s.Result.(*curveResult).verdicts() }
+}
 
 // Run implements [step.Step].
 func (c *Curve) Run(ctx context.Context, env step.Env) (results.Result, error) {
@@ -355,7 +358,7 @@ func (r *curveResult) Summary() []string {
 func curveSection(shown report.Step, model string) report.Section {
 	const mostDimensions = 3
 	r := shown.Result.(*curveResult)
-	section := report.Section{Heading: "Sample size", Finding: r.verdict(), Paragraphs: []string{r.method(model)}}
+	section := report.Section{Heading: "Sample size", Paragraphs: append(r.verdicts(), r.method(model))}
 	draw := func(name, label, caption string, dimension int, measures ...string) {
 		if _, found := r.last(measures[0]); found {
 			section.Figures = append(section.Figures, &report.Figure{Name: name, Caption: caption, Chart: r.chart(label, dimension, measures)})
@@ -392,20 +395,19 @@ func (r *curveResult) chart(label string, dimension int, measures []string) char
 	return lines
 }
 
-// verdict says in plain words what the largest size shows.
-func (r *curveResult) verdict() string {
-	var sentences []string
+// verdicts say in plain words what the largest size shows.
+func (r *curveResult) verdicts() (sentences []string) {
 	if point, found := r.last(testCorrelation); found {
 		sentences = append(sentences, correlationVerdict(point))
 	}
 	if r.Outcome == "" {
-		return strings.Join(sentences, " ")
+		return sentences
 	}
 	if point, found := r.last(r.Metrics[0]); found {
 		sentences = append(sentences, fmt.Sprintf("Fitted to %s, the model predicts %s in the others with %s %s.",
 			point.samplesWords(), r.Outcome, measureWords(r.Metrics[0]), point.Measures[r.Metrics[0]]))
 	}
-	return strings.Join(sentences, " ")
+	return sentences
 }
 
 // correlationVerdict goes by the gap between training and test, since the correlation that endless samples would give mostly lies in it.
