@@ -55,8 +55,8 @@ class Step:
     def _repr_html_(self) -> str | None:
         if "report.html" not in self.files:
             return None
-        # A frame keeps the report's styles and the notebook's apart.
-        page = html.escape(self.files["report.html"].decode())
+        # A frame keeps the report's styles and the notebook's apart. Without a base, its links would load the notebook.
+        page = html.escape(self.files["report.html"].decode().replace("<head>", '<head><base href="about:srcdoc">', 1))
         return f'<iframe title="ccaflow report" srcdoc="{page}" style="width:100%;height:800px;border:0"></iframe>'
 
 
