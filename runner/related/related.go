@@ -51,12 +51,12 @@ func Find(data *dataset.Dataset, recipes []prep.Recipe, outcome ...string) *Evid
 	if needed == 1 || slices.ContainsFunc(ways, func(c candidate) bool { return c.compare(views, names).Views != nil }) {
 		views[widest] = preparedUnits(data, widest, recipes[widest])
 	}
-	var best *Evidence
-	for _, c := range ways {
-		found := c.compare(views, names)
-		if len(found.Views) >= needed && (best == nil || found.stronger(best)) {
-			best = found
-		}
+	best, way := strongest(ways, views, names, needed)
+	if best != nil && way.measured {
+		// Equal ages are no group, but may betray one, as when only some sites round them.
+		behind := slices.DeleteFunc(slices.Clone(ways), func(c candidate) bool { return !c.explains(way) })
+		group, _ := strongest(behind, views, names, 1)
+		return cmp.Or(group, best)
 	}
 	if best != nil {
 		return best
@@ -68,6 +68,17 @@ func Find(data *dataset.Dataset, recipes []prep.Recipe, outcome ...string) *Evid
 		}
 	}
 	return nil
+}
+
+// strongest returns nil unless some way shows in so many views.
+func strongest(ways []candidate, views []*mat.Dense, names []string, needed int) (best *Evidence, way candidate) {
+	for _, c := range ways {
+		found := c.compare(views, names)
+		if len(found.Views) >= needed && (best == nil || found.stronger(best)) {
+			best, way = found, c
+		}
+	}
+	return best, way
 }
 
 // preparedUnits returns a view's [unitRows], or nil if its recipe fails, which is for the recipe's step to report.

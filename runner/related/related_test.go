@@ -67,6 +67,8 @@ func TestEvidenceIsFoundAndNamed(t *testing.T) {
 	}
 	counts := noise(random, 90, 3)
 	counts.Apply(func(_, _ int, v float64) float64 { return math.Round(v) }, counts)
+	sites := lists.Map(subjects, func(subject int) int { return subject % 10 })
+	ages := table.NumberColumn("age", lists.Map(subjects, func(subject int) float64 { return float64(subject) + 0.5 }))
 	for name, c := range map[string]struct {
 		data          *dataset.Dataset
 		outcome, want string
@@ -80,6 +82,8 @@ func TestEvidenceIsFoundAndNamed(t *testing.T) {
 		"one view, an outcome": {study(visits(12), noise(random, 90, 12), labels("subject", subjects)), "status", "subject"},
 		"the outcome itself":   {study(visits(12), visits(12), labels("Class", subjects)), "class", "nothing"},
 		"a smooth age":         {study(aged(), aged(), numbers("age", subjects)), "", "nothing"},
+		"equal ages":           {study(visits(12), visits(12), ages), "", "age"},
+		"sites behind them":    {study(sharing(random, sites, 12), visits(12), ages, labels("site", sites)), "", "site"},
 		"series":               {study(series(random, 200, 5, 0.5), series(random, 200, 5, 0.5)), "", "order"},
 		"copies":               {study(noise(random, 90, 5), numeric.Rows(noise(random, 30, 5), subjects)), "", "copies"},
 		"equal scores":         {study(noise(random, 90, 5), counts), "", "nothing"},

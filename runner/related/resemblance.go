@@ -58,6 +58,20 @@ type pair = [2]int
 type candidate struct {
 	column       string
 	close, other []pair
+	// codes has each row's group in the column. measured says that it has fractions, and so names no groups.
+	codes    []int
+	measured bool
+}
+
+// explains reports whether c's groups hold another's close pairs at least twice as often as its other pairs.
+func (c candidate) explains(another candidate) bool {
+	if c.codes == nil || c.measured {
+		return false
+	}
+	share := func(pairs []pair) float64 {
+		return float64(lists.Count(pairs, func(p pair) bool { return c.codes[p[0]] == c.codes[p[1]] })) / float64(len(pairs))
+	}
+	return share(another.close) > 2*share(another.other)
 }
 
 // candidates leaves out the columns whose folded names are in skipped.
@@ -88,8 +102,8 @@ func byOrder(n int) (c candidate) {
 // byColumn sets rows with the same value against rows with different ones. For numbers those are
 // adjacent values, so that a smooth effect of age does not count. Without enough repeated values there are no pairs.
 func byColumn(column *table.Column) candidate {
-	c := candidate{column: column.Name}
 	codes, _ := column.Groups()
+	c := candidate{column: column.Name, codes: codes, measured: slices.ContainsFunc(column.Numbers, sniff.IsFraction)}
 	known := slices.DeleteFunc(lists.Range(len(codes)), func(row int) bool { return codes[row] < 0 })
 	if len(known) == 0 {
 		return c
