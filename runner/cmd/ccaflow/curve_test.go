@@ -38,7 +38,7 @@ func TestNaiveCurve(t *testing.T) {
 	p := newProject(t)
 	views := p.runNaiveStudy("blocks: family", fmt.Sprintf(`
   clean: {type: preprocess, ops: standardize}
-  model: {type: fit, input: clean, estimator: rCCA, params: {c: 0.3}}
+  model: {type: fit, input: clean, estimator: rCCA, params: {c: 0.4}}
   sizes: {type: curve, input: model, sizes: [28, 13], repeats: %d, random_state: %d}`, repeats, naiveSeed))
 	subsampler := resample.NewSubsampler(naiveRows, lists.Map(lists.Range(naiveRows), func(row int) int { return row / 4 }), nil, naiveSeed)
 	want := map[string][]float64{"size": {13, 28}, "n_samples": {12, 28}, "n_fits": {2 * repeats, 2 * repeats}}
@@ -49,10 +49,10 @@ func TestNaiveCurve(t *testing.T) {
 			for _, fold := range subsampler.Draw(size, repeat) {
 				raw := views.rows(fold.Train)
 				train, test := raw.standardisedBy(raw), views.rows(fold.Test).standardisedBy(raw)
-				weights := train.fit(0.3, 1)
+				weights := train.fit(0.4, 1)
 				values["training_correlation"] = append(values["training_correlation"], train.times(weights).correlation())
 				values["test_correlation"] = append(values["test_correlation"], test.times(weights).correlation())
-				loadings = append(loadings, mat.Col(nil, 0, train.loadings(0.3, 1)))
+				loadings = append(loadings, mat.Col(nil, 0, train.loadings(0.4, 1)))
 			}
 			a, b := loadings[0], loadings[1]
 			if floats.Dot(a, b) < 0 {
