@@ -404,7 +404,7 @@ func (r *curveResult) verdicts() (sentences []string) {
 		return sentences
 	}
 	if point, found := r.last(r.Metrics[0]); found {
-		sentences = append(sentences, fmt.Sprintf("Fitted to %s, the model predicts %s in the others with %s %s.",
+		sentences = append(sentences, fmt.Sprintf("Refitted to %s, the model predicts %s in the others with %s %s.",
 			point.samplesWords(), r.Outcome, measureWords(r.Metrics[0]), point.Measures[r.Metrics[0]]))
 	}
 	return sentences
@@ -414,7 +414,7 @@ func (r *curveResult) verdicts() (sentences []string) {
 func correlationVerdict(p curvePoint) string {
 	const near = 0.9
 	training, test := p.Measures[trainingCorrelation], p.Measures[testCorrelation]
-	text := fmt.Sprintf("Fitted to %s, dimension 1 has a correlation of %.2f in those and %s in the others.", p.samplesWords(), training.Mean, test)
+	text := fmt.Sprintf("Refitted to %s, dimension 1 has a correlation of %.2f in those and %s in the others.", p.samplesWords(), training.Mean, test)
 	switch {
 	case test.Lower <= 0:
 		// Stability goes unsaid, since the loadings of unrelated views can agree too.
@@ -431,7 +431,7 @@ func correlationVerdict(p curvePoint) string {
 }
 
 func (p curvePoint) samplesWords() string {
-	return humanize.Comma(int64(math.Round(p.Samples))) + " samples"
+	return humanize.Comma(int64(math.Round(p.Samples))) + " random samples"
 }
 
 func (r *curveResult) method(model string) string {

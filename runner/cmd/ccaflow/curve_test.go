@@ -103,7 +103,7 @@ steps:
 	assert.NotNil(t, result.Stability[1][0])
 	assert.Nil(t, result.Stability[2][0], "two subsamples of 60 would overlap")
 	assert.Contains(t, strings.Join(result.Warnings, "\n"), "of 30 fits to subsamples failed and are left out")
-	assert.Contains(t, p.read("out/summary/summary.md"), "Fitted to 60 samples, the model predicts group in the others with balanced accuracy")
+	assert.Contains(t, p.read("out/summary/summary.md"), "Refitted to 60 random samples, the model predicts group in the others with balanced accuracy")
 	assert.Contains(t, p.read("out/summary/figures/sizes_correlations_dim1.svg"), "<svg")
 }
 
