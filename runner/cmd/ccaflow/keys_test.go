@@ -169,7 +169,7 @@ rival: {type: fit, input: $preprocess, estimator: PLS}
 outsider: {type: fit, input: $preprocess, estimator: CCA}
 permtest: {type: permtest, input: $model, n_permutations: 3}
 bootstrap: {type: bootstrap, input: $model, n_resamples: 3}
-curve: {type: curve, input: $model, sizes: 20, repeats: 2}
+curve: {type: curve, input: $model, sizes: 7, repeats: 2}
 evaluate: {type: evaluate, input: $model, data: $other, n_permutations: 3}
 compare: {type: compare, input: [$model, $rival], cv: 3}
 report: {type: report, input: $model}`
