@@ -42,6 +42,17 @@ func TestLeadClaimsNoMoreThanTheTestShows(t *testing.T) {
 	}
 }
 
+func TestAWinnerOnNoiseIsNoFinding(t *testing.T) {
+	study := example("x", 20)
+	worse := *fitIn(study)
+	worse.HoldoutCorrelations = []float64{0, 0}
+	study.Steps = append(study.Steps, Step{Name: "b", Inputs: []string{"clean"}, Data: "x", Result: &worse})
+	const warning = "Its own test does not show it to do better than chance"
+	assert.NotContains(t, rankRivals(modelsOf(study)).Paragraphs[0], warning)
+	testIn(study).PValues = []float64{0.4, 0.6}
+	assert.Contains(t, rankRivals(modelsOf(study)).Paragraphs[0], warning)
+}
+
 func TestFeaturesOfAnUntestedModelMayBeNoise(t *testing.T) {
 	study := example("x", 20)
 	study.Steps = study.Steps[:3]

@@ -150,7 +150,7 @@ func rankRivals(models []*model) block {
 	slices.SortStableFunc(models, func(a, b *model) int { return cmp.Compare(scoreOf(b), scoreOf(a)) })
 	label := capitalised(scoringName(c.scoring))
 	b.Paragraphs = []string{fmt.Sprintf("The winner is %s, with the highest %s %s, %s. Its lead may be chance.%s",
-		quoted(models[0].name()), scoringName(c.scoring), c.where, decimal(scoreOf(models[0])), advice)}
+		quoted(models[0].name()), scoringName(c.scoring), c.where, decimal(scoreOf(models[0])), emptyWin(models[0])+advice)}
 	bars := chart.Bars{XLabel: label, Names: lists.Map(models, (*model).name), Values: lists.Map(models, scoreOf)}
 	caption := "Scores " + c.where + "."
 	if c.scoring == firstCorrelation {

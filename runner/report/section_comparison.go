@@ -84,6 +84,14 @@ func rankedFigure(name string, bars chart.Bars, caption string) []*Figure {
 	return []*Figure{{Name: name, Chart: bars, Caption: caption}}
 }
 
+// emptyWin warns of a winner that failed its own tests, since some model wins even on noise.
+func emptyWin(winner *model) string {
+	if winner.tests == nil || winner.supported() {
+		return ""
+	}
+	return " Its own test does not show it to do better than chance."
+}
+
 // rankingBlock is the finding of a compare step.
 func rankingBlock(step string, r results.Ranking, models []*model) block {
 	text := fmt.Sprintf("The winner is %s, with the highest %s, %s, under %s.", quoted(r.Models[0].Model), scoringName(r.Scoring), decimal(r.Models[0].Mean), r.Folds)
@@ -96,6 +104,7 @@ func rankingBlock(step string, r results.Ranking, models []*model) block {
 	if level != nil {
 		text += fmt.Sprintf(" These data do not show it to be better than %s.", suggest.List(level, mostRanked))
 	}
+	text += emptyWin(models[0])
 	drawn := slices.DeleteFunc(slices.Clone(r.Models), func(m results.Ranked) bool { return !finite(m.Mean) })
 	of := func(value func(results.Ranked) float64) []float64 { return lists.Map(drawn, value) }
 	bars := chart.Bars{

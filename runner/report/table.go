@@ -35,13 +35,14 @@ const longestWord = 24
 
 // Class says how the page sets the cell.
 func (c cell) Class() string {
-	switch {
-	case c.Numeric:
-		return ""
-	case utf8.RuneCountInString(c.Text) > longestWord:
-		return "text long"
+	var classes []string
+	if !c.Numeric {
+		classes = append(classes, "text")
 	}
-	return "text"
+	if utf8.RuneCountInString(c.Text) > longestWord {
+		classes = append(classes, "long")
+	}
+	return strings.Join(classes, " ")
 }
 
 // Pieces cuts the text where a line may end inside an overlong word: after a separator if there is one.
@@ -93,8 +94,8 @@ func (t Table) Link() fileLink { return linkTo(t.File, t.File) }
 func (t Table) Letters() (sum int) {
 	const padding = 2
 	for _, c := range t.Columns {
-		widest := 0
-		for _, text := range append(strings.Fields(c.Header), c.Cells...) {
+		widest := utf8.RuneCountInString(c.Header)
+		for _, text := range c.Cells {
 			widest = max(widest, utf8.RuneCountInString(text))
 		}
 		sum += min(widest, longestWord) + padding
