@@ -59,6 +59,17 @@ func TestFeaturesOfAnUntestedModelMayBeNoise(t *testing.T) {
 	assert.Contains(t, findingsOf(planOf(t, study).model, nil).Tables[0].Caption, "may be noise")
 }
 
+func TestFactorsAreListedUnlessTheTestFindsNothing(t *testing.T) {
+	study := example("x", 20)
+	for v := range fitIn(study).Views {
+		fitIn(study).Views[v].Shares = []float64{0.9, 0.9}
+	}
+	testIn(study).PValues = []float64{0.4, 0.6}
+	assert.Empty(t, leadingTables(planOf(t, study).model))
+	testIn(study).Unshared = "factor 1 belongs to x alone"
+	assert.NotEmpty(t, leadingTables(planOf(t, study).model))
+}
+
 func TestOneViewThatPredictsNothingHasNoLeadingFeatures(t *testing.T) {
 	study := example("x", 20)
 	study.Steps[1].Result.(*results.Search).Outcome = "dose"
@@ -156,6 +167,6 @@ func TestOnlyOverlongWordsMayBreak(t *testing.T) {
 		{"k__Bacteria;p__", "Firmicutes;g__Blautia"},
 		{strings.Repeat("é", longestWord), "éé"},
 	} {
-		assert.Equal(t, want, cell{Text: strings.Join(want, "")}.Pieces())
+		assert.Equal(t, want, Cell{Text: strings.Join(want, "")}.Pieces())
 	}
 }

@@ -67,7 +67,7 @@ func strengthInBrief(m *model) string {
 	case where != "" && m.linked():
 		return fmt.Sprintf("There, the correlation in dimension 1 is %s.", decimal(t.Correlations[0]))
 	case t != nil && !m.linked():
-		return fmt.Sprintf("The %s, and with no significant dimension no features are singled out.", strength(m, 0))
+		return fmt.Sprintf("The %s, and should not be read as a finding.", strength(m, 0))
 	}
 	return fmt.Sprintf("In dimension 1, the %s.", strength(m, 0))
 }

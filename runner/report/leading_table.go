@@ -20,6 +20,10 @@ type part struct {
 // leadingParts are those of the first few featured dimensions, less any view that a test does not show to take part.
 func (m *model) leadingParts() (parts []part) {
 	const enough = 8
+	// Factors are featured whatever their p-values, but only a test that stopped early leaves them any standing.
+	if t, _ := m.linkTest(); t != nil && !m.linked() && t.Unshared == "" {
+		return nil
+	}
 	for d := 0; d < m.featured() && len(parts) < enough; d++ {
 		for v, f := range m.views {
 			if f.Has(d) && !m.standsAside(f.Name, d) {

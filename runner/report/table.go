@@ -25,7 +25,8 @@ type TableColumn struct {
 	Numeric bool
 }
 
-type cell struct {
+// Cell is one of a [Table].
+type Cell struct {
 	Text    string
 	Numeric bool
 }
@@ -34,7 +35,7 @@ type cell struct {
 const longestWord = 24
 
 // Class says how the page sets the cell.
-func (c cell) Class() string {
+func (c Cell) Class() string {
 	var classes []string
 	if !c.Numeric {
 		classes = append(classes, "text")
@@ -46,7 +47,7 @@ func (c cell) Class() string {
 }
 
 // Pieces cuts the text where a line may end inside an overlong word: after a separator if there is one.
-func (c cell) Pieces() (pieces []string) {
+func (c Cell) Pieces() (pieces []string) {
 	start, letters, separator := 0, 0, 0
 	for i, r := range c.Text {
 		if letters++; r == ' ' {
@@ -66,7 +67,7 @@ func (c cell) Pieces() (pieces []string) {
 
 // TableRow is one line of a [Table], as the page and the summary write it.
 type TableRow struct {
-	Cells     []cell
+	Cells     []Cell
 	Unprinted bool
 }
 
@@ -75,7 +76,7 @@ func (t Table) Rows() []TableRow {
 	rows := make([]TableRow, len(t.Columns[0].Cells))
 	for _, c := range t.Columns {
 		for i, text := range c.Cells {
-			rows[i].Cells = append(rows[i].Cells, cell{text, c.Numeric})
+			rows[i].Cells = append(rows[i].Cells, Cell{text, c.Numeric})
 			rows[i].Unprinted = t.Unprinted != nil && t.Unprinted[i]
 		}
 	}
@@ -83,12 +84,12 @@ func (t Table) Rows() []TableRow {
 }
 
 // Headers are the cells of the first row.
-func (t Table) Headers() []cell {
-	return lists.Map(t.Columns, func(c TableColumn) cell { return cell{c.Header, c.Numeric} })
+func (t Table) Headers() []Cell {
+	return lists.Map(t.Columns, func(c TableColumn) Cell { return Cell{c.Header, c.Numeric} })
 }
 
-// Link leads to the table's file.
-func (t Table) Link() fileLink { return linkTo(t.File, t.File) }
+// Address is that of the table's file.
+func (t Table) Address() string { return linkTo(t.File, t.File).Address }
 
 // Letters is about the table's least width. Paper cannot scroll, so a printout shrinks the type to fit that.
 func (t Table) Letters() (sum int) {
