@@ -19,7 +19,7 @@ func Portable(flow *workflow.Workflow, dir string) ([]results.File, error) {
 	var copies []results.File
 	names := map[string]string{}
 	text, err := flow.Moved(func(path string) string {
-		if filepath.Ext(path) != table.HandedExtension || output.SameFile(path, filepath.Join(dir, filepath.Base(path))) {
+		if !table.IsHanded(path) || output.SameFile(path, filepath.Join(dir, filepath.Base(path))) {
 			return pathFrom(dir, path)
 		}
 		if names[path] == "" {

@@ -13,7 +13,7 @@ import (
 
 // numbered reports ids that only count the rows, as R and pandas write by default.
 func (t *Table) numbered() bool {
-	if t.IDs == nil || t.IDName != "" {
+	if t.IDs == nil || t.IDName != "" || t.shifted {
 		return false
 	}
 	start, _ := strconv.Atoi(t.IDs[0])
@@ -54,6 +54,7 @@ func SettleIDs(files []*Table) []error {
 		}
 		again = len(adopting) > 0
 	}
+	markShifted(files)
 	var problems []error
 	for i, f := range files {
 		problems = append(problems, checkCandidate(f, files[i+1:]))
@@ -62,6 +63,19 @@ func SettleIDs(files []*Table) []error {
 		}
 	}
 	return problems
+}
+
+// markShifted keeps frames that count their rows from 0 and from 1 from being paired by position.
+// Files may differ so because R wrote one and pandas the other. Frames of one session do because one has lost its first row.
+func markShifted(files []*Table) {
+	countsFrom := func(start string) func(*Table) bool {
+		return func(f *Table) bool { return table.IsHanded(f.Source.Path) && f.numbered() && f.IDs[0] == start }
+	}
+	if slices.ContainsFunc(files, countsFrom("0")) {
+		for _, f := range files {
+			f.shifted = f.shifted || countsFrom("1")(f)
+		}
+	}
 }
 
 // candidateHoldsIDs reports whether the name or the values of a file's candidate, beside those of the other files, show it to hold ids.

@@ -38,6 +38,8 @@ type Table struct {
 
 	// knownFeatures says that the columns were chosen by the training data.
 	knownFeatures bool
+	// shifted says that the ids count the rows, but from another start than those of a table beside it.
+	shifted bool
 	// named says that the file has a header.
 	named bool
 	// ahead counts the first of Names that stand before the ids in the file.
@@ -134,7 +136,13 @@ func findLayout(g *table.Grid, want Want) (*layout, error) {
 		return nil, fmt.Errorf("%s: %w", g.File, err)
 	}
 	l := &layout{Layout: stated, index: -1, candidate: -1}
-	return l, l.checkRepeats(g, names, want)
+	if want.Frame {
+		l.index = l.ID // A description may share its name with the index.
+	}
+	if err := l.checkRepeats(g, names, want); err != nil {
+		return nil, fmt.Errorf("%s: %w", g.File, err)
+	}
+	return l, nil
 }
 
 // Keep is [table.Table.Keep]. The ids must be settled, so no candidate remains.

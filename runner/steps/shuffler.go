@@ -187,7 +187,9 @@ func readPermutations(source table.Source, exchange resample.Exchange, ids []str
 	if err != nil {
 		return nil, err
 	}
-	if read.IDs != nil && !slices.Equal(read.IDs, ids) {
+	// Row numbers say no more than position does, unless they are also the samples' ids.
+	named := read.HasIDs() || lists.Shared(read.IDs, ids) == len(ids)
+	if named && !slices.Equal(read.IDs, ids) {
 		return nil, fmt.Errorf("%s must list the training samples in the first view's order", read.File)
 	}
 	permutations, err := exchange.CheckTable(mat.NewDense(read.Len(), len(read.Names), read.Values))

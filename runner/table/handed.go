@@ -2,11 +2,13 @@ package table
 
 import (
 	"bufio"
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -16,6 +18,9 @@ import (
 // HandedExtension marks the files in which the Python and R clients hand over a table. docs/commands.md has the format,
 // which each can write straight from memory, without a library.
 const HandedExtension = ".ccatable"
+
+// IsHanded reports whether a client has handed over the file.
+func IsHanded(path string) bool { return filepath.Ext(path) == HandedExtension }
 
 const (
 	handedKind    = "ccaflow table"
@@ -54,16 +59,23 @@ func openHanded(in *input, source Source) (*Grid, error) {
 		return nil, err
 	}
 	// A column that `id` names takes the place of the index.
-	if source.ID != "" && !source.DeclinesID() && source.ID != h.IDName && slices.Contains(h.Names, source.ID) {
+	inColumn := source.ID != "" && !source.DeclinesID() && source.ID != h.IDName && slices.Contains(h.Names, source.ID)
+	if inColumn || source.DeclinesID() && !source.Transpose {
 		h.IDs = nil
 	}
-	if source.DeclinesID() && !source.Transpose {
-		h.IDs = nil
+	// Numbers alone need a frame only if its first column is to be their index, or one of them names the features.
+	named := h.IDs != nil
+	if source.Transpose {
+		_, sparse := numbers.(*sparseBlock)
+		named = inColumn && !sparse
 	}
-	if h.Text == nil && (h.IDs == nil || source.Transpose) || len(h.Shape) != 2 || h.Shape[0] == 0 {
+	if h.Text == nil && !named || len(h.Shape) != 2 || h.Shape[0] == 0 {
 		return h.array(numbers, source).grid(in, source)
 	}
-	return h.frame(numbers).grid(in.name)
+	t := h.frame(numbers)
+	// Once the frame is turned, its index names the features.
+	t.hasIDs = t.hasIDs && !source.Transpose
+	return t.grid(in.name)
 }
 
 func readHandedHeader(in *input) (h *handed, data *io.SectionReader, err error) {
@@ -218,6 +230,19 @@ func (t *typed) fillMixed(g *Grid, l *Layout, values []float64, numbers block, i
 		}
 	}
 	return nil
+}
+
+// copiesIndex is true of a column that a handed frame's index was made from.
+func (t *typed) copiesIndex(j int) bool {
+	if t.labels == nil || !t.hasIDs || t.sparse != nil {
+		return false
+	}
+	for i, id := range t.labels[0].Values {
+		if cell, err := t.cell(i, j); err != nil || !bytes.Equal(cell, trimmed(id)) {
+			return false
+		}
+	}
+	return true
 }
 
 // statedLabels returns nil unless the file says that column j is text.

@@ -38,6 +38,19 @@ func TestHandedTextStaysText(t *testing.T) {
 	}
 }
 
+func TestHandedIndexMayKeepItsColumn(t *testing.T) {
+	header := handedStart + `{"shape": [3, 2], "type": "f8", "layout": "columns", "ids": ["7", "3", "5"], "id_name": "mouse", "names": ["age", "mouse"]}`
+	numbers := []float64{0.5, 1.5, 2.5, 7, 3, 5}
+	view, err := readHanded(t, sniff.Want{}, header, numbers)
+	require.NoError(t, err)
+	require.Equal(t, []string{"age"}, view.Names)
+
+	samples, err := readHanded(t, sniff.Want{Frame: true}, header, numbers)
+	require.NoError(t, err)
+	require.Equal(t, view.IDs, samples.IDs)
+	require.True(t, samples.Frame.Has("mouse"))
+}
+
 func TestHandedLayoutsAgree(t *testing.T) {
 	for layout, parts := range map[string][]any{
 		"rows":           {[]float32{1, 0, 2, 0, 0, 3}},

@@ -187,5 +187,8 @@ func (g *Grid) StatedLayout(features []string) (Layout, NameIndex, error) {
 		l.IDName = unique[l.ID]
 	}
 	l.Used = slices.DeleteFunc(chosen, func(j int) bool { return j == l.ID })
+	if !g.frame && features == nil {
+		l.Used = slices.DeleteFunc(l.Used, t.copiesIndex)
+	}
 	return l, index, nil
 }

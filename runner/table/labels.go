@@ -97,9 +97,13 @@ func (c *Column) Find(value string) (label string, found bool) {
 	}
 	key := Fold(LabelKey(value))
 	number, isNumber := parseDecimal([]byte(value), '.')
-	isFraction := isNumber && number != math.Trunc(number)
+	byNumber := isNumber && number != math.Trunc(number)
+	// Binary formats hold true and false as 1 and 0.
+	if truth, ok := parseBoolean([]byte(value)); ok {
+		number, byNumber = truth, true
+	}
 	for i, text := range c.Text {
-		fits := Fold(LabelKey(text)) == key || isFraction && c.Numbers != nil && c.Numbers[i] == number
+		fits := Fold(LabelKey(text)) == key || byNumber && c.Numbers != nil && c.Numbers[i] == number
 		if fits && found && text != label {
 			return "", false
 		}
