@@ -101,6 +101,10 @@ def test_frames_must_be_aligned(frames):
     np.testing.assert_array_equal(model.score([rna, protein]), model.score([rna.to_numpy(), protein.to_numpy()]))
     with pytest.raises(ValueError, match="indexes differ"):
         model.fit([rna, protein[::-1]])
+    with pytest.raises(ValueError, match="indexes differ"):
+        DIABLO().fit([rna, protein], (rna["rna0"] > 0)[::-1])
+    with pytest.raises(ValueError, match="indexes differ"):
+        PartialCCA().fit([rna.iloc[:, 1:], protein], partials=rna[["rna0"]][::-1])
 
 
 def test_scikit_learns_conventions(arrays):

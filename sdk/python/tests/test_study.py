@@ -4,6 +4,7 @@ import pickle
 import signal
 import subprocess
 import sys
+from importlib.util import find_spec
 from pathlib import Path
 
 import anndata
@@ -52,6 +53,9 @@ KINDS = {
     "turned": lambda f: {"path": f.T, "transpose": True},
     "shuffled, with notes": lambda f: {"path": f.assign(note="x").sample(frac=1, random_state=0), "exclude": "note"},
     "id column": lambda f: f.reset_index(names="id"),
+    "index and id column": lambda f: f.assign(id=f.index),
+    "index that kept its column": lambda f: f.assign(mouse=f.index).set_index("mouse", drop=False),
+    "turned, with notes": lambda f: {"path": f.T.assign(note="x"), "transpose": True},
     "halves": lambda f: [f.iloc[:, :5], f.iloc[:, 5:]],
 }
 
@@ -124,6 +128,57 @@ def test_ids_survive(arrays, index):
         scores = fit({"a": a, "b": other}).table("scores_b")
         assert list(scores.index) == list(index)
         np.testing.assert_array_equal(scores, expected)
+
+
+def test_frames_that_lost_different_rows_are_joined_by_index(frames):
+    a, b = (frame.reset_index(drop=True) for frame in frames.values())
+    expected = fit({"a": a[1:-1], "b": b[1:-1]})
+    with pytest.warns(ccaflow.CcaflowWarning):
+        shifted = fit({"a": a[1:], "b": b[:-1]}, join="inner")
+    assert_frame_equal(shifted.table("scores_b"), expected.table("scores_b"))
+
+
+def test_numbers_may_name_features_in_rows(frames):
+    turned = frames["rna"].T.reset_index(drop=True).assign(entrez=range(101, 115))
+    model = fit({**frames, "rna": {"path": turned, "transpose": True, "id": "entrez"}})
+    assert list(model.table("weights_rna").index) == [str(number) for number in turned["entrez"]]
+
+
+def test_a_views_name_is_free(frames):
+    views = {"params": frames["rna"], "samples": anndata.AnnData(frames["protein"])}
+    assert fit(views).table("scores_samples").equals(fit(frames).table("scores_protein"))
+
+
+def test_booleans_are_0_and_1_and_come_back(frames):
+    ill = (frames["rna"]["rna0"] > 0).rename("ill")
+    model = fit(frames, {"outcome": "ill", "cv": 3}, samples=ill)
+    assert model.table("cv_predictions")["truth"].equals(ill)
+    as_numbers = ill.astype(int).to_frame().assign(id=ill.index)
+    in_polars = pl.DataFrame({"id": list(ill.index), "ill": ill.to_numpy()})
+    for samples in (as_numbers, in_polars):
+        assert fit(frames, {"outcome": "ill", "cv": 3}, samples=samples).result == model.result
+    assert len(fit(frames, samples=ill, where={"ill": True}).table("scores_rna")) == ill.sum()
+
+
+def test_dates_are_labels_and_durations_days(frames):
+    seen = pd.Series(pd.date_range("2020-01-01", periods=60), frames["rna"].index)
+    samples = pd.DataFrame({"seen": seen, "waited": seen - seen.min()})
+    first = seen.iloc[:20]
+    forms = (first, set(first), list(first.dt.date), list(first.dt.strftime("%Y-%m-%d")))
+    for where in [*({"seen": form} for form in forms), {"waited": {"max": 19}}]:
+        assert list(fit(frames, samples=samples, where=where).table("scores_rna").index) == list(first.index)
+
+
+def test_permutations_may_be_a_frame(frames):
+    table = np.random.default_rng(0).permuted(np.tile(np.arange(60), (30, 1)), axis=1).T
+    flow = flow_of(frames)
+    flow["steps"]["array"] = {"type": "permtest", "input": "model", "permutations": table}
+    flow["steps"]["frame"] = {"type": "permtest", "input": "model", "permutations": pd.DataFrame(table)}
+    study = ccaflow.run(flow)
+    assert study["frame"].result == study["array"].result
+    flow["data"]["study"]["views"] = {name: frame.reset_index(drop=True)[::-1] for name, frame in frames.items()}
+    with pytest.raises(ccaflow.MistakeError, match="in the first view's order"):
+        ccaflow.run(flow)
 
 
 @pytest.mark.parametrize("names", [["größe", "-x", "007", "β 😀"], [0, 1, 2, 3]])
@@ -205,10 +260,41 @@ def test_a_saved_study_repeats_on_the_command_line(frames):
         study.save("paper")
 
 
+def test_a_study_is_saved_from_another_folder(frames, monkeypatch):
+    frames["protein"].to_csv("protein.csv", index_label="id")
+    study = ccaflow.run(flow_of({"rna": frames["rna"], "protein": "protein.csv"}))
+    Path("later").mkdir()
+    monkeypatch.chdir("later")
+    assert "protein: ../../protein.csv" in study.save("paper").read_text()
+
+
+def test_a_path_may_start_at_home(frames, monkeypatch, tmp_path):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    frames["protein"].to_csv("protein.csv", index_label="id")
+    assert fit({**frames, "protein": "~/protein.csv"}).result == fit(frames).result
+
+
 def test_a_saved_model_scores_new_rows(frames):
     model = ccaflow.run(flow_of(frames), out="out")["model"]
     scores = ccaflow.load("out/model/model.ccaflow").transform({"rna": frames["rna"].iloc[5:30, ::-1]})
     assert_frame_equal(scores["rna"], model.table("scores_rna").iloc[5:30], rtol=1e-12)
+
+
+PLUGIN = """
+from ccaflow_plugin import serve
+from sklearn.cross_decomposition import PLSCanonical
+
+serve(PLSCanonical)
+"""
+
+
+@pytest.mark.skipif(not find_spec("ccaflow_plugin"), reason="the plugins' package is installed apart")
+def test_a_plugins_model_scores_new_rows(frames):
+    Path("plugin.py").write_text(PLUGIN)
+    flow = flow_of(frames, {"estimator": "PLSCanonical", "params": {}})
+    flow["plugins"] = {"sk": {"command": [sys.executable, "plugin.py"]}}
+    model = ccaflow.run(flow)["model"]
+    assert_frame_equal(ccaflow.load(model).transform(frames)["rna"], model.table("scores_rna"), rtol=1e-12)
 
 
 LONG_RUN = """

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 from ._model import Model, load
 from ._results import Output
 from ._study import Step, run
-from ._tables import Column, Labels, Table, label, of_columns, take_apart
+from ._tables import Column, Labels, Table, is_a, label, of_columns, take_apart
 
 Array = NDArray[np.float64]
 Self = TypeVar("Self", bound="Estimator")
@@ -74,7 +74,7 @@ class Estimator:
         y is an outcome to predict: floats are amounts, and all else labels. partials has PartialCCA's confounds,
         and feature_groups has, for each view, the group of each feature for GRCCA.
         """
-        tables = _take(views)
+        tables = _take(views, y, partials)
         features = [_names(table) for table in tables.values()]
         params = {name: value for name, value in self.get_params().items() if value is not None}
         data: dict[str, Any] = {"views": _sources(tables), "join": "outer", "allow_shared_features": True}
@@ -170,7 +170,7 @@ class Estimator:
         return [self._step.output.array(f"{kind}_{_name(i)}") for i in range(len(self._features))]
 
     def _apply(self, command: str, views: Sequence[Any], partials: Any, **options: Any) -> tuple[Output, Any]:
-        model, tables = self.model, _take(views)
+        model, tables = self.model, _take(views, partials)
         if len(tables) != len(self._features):
             raise ValueError(f"the model has {len(self._features)} views, but {len(tables)} were given")
         for (name, table), features in zip(tables.items(), self._features, strict=True):
@@ -189,13 +189,15 @@ def _names(table: Table) -> list[str]:
     return [label(name) for name in table.names or (f"V{j + 1}" for j in range(table.shape[1]))]
 
 
-def _take(views: Sequence[Any]) -> dict[str, Table]:
+def _take(views: Sequence[Any], *beside: Any) -> dict[str, Table]:
+    """beside has further values for the same rows, whose indexes must agree too."""
     if not isinstance(views, list | tuple):
         raise TypeError(f"views must be a list with a table for each view, not {type(views).__name__}")
     tables = [take_apart(view if hasattr(view, "shape") else np.asarray(view)) for view in views]
     indexes = [table.ids for table in tables if table.ids is not None]
+    indexes += [other.index.to_flat_index() for other in beside if is_a(other, "pandas", "Series", "DataFrame")]
     if not all(index.equals(indexes[0]) for index in indexes):
-        raise ValueError("the views' indexes differ, and rows pair by position here; align them, or use ccaflow.run")
+        raise ValueError("the tables' indexes differ, and rows pair by position here; align them, or use ccaflow.run")
     for table in tables:
         table.ids = None
     return {_name(i): table for i, table in enumerate(tables)}

@@ -1,10 +1,11 @@
 """Puts the tables of a workflow into files, for the length of one call."""
 
+import datetime
 import json
 import os
 import re
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Set
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -12,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from ._results import Originals
-from ._tables import Table, is_a, is_sparse, take_apart
+from ._tables import Table, is_a, is_sparse, label, take_apart
 
 Keys = tuple[str, ...]
 
@@ -27,6 +28,8 @@ class Handover:
 
     def plain(self, value: Any, *keys: str) -> Any:
         """Return the value at these keys of a workflow as JSON can hold it, with a path in place of each table."""
+        if _is_samples(keys) and (is_a(value, "anndata", "AnnData") or is_a(value, "mudata", "MuData")):
+            value = value.obs
         if is_a(value, "mudata", "MuData"):
             value = value.mod if keys[-1:] == ("views",) else data_set(value)
         if isinstance(value, Mapping):
@@ -34,9 +37,17 @@ class Handover:
         if _is_table(value, keys):
             return self._write(value, keys)
         if isinstance(value, os.PathLike):
-            return os.fspath(value)
+            value = os.fspath(value)
+        if isinstance(value, str) and value.startswith("~/"):
+            return os.path.expanduser(value)
+        if isinstance(value, datetime.date):
+            return label(value)
         if hasattr(value, "__array__"):
-            return np.asarray(value).tolist()
+            array = np.asarray(value)
+            # Finer times than Python's own would become integers.
+            return self.plain((array.astype("M8[us]") if array.dtype.kind == "M" else array).tolist(), *keys)
+        if isinstance(value, Set):
+            value = sorted(value)
         if isinstance(value, list | tuple | range):
             return [self.plain(item, *keys) for item in value]
         return value
@@ -57,8 +68,6 @@ class Handover:
     def _write(self, value: Any, keys: Keys) -> str:
         # Messages name the file, so it is called as the user calls the table.
         name = keys[-2] if keys[-1] == "path" else keys[-1]
-        if name == "samples" and is_a(value, "anndata", "AnnData"):
-            value = value.obs
         for known, table in self._tables.items():
             if table is value:
                 return known
@@ -84,11 +93,16 @@ def data_set(mudata: Any) -> dict[str, Any]:
     return {**views, "samples": mudata.obs} if len(mudata.obs.columns) else views
 
 
+def _is_samples(keys: Keys) -> bool:
+    """A view may be called samples too, and one that is made from the samples has such a key."""
+    return "views" not in keys[-3:] and (keys[-1:] == ("samples",) or keys[-2:] == ("samples", "path"))
+
+
 def _is_table(value: Any, keys: Keys) -> bool:
     """An array may also be a parameter's value, or a list such as the values of a grid."""
-    if "params" in keys[2:]:
+    if keys[:1] == ("steps",) and keys[2:3] in [("params",), ("param_grid",)]:
         return False
     if isinstance(value, np.ndarray) or is_a(value, "pandas", "Series") or is_a(value, "polars", "Series"):
-        return len(value.shape) > 1 or keys[-1] == "path" or keys[-2:-1] == ("views",)
+        return len(value.shape) > 1 or keys[-1] == "path" or keys[-2:-1] == ("views",) or _is_samples(keys)
     frame = is_a(value, "pandas", "DataFrame") or is_a(value, "polars", "DataFrame")
     return frame or isinstance(value, Table) or is_sparse(value) or is_a(value, "anndata", "AnnData")

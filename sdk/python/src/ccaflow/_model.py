@@ -24,8 +24,8 @@ _VALUES_AT_ONCE = 1000
 class Model:
     """A fitted model with its preprocessing. Further options of its methods are the flags of the same commands."""
 
-    def __init__(self, content: bytes, fitted: Output | None = None) -> None:
-        self._content, self._fitted = content, fitted
+    def __init__(self, content: bytes, fitted: Output | None = None, plugins: Any = None) -> None:
+        self._content, self._fitted, self._plugins = content, fitted, plugins
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the file that load and the command line read."""
@@ -47,11 +47,10 @@ class Model:
         values = np.asarray(x, dtype=float).ravel().tolist()
         rows = []
         with handover() as tables:
-            model = self._write(tables)
             for start in range(0, len(values), _VALUES_AT_ONCE):
                 at = ",".join(map(repr, values[start : start + _VALUES_AT_ONCE]))
-                chosen = flags({"view": view, "feature": feature, "at": at, **options})
-                rows += call("shape", model, *chosen, quiet=True, private=tables.folder)["scores"]
+                chosen = {"view": view, "feature": feature, "at": at, **options}
+                rows += self._call("shape", tables, chosen)["scores"]
         return np.array(rows, dtype=float)
 
     def apply(self, command: str, views: Any, samples: Any, options: dict[str, Any]) -> tuple[Output, Any]:
@@ -60,17 +59,19 @@ class Model:
             given = {"view": list(_view_flags(views, tables)), "out": tables.folder / "results"}
             if samples is not None:
                 given["samples"] = tables.text(samples, "samples")
-            answer = call(command, self._write(tables), *flags(given | options), quiet=True, private=tables.folder)
+            answer = self._call(command, tables, given | options)
             files = read_files(answer["folder"], (table["file"] for table in answer["tables"].values()))
         if self._fitted is None:
             return Output(files, answer["tables"], tables.originals), answer
         originals = replace(self._fitted.originals, ids=tables.originals.ids)
         return Output(files, answer["tables"], originals, self._fitted.outcome), answer
 
-    def _write(self, tables: Handover) -> str:
+    def _call(self, command: str, tables: Handover, options: dict[str, Any]) -> Any:
         path = tables.folder / "model.ccaflow"
         self.save(path)
-        return str(path)
+        declared = tables.text({"plugins": self._plugins})
+        arguments = flags({"workflow": "-" if self._plugins else None, **options})
+        return call(command, str(path), *arguments, text=declared, quiet=True, private=tables.folder)
 
 
 def _view_flags(views: Any, tables: Handover) -> Iterable[str]:
@@ -87,4 +88,4 @@ def load(source: Step | str | os.PathLike[str]) -> Model:
         return Model(Path(source).read_bytes())
     if "model.ccaflow" not in source.files:
         raise CcaflowError(f'step "{source.name}" has no model; give a fit, or a search with refit')
-    return Model(source.files["model.ccaflow"], replace(source.output, files={}))
+    return Model(source.files["model.ccaflow"], replace(source.output, files={}), source.plugins)

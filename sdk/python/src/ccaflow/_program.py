@@ -66,7 +66,7 @@ def find() -> str:
     path = os.environ.get("CCAFLOW_PROGRAM") or _installed() or shutil.which("ccaflow")
     if not path:
         raise CcaflowError("the ccaflow program was not found; put it on PATH, or its path in CCAFLOW_PROGRAM")
-    return path
+    return os.path.abspath(path) if os.path.dirname(path) else path
 
 
 def flags(options: Mapping[str, Any]) -> Iterator[str]:
@@ -77,7 +77,14 @@ def flags(options: Mapping[str, Any]) -> Iterator[str]:
                 yield f"--{name.replace('_', '-')}={value}"
 
 
-def call(command: str, *arguments: str, text: str = "", quiet: bool = False, private: Path | None = None) -> Any:
+def call(
+    command: str,
+    *arguments: str,
+    text: str = "",
+    quiet: bool = False,
+    private: Path | None = None,
+    cwd: str | None = None,
+) -> Any:
     """Run a command with text as its input, and return the JSON that it prints.
 
     Messages leave out the private folder, which is gone by the time they are read.
@@ -90,6 +97,7 @@ def call(command: str, *arguments: str, text: str = "", quiet: bool = False, pri
         # In its own session, the program hears of Ctrl-C only from here. A second signal would cut its clean-up short.
         process = subprocess.Popen(
             [find(), command, "--json", "--log-format=json", *arguments],
+            cwd=cwd,
             stdin=given,
             stdout=printed,
             stderr=subprocess.PIPE,

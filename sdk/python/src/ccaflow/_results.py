@@ -26,15 +26,17 @@ class Originals:
     ids: dict[str, Any] = field(default_factory=dict)
     features: dict[str, Any] = field(default_factory=dict)
     factors: dict[str, Any] = field(default_factory=dict)
+    """The type of each column of categories or of booleans."""
 
     def note(self, value: Any, table: Table) -> None:
         if table.ids is not None and table.ids.inferred_type != "string":
             self.ids.update((label(name), name) for name in table.ids)
         self.features.update((label(name), name) for name in table.names or [] if not isinstance(name, str))
+        if is_a(value, "pandas", "Series"):
+            value = value.to_frame()
         if is_a(value, "pandas", "DataFrame"):
-            for column in table.text:
-                if column["factor"]:
-                    self.factors[label(value.columns[column["at"]])] = value.dtypes.iloc[column["at"]]
+            dtypes = zip(value.columns, value.dtypes, strict=True)
+            self.factors.update((label(name), t) for name, t in dtypes if t.kind == "b" or hasattr(t, "categories"))
 
 
 @dataclass(frozen=True)
@@ -91,5 +93,10 @@ def _restore(names: Iterable[str], known: dict[str, Any]) -> list[Any]:
 
 
 def _as_factor(labels: Any, dtype: Any) -> Any:
-    levels = {str(level): level for level in dtype.categories}
+    if dtype.kind == "b":
+        levels = {"0": False, "1": True}
+        # NumPy's booleans would make a gap true.
+        dtype = "boolean" if labels.hasnans else dtype
+    else:
+        levels = {label(level): level for level in dtype.categories}
     return labels.map(levels).astype(dtype) if labels.dropna().isin(levels).all() else labels

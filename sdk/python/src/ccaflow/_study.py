@@ -33,6 +33,8 @@ class Step:
     """The content of result.json."""
     warnings: list[str]
     output: Output = field(compare=False)
+    plugins: Any = field(default=None, compare=False)
+    """Those that a workflow in memory declared, which its model may need."""
 
     @property
     def files(self) -> dict[str, bytes]:
@@ -65,6 +67,8 @@ class Study(Mapping[str, Step]):
 
     def __init__(self, flow: Flow, steps: dict[str, Step], keys: dict[str, str], settings: Any) -> None:
         self._flow, self._steps, self._keys, self._settings = flow, steps, keys, settings
+        # The workflow's paths start here, wherever the user has moved by the time it is saved.
+        self._cwd = os.getcwd()
 
     def __getitem__(self, name: str) -> Step:
         if name not in self._steps:
@@ -88,9 +92,11 @@ class Study(Mapping[str, Step]):
         if self._settings:
             raise CcaflowError("this study ran with `set`; put those values into the workflow, and run it again")
         with handover() as tables:
-            if any(self._keys.get(name) not in ("", key) for name, key in _keys(self._flow, tables).items()):
+            now = _keys(self._flow, tables, self._cwd)
+            if any(self._keys.get(name) not in ("", key) for name, key in now.items()):
                 raise CcaflowError("the data or the workflow have changed since this study ran; run it again")
-            saved = _call_on("save", self._flow, tables, os.path.abspath(folder), f"--overwrite={overwrite}")
+            arguments = os.path.abspath(folder), f"--overwrite={overwrite}"
+            saved = _call_on("save", self._flow, tables, *arguments, cwd=self._cwd)
         return Path(saved["workflow"])
 
 
@@ -143,7 +149,8 @@ def run(flow: Flow, *, out: str | os.PathLike[str] | None = None, quiet: bool = 
         if out is None and isinstance(flow, Mapping):
             out = tables.folder / "results"
         answer = _call_on("run", flow, tables, *flags({"out": out, **options}), quiet=quiet)
-        steps = {name: _step(name, step, tables) for name, step in answer["steps"].items()}
+        plugins = tables.plain(flow.get("plugins"), "plugins") if isinstance(flow, Mapping) else None
+        steps = {name: _step(name, step, tables, plugins) for name, step in answer["steps"].items()}
     keys = {name: step.get("key", "") for name, step in answer["steps"].items()}
     study = Study(flow, steps, keys, options.get("set"))
     failures = [f'step "{step.name}": {step.reason}' for step in steps.values() if step.status == "failed"]
@@ -154,15 +161,15 @@ def run(flow: Flow, *, out: str | os.PathLike[str] | None = None, quiet: bool = 
     return study
 
 
-def _call_on(command: str, flow: Flow, tables: Handover, *arguments: str, quiet: bool = True) -> Any:
+def _call_on(command: str, flow: Flow, tables: Handover, *arguments: str, quiet: bool = True, **how: Any) -> Any:
     if isinstance(flow, Mapping):
-        return call(command, "-", *arguments, text=tables.text(flow), quiet=quiet, private=tables.folder)
-    return call(command, os.fspath(flow), *arguments, quiet=quiet)
+        return call(command, "-", *arguments, text=tables.text(flow), quiet=quiet, private=tables.folder, **how)
+    return call(command, tables.text(flow), *arguments, quiet=quiet, **how)
 
 
-def _keys(flow: Flow, tables: Handover) -> dict[str, str]:
+def _keys(flow: Flow, tables: Handover, cwd: str) -> dict[str, str]:
     """Return the cache keys that are known without running anything. They change with the data."""
-    steps = _call_on("plan", flow, tables, "--no-cache")["steps"]
+    steps = _call_on("plan", flow, tables, "--no-cache", cwd=cwd)["steps"]
     return {name: step["key"] for name, step in steps.items() if step["key"]}
 
 
@@ -173,8 +180,9 @@ def _snapshot(value: Any) -> Any:
     return [_snapshot(item) for item in value] if isinstance(value, list) else value
 
 
-def _step(name: str, step: dict[str, Any], tables: Handover) -> Step:
+def _step(name: str, step: dict[str, Any], tables: Handover, plugins: Any) -> Step:
     result = step["result"] or {}
     files = read_files(step.get("folder", ""), step["files"])
     output = Output(files, step["tables"], tables.originals, result.get("outcome"))
-    return Step(name, step["type"], step["status"], step["reason"], step["summary"], result, step["warnings"], output)
+    said = {key: step[key] for key in ("type", "status", "reason", "summary", "warnings")}
+    return Step(name=name, result=result, output=output, plugins=plugins, **said)

@@ -1,5 +1,6 @@
 """Writes a table in the format that the program reads, straight from its memory."""
 
+import datetime
 import json
 import sys
 from collections.abc import Iterable
@@ -12,7 +13,8 @@ from numpy.typing import NDArray
 
 # A float holds the integers up to here. Larger ones are barcodes, and go as text.
 _LARGEST_EXACT = 2**53
-_NUMBERS = ("floating", "integer", "mixed-integer-float", "decimal", "empty")
+_NUMBERS = ("floating", "integer", "mixed-integer-float", "decimal", "boolean", "empty")
+_DAY = np.timedelta64(1, "D")
 
 
 def is_a(value: object, module: str, *classes: str) -> bool:
@@ -66,8 +68,11 @@ class Table:
 
 
 def label(value: object) -> str:
-    """Return an id or a name as text. The levels of a MultiIndex are joined as the columns of an id are."""
-    return "_".join(map(str, value)) if isinstance(value, tuple) else str(value)
+    """Return an id, a name or a cell as text. The levels of a MultiIndex are joined as the columns of an id are."""
+    if isinstance(value, tuple):
+        return "_".join(map(label, value))
+    # pandas holds a date as its midnight.
+    return str(value).removesuffix(" 00:00:00") if isinstance(value, datetime.datetime) else str(value)
 
 
 def of_columns(columns: dict[str, Column]) -> Table:
@@ -135,6 +140,8 @@ def _of_pandas(frame: Any) -> Table:
 
 
 def _pandas_column(column: Any) -> Column:
+    if column.dtype.kind == "m":
+        return _days(column.astype("timedelta64[ns]"))
     factor = column.dtype.name == "category"
     numeric = not factor and sys.modules["pandas"].api.types.infer_dtype(column) in _NUMBERS
     if numeric:
@@ -142,16 +149,22 @@ def _pandas_column(column: Any) -> Column:
         if column.dtype.kind == "f" or not (abs(numbers) >= _LARGEST_EXACT).any():
             return numbers
     cells = zip(column.astype(object), column.isna(), strict=True)
-    return Labels([None if missing else str(cell) for cell, missing in cells], factor)
+    return Labels([None if missing else label(cell) for cell, missing in cells], factor)
 
 
 def _polars_column(column: Any) -> Column:
-    if column.dtype.is_numeric():
+    if is_a(column.dtype, "polars", "Duration"):
+        return _days(column)
+    if column.dtype.is_numeric() or is_a(column.dtype, "polars", "Boolean"):
         numbers: NDArray[Any] = column.cast(float).to_numpy()
         if column.dtype.is_float() or not (abs(numbers) >= _LARGEST_EXACT).any():
             return numbers
     factor = is_a(column.dtype, "polars", "Categorical", "Enum")
-    return Labels([None if cell is None else str(cell) for cell in column], factor)
+    return Labels([None if cell is None else label(cell) for cell in column], factor)
+
+
+def _days(durations: Any) -> NDArray[Any]:
+    return np.asarray(durations.to_numpy() / _DAY)
 
 
 def _of_columns(rows: int, columns: Iterable[Column]) -> Table:
