@@ -78,7 +78,8 @@ parse_numbers <- function(text) {
 
 as_labels <- function(x) {
   if (inherits(x, "POSIXt")) {
-    x <- format(x, "%Y-%m-%dT%H:%M:%S")
+    # Spreadsheets' dates arrive as their midnight.
+    x <- sub(" 00:00:00$", "", format(x, "%Y-%m-%d %H:%M:%S"))
   }
   as_utf8(x)
 }

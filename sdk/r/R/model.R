@@ -13,7 +13,9 @@ ccaflow_load <- function(x) {
   if (is.null(bytes)) {
     refuse("there is no saved model in ", source)
   }
-  structure(list(source = source, bytes = bytes), class = "ccaflow_model")
+  plugins <- if (is.list(x)) x$plugins
+  model <- list(source = source, bytes = bytes, plugins = plugins)
+  structure(model, class = "ccaflow_model")
 }
 
 predict.ccaflow_model <- function(object, newdata, samples = NULL,
@@ -26,12 +28,17 @@ predict.ccaflow_model <- function(object, newdata, samples = NULL,
   writeBin(object$bytes, model)
   out <- file.path(scratch$folder, "results")
   views <- view_arguments(newdata, seq_along(newdata) - 1, scratch)
+  declared <- if (length(object$plugins) > 0) {
+    stage_workflow(object["plugins"], scratch)
+  }
   args <- c(
     command, model, paste0("--view=", views),
     samples_flag(samples, scratch),
-    as_flags(list(target = target, out = out, ...))
+    as_flags(list(workflow = declared$argument, target = target, out = out)),
+    as_flags(list(...))
   )
-  tables <- call_program(args, scratch, quiet = TRUE)$tables
+  reply <- call_program(args, scratch, quiet = TRUE, input = declared$input)
+  tables <- reply$tables
   read <- function(table) {
     bytes <- read_bytes(paste0(as_utf8(out), "/", table$file))
     parse_table(bytes, table$text_columns)

@@ -15,7 +15,7 @@ find_program <- function() {
       "or unset that and put the program on the PATH"
     )
   }
-  path.expand(path)
+  absolute(path)
 }
 
 # jobs = 2 is --jobs=2, no_cache = TRUE is --no-cache, and a vector repeats its
@@ -39,7 +39,8 @@ as_flag <- function(flag, value) {
 }
 
 # Returns the program's reply. `input` is text for its standard input.
-call_program <- function(args, scratch, quiet, input = NULL, simplify = TRUE) {
+call_program <- function(args, scratch, quiet, input = NULL, simplify = TRUE,
+                         wd = NULL) {
   stdin <- NULL
   if (!is.null(input)) {
     stdin <- file.path(scratch$folder, "input.json")
@@ -48,7 +49,7 @@ call_program <- function(args, scratch, quiet, input = NULL, simplify = TRUE) {
   stdout <- file.path(scratch$folder, "reply.json")
   process <- processx::process$new(
     find_program(), for_system(c(args, "--json", "--log-format=json")),
-    stdin = stdin, stdout = stdout, stderr = "|",
+    stdin = stdin, stdout = stdout, stderr = "|", wd = wd,
     encoding = "UTF-8", windows_hide_window = TRUE
   )
   on.exit(stop_process(process))

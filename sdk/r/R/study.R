@@ -11,10 +11,12 @@ ccaflow_run <- function(flow, ..., quiet = FALSE) {
   staged <- stage_workflow(flow, scratch)
   args <- c("run", staged$argument, flags)
   reply <- call_program(args, scratch, quiet, input = staged$input)
-  steps <- Map(read_step, reply$steps, names(reply$steps))
+  plugins <- if (is.list(flow)) flow[["plugins"]]
+  steps <- Map(read_step, reply$steps, names(reply$steps), list(plugins))
   study <- structure(
     steps,
-    workflow = flow, set = options[["set"]], class = "ccaflow_study"
+    workflow = flow, set = options[["set"]], folder = getwd(),
+    class = "ccaflow_study"
   )
   failed <- Filter(function(step) step$status == "failed", steps)
   if (length(failed) > 0) {
@@ -26,7 +28,7 @@ ccaflow_run <- function(flow, ..., quiet = FALSE) {
 }
 
 # The files are read at once, so that a later run cannot change this study.
-read_step <- function(reply, name) {
+read_step <- function(reply, name, plugins) {
   step <- list(
     name = name,
     type = reply$type,
@@ -37,6 +39,7 @@ read_step <- function(reply, name) {
     warnings = as.character(reply$warnings),
     result = reply$result,
     tables = reply$tables,
+    plugins = plugins,
     files = read_files(reply$folder, as.character(reply$files))
   )
   is_report <- is_done(step) && step$type == "report"

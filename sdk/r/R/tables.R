@@ -50,7 +50,7 @@ describe_matrix <- function(x, name, turned) {
 }
 
 describe_frame <- function(x, name) {
-  columns <- as.list(x)
+  columns <- lapply(as.list(x), in_days)
   odd <- !vapply(columns, is.atomic, NA) | lengths(columns) != nrow(x)
   if (any(odd)) {
     refuse(
@@ -75,8 +75,16 @@ describe_frame <- function(x, name) {
   list(header = header, parts = columns[numeric])
 }
 
+# R picks a difference's unit by its size, so two tables could differ in it.
+in_days <- function(column) {
+  if (!inherits(column, "difftime")) {
+    return(column)
+  }
+  as.double(column, units = "days")
+}
+
 holds_numbers <- function(column) {
-  is.numeric(column) || is.logical(column) || inherits(column, "difftime")
+  is.numeric(column) || is.logical(column)
 }
 
 # Labels that stay a list in JSON even if there is only one.

@@ -39,9 +39,22 @@ ccaflow_save <- function(x, folder, ...) {
   scratch <- new_scratch()
   on.exit(remove_scratch(scratch))
   staged <- stage_workflow(flow, scratch)
-  args <- c("save", staged$argument, expand_home(folder), as_flags(list(...)))
-  reply <- call_program(args, scratch, quiet = TRUE, input = staged$input)
+  args <- c("save", staged$argument, absolute(folder), as_flags(list(...)))
+  # A study's paths start where it ran, wherever the user has moved since.
+  reply <- call_program(
+    args, scratch,
+    quiet = TRUE, input = staged$input, wd = attr(x, "folder")
+  )
   invisible(reply$workflow)
+}
+
+# normalizePath leaves a path relative if it does not exist yet.
+absolute <- function(path) {
+  path <- expand_home(path)
+  if (grepl("^([/\\\\]|[A-Za-z]:)", path)) {
+    return(path)
+  }
+  paste0(as_utf8(getwd()), "/", as_utf8(path))
 }
 
 workflow_of <- function(study) {

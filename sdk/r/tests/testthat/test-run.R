@@ -104,3 +104,15 @@ test_that("a saved study runs from its file with the same results", {
   changed <- run(path, set = "model.params.c=0.5")
   expect_error(ccaflow_save(changed, tempfile()), "ran with `set`")
 })
+
+test_that("a study is saved from another folder", {
+  folder <- tempfile()
+  dir.create(file.path(folder, "later"), recursive = TRUE)
+  before <- setwd(folder)
+  on.exit(setwd(before))
+  utils::write.csv(lipid, "lipid.csv")
+  study <- run(flow_of(list(gene = gene, lipid = "lipid.csv")))
+  setwd("later")
+  ccaflow_save(study, "paper")
+  expect_true("      lipid: ../../lipid.csv" %in% readLines("paper/study.yaml"))
+})

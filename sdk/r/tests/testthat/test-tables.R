@@ -96,3 +96,24 @@ test_that("an array has a square matrix for each sample", {
   copy <- ccaflow_table(run(flow, only = "copy")$copy, "gene")
   expect_identical(copy[["V29:V30"]], unname(cube[, 29, 30]))
 })
+
+test_that("logicals, dates and durations choose samples", {
+  days <- 0:39
+  samples <- data.frame(
+    early = days < 20,
+    seen = as.POSIXct("2020-01-01", tz = "UTC") + days * 86400,
+    waited = as.difftime(days * 24, units = "hours"),
+    row.names = ids
+  )
+  conditions <- list(
+    list(early = TRUE),
+    list(seen = as.Date("2020-01-01") + 0:19),
+    list(waited = list(max = 19))
+  )
+  for (where in conditions) {
+    flow <- flow_of(list(gene = gene, lipid = lipid), samples)
+    flow$data$study$where <- where
+    kept <- ccaflow_table(run(flow)$copy, "gene")
+    expect_identical(row.names(kept), ids[1:20])
+  }
+})
