@@ -32,6 +32,8 @@ type estimator struct {
 	guided bool
 	// grouped gives each view an annotation "group".
 	grouped bool
+	// factors says that a fold's dimensions are put in the whole model's order.
+	factors bool
 }
 
 var estimators = []estimator{
@@ -43,7 +45,7 @@ var estimators = []estimator{
 	{name: "GRCCA", grid: map[string][]any{"mu": {0.1, 2}}, params: object{"c": 0.5, "feature_groups": "group"}, excludes: []string{"pca"}, grouped: true},
 	{name: "RGCCA", grid: map[string][]any{"tau": {"auto", 0.5}}, params: object{"scale_views": true}},
 	{name: "RGCCA", grid: map[string][]any{"sparsity": {0.7, 1}}, params: object{"scheme": "centroid"}},
-	{name: "GFA", grid: map[string][]any{"tol": {1e-4, 1e-5}}},
+	{name: "GFA", grid: map[string][]any{"tol": {1e-4, 1e-5}}, factors: true},
 	{name: "DIABLO", grid: map[string][]any{"keep": {3, 2}}, needs: outcomes, guided: true},
 	{name: "KCCA", grid: map[string][]any{"c": {0.1, 0.01}}, params: object{"n_inducing": 30}, nonlinear: true},
 	{name: "TreeCCA", grid: map[string][]any{"max_depth": {2, 1}}, params: object{"n_estimators": 5}, excludes: []string{"wide"}, nonlinear: true},

@@ -134,20 +134,33 @@ func scoresFollowViews(t trial, r *results) error {
 	return nil
 }
 
-// flip is the sign that takes a dimension's held-out scores closest to a step's cross-validated ones, in all views alike.
-func (t trial) flip(r *results, step string, d int, rows []int) float64 {
-	held := slices.Concat(t.scores(r, reference, "holdout_", d, rows)...)
-	return math.Copysign(1, floats.Dot(held, slices.Concat(t.scores(r, step, cvPrefix, d, rows)...)))
+// counterpart finds a dimension's scores among a step's cross-validated ones. It returns their dimension, which is the
+// same but in a factor model, and the sign that takes them closest, in all views alike.
+func (t trial) counterpart(r *results, step string, scores [][]float64, d int, rows []int) (place int, sign float64) {
+	want := slices.Concat(scores...)
+	cosine := func(place int) float64 {
+		got := slices.Concat(t.scores(r, step, cvPrefix, place, rows)...)
+		return floats.Dot(want, got) / floats.Norm(got, 2)
+	}
+	place = d
+	for other := range dimensions {
+		if t.estimator.factors && math.Abs(cosine(other)) > math.Abs(cosine(place)) {
+			place = other
+		}
+	}
+	return place, math.Copysign(1, cosine(place))
 }
 
 func sameScores(t trial, r *results) error {
 	for _, route := range t.routes() {
 		for d := range dimensions {
 			want := t.scores(r, reference, "holdout_", d, route.rows)
-			for v, got := range t.scores(r, route.scoresStep, route.prefix, d, route.rows) {
-				if route.prefix == cvPrefix {
-					floats.Scale(t.flip(r, route.scoresStep, d, route.rows), got)
-				}
+			place, sign := d, 1.0
+			if route.prefix == cvPrefix {
+				place, sign = t.counterpart(r, route.scoresStep, want, d, route.rows)
+			}
+			for v, got := range t.scores(r, route.scoresStep, route.prefix, place, route.rows) {
+				floats.Scale(sign, got)
 				if err := differ(got, want[v]); err != nil {
 					return fmt.Errorf("%s of view %s in %s, against %s: %w", dimension(d), t.views[v].name, route.scoresStep, reference, err)
 				}
@@ -199,9 +212,11 @@ func signsFollowTrainingRows(t trial, r *results) error {
 	for _, change := range t.changes {
 		step := inFolds + change
 		for d := range dimensions {
+			rows := t.untouched(change)
+			place, sign := t.counterpart(r, step, t.scores(r, reference, "holdout_", d, rows), d, rows)
 			own := t.consensus(r, reference, d, t.trainingRows())
-			whole := t.consensus(r, step, d, t.inParts(0, parts))
-			agreement := t.flip(r, step, d, t.untouched(change)) * stat.Correlation(own, lists.Pick(whole, t.trainingRows()), nil)
+			whole := t.consensus(r, step, place, t.inParts(0, parts))
+			agreement := sign * stat.Correlation(own, lists.Pick(whole, t.trainingRows()), nil)
 			if agreement < -rounding {
 				return fmt.Errorf("as %s signs %s of its first fold, that correlates %.2f with the whole model on the fold's training rows", step, dimension(d), agreement)
 			}

@@ -1,8 +1,6 @@
 package readout
 
 import (
-	"math"
-
 	"github.com/ccaflow/ccaflow/runner/lists"
 	"github.com/ccaflow/ccaflow/runner/resample"
 )
@@ -50,7 +48,8 @@ func (p Predictions) Intervals(blocks []int) Intervals {
 	}
 	intervals := Intervals{}
 	for name, resampled := range values {
-		if lower, upper := resample.Interval(resampled, intervalTail); !math.IsNaN(lower) {
+		// Without a single wrong prediction all resamples agree, which is no proof of certainty.
+		if lower, upper := resample.Interval(resampled, intervalTail); lower < upper {
 			intervals[name] = [2]float64{lower, upper}
 		}
 	}

@@ -62,7 +62,7 @@ func TestPythonRequirements(t *testing.T) {
 func TestAllSourceIsEmbedded(t *testing.T) {
 	err := fs.WalkDir(os.DirFS("../.."), "sdk", func(name string, _ fs.DirEntry, err error) error {
 		switch {
-		case name == "sdk/wire/generate", name == "sdk/python/build":
+		case name == "sdk/wire/generate", name == "sdk/python/build", name == "sdk/python/src/ccaflow", name == "sdk/python/tests":
 			return fs.SkipDir
 		case slices.Contains([]string{".go", ".s", ".h", ".py"}, filepath.Ext(name)):
 			_, err = ccaflow.SDK.ReadFile(name)

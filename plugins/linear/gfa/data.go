@@ -1,6 +1,7 @@
 package gfa
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -99,7 +100,8 @@ func measure(x *mat.Dense, center bool) *viewData {
 		}
 	}
 	for j := range p {
-		scale := math.Sqrt(squares[j] / counts[j])
+		// The mean difference shows a spread whose square has vanished, which is then refused and not taken for none.
+		scale := cmp.Or(math.Sqrt(squares[j]/counts[j]), math.Abs(sums[j])/counts[j])
 		if scale > numeric.RoundingSpread*math.Abs(view.means[j]) {
 			view.kept = append(view.kept, j)
 			view.scales = append(view.scales, scale)

@@ -57,7 +57,7 @@ func TestTestsAllowForWhatCombatReads(t *testing.T) {
 	p.ccaflow(append(transform, "--samples", "design.csv")...)
 
 	p.batchFlow("{combat: site}", model+"test: {type: permtest, input: model, method: stepwise}")
-	assert.Contains(t, p.refused("run", "flow.yaml"), "combat leaves a part")
+	assert.Contains(t, p.refused("run", "flow.yaml"), "combat can leave a part")
 }
 
 func TestPreservedAndInteractingColumnsEnterTheKey(t *testing.T) {

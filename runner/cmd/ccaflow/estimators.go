@@ -132,11 +132,15 @@ func showEstimator(out io.Writer, info estimatorInfo) error {
 }
 
 func printTable(out io.Writer, rows [][]string) error {
-	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+	var aligned, text strings.Builder
+	table := tabwriter.NewWriter(&aligned, 0, 0, 2, ' ', 0)
 	for _, row := range rows {
-		if _, err := fmt.Fprintln(table, strings.Join(row, "\t")); err != nil {
-			return err
-		}
+		_, _ = fmt.Fprintln(table, strings.Join(row, "\t")) // A builder cannot fail.
 	}
-	return table.Flush()
+	_ = table.Flush()
+	for line := range strings.Lines(aligned.String()) {
+		text.WriteString(strings.TrimRight(line, " \n") + "\n") // An empty last cell leaves padding.
+	}
+	_, err := io.WriteString(out, text.String())
+	return err
 }

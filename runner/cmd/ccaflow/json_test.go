@@ -29,6 +29,7 @@ steps:
   stable: {type: bootstrap, input: model, n_resamples: 20}
   rivals: {type: compare, input: [model, tuned], cv: 3}
   later: {type: evaluate, input: model, data: again, n_permutations: 19}
+  enough: {type: curve, input: model, sizes: [20, 40], repeats: 3}
   end: {type: report}
 `
 

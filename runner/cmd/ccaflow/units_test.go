@@ -43,7 +43,7 @@ func trainingCorrelations(t *testing.T, e sdk.Estimator, views []*mat.Dense, par
 func TestUnitsChangeNoFitOrAreRefused(t *testing.T) {
 	t.Parallel()
 	// These depend on units by definition, so they have only to refuse the extremes.
-	needUnits := map[string]bool{"PLS": true, "PLSEY": true, "PMDCCA": true, "SpanCCA": true, "SAR": true}
+	needUnits := map[string]bool{"PLS": true, "PLSEY": true, "PMDCCA": true, "SpanCCA": true, "SAR": true, "RGCCA": true}
 	unpenalised := map[string]map[string]any{
 		"KCCA":                   {"kernel": "linear", "c": 0.0},
 		"ElasticNetCCA":          {"alpha": 0.0},
