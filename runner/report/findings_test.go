@@ -42,6 +42,19 @@ func TestLeadClaimsNoMoreThanTheTestShows(t *testing.T) {
 	}
 }
 
+func TestLeadSaysThatTuningFlattersCrossValidation(t *testing.T) {
+	const caveat = "optimistic because the same samples chose the settings"
+	m := planOf(t, example("x", 20)).model
+	m.search.Rows = append(m.search.Rows, m.search.Rows[0])
+	assert.NotContains(t, leadOf(m), caveat, "held-out samples chose nothing")
+
+	m.fit.HoldoutCorrelations, m.search.Nested = nil, nil
+	assert.Contains(t, leadOf(m), caveat)
+
+	m.search.Rows, m.search.Best = m.search.Rows[:1], 0
+	assert.NotContains(t, leadOf(m), caveat, "a single candidate is no choice")
+}
+
 func TestAWinnerOnNoiseIsNoFinding(t *testing.T) {
 	study := example("x", 20)
 	worse := *fitIn(study)

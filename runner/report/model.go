@@ -127,16 +127,16 @@ var estimateNames = []string{"Training", "Cross-validated", "Nested", "Held-out"
 
 // estimates come in the order of their kinds.
 func (m *model) estimates() (all []estimate) {
-	const tuned = "The same rows chose the settings, which flatters cross-validated values."
+	const flattered = "The same rows chose the settings, which flatters cross-validated values."
 	if m.fit != nil {
 		all = append(all, estimate{training, m.fit.Correlations, "Training values are optimistic."})
 	}
 	cv := estimate{kind: crossValidated}
 	if m.search != nil {
 		cv.values = m.search.Rows[m.search.Best].Correlations
-		if len(m.search.Rows) > 1 {
-			cv.caveat = tuned
-		}
+	}
+	if m.tuned() {
+		cv.caveat = flattered
 	}
 	if m.fit != nil && m.fit.CV != nil {
 		cv.values = m.fit.CV.Correlations
@@ -152,6 +152,9 @@ func (m *model) estimates() (all []estimate) {
 	}
 	return all
 }
+
+// tuned reports whether a search had a choice to make.
+func (m *model) tuned() bool { return m.search != nil && len(m.search.Rows) > 1 }
 
 func (m *model) dimensions() int { return len(m.estimates()[0].values) }
 

@@ -174,6 +174,9 @@ func strength(m *model, d int) string {
 	if best.kind == training {
 		text += ", which is optimistic"
 	}
+	if best.kind == crossValidated && m.tuned() {
+		text += ", which is optimistic because the same samples chose the settings"
+	}
 	if views := m.partialHoldout(); views != "" {
 		text += ", which have only " + views
 	}
