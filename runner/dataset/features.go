@@ -22,7 +22,7 @@ func (d *Dataset) checkFeatures(allowShared bool) error {
 		}
 		view := &d.Views[v]
 		view.Constant = lists.Pick(view.Features, columns)
-		d.Warnings = append(d.Warnings, fmt.Sprintf("%s: view %q is constant over the training rows in %d of its features (%s); leave those out with `exclude`",
+		d.Warnings = append(d.Warnings, fmt.Sprintf("%s: view %q is constant over the training rows in %d of its features (%s); unless a filter of the recipe, such as `drop_constant`, removes them, leave them out with `exclude`",
 			view.File, view.Name, len(columns), suggest.List(view.Constant, 10)))
 	}
 	if allowShared {
