@@ -418,7 +418,7 @@ func correlationVerdict(p curvePoint) string {
 	switch {
 	case test.Lower <= 0:
 		// Stability goes unsaid, since the loadings of unrelated views can agree too.
-		return text + " That is not clearly above 0: either there is no link, or so few samples cannot find it."
+		return text + " That is not clearly above 0, so a study of this size could not be relied on to find a link, if there is one."
 	case test.Mean < near*training.Mean:
 		text += " The gap shows that a model of this size overfits, so more samples should improve it."
 	default:
