@@ -17,6 +17,7 @@ import (
 	"github.com/ccaflow/ccaflow/runner/dataset"
 	"github.com/ccaflow/ccaflow/runner/step"
 	"github.com/ccaflow/ccaflow/runner/workflow"
+	"github.com/ccaflow/ccaflow/sdk/numeric"
 )
 
 // Study is a workflow bound to its data, and checked as far as it can be
@@ -48,6 +49,10 @@ var Identity = sync.OnceValues(func() (string, error) {
 // Load reads the workflow's data and checks the steps against it. memory is as for [MemoryLimit].
 func Load(ctx context.Context, flow *workflow.Workflow, version string, jobs int, memory int64, log zerolog.Logger) (*Study, error) {
 	go Identity() //nolint:errcheck // Started early to overlap with reading; checked below.
+
+	// No step runs yet, so the checks may use all cores.
+	numeric.Lend(jobs - 1)
+	defer numeric.Lend(1 - jobs)
 
 	study := &Study{Flow: flow, Data: map[string]*step.Data{}}
 	var problems workflow.Problems

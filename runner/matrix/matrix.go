@@ -3,6 +3,7 @@
 package matrix
 
 import (
+	"cmp"
 	"iter"
 	"slices"
 
@@ -62,9 +63,11 @@ func Dense(x Matrix) *mat.Dense {
 		return wide.columnsAt(lists.Range(wide.width))
 	}
 	dense := mat.NewDense(Height(x), Width(x), heap.Make[float64](Height(x)*Width(x)))
-	for i, row := range EachRow(x) {
-		row.Expand(dense.RawRowView(i))
-	}
+	numeric.SpreadRange(Height(x), rowsAtOnce, func(from, to int) {
+		for i := from; i < to; i++ {
+			RowOf(x, i).Expand(dense.RawRowView(i))
+		}
+	})
 	return dense
 }
 
@@ -116,18 +119,34 @@ func EachRow(x Matrix) iter.Seq2[int, Row] {
 	}
 }
 
+// rowsAtOnce is the piece of work that one core takes.
+const rowsAtOnce = 512
+
+// RowChange alters row i in place.
+type RowChange = func(i int, row *Row) error
+
 // Change returns x after a change to the values and the fill of each row. It works on a copy, unless inPlace is set.
-func Change(x Matrix, inPlace bool, change func(i int, row *Row) error) (Matrix, error) {
+// Pieces of rows may be changed side by side, so each gets its own function from newChange. The error is the first row's.
+func Change(x Matrix, inPlace bool, newChange func() RowChange) (Matrix, error) {
 	if !inPlace {
 		x = clone(x)
 	}
-	for i, row := range EachRow(x) {
-		if err := change(i, &row); err != nil {
-			return nil, err
+	problems := make([]error, 1+Height(x)/rowsAtOnce)
+	numeric.SpreadRange(Height(x), rowsAtOnce, func(from, to int) {
+		change := newChange()
+		for i := from; i < to; i++ {
+			row := RowOf(x, i)
+			if err := change(i, &row); err != nil {
+				problems[from/rowsAtOnce] = err
+				return
+			}
+			if s, sparse := x.(*Sparse); sparse {
+				s.rows[i].Fill = row.Fill
+			}
 		}
-		if s, sparse := x.(*Sparse); sparse {
-			s.rows[i].Fill = row.Fill
-		}
+	})
+	if err := cmp.Or(problems...); err != nil {
+		return nil, err
 	}
 	return x, nil
 }
@@ -141,9 +160,14 @@ func clone(x Matrix) Matrix {
 	heap.MakeRoom(8 * s.Stored())
 	rows, values := slices.Clone(s.rows), heap.Make[float64](s.Stored())
 	for i, row := range rows {
-		count := copy(values, row.Values)
+		count := len(row.Values)
 		rows[i].Values, values = values[:count:count], values[count:]
 	}
+	numeric.SpreadRange(len(rows), rowsAtOnce, func(from, to int) {
+		for i := from; i < to; i++ {
+			copy(rows[i].Values, s.rows[i].Values)
+		}
+	})
 	return &Sparse{s.columns, rows}
 }
 

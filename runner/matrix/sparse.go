@@ -5,6 +5,8 @@ import (
 	"sort"
 
 	"gonum.org/v1/gonum/mat"
+
+	"github.com/ccaflow/ccaflow/sdk/numeric"
 )
 
 // Sparse is a matrix in which most cells of a row have one value. It has no gaps, but a sample that lacks the view has the fill NaN.
@@ -99,25 +101,27 @@ func (s *Sparse) pick(columns []int) *Sparse {
 	for at, j := range columns {
 		places[j] = int32(at)
 	}
-	count := 0
-	for _, row := range s.rows {
-		for _, j := range row.Columns {
-			count += int(^places[j] >> 31 & 1) // 1 if it is kept. A branch would be mispredicted.
+	rows, increasing := make([]Row, len(s.rows)), slices.IsSorted(columns)
+	numeric.SpreadRange(len(rows), rowsAtOnce, func(from, to int) {
+		count := 0
+		for _, row := range s.rows[from:to] {
+			for _, j := range row.Columns {
+				count += int(^places[j] >> 31 & 1) // 1 if it is kept. A branch would be mispredicted.
+			}
 		}
-	}
-	indices, values := make([]int32, count+1), make([]float64, count+1)
-	rows, end, increasing := make([]Row, len(s.rows)), 0, slices.IsSorted(columns)
-	for i, row := range s.rows {
-		first := end
-		for at, j := range row.Columns {
-			indices[end], values[end] = places[j], row.Values[at]
-			end += int(^places[j] >> 31 & 1)
+		indices, values, end := make([]int32, count+1), make([]float64, count+1), 0
+		for i := from; i < to; i++ {
+			row, first := s.rows[i], end
+			for at, j := range row.Columns {
+				indices[end], values[end] = places[j], row.Values[at]
+				end += int(^places[j] >> 31 & 1)
+			}
+			rows[i] = Row{indices[first:end:end], values[first:end:end], row.Fill}
+			if !increasing {
+				rows[i].Sort()
+			}
 		}
-		rows[i] = Row{indices[first:end:end], values[first:end:end], row.Fill}
-		if !increasing {
-			rows[i].Sort()
-		}
-	}
+	})
 	return &Sparse{len(columns), rows}
 }
 

@@ -82,21 +82,28 @@ func (l *LogRatios) apply(in input) (matrix.Matrix, error) {
 		x, spare = matrix.Columns(x, l.Kept), true
 	}
 	width := matrix.Width(x)
-	logs := newLogarithms(func(v float64) float64 { return math.Log(v + l.Pseudocount) })
-	return matrix.Change(x, spare, func(_ int, row *matrix.Row) error {
-		logs.take(row)
-		// Differences from one of its cells make a row of equal values exactly 0. They are 0 for any that are not listed.
-		origin := row.Fill
-		if len(row.Values) == width {
-			origin = row.Values[0]
+	return matrix.Change(x, spare, func() matrix.RowChange {
+		logs := newLogarithms(func(v float64) float64 { return math.Log(v + l.Pseudocount) })
+		return func(_ int, row *matrix.Row) error {
+			logs.take(row)
+			centreRow(row, width)
+			return nil
 		}
-		floats.AddConst(-origin, row.Values)
-		sum := 0.0
-		for _, v := range row.Values {
-			sum += v
-		}
-		row.Fill = -sum / float64(width)
-		floats.AddConst(row.Fill, row.Values)
-		return nil
 	})
+}
+
+// centreRow subtracts the mean of a row of so many cells.
+func centreRow(row *matrix.Row, width int) {
+	// Differences from one of its cells make a row of equal values exactly 0. They are 0 for any that are not listed.
+	origin := row.Fill
+	if len(row.Values) == width {
+		origin = row.Values[0]
+	}
+	floats.AddConst(-origin, row.Values)
+	sum := 0.0
+	for _, v := range row.Values {
+		sum += v
+	}
+	row.Fill = -sum / float64(width)
+	floats.AddConst(row.Fill, row.Values)
 }

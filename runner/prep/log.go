@@ -86,9 +86,11 @@ func (*Log1p) apply(in input) (matrix.Matrix, error) {
 	if err := requireAbove(in.rows(), -1, "log1p needs values above -1, so put it before any centring or leave this view out of it"); err != nil {
 		return nil, err
 	}
-	logs := newLogarithms(math.Log1p)
-	return matrix.Change(in.rows(), in.spare, func(_ int, row *matrix.Row) error {
-		logs.take(row)
-		return nil
+	return matrix.Change(in.rows(), in.spare, func() matrix.RowChange {
+		logs := newLogarithms(math.Log1p)
+		return func(_ int, row *matrix.Row) error {
+			logs.take(row)
+			return nil
+		}
 	})
 }

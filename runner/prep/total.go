@@ -51,7 +51,7 @@ func (op *TotalSum) width(in int) (int, bool) { return in, op.Total > 0 }
 
 func (op *TotalSum) apply(in input) (matrix.Matrix, error) {
 	width := matrix.Width(in.rows())
-	return matrix.Change(in.rows(), in.spare, func(i int, row *matrix.Row) error {
+	scale := func(i int, row *matrix.Row) error {
 		sum, negative := sumOf(*row, width)
 		if negative {
 			j, v := row.Find(width, func(v float64) bool { return v < 0 })
@@ -68,7 +68,8 @@ func (op *TotalSum) apply(in input) (matrix.Matrix, error) {
 		}
 		row.Fill = row.Fill / sum * op.Total
 		return nil
-	})
+	}
+	return matrix.Change(in.rows(), in.spare, func() matrix.RowChange { return scale })
 }
 
 // sumOf adds up the values that a row of so many cells has, and reports whether any is negative.

@@ -31,9 +31,6 @@ func (e Engine) Load(view *fit.PreparedView, use fit.Use) (fit.Loaded, error) {
 
 // Fit implements [fit.Engine].
 func (e Engine) Fit(ctx context.Context, batch fit.Batch, each func(int, *fit.Result) error) error {
-	spare := work.SpareCores(ctx)
-	numeric.Lend(spare)
-	defer numeric.Lend(-spare)
 	e.Host.Warm(batch.Estimator.Family)
 	return batch.InParts(crossValues(batch.Tasks[0]), func(part fit.Batch, first int) error {
 		return e.solve(ctx, part, func(i int, fitted *fit.Result) error { return each(first+i, fitted) })

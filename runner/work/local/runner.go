@@ -110,6 +110,8 @@ func (r *Runner) Do(ctx context.Context, compute func() error) error {
 		return err
 	}
 	defer r.Cores.free.Release(1)
+	r.Cores.noteBusy(1)
+	defer r.Cores.noteBusy(-1)
 	return work.Guarded(compute)
 }
 

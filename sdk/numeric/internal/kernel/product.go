@@ -75,17 +75,23 @@ func AddProduct(part Part, m, n, k int, alpha float64, a, b Operand, c []float64
 		return
 	}
 	require(a.holds(m, k) && b.holds(n, k) && b.panels == nil && fits(m, n, c, stride))
-	const perCore = 1 << 22 // multiplications
-	parts := 1 + borrow(int(float64(m)*float64(n)*float64(k)/perCore)-1)
-	if parts == 1 {
-		addShare(0, 1, part, m, n, k, alpha, a, b, c, stride)
-		return
+	const perCore, perRound = 1 << 22, 1 << 32 // multiplications
+	// A long product goes in rounds of whole runs, so that it takes up cores that fall idle, and gives back those that are needed.
+	entries := float64(m) * float64(n)
+	round := blockDepth * (1 + int(min(perRound/entries, float64(k)))/blockDepth)
+	for from := 0; from < k; from += round {
+		terms := span{from, min(k, from+round)}
+		parts := 1 + borrow(int(entries*float64(terms.len())/perCore)-1)
+		if parts == 1 {
+			addShare(0, 1, part, m, n, terms, alpha, a, b, c, stride)
+			continue
+		}
+		spread(parts-1, parts, func(_, share int) { addShare(share, parts, part, m, n, terms, alpha, a, b, c, stride) })
 	}
-	spread(parts-1, parts, func(_, share int) { addShare(share, parts, part, m, n, k, alpha, a, b, c, stride) })
 }
 
 // addShare computes one of several equal shares of the entries.
-func addShare(share, parts int, part Part, m, n, k int, alpha float64, a, b Operand, c []float64, stride int) {
+func addShare(share, parts int, part Part, m, n int, terms span, alpha float64, a, b Operand, c []float64, stride int) {
 	p := products.Get().(*product)
 	p.a, p.b, p.c, p.rowStep, p.colStep, p.part = a, b, c, stride, 1, part
 	// A tile can read A in place along stored rows, and B across them. The
@@ -98,7 +104,7 @@ func addShare(share, parts int, part Part, m, n, k int, alpha float64, a, b Oper
 	// A tile centres one factor at most.
 	p.packB = !p.b.SumRows || m > skinny || p.b.Order != nil || p.a.Means != nil && !p.packA
 	p.tile.alpha = alpha
-	p.run(span{part.firstRow(share, parts, m), part.firstRow(share+1, parts, m)}, n, k)
+	p.run(span{part.firstRow(share, parts, m), part.firstRow(share+1, parts, m)}, n, terms)
 	p.a, p.b, p.c, p.tile = Operand{}, Operand{}, nil, tile{}
 	products.Put(p)
 }
@@ -108,9 +114,9 @@ type span struct{ from, to int }
 
 func (s span) len() int { return s.to - s.from }
 
-func (p *product) run(own span, n, k int) {
-	for l := 0; l < k; l += blockDepth {
-		terms := span{l, min(k, l+blockDepth)}
+func (p *product) run(own span, n int, all span) {
+	for l := all.from; l < all.to; l += blockDepth {
+		terms := span{l, min(all.to, l+blockDepth)}
 		for i := own.from; i < own.to; i += blockRows {
 			rows := span{i, min(own.to, i+blockRows)}
 			if p.packA {
