@@ -103,20 +103,15 @@ func (s *Sparse) pick(columns []int) *Sparse {
 	}
 	rows, increasing := make([]Row, len(s.rows)), slices.IsSorted(columns)
 	numeric.SpreadRange(len(rows), rowsAtOnce, func(from, to int) {
-		count := 0
-		for _, row := range s.rows[from:to] {
-			for _, j := range row.Columns {
-				count += int(^places[j] >> 31 & 1) // 1 if it is kept. A branch would be mispredicted.
-			}
-		}
-		indices, values, end := make([]int32, count+1), make([]float64, count+1), 0
+		// Each cell is written, and kept by moving on. A branch would be mispredicted.
+		indices, values := make([]int32, len(columns)+1), make([]float64, len(columns)+1)
 		for i := from; i < to; i++ {
-			row, first := s.rows[i], end
+			row, end := s.rows[i], 0
 			for at, j := range row.Columns {
 				indices[end], values[end] = places[j], row.Values[at]
 				end += int(^places[j] >> 31 & 1)
 			}
-			rows[i] = Row{indices[first:end:end], values[first:end:end], row.Fill}
+			rows[i] = Row{slices.Clone(indices[:end]), slices.Clone(values[:end]), row.Fill}
 			if !increasing {
 				rows[i].Sort()
 			}

@@ -55,7 +55,7 @@ func newBasis(x *mat.Dense, center bool, gram *mat.SymDense) (*Basis, error) {
 	case p > n:
 		gram = RowGram(x, b.Means)
 	case gram == nil:
-		gram = Gram(x, b.Means)
+		gram = tallGram(x, b.Means)
 	}
 	if err := b.decompose(gram, limit); err != nil {
 		return nil, err
