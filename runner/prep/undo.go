@@ -72,7 +72,7 @@ func (*Fill) undo(y *mat.Dense, _ *table.Frame) (*mat.Dense, error) { return y, 
 
 func (*Refilled) undo(y *mat.Dense, _ *table.Frame) (*mat.Dense, error) { return y, nil }
 
-func (*Log1p) undo(y *mat.Dense, _ *table.Frame) (*mat.Dense, error) {
+func (*Log1p) undo(y *mat.Dense, _ *table.Frame) (*mat.Dense, error) { //nolint:unparam // Other stages can fail.
 	return input{x: y, spare: true}.eachValue(func(_ int, v float64) float64 { return math.Expm1(v) }), nil
 }
 

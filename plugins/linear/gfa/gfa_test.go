@@ -126,7 +126,8 @@ func (s *naive) sweep() (bound float64) {
 		sums[j][0]++
 		sums[j][1] += e * e
 		for d := range k {
-			sums[j][1] += zz(r, d)*ww(j, d) - math.Pow(s.z[r][d]*s.w[j][d], 2)
+			product := s.z[r][d] * s.w[j][d]
+			sums[j][1] += zz(r, d)*ww(j, d) - product*product
 		}
 	})
 	for j := range p {
