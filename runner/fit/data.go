@@ -135,10 +135,15 @@ func (d *Data) Learn(view int, recipe prep.Recipe) (*PreparedView, error) {
 // Check learns a view's recipe on all training rows, and tries it on any held-out ones. It keeps no rows, and so makes no sparse ones dense at the end.
 func (d *Data) Check(view int, recipe prep.Recipe) (prep.Fitted, error) {
 	own := d.Train.Own(view)
-	learnt, _, err := recipe.Learn(own.X[view], d.Views[view].Features, own.Samples)
+	start := prep.Start(own.X[view], d.Views[view].Features, prep.ForModel)
+	if begun := d.values[view].Begun(recipe); begun != nil {
+		start = begun.Take(d.Train.Places(nil, view), d.Views[view].Features, prep.ForModel)
+	}
+	done, err := start.Learn(recipe[len(start.Fitted):], own.Samples, false)
 	if err != nil {
 		return nil, locate(err, d.Views[view], own.IDs, nil)
 	}
+	learnt := done.Fitted
 	if d.Holdout.Has(view) {
 		_, err = apply(learnt, d.Dataset, d.Holdout, view)
 	}

@@ -75,7 +75,14 @@ func (v *PreparedView) Features() (matrix.Matrix, error) {
 	if v.Train != nil && !v.Recipe.Reduces() && !v.absence.onlyComplete {
 		return v.Train, nil
 	}
-	own, err := v.operations.OwnFeatures(v.Recipe, v.OwnRaw(), v.samples)
+	var start *prep.Progress
+	if begun := v.Raw.Begun(v.operations); begun != nil {
+		train, _ := v.ownRows()
+		start = begun.Take(train, nil, prep.ForModel)
+	} else {
+		start = prep.Start(v.OwnRaw(), nil, prep.ForModel)
+	}
+	own, err := v.operations.OwnFeaturesFrom(start, v.Recipe, v.samples)
 	if err != nil {
 		return nil, err
 	}
@@ -286,6 +293,12 @@ func (p preparation) progress(view int, v *PreparedView, recipe prep.Recipe) (do
 			return done, e.err
 		}
 		done = e.value.(progress)
+	} else if begun := v.Raw.Begun(recipe); begun != nil {
+		length, spare = len(begun.Fitted), false
+		done.train = begun.Take(train, p.data.Views[view].Features, p.split.purpose())
+		if test != nil {
+			done.rawTest, done.test = v.Raw.Take(test), matrix.Rows(begun.Rows, test)
+		}
 	} else {
 		raw := v.Raw.Take(train)
 		spare = spare && !matrix.IsSparse(raw)

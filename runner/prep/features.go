@@ -89,15 +89,21 @@ func (f Fitted) Reduces() bool {
 //
 // They are dense, unless they come from large sparse rows and would not stay so. Then they are a [matrix.Wide].
 func (r Recipe) OwnFeatures(f Fitted, x matrix.Matrix, samples *table.Frame) (matrix.Matrix, error) {
+	return r.OwnFeaturesFrom(Start(x, nil, ForModel), f, samples)
+}
+
+// OwnFeaturesFrom is [Recipe.OwnFeatures] for rows that have been through the first of f's stages, which must have kept all features.
+func (r Recipe) OwnFeaturesFrom(start *Progress, f Fitted, samples *table.Frame) (matrix.Matrix, error) {
+	x, rows, done := start.raw, start.Rows, len(start.Fitted)
 	if !f.Reduces() {
-		own, err := f.Apply(x, samples)
+		own, err := f.Resume(done, rows, x, samples, false)
 		if err != nil {
 			return nil, err
 		}
 		return matrix.Dense(own), nil
 	}
 	var parts []matrix.Part
-	in, rows := input{samples: samples, raw: x}, x
+	in := input{samples: samples, raw: x, done: f[:done]}
 	// leave takes the columns that go no further than the stages done so far.
 	leave := func(columns []int) error {
 		if len(columns) == 0 {
@@ -107,7 +113,8 @@ func (r Recipe) OwnFeatures(f Fitted, x matrix.Matrix, samples *table.Frame) (ma
 		parts = append(parts, part)
 		return err
 	}
-	for i, stage := range f {
+	for i := done; i < len(f); i++ {
+		stage := f[i]
 		effect := stage.effect()
 		if effect.newColumns() {
 			break
@@ -119,7 +126,7 @@ func (r Recipe) OwnFeatures(f Fitted, x matrix.Matrix, samples *table.Frame) (ma
 		if err != nil {
 			return nil, err
 		}
-		in.spare = rows != x
+		in.spare = rows != start.Rows
 		if rows, err = stage.apply(in.with(rows, effect.sparse)); err != nil {
 			return nil, err
 		}

@@ -57,6 +57,14 @@ func newProgress(fitted Fitted, rows, raw matrix.Matrix) *Progress {
 	return &Progress{Fitted: fitted, Rows: rows, Features: rows, raw: raw, basis: basis}
 }
 
+// Take returns the progress of some rows, or of all for nil. It suits only operations that are [Recipe.RowWise].
+func (p *Progress) Take(rows []int, features []string, purpose Purpose) *Progress {
+	taken := newProgress(p.Fitted, matrix.Rows(p.Rows, rows), matrix.Rows(p.raw, rows))
+	taken.names = features
+	taken.purpose = purpose
+	return taken
+}
+
 // Learn learns further operations. If the rows are spare, it may overwrite them.
 func (p *Progress) Learn(ops Recipe, samples *table.Frame, spare bool) (*Progress, error) {
 	for _, op := range ops {

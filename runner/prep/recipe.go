@@ -131,6 +131,14 @@ func (r Recipe) UpToLastLog() Recipe {
 	return r.upToLast(func(op Operation) bool { return !op.Traits().AnyValue })
 }
 
+// RowWise returns the start of the recipe that learns nothing, and so gives a row the same values in every fold.
+func (r Recipe) RowWise() Recipe {
+	if end := slices.IndexFunc(r, func(op Operation) bool { return !IsA[*TotalSum](op) && !IsA[*Log1p](op) }); end >= 0 {
+		return r[:end]
+	}
+	return r
+}
+
 // BeforePlugins returns the start of the recipe that needs none.
 func (r Recipe) BeforePlugins() Recipe {
 	if end := slices.IndexFunc(r, IsA[*External]); end >= 0 {
