@@ -1,6 +1,3 @@
-// Package cache stores the results of computations under the hash of their
-// description. Processes on one host may share a cache. Every read is verified,
-// and damage is a miss. docs/cache.md gives the format and its invariants.
 package cache
 
 import (

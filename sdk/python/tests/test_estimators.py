@@ -99,6 +99,8 @@ def test_frames_must_be_aligned(frames):
     rna, protein = frames.values()
     model = CCA().fit([rna, protein])
     np.testing.assert_array_equal(model.score([rna, protein]), model.score([rna.to_numpy(), protein.to_numpy()]))
+    of_arrays = CCA().fit([rna.to_numpy(), protein.to_numpy()])
+    np.testing.assert_array_equal(of_arrays.score([rna, protein]), model.score([rna, protein]))
     with pytest.raises(ValueError, match="indexes differ"):
         model.fit([rna, protein[::-1]])
     with pytest.raises(ValueError, match="indexes differ"):

@@ -94,6 +94,7 @@ class Estimator:
         flow = {"version": 1, "data": {"data": data}, "steps": {"fit": step}}
         self.step_ = run(flow, quiet=True, no_cache=True)["fit"]
         self._features = features
+        self._named = [table.names is not None for table in tables.values()]
         self._labels = {} if y is None else {str(value): value for value in np.ravel(y)}
         return self
 
@@ -173,10 +174,13 @@ class Estimator:
         model, tables = self.model, _take(views, partials)
         if len(tables) != len(self._features):
             raise ValueError(f"the model has {len(self._features)} views, but {len(tables)} were given")
-        for (name, table), features in zip(tables.items(), self._features, strict=True):
-            if table.names is None and table.shape[1] != len(features):
+        for (name, table), features, named in zip(tables.items(), self._features, self._named, strict=True):
+            # Features pair by position unless both tables name them.
+            if named and table.names is not None:
+                continue
+            if table.shape[1] + len(table.text) != len(features):
                 raise ValueError(f"{name} has {table.shape[1]} features, but was fitted with {len(features)}")
-            table.names = table.names or list(features)
+            table.names = list(features)
         samples = None if partials is None else _source(of_columns(_confounds(partials)))
         return model.apply(command, _sources(tables), samples, {"join": "outer", **options})
 
