@@ -40,8 +40,7 @@ func openFeather(in *input, _ Source) (_ *Grid, err error) {
 	if err := checkArrowFooter(in); err != nil {
 		return nil, in.damaged("Feather", err)
 	}
-	reader, err := ipc.NewFileReader(io.NewSectionReader(in, 0, in.size),
-		ipc.WithAllocator(&boundedAllocator{in: in}), ipc.WithMetadataSizeLimit(in.size), ipc.WithBodySizeLimit(in.size))
+	reader, err := ipc.NewFileReader(io.NewSectionReader(in, 0, in.size), ipc.WithAllocator(&boundedAllocator{in: in}))
 	if err != nil {
 		return nil, in.damaged("Feather", err)
 	}

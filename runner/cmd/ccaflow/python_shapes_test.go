@@ -24,7 +24,7 @@ func TestIntegrationPythonShapesConform(t *testing.T) {
 	p := withShapes(t, "", "")
 	lines, _, code := p.attempt("plugin", "test", "--params", "{latent_dimensions: 2}", "python3", "shapes.py")
 	require.Equal(t, 1, code)
-	require.Equal(t, 19*11, strings.Count(lines, "\n"))
+	require.Equal(t, 19*12, strings.Count(lines, "\n"))
 	for line := range strings.Lines(lines) {
 		name := strings.Fields(line)[1]
 		// Partial needs a parameter.
