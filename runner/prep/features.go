@@ -116,7 +116,7 @@ func (r Recipe) OwnFeaturesFrom(start *Progress, f Fitted, samples *table.Frame)
 	for i := done; i < len(f); i++ {
 		stage := f[i]
 		effect := stage.effect()
-		if effect.newColumns() {
+		if effect.newColumns() || r.onlyFiltersFrom(f, i) {
 			break
 		}
 		err := leave(slices.DeleteFunc(lists.Range(matrix.Width(rows)), func(j int) bool {
@@ -138,6 +138,16 @@ func (r Recipe) OwnFeaturesFrom(start *Progress, f Fitted, samples *table.Frame)
 	return matrix.Join(matrix.Height(x), matrix.Width(x), parts), nil
 }
 
+// onlyFiltersFrom reports whether the stages from some place on change no value, so that the features need not be taken apart by them.
+func (r Recipe) onlyFiltersFrom(f Fitted, place int) bool {
+	for i := place; i < len(f); i++ {
+		if _, filter := f[i].(*Selection); !filter || r[i].Traits().AppliesToDropped {
+			return false
+		}
+	}
+	return true
+}
+
 // dropped is some columns of the rows, after those of the remaining operations that still apply to them.
 func (r Recipe) dropped(in input, rows matrix.Matrix, columns []int) (part matrix.Part, err error) {
 	later := slices.DeleteFunc(slices.Clone(r[len(in.done):]), func(op Operation) bool { return !op.Traits().AppliesToDropped })
@@ -150,7 +160,10 @@ func (r Recipe) dropped(in input, rows matrix.Matrix, columns []int) (part matri
 		}
 		return finished.Rows, nil
 	}
-	part = matrix.Part{Places: lists.Pick(in.done.Origins(matrix.Width(in.raw)), columns), X: matrix.Columns(rows, columns)}
+	part = matrix.Part{Places: lists.Pick(in.done.Origins(matrix.Width(in.raw)), columns), X: rows}
+	if len(columns) < matrix.Width(rows) || len(later) > 0 || !matrix.IsSparse(rows) {
+		part.X = matrix.Columns(rows, columns) // Only a copy may be overwritten.
+	}
 	// combat learns from all features together, so it cannot take them in blocks.
 	if !matrix.IsSparse(rows) || len(later.WhileSparse()) == len(later) || slices.ContainsFunc(later, IsA[*Combat]) {
 		part.X, err = finish(columns, part.X)

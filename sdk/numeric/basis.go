@@ -109,7 +109,7 @@ func (b *Basis) PreciseU() *mat.Dense {
 // Cross returns U'V (rank x other's rank), V being the other basis's U. On
 // tall, well-conditioned views it forms neither.
 func (b *Basis) Cross(other *Basis) *mat.Dense {
-	return b.CrossFrom(other, func() *mat.Dense { return Scatter(b.x, b.Means, other.x, other.Means, nil) })
+	return b.CrossFrom(other, func() *mat.Dense { return tallScatter(b.x, b.Means, other.x, other.Means) })
 }
 
 // CrossFrom is Cross for a caller with a quicker way to the views' [Scatter], should that suffice.

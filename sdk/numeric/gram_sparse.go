@@ -3,6 +3,7 @@ package numeric
 import (
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 )
 
@@ -40,6 +41,29 @@ func tallGram(x *mat.Dense, means []float64) *mat.SymDense {
 	}
 	mirrored(gram.RawSymmetric())
 	return gram
+}
+
+// tallScatter is [Scatter] over all rows, with the shortcut of tallGram if A suits it. With C = B - meansB, it is S'C - d1'C.
+func tallScatter(a *mat.Dense, meansA []float64, b *mat.Dense, meansB []float64) *mat.Dense {
+	usual := usualValues(a)
+	if usual == nil {
+		return Scatter(a, meansA, b, meansB, nil)
+	}
+	n, p := a.Dims()
+	scatter := mat.NewDense(p, len(meansB), nil)
+	centred, sums := make([]float64, len(meansB)), make([]float64, len(meansB))
+	for i := range n {
+		floats.Add(sums, floats.SubTo(centred, b.RawRowView(i), meansB))
+		for j, v := range a.RawRowView(i) {
+			if v != usual[j] {
+				Axpy(scatter.RawRowView(j), v-usual[j], centred)
+			}
+		}
+	}
+	for j := range p {
+		Axpy(scatter.RawRowView(j), usual[j]-meansA[j], sums)
+	}
+	return scatter
 }
 
 // usualValues returns each column's median over a few rows, or nil unless those rows mostly have them.

@@ -26,10 +26,14 @@ func TestTheGramOfScaledCountsIsTheDenseOne(t *testing.T) {
 	}
 	for _, means := range [][]float64{Means(x), make([]float64, p)} {
 		got, want := tallGram(x, means), Gram(x, means)
+		scatter := tallScatter(x, means, x, means)
 		for i := range p {
 			for j := range p {
-				if scale := math.Sqrt(want.At(i, i) * want.At(j, j)); !(math.Abs(got.At(i, j)-want.At(i, j)) < 1e-13*scale) {
-					t.Fatalf("entry %d, %d is %v, not %v", i, j, got.At(i, j), want.At(i, j))
+				scale := math.Sqrt(want.At(i, i) * want.At(j, j))
+				for _, entry := range []float64{got.At(i, j), scatter.At(i, j)} {
+					if !(math.Abs(entry-want.At(i, j)) < 1e-13*scale) {
+						t.Fatalf("entry %d, %d is %v, not %v", i, j, entry, want.At(i, j))
+					}
 				}
 			}
 		}
