@@ -65,7 +65,8 @@ func (d *Dataset) valuesOf(view int, features []string) (_ matrix.Matrix, lackin
 		}
 	}
 	columns, err := table.FindFeatures(d.Views[view].Features, features)
-	if lacking = lackingIn(err, features, d.Views[view].listed); lacking != nil {
+	lacking = lackingIn(err, features, d.Views[view].listed)
+	if lacking != nil {
 		columns, err = table.FindFeatures(d.Views[view].Features, lists.Pick(features, others(len(features), lacking)))
 	}
 	if err != nil {

@@ -132,7 +132,7 @@ func (d *Data) Learn(view int, recipe prep.Recipe) (*PreparedView, error) {
 	return preparation{data: d}.learn(view, recipe)
 }
 
-// Check learns a view's recipe on all training rows, and tries it on any held-out ones. It keeps no rows, and so makes no sparse ones dense at the end.
+// Check learns a view's recipe on all training rows, and tries it on any held-out ones. Unlike [Data.Learn], it does not make sparse rows dense at the end.
 func (d *Data) Check(view int, recipe prep.Recipe) (prep.Fitted, error) {
 	own := d.Train.Own(view)
 	start := prep.Start(own.X[view], d.Views[view].Features, prep.ForModel)

@@ -126,7 +126,8 @@ func (op *External) learnWithRows(in input) (Stage, *mat.Dense, error) {
 	if stage.Fills && learnt.Names == nil && stage.Out == stage.In {
 		learnt.Names = features // An imputer's columns are the features, and later regressions must know its guesses.
 	}
-	if stage.Kept = placesIn(features, learnt.Names); stage.Kept == nil {
+	stage.Kept = placesIn(features, learnt.Names)
+	if stage.Kept == nil {
 		stage.Names = learnt.Names
 	}
 	return stage, learnt.Rows, nil

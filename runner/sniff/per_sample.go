@@ -54,7 +54,8 @@ func readPerSample(ctx context.Context, source table.Source, want Want) (*Table,
 			if err == nil {
 				err = stack.Put(i, t.Table)
 			}
-			if problems[i] = err; err != nil {
+			if err != nil {
+				problems[i] = err
 				failed.Store(true)
 			}
 			return ctx.Err()

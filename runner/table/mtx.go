@@ -195,7 +195,8 @@ func (m *market) readEntries(transpose bool) (block, error) {
 	cells := &triplets{heap.Make[int32](room)[:0], heap.Make[int32](room)[:0], heap.Make[float64](room)[:0]}
 	for read := 0; read < m.entries; read++ {
 		if m.mirror == 0 {
-			if read += m.readCounts(cells, m.entries-read); read == m.entries {
+			read += m.readCounts(cells, m.entries-read)
+			if read == m.entries {
 				break
 			}
 		}
