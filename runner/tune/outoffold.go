@@ -73,11 +73,15 @@ func (p *Plan) gatherScores(ctx context.Context, s fit.Session, final *results.F
 	takesOutcome := func(e *catalog.Estimator) bool { return e.TakesOutcome }
 	supervised := p.ScoresOutcome() || slices.ContainsFunc(p.Strategy.AllEstimators(p.Base.Estimator), takesOutcome)
 	marks, err := landmarksOf(ctx, s, p.Base.Recipes, supervised)
-	if err == nil {
-		matchFactors(final, folds, scores)
-		gatherScores(final, folds, scores, marks)
+	if err != nil {
+		return err
 	}
-	return err
+	// A winner that labels chose must not order the folds' factors, just as it must not sign them.
+	if !supervised {
+		matchFactors(final, folds, scores)
+	}
+	gatherScores(final, folds, scores, marks)
+	return nil
 }
 
 // gatherScores takes each row's from the first fold that tests it. They are signed by [Signs], in all views alike.
