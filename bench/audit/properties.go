@@ -138,17 +138,21 @@ func scoresFollowViews(t trial, r *results) error {
 // same but in a factor model, and the sign that takes them closest, in all views alike.
 func (t trial) counterpart(r *results, step string, scores [][]float64, d int, rows []int) (place int, sign float64) {
 	want := slices.Concat(scores...)
-	cosine := func(place int) float64 {
-		got := slices.Concat(t.scores(r, step, cvPrefix, place, rows)...)
-		return floats.Dot(want, got) / floats.Norm(got, 2)
-	}
-	place = d
+	least := math.Inf(1)
 	for other := range dimensions {
-		if t.estimator.factors && math.Abs(cosine(other)) > math.Abs(cosine(place)) {
-			place = other
+		if other != d && !t.estimator.factors {
+			continue
+		}
+		got := slices.Concat(t.scores(r, step, cvPrefix, other, rows)...)
+		own := math.Copysign(1, floats.Dot(want, got))
+		floats.Scale(own, got)
+		// Unlike a correlation, a distance also pairs factors that are empty.
+		distance := floats.Distance(want, got, 2)
+		if distance < least || sign == 0 || other == d && distance == least {
+			least, place, sign = distance, other, own
 		}
 	}
-	return place, math.Copysign(1, cosine(place))
+	return place, sign
 }
 
 func sameScores(t trial, r *results) error {
